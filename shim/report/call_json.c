@@ -1,5 +1,6 @@
 #include "report/call_json.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/loaded.h"
@@ -50,11 +51,45 @@ static cJSON *basic_json(const struct cg_record *call, bool is_full)
     return json;
 }
 
+static void set_python_stack(cJSON *json, cg_stack_id stack, struct cg_stack_table *table)
+{
+    struct cg_stacks stacks = {.python = stack};
+
+    if (table)
+        cg_stacks_set_refs(json, stacks, table);
+    else
+        cg_stacks_set(json, stacks, false);
+}
+
+/* With a `table`, the stacks are given by reference. */
+static void set_backward(cJSON *json, const struct cg_record *call, struct cg_stack_table *table)
+{
+    const struct cg_backward *step = cg_record_backward(call);
+
+    if (!step)
+        return;
+
+    cJSON *backward = cg_json_set(json, "backward", cg_json_object());
+    char *name = cg_autograd_node_name(step->node_class);
+    cg_json_set(backward, "node", cg_json_string(name));
+    free(name);
+    set_python_stack(backward, step->caller, table);
+
+    cJSON *origin = cg_json_object();
+    cg_json_set(origin, "kind", cg_json_string("forward"));
+    set_python_stack(origin, step->forward, table);
+    if (cg_json_length(origin) > 1)
+        cg_json_set(json, "origin", origin);
+    else
+        cg_json_delete(origin);
+}
+
 cJSON *cg_call_json_brief(const struct cg_record *call, struct cg_stack_table *table)
 {
     cJSON *json = basic_json(call, false);
 
     cg_stacks_set_refs(json, call->stacks, table);
+    set_backward(json, call, table);
     return json;
 }
 
@@ -89,6 +124,7 @@ static cJSON *placed_json(const struct cg_record *call, bool is_full)
     cJSON *json = basic_json(call, is_full);
 
     cg_stacks_set(json, call->stacks, true);
+    set_backward(json, call, NULL);
     cg_json_set(cg_json_get(json, "kernel"), "module", cg_json_string(launching_module(json)));
     if (call->enclosing)
         push_enclosing(cg_json_set(json, "enclosing", cg_json_array()), call->enclosing, is_full);
@@ -110,6 +146,7 @@ cJSON *cg_origin_json(const struct cg_record *origin)
     push_names(cg_json_set(json, "inside", cg_json_array()), origin->enclosing);
     cg_json_set(json, "args", cg_args_json(origin, true));
     cg_stacks_set(json, origin->stacks, true);
+    set_backward(json, origin, NULL);
     if (origin->enclosing)
         push_enclosing(cg_json_set(json, "enclosing", cg_json_array()), origin->enclosing, true);
     return json;
@@ -132,10 +169,15 @@ cJSON *cg_call_json_full(const struct cg_record *call, const struct cg_node *nod
     return json;
 }
 
-static void set_main_stack(cJSON *json, struct cg_stacks stacks)
+static void set_main_stack(cJSON *json, const struct cg_record *call)
 {
-    cg_stacks_set(json, (struct cg_stacks){stacks.python ? 0 : stacks.native, stacks.python},
-                  false);
+    struct cg_stacks stacks = call->stacks;
+    bool has_forward = cg_record_backward(call) && call->backward.forward;
+
+    if (stacks.python || has_forward)
+        stacks.native = 0;
+    cg_stacks_set(json, stacks, false);
+    set_backward(json, call, NULL);
 }
 
 cJSON *cg_call_json_lean(const struct cg_record *call, const struct cg_node *node)
@@ -148,9 +190,9 @@ cJSON *cg_call_json_lean(const struct cg_record *call, const struct cg_node *nod
         cJSON *origin = cg_json_set(json, "origin", cg_json_object());
 
         cg_json_set(origin, "kind", cg_json_string("capture"));
-        set_main_stack(origin, node->origin->stacks);
+        set_main_stack(origin, node->origin);
     } else {
-        set_main_stack(json, call->stacks);
+        set_main_stack(json, call);
     }
     return json;
 }

@@ -42,32 +42,72 @@ void cg_page_prose(struct cg_page *page, const char *label, const char *prose)
     cg_text_free(&clean);
 }
 
-void cg_page_place(struct cg_page *page, const char *label, const cJSON *holder)
+/* `node` is the backward node that did the work, or NULL. */
+static void add_frame(struct cg_page *page, const char *label, const cJSON *frame, const char *node)
 {
-    const cJSON *backward = cg_user_python_frame(holder) ? NULL : cg_backward_frame(holder);
-    const cJSON *frame = backward ? backward : cg_user_frame(holder);
-
     if (!frame)
         return;
     cg_page_row(page, label);
-    if (backward) {
-        cg_signature_short(page->text, cg_json_text(frame, "function"), KERNEL_LIMIT);
-        cg_text_printf(page->text, ", in the backward pass, which has no Python line");
-        return;
-    }
     cg_frame_describe(page->text, frame, page->folder);
+    if (node) {
+        cg_text_printf(page->text, ", by ");
+        cg_signature_short(page->text, strcmp(node, "PyNode") ? node : "a Python Function",
+                           KERNEL_LIMIT);
+    }
     cg_frame_quote(page->text, frame);
     if (!cg_json_get(frame, "file"))
         cg_text_printf(page->text, " (build with -g to see the line)");
 }
 
+static void add_own_place(struct cg_page *page, const char *label, const cJSON *holder)
+{
+    const char *node = cg_json_text(cg_json_get(holder, "backward"), "node");
+    const char *function = node ? node : cg_json_text(cg_backward_frame(holder), "function");
+
+    if (!function || cg_user_python_frame(holder)) {
+        add_frame(page, label, cg_user_frame(holder), node);
+        return;
+    }
+    cg_page_row(page, label);
+    cg_signature_short(page->text, function, KERNEL_LIMIT);
+    cg_text_printf(page->text, ", in the backward pass, which has no Python line");
+}
+
+void cg_page_place(struct cg_page *page, const char *label, const cJSON *holder)
+{
+    const cJSON *backward = cg_json_get(holder, "backward");
+    const cJSON *caller = cg_user_python_frame(backward);
+
+    add_frame(page, "backward of", cg_user_python_frame(cg_forward_of(holder)), NULL);
+    if (caller && !cg_backward_has_own_line(holder)) {
+        add_frame(page, label, caller, cg_json_text(backward, "node"));
+        return;
+    }
+    add_own_place(page, label, holder);
+    add_frame(page, "called from", caller, NULL);
+}
+
+void cg_page_place_briefly(struct cg_page *page, const char *label, const cJSON *holder)
+{
+    const char *node = cg_json_text(cg_json_get(holder, "backward"), "node");
+    const cJSON *frame = cg_telling_frame(holder);
+
+    if (cg_is_told_by_forward(holder))
+        add_frame(page, "backward of", frame, NULL);
+    else if (frame != cg_user_frame(holder))
+        add_frame(page, label, frame, node);
+    else
+        add_own_place(page, label, holder);
+}
+
 void cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder)
 {
-    const cJSON *frame = cg_user_frame(holder);
+    const cJSON *frame = cg_telling_frame(holder);
 
     if (!frame)
         return;
-    cg_text_printf(page->text, "%s", lead);
+    cg_text_printf(page->text, "%s%s", lead,
+                   cg_is_told_by_forward(holder) ? "the backward of " : "");
     cg_frame_describe(page->text, frame, page->folder);
 }
 

@@ -17,8 +17,14 @@ void cg_page_row(struct cg_page *page, const char *label);
 /* A row of prose, wrapped. */
 void cg_page_prose(struct cg_page *page, const char *label, const char *prose);
 
-/* A row with the user's line in `holder`'s stacks, and its source; none if there is no stack. */
+/*
+ * A row with the user's line in `holder`'s stacks, and its source; none if there is no stack.
+ * Backward work also gets rows for its forward line and for the call of backward().
+ */
 void cg_page_place(struct cg_page *page, const char *label, const cJSON *holder);
+
+/* The most telling of those rows alone. */
+void cg_page_place_briefly(struct cg_page *page, const char *label, const cJSON *holder);
 
 /* Appends `lead` and the user's line, if there is one. */
 void cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder);

@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "report/call_json.h"
 #include "report/process_json.h"
+#include "report/user_line.h"
 #include "rules/coverage.h"
 #include "state/failures.h"
 #include "state/history.h"
@@ -134,7 +135,13 @@ static void refresh_statistics(cJSON *json)
     cg_coverage_visit(set_checked, cg_json_set(json, "checked", cg_json_object()));
 }
 
-static cJSON *shim_json(void)
+/* As when libtorch is linked statically, or with -Bsymbolic. */
+static bool is_unfollowed_backward(const cJSON *call)
+{
+    return cg_backward_frame(call) && !cg_json_get(call, "backward");
+}
+
+static cJSON *shim_json(const cJSON *culprit)
 {
     cJSON *json = cg_json_object();
 
@@ -145,6 +152,10 @@ static cJSON *shim_json(void)
     cJSON *limits = cg_json_set(json, "limits", cg_json_array());
     cg_json_push(limits, cg_json_string(cg_stack_native_problem()));
     cg_json_push(limits, cg_json_string(cg_stack_python_problem()));
+    cg_json_push(limits, cg_json_string(cg_autograd_problem()));
+    if (is_unfollowed_backward(cg_json_first(cg_json_get(culprit, "calls"))))
+        cg_json_push(limits, cg_json_string("Backward work has no forward line: this build of "
+                                            "PyTorch runs its nodes out of cudaguard's sight."));
     if (cg_tallies[CG_TALLY_UNMARKED])
         cg_json_push(limits,
                      cg_json_string("Some work has no breadcrumb: the driver refused stream "
@@ -179,7 +190,7 @@ cJSON *cg_trace_new(const char *reason, cJSON *error, cJSON *culprit)
     cg_json_set(trace, "devices", cg_devices_json(&totals));
     cg_json_set(trace, "driver", cg_driver_json(libraries));
     cg_json_set(trace, "libraries", libraries);
-    cg_json_set(trace, "cudaguard", shim_json());
+    cg_json_set(trace, "cudaguard", shim_json(cg_json_get(trace, "culprit")));
 
     cJSON *statistics = cg_json_set(trace, "statistics", cg_json_object());
     cg_json_set(statistics, "live_allocations", cg_json_unsigned(totals.live));

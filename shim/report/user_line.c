@@ -143,6 +143,46 @@ const cJSON *cg_backward_frame(const cJSON *holder)
     return frame;
 }
 
+const cJSON *cg_capture_of(const cJSON *call)
+{
+    return cg_forward_of(call) ? NULL : cg_json_get(call, "origin");
+}
+
+const cJSON *cg_forward_of(const cJSON *holder)
+{
+    const cJSON *origin = cg_json_get(holder, "origin");
+
+    return cg_json_is(origin, "kind", "forward") ? origin : NULL;
+}
+
+bool cg_backward_has_own_line(const cJSON *holder)
+{
+    const cJSON *own = cg_user_python_frame(holder);
+    const cJSON *caller = cg_user_python_frame(cg_json_get(holder, "backward"));
+    const char *file = cg_json_text(own, "file");
+
+    /* A pass may run on the thread that started it, under that thread's frames. */
+    return is_users_python(file) &&
+           !(cg_json_is(caller, "file", file) &&
+             cg_json_number(caller, "line", 0) == cg_json_number(own, "line", 0));
+}
+
+const cJSON *cg_telling_frame(const cJSON *holder)
+{
+    const cJSON *frame = cg_user_python_frame(cg_forward_of(holder));
+
+    if (!frame)
+        frame = cg_user_python_frame(cg_json_get(holder, "backward"));
+    return frame && !cg_backward_has_own_line(holder) ? frame : cg_user_frame(holder);
+}
+
+bool cg_is_told_by_forward(const cJSON *holder)
+{
+    const cJSON *forward = cg_user_python_frame(cg_forward_of(holder));
+
+    return forward && forward == cg_telling_frame(holder);
+}
+
 static const char *relative_to(const char *path, const char *folder)
 {
     size_t length = folder ? strlen(folder) : 0;

@@ -21,6 +21,19 @@ const cJSON *cg_user_frame(const cJSON *holder);
 /* The frame of the PyTorch backward function that is running. */
 const cJSON *cg_backward_frame(const cJSON *holder);
 
+/* Where a graph's node was captured, if the call is a replay. */
+const cJSON *cg_capture_of(const cJSON *call);
+
+/* The forward operation, if `holder` is work of a backward pass and that is known. */
+const cJSON *cg_forward_of(const cJSON *holder);
+
+/* Whether backward work has a line besides backward(): that of a custom Function or a hook. */
+bool cg_backward_has_own_line(const cJSON *holder);
+
+/* The one line that best tells `holder` from other work: its own, its forward's or backward()'s. */
+const cJSON *cg_telling_frame(const cJSON *holder);
+bool cg_is_told_by_forward(const cJSON *holder);
+
 /* Appends "model.py:88 in forward", with paths under `folder` made relative to it. */
 void cg_frame_describe(struct cg_text *text, const cJSON *frame, const char *folder);
 

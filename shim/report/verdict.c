@@ -40,7 +40,7 @@ static void add_trace(struct cg_page *page, const char *whereabouts)
 /* The cuDNN or cuBLAS call that made the launch, if one did. */
 static const cJSON *library_call(const cJSON *call)
 {
-    const cJSON *origin = cg_json_get(call, "origin");
+    const cJSON *origin = cg_capture_of(call);
     const cJSON *outermost = cg_json_first(cg_json_get(origin ? origin : call, "enclosing"));
 
     return cg_json_get(outermost, "buffers") ? outermost : NULL;
@@ -49,13 +49,13 @@ static const cJSON *library_call(const cJSON *call)
 /* Between the user's line and the kernel: the framework's function, the library, the source. */
 static void add_route(struct cg_page *page, const cJSON *call)
 {
-    const cJSON *holder = cg_json_get(call, "origin") ? cg_json_get(call, "origin") : call;
+    const cJSON *holder = cg_capture_of(call) ? cg_capture_of(call) : call;
     const cJSON *innermost = cg_json_first(cg_json_get(holder, "python_stack"));
     const cJSON *native = cg_user_native_frame(holder);
     const char *module = cg_json_text(cg_json_get(call, "kernel"), "module");
     const char *separator = "";
 
-    if (!innermost && !library_call(call))
+    if (!innermost && !library_call(call) && !cg_json_get(holder, "backward"))
         return;
     cg_page_row(page, "through");
     if (innermost && innermost != cg_user_python_frame(holder)) {
@@ -100,8 +100,7 @@ static void add_buffers(struct cg_page *page, const cJSON *call)
 {
     const cJSON *library = library_call(call);
     /* A library's argument names mean more to its caller than its kernel's parameters do. */
-    const cJSON *buffers =
-        cg_json_get(library && !cg_json_get(call, "origin") ? library : call, "buffers");
+    const cJSON *buffers = cg_json_get(library && !cg_capture_of(call) ? library : call, "buffers");
     double device = cg_json_number(call, "device", -1);
     int shown = 0;
 
@@ -113,11 +112,11 @@ static void add_buffers(struct cg_page *page, const cJSON *call)
 
 static void add_exact(struct cg_page *page, const cJSON *call, const char *label)
 {
-    const cJSON *origin = cg_json_get(call, "origin");
+    const cJSON *origin = cg_capture_of(call);
 
+    cg_page_place(page, origin ? "captured at" : "launched at", origin ? origin : call);
     if (origin)
-        cg_page_place(page, "captured at", origin);
-    cg_page_place(page, origin ? "replayed at" : "launched at", call);
+        cg_page_place_briefly(page, "replayed at", call);
     cg_page_row(page, label);
     cg_page_work(page, call);
     cg_text_printf(page->text, "  (exact)");
@@ -135,9 +134,9 @@ static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_h
 
     for (const cJSON *call = cg_json_first(calls);
          call && shown < (is_hang ? MOST_STUCK : MOST_CANDIDATES); call = call->next) {
-        const cJSON *origin = cg_json_get(call, "origin");
+        const cJSON *origin = cg_capture_of(call);
 
-        cg_page_place(page, origin ? "captured at" : "launched at", origin ? origin : call);
+        cg_page_place_briefly(page, origin ? "captured at" : "launched at", origin ? origin : call);
         shown++;
         cg_page_row(page, !is_hang                       ? "candidate"
                           : cg_json_get(call, "waiting") ? "waiting"
@@ -148,8 +147,8 @@ static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_h
         if (!is_hang)
             cg_text_printf(page->text, "  (%d of %.0f)", shown, count);
     }
-    if (cg_json_get(cg_json_first(calls), "origin"))
-        cg_page_place(page, "replayed at", cg_json_first(calls));
+    if (cg_capture_of(cg_json_first(calls)))
+        cg_page_place_briefly(page, "replayed at", cg_json_first(calls));
     if (is_hang && count > shown) {
         cg_page_row(page, "and");
         cg_text_printf(page->text, "%.0f more in the trace", count - shown);
@@ -303,7 +302,7 @@ void cg_verdict_of_finding(struct cg_text *text, const cJSON *finding, const cha
     cg_page_row(&page, "problem");
     cg_text_printable(text, message ? message : "", SIZE_MAX);
     cg_page_place(&page, "allocated", allocation);
-    cg_page_place(&page, "captured at", cg_json_get(call, "origin"));
+    cg_page_place(&page, "captured at", cg_capture_of(call));
     cg_page_place(&page, "freed at", cg_json_get(allocation, "freed"));
     add_trace(&page, whereabouts);
 }

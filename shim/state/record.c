@@ -87,12 +87,27 @@ void cg_object_release(struct cg_object *object)
     cg_pool_give(object);
 }
 
+static void note_backward(struct cg_record *record, const struct cg_backward *step)
+{
+    for (; record && !record->is_backward; record = record->enclosing) {
+        record->backward = *step;
+        atomic_store_explicit(&record->is_backward, true, memory_order_release);
+    }
+}
+
+static cg_stack_id forward_stack(const struct cg_record *record)
+{
+    return record->is_backward ? record->backward.forward : 0;
+}
+
 void cg_record_take_stacks(struct cg_record *record)
 {
     struct cg_stacks stacks = record->stacks;
 
     if (stacks.native)
         return;
+    if (cg_backward_now())
+        note_backward(record, cg_backward_now());
     stacks = cg_stack_capture(record->launch ? (uintptr_t)record->launch->kernel
                                              : (uintptr_t)record->function);
     atomic_store_explicit(&record->stacks, stacks, memory_order_relaxed);
@@ -113,7 +128,7 @@ bool cg_record_same_site(const struct cg_record *a, const struct cg_record *b)
 
     /* Under one Python line the native path varies, as the interpreter specialises its code. */
     return a->function == b->function && of_a.python == of_b.python &&
-           (of_a.python || of_a.native == of_b.native);
+           forward_stack(a) == forward_stack(b) && (of_a.python || of_a.native == of_b.native);
 }
 
 bool cg_record_is_in_library(const struct cg_record *record)

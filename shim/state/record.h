@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 
 #include "api/function.h"
+#include "stack/autograd.h"
 #include "stack/stack.h"
 #include "state/kernel.h"
 
@@ -42,6 +43,8 @@ struct cg_record {
     _Atomic uint64_t stream; /* of enqueued work; default streams as CU_STREAM_LEGACY and so on */
     atomic_bool is_captured; /* into a graph: it has not run */
     atomic_bool is_overdue;  /* block mode stopped waiting for it */
+    atomic_bool is_backward; /* `backward` is set, and will not change */
+    struct cg_backward backward;
     uint64_t args[];
 };
 
@@ -86,6 +89,12 @@ void cg_record_prefetch(const struct cg_record *record);
 
 /* Takes the calling thread's stacks, unless the record has them. Hold no lock. */
 void cg_record_take_stacks(struct cg_record *record);
+
+/* The step of PyTorch's backward pass that made the call, or NULL. It comes with the stacks. */
+static inline const struct cg_backward *cg_record_backward(const struct cg_record *record)
+{
+    return record->is_backward ? &record->backward : NULL;
+}
 
 /* Whether both are calls of one function from one place. Both must have their stacks. */
 bool cg_record_same_site(const struct cg_record *a, const struct cg_record *b);

@@ -79,6 +79,7 @@ def test_only_cuda_names_dlsym_and_our_own_are_exported():
     allowed = (
         r"cu[A-Z]\w+@CUDAGUARD_DRIVER|(__)?cuda\w+@libcudart\.so\.1[23]|cudnn\w+@libcudnn\.so\.9"
         r"|cublas\w+@libcublas(Lt)?\.so\.1[23]|dlsym|cudaguard_\w+|_ZN3c10\w+"
+        r"|_ZN(2at15sequence_number|5torch\w*8autograd)\w+@CUDAGUARD_DRIVER"
     )
     assert "dlsym" in symbols
     assert [symbol for symbol in symbols if not re.fullmatch(allowed, symbol)] == []

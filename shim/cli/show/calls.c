@@ -108,7 +108,7 @@ static void add_kernel(struct cg_page *page, const cJSON *kernel)
 
 void cg_call_arguments(struct cg_page *page, const cJSON *call)
 {
-    const cJSON *origin = cg_json_get(call, "origin");
+    const cJSON *origin = cg_capture_of(call);
 
     add_functions(page, call);
     if (cg_json_get(origin, "api")) {
@@ -219,13 +219,17 @@ void cg_section_stacks(struct cg_text *text, const struct cg_view *view)
 
     for (const cJSON *call = cg_json_first(calls); call && number++ < CG_MOST_DETAILED_CALLS;
          call = call->next) {
-        const cJSON *origin = cg_json_get(call, "origin");
+        const cJSON *origin = cg_capture_of(call);
 
         if (calls->child->next)
             cg_text_printf(text, "%s %d\n", cg_mark_name(cg_mark_of(view->trace, call)), number);
+        add_stack(&page, view, cg_forward_of(origin ? origin : call), "python_stack",
+                  "forward operation");
         add_stack(&page, view, origin, "python_stack", "captured at");
         add_stack(&page, view, origin, "native_stack", "captured at");
         add_stack(&page, view, call, "python_stack", origin ? "replayed at" : "called at");
         add_stack(&page, view, call, "native_stack", origin ? "replayed at" : "called at");
+        add_stack(&page, view, cg_json_get(origin ? origin : call, "backward"), "python_stack",
+                  "backward pass started at");
     }
 }

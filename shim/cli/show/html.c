@@ -6,6 +6,7 @@
 #include "cli/show/calls.h"
 #include "cli/show/sections.h"
 #include "cli/show/tidy.h"
+#include "report/user_line.h"
 
 #define PREFIX "cudaguard: "
 
@@ -141,7 +142,7 @@ static void add_written(struct cg_html *html, const char *id, const char *title,
 
 static void add_blamed_call(struct cg_html *html, const cJSON *call, int number)
 {
-    const cJSON *origin = cg_json_get(call, "origin");
+    const cJSON *origin = cg_capture_of(call);
     const char *mark = cg_mark_name(cg_mark_of(html->view->trace, call));
 
     cg_text_printf(html->out, "<article class=\"card call\"><h3><span class=\"tag %s\">%s</span> ",
@@ -149,8 +150,11 @@ static void add_blamed_call(struct cg_html *html, const cJSON *call, int number)
     cg_page_work(&html->page, call);
     cg_html_flush(html, "", "</h3>\n");
     cg_html_buffers(html, call);
+    cg_html_stacks(html, cg_forward_of(origin ? origin : call), "Forward operation", number == 1);
     cg_html_stacks(html, origin, "Captured at", number == 1);
     cg_html_stacks(html, call, origin ? "Replayed at" : "Called at", number == 1 && !origin);
+    cg_html_stacks(html, cg_json_get(origin ? origin : call, "backward"),
+                   "Backward pass started at", false);
     cg_call_arguments(&html->page, call);
     cg_html_flush(html, "<details><summary>Arguments</summary><pre>",
                   "</pre></details></article>\n");

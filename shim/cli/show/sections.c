@@ -4,6 +4,7 @@
 #include "cli/show/tidy.h"
 #include "cli/show/values.h"
 #include "report/page.h"
+#include "report/user_line.h"
 #include "report/verdict.h"
 
 #define MOST_FINDINGS 200
@@ -54,7 +55,7 @@ static void add_finding(struct cg_page *page, const cJSON *finding)
     cg_page_row(page, "problem");
     cg_text_printable(page->text, message ? message : "", SIZE_MAX);
     cg_page_place(page, "called at", call);
-    cg_page_place(page, "captured at", cg_json_get(call, "origin"));
+    cg_page_place(page, "captured at", cg_capture_of(call));
     cg_page_place(page, "allocated", allocation);
     cg_page_place(page, "freed at", cg_json_get(allocation, "freed"));
     cg_text_printf(page->text, "\n");

@@ -53,8 +53,9 @@ static enum cg_outcome outcome_of(const cJSON *trace)
 /* Without shapes, addresses and folders, which differ between ranks that share a bug. */
 static void describe_call(struct cg_page *page, const cJSON *call)
 {
-    const cJSON *origin = cg_json_get(call, "origin");
-    const cJSON *frame = cg_user_frame(origin ? origin : call);
+    const cJSON *origin = cg_capture_of(call);
+    const cJSON *holder = origin ? origin : call;
+    const cJSON *frame = cg_telling_frame(holder);
     const char *kernel = cg_json_text(cg_json_get(call, "kernel"), "name");
     const char *file = cg_json_text(frame, "file");
 
@@ -65,7 +66,7 @@ static void describe_call(struct cg_page *page, const cJSON *call)
         cg_page_outermost(page, call);
     }
     if (frame)
-        cg_text_printf(page->text, " at ");
+        cg_text_printf(page->text, cg_is_told_by_forward(holder) ? " in the backward of " : " at ");
     if (file) {
         cg_text_printable(page->text, cg_file_name(file), NAME_LIMIT);
         cg_text_printf(page->text, ":%.0f", cg_json_number(frame, "line", 0));

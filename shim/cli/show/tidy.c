@@ -93,6 +93,22 @@ static cJSON *copy_frame(const cJSON *frame, size_t *copied)
     return copy;
 }
 
+/* Only the stack that holds the user's line. */
+static void copy_stack(cJSON *holder, struct table stacks, struct table frames, size_t *copied)
+{
+    const cJSON *python = look_up(stacks, cg_json_get(holder, "python_stack_ref"));
+    const cJSON *shared =
+        python ? python : look_up(stacks, cg_json_get(holder, "native_stack_ref"));
+
+    if (!shared)
+        return;
+
+    cJSON *stack = cg_json_set(holder, python ? "python_stack" : "native_stack", cg_json_array());
+    for (const cJSON *index = shared->child; index && *copied < MOST_COPIED_BYTES;
+         index = index->next)
+        cg_json_push(stack, copy_frame(look_up(frames, index), copied));
+}
+
 void cg_tidy_stack_references(cJSON *trace)
 {
     struct table calls = table_of(cg_json_get(trace, "recent_calls"));
@@ -100,20 +116,11 @@ void cg_tidy_stack_references(cJSON *trace)
     struct table frames = table_of(cg_json_get(trace, "frames"));
     size_t copied = 0;
 
-    /* Newest first, and only the stack that holds the user's line. */
+    /* Newest first. */
     for (size_t i = calls.count; i-- > 0;) {
-        const cJSON *python = look_up(stacks, cg_json_get(calls.items[i], "python_stack_ref"));
-        const cJSON *shared =
-            python ? python : look_up(stacks, cg_json_get(calls.items[i], "native_stack_ref"));
-
-        if (!shared)
-            continue;
-
-        cJSON *stack =
-            cg_json_set(calls.items[i], python ? "python_stack" : "native_stack", cg_json_array());
-        for (const cJSON *index = shared->child; index && copied < MOST_COPIED_BYTES;
-             index = index->next)
-            cg_json_push(stack, copy_frame(look_up(frames, index), &copied));
+        copy_stack(calls.items[i], stacks, frames, &copied);
+        copy_stack(cg_json_get(calls.items[i], "origin"), stacks, frames, &copied);
+        copy_stack(cg_json_get(calls.items[i], "backward"), stacks, frames, &copied);
     }
     free(calls.items);
     free(stacks.items);
