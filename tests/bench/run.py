@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
 
+import long_run
 import native_costs
 import step_times
 from configurations import CONFIGURATIONS, LIBRARY
@@ -18,7 +19,17 @@ def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=7, help="timed rounds (default: 7)")
     parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated")
+    parser.add_argument(
+        "--long-run",
+        type=float,
+        nargs="?",
+        const=300,
+        metavar="SECONDS",
+        help="instead, follow host memory through this much training (default: 300)",
+    )
     arguments = parser.parse_args()
+    if arguments.long_run is not None and arguments.long_run < 10:
+        parser.error("--long-run must be at least 10 seconds")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     return arguments
@@ -49,6 +60,9 @@ def main():
         raise SystemExit(f"{LIBRARY} is missing: run make")
     if set(parts) != {"start"} and not shutil.which("nvidia-smi"):
         raise SystemExit("everything but `--only start` needs an NVIDIA GPU")
+    if arguments.long_run:
+        print(long_run.report(arguments.long_run))
+        return
 
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
         program = native_costs.build(folder) if {"call", "memory"} & set(parts) else None

@@ -32,6 +32,18 @@ def linear():
     return _training_step(model, torch.randn(32, 64), torch.randint(64, (32,)), autocast=False)
 
 
+def mixed(batch):
+    """Small, with calls of cuDNN, cuBLAS and attention."""
+    model = nn.Sequential(
+        *(nn.Sequential(nn.Conv2d(16, 16, 3), nn.BatchNorm2d(16), nn.ReLU()) for _ in range(4)),
+        nn.Flatten(2),
+        nn.TransformerEncoderLayer(64, 2, 128, batch_first=True),
+        nn.Flatten(),
+        nn.Linear(16 * 64, 10),
+    )
+    return _training_step(model, torch.randn(batch, 16, 16, 16), torch.randint(10, (batch,)))
+
+
 def graph():
     values = torch.zeros(256)
     captured = torch.cuda.CUDAGraph()
