@@ -6,6 +6,7 @@
 # make test        the suite that needs no GPU
 # make test-gpu    the hardware suite, with the python3 that has your frameworks
 # make bench       overhead on a GPU
+# make scoreboard  the fault programs under cudaguard and other tools, into docs/scoreboard.md
 # make lint        the linters
 # make regen       the generated code, from the pinned headers
 
@@ -45,7 +46,7 @@ EXPORTS := shim/entry/generated/exports.map
 VENV := .cache/venv
 
 .PHONY: all install uninstall dist wheel release fakes demo fetch-for-tests test test-gpu bench \
-	lint regen check-generated clean
+	scoreboard lint regen check-generated clean
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(COMMAND)
@@ -150,6 +151,9 @@ test-gpu: all
 
 bench: $(LIBRARY)
 	$(PYTHON) tests/bench/run.py $(BENCH)
+
+scoreboard: $(LIBRARY)
+	PYTHON='$(PYTHON)' scripts/gpu-python.sh -m scoreboard run $(SCOREBOARD)
 
 lint: $(STAGED) $(VENV)/test.installed $(VENV)/develop.installed
 	scripts/lint.sh $(VENV) $(CPPFLAGS)

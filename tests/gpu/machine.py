@@ -6,11 +6,20 @@ from pathlib import Path
 
 import pytest
 
-NVCC = shutil.which("nvcc") or shutil.which("nvcc", path="/usr/local/cuda/bin")
+
+def toolkit_program(name):
+    return shutil.which(name) or shutil.which(name, path="/usr/local/cuda/bin")
+
+
+NVCC = toolkit_program("nvcc")
+
+
+def has_gpu():
+    return Path("/dev/nvidiactl").exists()
 
 
 def require_gpu():
-    if not Path("/dev/nvidiactl").exists():
+    if not has_gpu():
         pytest.skip("needs an NVIDIA GPU")
 
 

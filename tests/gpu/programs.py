@@ -34,6 +34,16 @@ ENVIRONMENT = {
 }
 
 
+def nvcc_command(source, build, output):
+    flags = ["-g", *BUILD_FLAGS[build]]
+    if "-gencode" not in flags:
+        flags.append("-arch=native")
+    if build == "shared_runtime":
+        libraries = Path(machine.NVCC).resolve().parents[1] / "lib64"
+        flags += ["-Xlinker", f"-rpath={libraries}"]
+    return [machine.NVCC, *flags, source, "-o", output]
+
+
 class Programs:
     """One test's runs. `shared` holds what all tests reuse, whichever worker they run in."""
 
@@ -51,13 +61,7 @@ class Programs:
         machine.require_nvcc()
 
         def compile_to(output):
-            flags = ["-g", *BUILD_FLAGS[build]]
-            if "-gencode" not in flags:
-                flags.append("-arch=native")
-            if build == "shared_runtime":
-                libraries = Path(machine.NVCC).resolve().parents[1] / "lib64"
-                flags += ["-Xlinker", f"-rpath={libraries}"]
-            subprocess.run([machine.NVCC, *flags, source, "-o", output], check=True)
+            subprocess.run(nvcc_command(source, build, output), check=True)
 
         suffix = ".so" if build == "library" else ""
         return [self._make_once(f"{source.stem}-{build}{suffix}", compile_to)]

@@ -1,0 +1,115 @@
+"""The faults on the scoreboard. Each program in tests/gpu/faults/ is in CASES or in EXCLUDED."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Case:
+    program: str
+    # A pattern for the guilty kernel's name, mangled or not. None if no kernel is to blame.
+    kernel: str | None
+    arguments: tuple = ()
+    # The comments on the host lines that count as found. Any one will do.
+    markers: tuple = ("GUILTY",)
+    # A key of gpu.programs.BUILD_FLAGS.
+    build: str = "default"
+    # A .cu file to build as a library. Its path becomes the program's last argument.
+    library: str | None = None
+    # For cudaguard, such as {"fence": 1}.
+    settings: dict = field(default_factory=dict)
+    sanitizer_options: tuple = ()
+    # PyTorch's caching must stay on under compute-sanitizer, as it must for capturing a graph.
+    needs_caching: bool = False
+    # Seconds, if less than the usual limit.
+    limit: float = float("inf")
+
+
+INDEX = "index_elementwise_kernel"
+# cuBLAS and cuDNN choose their own.
+VENDOR = (
+    r"sm\d+_xmma|cutlass_\d+_|cutlass\d*(::)?Kernel|nvjet_|[a-z0-9]_[sh]gemm_\d|gemmSN|splitKreduce"
+    r"|grad\w*_engine|nchwToNhwc|nhwcAddPadding|convolve_\w*gemm|cudnn_generated"
+)
+IN_GRAPH = {"markers": ("CAPTURED", "REPLAYED"), "needs_caching": True}
+
+
+def function(name):
+    """For a kernel whose name is also an ordinary word."""
+    return rf"\b{name}(\(|<<<)|_Z\d+{name}"
+
+
+def chosen(program, argument, kernel, *more_markers):
+    """For a program whose argument picks one fault of several."""
+    return Case(program, kernel, (argument,), (f"GUILTY-{argument}", *more_markers))
+
+
+def bad_kernel(name):
+    # The check right after the launch is as near as a native program's own message can get.
+    return chosen("bad_kernel.cu", name, function(name), "LAUNCH-CHECK")
+
+
+# The slowest come first, so that the run ends evenly.
+CASES = {
+    "Bad index, then NCCL's watchdog aborts": Case("watchdog_abort.py", INDEX),
+    "Wild gradient in cuDNN's backward": Case("cudnn_backward.py", VENDOR),
+    "The same on the autograd thread": Case("cudnn_backward.py", VENDOR, ("--engine-thread",)),
+    "Short buffer in a convolution": Case(
+        "cudnn_short_buffer.py", VENDOR, ("convolution",), ("CONVOLUTION",)
+    ),
+    "Wrong padding for cuDNN": Case("cudnn_missing_padding.py", None),
+    "Short weight in a linear layer": Case("linear_short_weight.py", VENDOR),
+    "Wild GEMM operand": Case("gemm_then_fill.py", VENDOR),
+    "GEMM stride wrapped at 32 bits": Case("gemm_wrapped_stride.py", VENDOR),
+    "Graph with a freed cuBLAS workspace": Case("graph_freed_workspace.py", VENDOR, **IN_GRAPH),
+    "Graph with a freed tensor": Case("graph_freed_scratch.py", "FillFunctor", **IN_GRAPH),
+    "Graph with stale indices": Case("graph_stale_positions.py", INDEX, **IN_GRAPH),
+    "Wild load in Triton": Case("triton_gather.py", "gather_values"),
+    "Bad index": Case("index_assert.py", INDEX),
+    "Bad embedding id, then cuBLAS": Case(
+        "embedding_then_linear.py", r"indexSelect|gather\w*_kernel"
+    ),
+    "Bad index in a custom backward": Case("custom_backward.py", INDEX),
+    "Bad index on a second thread": Case("second_thread.py", INDEX),
+    "Extension with an unchecked launch": Case(
+        "unchecked_extension.py", "extension_store", library="extension.cu"
+    ),
+    "Wild store in CuPy": Case("cupy_raw_kernel.py", "raw_store"),
+    # Blocking launches make this hang for real, with a kernel that slows all other runs.
+    "Two stuck streams": Case(
+        "stuck_streams.cu",
+        "first_waiter",
+        markers=("FIRST",),
+        settings={"hang_seconds": 1},
+        limit=10,
+    ),
+    "Killed before the next call": Case(
+        "killed_after_fault.cu",
+        "unnoticed_write",
+        sanitizer_options=("--force-blocking-launches",),
+    ),
+    "Wild write": bad_kernel("bad_write"),
+    "Wild read": bad_kernel("bad_read"),
+    "Misaligned write": bad_kernel("misaligned_write"),
+    "Failed assert": bad_kernel("failed_assert"),
+    "Trap": bad_kernel("trap"),
+    "Race between streams": Case("stream_race.cu", "racing_gather"),
+    "Dependent launch, first kernel": chosen("dependent_launch.cu", "primary", function("primary")),
+    "Dependent launch, second kernel": chosen(
+        "dependent_launch.cu", "secondary", function("secondary")
+    ),
+    "Updated graph": Case("updated_graph.cu", "add_at_offset", markers=("REPLAYED",)),
+    "Host pointer as an argument": chosen("memory_mistakes.cu", "host_pointer", "copy_floats"),
+    "Misaligned argument": chosen("memory_mistakes.cu", "misaligned", "load_bias"),
+    "Block too large, status ignored": chosen("memory_mistakes.cu", "big_block", "copy_floats"),
+    "Copy overruns, status ignored": chosen("memory_mistakes.cu", "overrun", None),
+    "Copy after free, status ignored": chosen("memory_mistakes.cu", "use_after_free", None),
+    "Double free, status ignored": chosen("memory_mistakes.cu", "double_free", None),
+    "Built for another GPU": Case("other_architecture.cu", "set_answer", build="turing_only"),
+}
+
+EXCLUDED = {
+    "scaffold.py": "shared by the programs",
+    "scaffold.cuh": "shared by the programs",
+    "blas_odd_integers.py": "a survey of what cuBLAS refuses, with no one fault to find",
+    "two_ranks.py": "the fault of index_assert.py again, to test the merging of traces",
+}

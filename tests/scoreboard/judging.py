@@ -1,0 +1,68 @@
+"""Marks a run by its text alone. The rule is the same for every tool."""
+
+import re
+from dataclasses import dataclass
+
+NOTICED = [
+    r"CUDA error|Triton Error \[CUDA\]|\bcudaError[A-Z]|\bCUDA_ERROR_",
+    r"\bCU(BLAS|DNN)_STATUS_(?!SUCCESS)|\bcudnn\w+ returned \d",
+    r"Assertion `.* failed",
+    r"coredump: (Detected|Starting)|^CUDA Exception",
+    r"^=+ ERROR SUMMARY: [1-9]|^=+ +Saved host backtrace",
+    r"^cudaguard: (error|possible hang)",
+]
+# Without a word on the fault, these mean that the program or the tool never got that far.
+BROKEN = [
+    r"^Traceback \(most recent call last\)",
+    r"^=+ (Error: (?!process didn't terminate|couldn't find exit)|Internal Sanitizer Error)",
+    r"failed to run command|^compute-sanitizer: |^cudaguard: .* is not a setting",
+]
+UNSUPPORTED = [r"^=+ Error: Device not supported"]
+CANDIDATES = [r"^ +candidate +"]
+DETAILS = {
+    "thread": [r"\bthread:? [(\[]\d+,\d+,\d+[)\]]"],
+    "address": [r"\b(Access (to|at)|Address) 0x[0-9a-f]+"],
+    "device line": [
+        r":\d+: .*: block: \[",
+        r"^=+ +(at|Device Frame:) ?.* in \S+:\d+",
+        r"triggered at PC .*\S:\d+|^#\d+ .* at \S+:\d+|^Line \d+ of \"",
+    ],
+}
+
+
+@dataclass
+class Marks:
+    noticed: bool = False
+    kernel: bool = False
+    line: bool = False
+    among_candidates: bool = False
+    details: tuple = ()
+    broken: bool = False
+    timed_out: bool = False
+    seconds: float = 0
+
+
+def says(text, patterns):
+    return any(re.search(pattern, text, re.MULTILINE) for pattern in patterns)
+
+
+def line_patterns(program, line):
+    name = re.escape(program)
+    return [rf"\b{name}:{line}\b", rf'\b{name}", line {line}\b', rf"^stopped at line {line}:"]
+
+
+def judge(case, run):
+    text = "\n".join(step["output"] for step in run["steps"])
+    marks = Marks(
+        timed_out=any(step["timed_out"] for step in run["steps"]),
+        seconds=sum(step["seconds"] for step in run["steps"]),
+    )
+    if says(text, UNSUPPORTED) or not says(text, NOTICED):
+        marks.broken = says(text, BROKEN)
+        return marks
+    marks.noticed = True
+    marks.kernel = bool(case.kernel) and says(text, [case.kernel])
+    marks.line = any(says(text, line_patterns(case.program, line)) for line in run["lines"])
+    marks.among_candidates = marks.kernel and says(text, CANDIDATES)
+    marks.details = tuple(name for name, patterns in DETAILS.items() if says(text, patterns))
+    return marks

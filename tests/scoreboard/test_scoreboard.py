@@ -1,0 +1,134 @@
+"""The table of cases is whole, and outputs in each tool's format get the marks that they earn."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from gpu.programs import BUILD_FLAGS, FAULTS
+
+from scoreboard import running, tables
+from scoreboard.cases import CASES, EXCLUDED, Case
+from scoreboard.judging import judge
+from support.guarded import ROOT, marked_line
+
+SANITIZER = """\
+========= Invalid __global__ write of size 4 bytes
+=========     at scatter(int *)+0x50 in kernels.cu:8
+=========     by thread (3,0,0) in block (1,0,0)
+=========     Access to 0x7f0000001000 is out of bounds
+=========     Saved host backtrace up to driver entry point at kernel launch time
+=========         Host Frame: <module> in train.py:12
+"""
+DUMP = """\
+CUDA Exception: Warp Illegal Address
+The exception was triggered at PC 0x7f0000000e30  scatter(int*)  (kernels.cu:8)
+[Current focus set to CUDA kernel 0, grid 9, block (1,0,0), thread (3,0,0), device 0, sm 4]
+"""
+ABORT = """\
+[10:00:00.000001] coredump: Detected an exception of type CUDBG_EXCEPTION_WARP_ILLEGAL_ADDRESS (14)
+[10:00:00.000002] coredump:   #0\t0x7f0000000e30\t_Z7scatterPi
+Fatal Python error: Aborted
+  File "/a/train.py", line 12 in <module>
+"""
+VERDICT = """\
+cudaguard: illegal memory access (CUDA error 700) on GPU 0
+  launched at train.py:12 in <module>:  step()
+  caused by   kernel scatter<<<(2,1,1),(32,1,1)>>>  (exact)
+  argument 0  0x7f0000000000 starts a block of 1.0 KiB
+"""
+TRACEBACK = """\
+Traceback (most recent call last):
+  File "/a/train.py", line 12, in <module>
+torch.AcceleratorError: CUDA error: an illegal memory access was encountered
+"""
+ASSERT = "Index.cu:9: operator(): block: [0,0,0], thread: [3,0,0] Assertion `i < n` failed."
+
+OUTPUTS = [
+    (SANITIZER, "kernel, line +TAD"),
+    (SANITIZER.replace(" in kernels.cu:8", ""), "kernel, line +TA"),
+    (SANITIZER.replace("scatter", "other").replace(":12", ":120"), "noticed +TAD"),
+    ("========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0 errors", "missed"),
+    (f"========= Error: Device not supported\n{TRACEBACK}", "failed to run"),
+    ("========= Error: process didn't terminate successfully", "missed"),
+    ("compute-sanitizer: unrecognised option '--padding'", "failed to run"),
+    (DUMP, "kernel +TD"),
+    (ABORT, "kernel, line"),
+    (VERDICT, "kernel, line"),
+    (VERDICT.replace("caused by", "candidate"), "kernel?, line"),
+    (VERDICT.replace("train.py", "pretrain.py"), "kernel"),
+    ("cudaguard: error [mem-overrun] in cudaMemcpy\n  called at   train.py:12", "line"),
+    (TRACEBACK, "line"),
+    (TRACEBACK.replace("line 12", "line 14"), "noticed"),
+    (TRACEBACK.replace("CUDA error", "no such module"), "failed to run"),
+    (ASSERT, "noticed +TD"),
+    ("stopped at line 12: cudaErrorIllegalAddress", "line"),
+    ("stopped at line 121: cudaErrorIllegalAddress", "noticed"),
+    ("scatter at train.py:12 gave cudaSuccess", "missed"),
+]
+
+
+def recorded(output, seconds=1):
+    return {"lines": [12], "steps": [{"output": output, "seconds": seconds, "timed_out": False}]}
+
+
+def test_every_fault_program_is_a_case_or_excluded():
+    used = {name for case in CASES.values() for name in (case.program, case.library) if name}
+    present = {path.name for path in FAULTS.iterdir() if path.is_file()}
+    assert present == used | EXCLUDED.keys(), "see tests/scoreboard/cases.py"
+    assert not used & EXCLUDED.keys()
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_case_can_be_run_and_judged(case):
+    assert case.build in BUILD_FLAGS
+    assert all(marked_line(FAULTS / case.program, marker) for marker in case.markers)
+    # Neither a path nor an error's name may pass for the kernel.
+    words = f"CUDA error in {case.program}, cublasSgemm_v2: Trace/breakpoint trap, primary context"
+    assert not judge(case, recorded(words)).kernel
+
+
+@pytest.mark.parametrize(("output", "expected"), OUTPUTS, ids=[cell for _, cell in OUTPUTS])
+def test_marks(output, expected):
+    assert tables.cell(judge(Case("train.py", "scatter"), recorded(output))) == expected
+
+
+def test_long_output_is_bounded_and_keeps_its_marks():
+    noise = f"=========         Host Frame: {'x' * 2000}\n" * 500
+    output = running.bounded(noise + SANITIZER + noise)
+    assert tables.cell(judge(Case("train.py", "scatter"), recorded(output))) == "kernel, line +TAD"
+    numbers = "\n".join(map(str, range(100_000)))
+    assert len(running.bounded(numbers)) < running.MOST_CHARACTERS + 10
+
+
+def test_run_past_its_limit_keeps_what_it_printed(tmp_path):
+    step = running.run_limited(["sh", "-c", "echo CUDA error; sleep 60"], tmp_path, 1, {})
+    marks = judge(Case("train.py", None), {"lines": [], "steps": [step]})
+    assert tables.cell(marks) == "noticed (time limit)"
+
+
+def test_judging_rewrites_the_page_from_saved_results(tmp_path):
+    named = "cudaguard: x (CUDA error 700)\n  triton_gather.py:12 gather_values"
+    runs = {
+        "Wild load in Triton": {"unguarded": recorded("CUDA error"), "block": recorded(named, 3)},
+        "Double free, status ignored": {"unguarded": recorded("", 2)},
+    }
+    results, page = tmp_path / "results.json", tmp_path / "page.md"
+    results.write_text(json.dumps({"machine": "Some GPU", "runs": runs}))
+    manual = (ROOT / "docs" / "scoreboard.md").read_text()
+    page.write_text(manual)
+
+    command = [sys.executable, "-m", "scoreboard", "judge", "--results", results, "--page", page]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": str(ROOT / "tests")}, check=True)
+
+    text = page.read_text()
+    assert text.startswith(manual.partition(tables.START)[0])
+    assert text.endswith(manual.partition(tables.END)[2])
+    assert {
+        "| Noticed the fault | 1 of 2 | 1 of 1 |",
+        "| Named the kernel | 0 of 1 | 1 of 1 |",
+        "| Median wall time, Python | 1.0 s | 3.0 s |",
+        "| Wild load in Triton | noticed | kernel, line |",
+        "| Double free, status ignored | missed | not run |",
+    } <= set(text.splitlines())
