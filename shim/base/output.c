@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdint.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -48,17 +47,14 @@ bool cg_write_all(int fd, const char *bytes, size_t length)
 
 void cg_say(const char *format, ...)
 {
-    struct cg_text message = {0};
     struct cg_text line = {0};
     va_list arguments;
 
-    va_start(arguments, format);
-    cg_text_vprintf(&message, format, arguments);
-    va_end(arguments);
     cg_text_printf(&line, "cudaguard: ");
-    cg_text_printable(&line, cg_text_string(&message), SIZE_MAX);
+    va_start(arguments, format);
+    cg_text_printable_vprintf(&line, format, arguments);
+    va_end(arguments);
     cg_text_printf(&line, "\n");
     cg_write_all(STDERR_FILENO, line.data, line.length);
-    cg_text_free(&message);
     cg_text_free(&line);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/process.h"
+#include "base/thread_exit.h"
 #include "base/util.h"
 
 #define SMALLEST 64
@@ -27,7 +28,6 @@ struct shelf {
 static CG_PROCESS_STATE pthread_mutex_t lock;
 static CG_PROCESS_STATE struct shelf shared[CLASSES];
 static CG_THREAD_STATE struct shelf *own;
-static pthread_key_t own_key;
 
 static void push(struct shelf *shelf, struct header *block)
 {
@@ -56,26 +56,20 @@ static void free_shelves(void *shelves)
     free(shelves);
 }
 
-static void make_key(void)
-{
-    if (pthread_key_create(&own_key, free_shelves) != 0)
-        own_key = (pthread_key_t)-1;
-}
-
 /* NULL for blocks that are not recycled. The sanitizers must see every block come and go. */
 static struct shelf *own_shelf(size_t rank)
 {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     rank = CLASSES;
 #endif
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static struct cg_thread_exit thread_exit = {.run = free_shelves};
 
     if (rank >= CLASSES)
         return NULL;
     if (CG_UNLIKELY(!own)) {
-        pthread_once(&once, make_key);
         own = calloc(CLASSES, sizeof *own);
-        pthread_setspecific(own_key, own);
+        if (own)
+            cg_thread_exit_arm(&thread_exit, own);
     }
     return own ? &own[rank] : NULL;
 }

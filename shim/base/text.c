@@ -111,6 +111,15 @@ void cg_text_printable(struct cg_text *text, const char *string, size_t limit)
     append_clean(text, string, true, limit);
 }
 
+void cg_text_printable_vprintf(struct cg_text *text, const char *format, va_list arguments)
+{
+    struct cg_text raw = {0};
+
+    cg_text_vprintf(&raw, format, arguments);
+    cg_text_printable(text, cg_text_string(&raw), SIZE_MAX);
+    cg_text_free(&raw);
+}
+
 void cg_text_printable_json(struct cg_text *text, const char *json)
 {
     while (*json) {

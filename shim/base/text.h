@@ -27,6 +27,10 @@ void cg_text_utf8(struct cg_text *text, const char *string);
  */
 void cg_text_printable(struct cg_text *text, const char *string, size_t limit);
 
+/* Formats, and appends the result as cg_text_printable would. */
+void cg_text_printable_vprintf(struct cg_text *text, const char *format, va_list arguments)
+    CG_PRINTF(2, 0);
+
 /* Appends unindented JSON, escaping the control characters that JSON allows in strings. */
 void cg_text_printable_json(struct cg_text *text, const char *json);
 

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/peek.h"
 #include "base/process.h"
+#include "base/thread_exit.h"
 #include "base/util.h"
 #include "gpu/breadcrumbs.h"
 #include "gpu/probe.h"
@@ -17,7 +18,6 @@ static CG_PROCESS_STATE struct cg_map live_contexts;
 static CG_PROCESS_STATE struct cg_map named_lanes;
 /* Keyed by thread_key. */
 static CG_PROCESS_STATE struct cg_map thread_lanes;
-static pthread_key_t thread_exit;
 
 struct cg_context *cg_contexts(void)
 {
@@ -225,21 +225,14 @@ static void detach_thread_lanes(void *unused)
     pthread_mutex_unlock(&lock);
 }
 
-static void make_key(void)
-{
-    if (pthread_key_create(&thread_exit, detach_thread_lanes) != 0)
-        thread_exit = (pthread_key_t)-1;
-}
-
 static struct cg_lane *default_lane(CUstream stream)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static struct cg_thread_exit thread_exit = {.run = detach_thread_lanes};
     struct cg_context *context = obtain_context(current_handle());
 
     if (!context || stream == CU_STREAM_LEGACY)
         return context ? context->legacy : NULL;
-    pthread_once(&once, make_key);
-    pthread_setspecific(thread_exit, &thread_exit);
+    cg_thread_exit_arm(&thread_exit, &thread_exit);
     return attach_in(&thread_lanes, thread_key(context), context, stream, true);
 }
 

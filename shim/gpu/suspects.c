@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/status.h"
+#include "base/array.h"
 #include "base/util.h"
 #include "gpu/probe.h"
 #include "gpu/streams.h"
@@ -16,17 +17,14 @@
 
 static void add(struct cg_suspects *suspects, struct cg_suspect suspect)
 {
-    if (suspects->count == suspects->capacity) {
-        size_t capacity = suspects->capacity * 2 + 8;
-        struct cg_suspect *items = reallocarray(suspects->items, capacity, sizeof *items);
+    struct cg_suspect *items =
+        cg_array_with_room(suspects->items, suspects->count, &suspects->capacity, sizeof *items);
 
-        if (!items) {
-            suspects->is_incomplete = true;
-            return;
-        }
-        suspects->items = items;
-        suspects->capacity = capacity;
+    if (!items) {
+        suspects->is_incomplete = true;
+        return;
     }
+    suspects->items = items;
     cg_record_retain(suspect.call);
     if (suspect.node)
         suspect.node->references++;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "rules/coverage.h"
@@ -43,15 +44,13 @@ static bool was_given(const struct cg_record *call, const struct cg_allocation *
     return call->enclosing && was_given(call->enclosing, allocation);
 }
 
-static bool grow(struct cg_graph_watch *watch)
+static bool make_room(struct cg_graph_watch *watch)
 {
-    size_t capacity = watch->capacity * 2 + 16;
-    struct cg_watched *items = reallocarray(watch->items, capacity, sizeof *items);
+    struct cg_watched *items =
+        cg_array_with_room(watch->items, watch->count, &watch->capacity, sizeof *items);
 
-    if (items) {
+    if (items)
         watch->items = items;
-        watch->capacity = capacity;
-    }
     return items != NULL;
 }
 
@@ -72,7 +71,7 @@ static void collect(const struct cg_pointer *pointer, void *context)
         return;
     bool is_trusted =
         !cg_pointer_may_be_stale(pointer) || (node->origin && was_given(node->origin, &allocation));
-    if (place ? !is_trusted : watch->count == watch->capacity && !grow(watch))
+    if (place ? !is_trusted : !make_room(watch))
         return;
     if (!place)
         cg_map_put(&collector->seen, allocation.base, (void *)(place = ++watch->count));

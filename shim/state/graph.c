@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/driver.h"
+#include "base/array.h"
 #include "base/references.h"
 #include "state/graph_origins.h"
 
@@ -44,17 +45,14 @@ static struct cg_graph *new_graph(void)
 
 static bool append(struct cg_graph *graph, struct cg_graph_item item)
 {
-    if (graph->count == graph->capacity) {
-        size_t capacity = graph->capacity * 2 + 16;
-        struct cg_graph_item *items = reallocarray(graph->items, capacity, sizeof *items);
+    struct cg_graph_item *items =
+        cg_array_with_room(graph->items, graph->count, &graph->capacity, sizeof *items);
 
-        if (!items) {
-            graph->is_partial = true;
-            return false;
-        }
-        graph->items = items;
-        graph->capacity = capacity;
+    if (!items) {
+        graph->is_partial = true;
+        return false;
     }
+    graph->items = items;
     graph->items[graph->count++] = item;
     return true;
 }

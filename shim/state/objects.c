@@ -46,14 +46,6 @@ const struct cg_record *cg_object_setting(const struct cg_object *object, uint64
     return NULL;
 }
 
-const struct cg_record *cg_object_setter(const struct cg_object *object, const char *name)
-{
-    for (uint16_t i = 0; object && i < object->count; i++)
-        if (strcmp(object->settings[i].record->function->name, name) == 0)
-            return object->settings[i].record;
-    return NULL;
-}
-
 static struct cg_object *new_object(const struct cg_type *type, uint16_t capacity)
 {
     struct cg_object *object = cg_pool_take(sizeof *object + capacity * sizeof *object->settings);

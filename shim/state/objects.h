@@ -21,9 +21,6 @@ bool cg_object_is_subject(const struct cg_function *function, int index);
 /* The setter's record under this key, or NULL. */
 const struct cg_record *cg_object_setting(const struct cg_object *object, uint64_t key);
 
-/* The record of the setter with this name, or NULL. */
-const struct cg_record *cg_object_setter(const struct cg_object *object, const char *name);
-
 /* Each follows a successful call with that effect. */
 void cg_objects_create(struct cg_record *record);
 void cg_objects_set(struct cg_record *record);

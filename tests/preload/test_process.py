@@ -64,6 +64,9 @@ def test_trace_is_whole_before_any_thread_is_told(build, tmp_path, ending, statu
 def test_signal_dispositions_and_mask_are_untouched(tmp_path):
     source = """
         import signal, threading
+        # A shell starts its background jobs with SIGINT ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
         # glibc installs a handler of its own with the first thread.
         threading.Thread().start()
         start()

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
-#include <stdint.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -14,19 +13,16 @@ bool cg_doctor_row(enum cg_health health, const char *subject, const char *forma
     static const char *const words[] = {"ok", "note", "PROBLEM"};
     const struct cg_colours *colours = cg_colours_for(stdout);
     const char *const tints[] = {colours->green, colours->yellow, colours->red};
-    struct cg_text message = {0};
     struct cg_text printable = {0};
     va_list arguments;
 
     va_start(arguments, format);
-    cg_text_vprintf(&message, format, arguments);
+    cg_text_printable_vprintf(&printable, format, arguments);
     va_end(arguments);
-    cg_text_printable(&printable, cg_text_string(&message), SIZE_MAX);
     printf("%s%-7s%s  %-9s  %s\n", tints[health], words[health], colours->reset, subject,
            cg_text_string(&printable));
     /* The next check may crash or hang. */
     fflush(stdout);
-    cg_text_free(&message);
     cg_text_free(&printable);
     return health != CG_HEALTH_PROBLEM;
 }
