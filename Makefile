@@ -35,7 +35,7 @@ STAGED := $(BUILD)/deps/staged
 SOURCES := $(filter-out shim/cli/%,$(sort $(wildcard shim/*/*.c shim/*/generated/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
 # The parts of the shim that the command links too. They must not need the rest.
-SHARED_SOURCES := shim/base/options.c shim/base/output.c shim/base/text.c
+SHARED_SOURCES := shim/base/options.c shim/base/output.c shim/base/shortage.c shim/base/text.c
 SHARED_SOURCES += $(addprefix shim/,base/loaded.c base/loader.c api/function.c api/type.c \
 	api/generated/functions.c api/generated/types.c stack/addr2line.c stack/elf_file.c \
 	stack/signature.c report/json.c report/meaning.c report/page.c report/secrets.c \
@@ -43,6 +43,8 @@ SHARED_SOURCES += $(addprefix shim/,base/loaded.c base/loader.c api/function.c a
 COMMAND_SOURCES := $(sort $(wildcard shim/cli/*.c shim/cli/*/*.c)) $(SHARED_SOURCES)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/objects/%.o)
 EXPORTS := shim/entry/generated/exports.map
+# See shim/base/allocator.c.
+CHECKED_ALLOCATOR := $(foreach name,malloc calloc realloc reallocarray strdup strndup,-Wl,--wrap=$(name))
 VENV := .cache/venv
 
 .PHONY: all install uninstall dist wheel release fakes demo fetch-for-tests test test-gpu bench \
@@ -68,7 +70,7 @@ $(BUILD)/objects/%.o: %.c | $(STAGED)
 $(LIBRARY): $(OBJECTS) $(EXPORTS)
 	@echo "LD $@"
 	@$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script,$(EXPORTS),-z,nodelete,-z,defs,-z,now \
-		-o $@ $(OBJECTS) -pthread -ldl
+		$(CHECKED_ALLOCATOR) -o $@ $(OBJECTS) -pthread -ldl
 
 $(COMMAND): $(COMMAND_OBJECTS)
 	@echo "LD $@"
@@ -154,6 +156,8 @@ bench: $(LIBRARY)
 
 scoreboard: $(LIBRARY)
 	PYTHON='$(PYTHON)' scripts/gpu-python.sh -m scoreboard run $(SCOREBOARD)
+
+include tests/stress/stress.mk
 
 lint: $(STAGED) $(VENV)/test.installed $(VENV)/develop.installed
 	scripts/lint.sh $(VENV) $(CPPFLAGS)

@@ -30,5 +30,6 @@ bool cg_graph_list_nodes(CUgraph graph, CUgraphNode **nodes, size_t *count)
         return true;
     free(*nodes);
     *nodes = NULL;
+    *count = 0;
     return false;
 }

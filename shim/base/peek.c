@@ -62,12 +62,25 @@ static bool copy_through_pipe(char *to, const char *from, size_t size)
     return size == 0;
 }
 
+/* Not memcpy: in a program under AddressSanitizer, that would report a look at a dead variable. */
+__attribute__((no_sanitize("address"))) static void copy_unchecked(char *to, const char *from,
+                                                                   size_t size)
+{
+    typedef uint64_t __attribute__((may_alias, aligned(1))) word;
+    size_t at = 0;
+
+    for (; at + sizeof(word) <= size; at += sizeof(word))
+        *(word *)(to + at) = *(const volatile word *)(from + at);
+    for (; at < size; at++)
+        to[at] = ((const volatile char *)from)[at];
+}
+
 bool cg_peek(void *to, uint64_t address, size_t size)
 {
     if (address < SMALLEST_PAGE)
         return false;
     if (is_on_own_stack(address, size)) {
-        memcpy(to, (const void *)address, size);
+        copy_unchecked(to, (const char *)address, size);
         return true;
     }
 

@@ -59,7 +59,7 @@ static void free_shelves(void *shelves)
 /* NULL for blocks that are not recycled. The sanitizers must see every block come and go. */
 static struct shelf *own_shelf(size_t rank)
 {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef CG_SANITIZED
     rank = CLASSES;
 #endif
     static struct cg_thread_exit thread_exit = {.run = free_shelves};

@@ -98,6 +98,10 @@ static bool should_follow(const struct cg_function *function)
 {
     if (cg_phase == CG_PHASE_INERT)
         cg_lifecycle_start();
+    /* An executable graph that has marks accepts only updates that have them too. */
+    if (cg_phase == CG_PHASE_ASIDE)
+        return function->effect == CG_EFFECT_GRAPH_UPDATE ||
+               function->effect == CG_EFFECT_GRAPH_RELEASE;
     return cg_phase == CG_PHASE_ACTIVE ||
            (cg_phase == CG_PHASE_FORKED && function->effect == CG_EFFECT_INIT);
 }
@@ -159,7 +163,8 @@ static __attribute__((noinline)) int leave_recorded(struct cg_call *call, int st
     cg_thread.is_in_shim = true;
     if (cg_phase == CG_PHASE_FORKED && !status) {
         cg_run_log_start();
-        cg_phase = CG_PHASE_ACTIVE;
+        atomic_compare_exchange_strong(&cg_phase, &(enum cg_phase){CG_PHASE_FORKED},
+                                       CG_PHASE_ACTIVE);
     }
     if (call->is_entered)
         status = apply_effect(call, status);

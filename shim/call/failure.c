@@ -43,10 +43,12 @@ static struct diagnosis diagnose(int claimed)
 
 void cg_failure_report_fault(struct cg_record *record, int code)
 {
-    struct diagnosis diagnosis = diagnose(code);
+    cg_contexts_begin_visit();
 
+    struct diagnosis diagnosis = diagnose(code);
     if (diagnosis.code)
         cg_report_fault(diagnosis.code, diagnosis.context, record);
+    cg_contexts_end_visit();
 }
 
 static void explain_outer(struct cg_call *call)
@@ -94,12 +96,14 @@ void cg_failure_handle(struct cg_call *call, int status)
     bool may_hide_it = call->function->api > CG_API_RUNTIME || status == CUDA_ERROR_UNKNOWN;
     struct diagnosis diagnosis = {0};
 
+    cg_contexts_begin_visit();
     if (claims_sticky || may_hide_it)
         diagnosis = diagnose(claims_sticky ? status : 0);
-    if (diagnosis.code) {
+    if (diagnosis.code)
         handle_sticky(call, diagnosis);
+    cg_contexts_end_visit();
+    if (diagnosis.code)
         return;
-    }
     handle_ordinary(call);
     cg_rules_after(call->record);
 }

@@ -2,9 +2,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/options.h"
+#include "base/output.h"
+#include "base/shortage.h"
 #include "gpu/monitor.h"
+#include "gpu/probe.h"
 #include "report/report.h"
 #include "report/run_log.h"
 #include "rules/findings.h"
@@ -17,7 +21,9 @@ static void after_fork_in_child(void)
 {
     bool had_run_log = cg_run_log_after_fork();
 
-    if (cg_devices_loaded())
+    if (cg_shortage_happened())
+        cg_phase = CG_PHASE_ASIDE;
+    else if (cg_devices_loaded())
         cg_phase = CG_PHASE_FORKED;
     else if (had_run_log)
         cg_phase = CG_PHASE_INERT; /* to get a log of its own, if it ever uses CUDA */
@@ -52,6 +58,17 @@ static void monitor_met_fault(int code, struct cg_context *context)
     cg_report_fault(code, context, NULL);
 }
 
+static void step_aside(bool is_first)
+{
+    static const char message[] = "cudaguard: out of host memory; the program goes on unguarded.\n";
+
+    /* First, since a capture that begins from now on is not seen, and a probe would break it. */
+    cg_probes_forbid();
+    cg_phase = CG_PHASE_ASIDE;
+    if (is_first)
+        cg_write_all(STDERR_FILENO, message, sizeof message - 1);
+}
+
 static void install_hooks(void)
 {
     static const struct cg_monitor_hooks hooks = {monitor_started, monitor_met_fault,
@@ -65,8 +82,10 @@ static void install_hooks(void)
 void cg_lifecycle_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    enum cg_phase inert = CG_PHASE_INERT;
     int saved_errno = errno;
 
+    cg_shortage_set_hook(step_aside);
     cg_options_load();
     if (cg_options.mode != CG_MODE_OFF) {
         cg_run_log_start();
@@ -75,6 +94,7 @@ void cg_lifecycle_start(void)
         cg_stack_start();
         cg_report_start();
     }
-    cg_phase = cg_options.mode == CG_MODE_OFF ? CG_PHASE_OFF : CG_PHASE_ACTIVE;
+    atomic_compare_exchange_strong(&cg_phase, &inert,
+                                   cg_options.mode == CG_MODE_OFF ? CG_PHASE_OFF : CG_PHASE_ACTIVE);
     errno = saved_errno;
 }

@@ -11,6 +11,7 @@ enum cg_phase {
     CG_PHASE_INERT, /* CUDA has not been used */
     CG_PHASE_ACTIVE,
     CG_PHASE_OFF,
+    CG_PHASE_ASIDE,  /* it ran out of memory */
     CG_PHASE_FORKED, /* a child of a process that had a driver, until its own cuInit succeeds */
 };
 

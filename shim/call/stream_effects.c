@@ -119,10 +119,12 @@ static bool is_release(const struct cg_record *record)
 
 void cg_before_context_end(struct cg_call *call)
 {
-    struct cg_context *context = cg_context_find(ending_context(call->record));
+    cg_contexts_begin_visit();
 
+    struct cg_context *context = cg_context_find(ending_context(call->record));
     if (context)
         cg_monitor_see_off(context, is_release(call->record) ? 0 : cg_options.wait);
+    cg_contexts_end_visit();
     cg_probes_forbid();
 }
 

@@ -24,22 +24,39 @@ static bool share_with_gpu(void *memory, CUdeviceptr *address)
     return registered;
 }
 
-void cg_board_open(struct cg_board *board)
+static void *map_board(void)
 {
     void *memory =
         mmap(NULL, BOARD_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (memory == MAP_FAILED)
-        return;
+        return NULL;
     /* After a fork, copy-on-write could part the host's page from the one that the GPU writes. */
     madvise(memory, BOARD_BYTES, MADV_DONTFORK);
+    return memory;
+}
+
+bool cg_board_open(struct cg_board *board)
+{
+    void *memory = board->words ? (void *)board->words : map_board();
+
+    if (!memory)
+        return false;
     if (!share_with_gpu(memory, &board->address)) {
-        munmap(memory, BOARD_BYTES);
-        return;
+        if (!board->words)
+            munmap(memory, BOARD_BYTES);
+        return false;
     }
-    board->taken = board->address ? calloc(CELLS, 1) : NULL;
-    if (board->taken)
+
+    unsigned char *taken = board->address ? calloc(CELLS, 1) : NULL;
+    pthread_mutex_lock(&board->lock);
+    board->taken = taken;
+    board->next = 0;
+    board->openings++;
+    pthread_mutex_unlock(&board->lock);
+    if (taken && !board->words)
         board->words = memory;
+    return taken != NULL;
 }
 
 void cg_board_close(struct cg_board *board)
@@ -76,10 +93,21 @@ bool cg_board_take(struct cg_board *board, size_t count, struct cg_spot *spot)
 
         memset(board->taken + board->next - wanted, 1, wanted);
         *spot = (struct cg_spot){board->words + first, board->address + first * sizeof(uint32_t),
-                                 count};
+                                 count, board->openings};
     }
     pthread_mutex_unlock(&board->lock);
     return run == wanted;
+}
+
+void cg_board_take_again(struct cg_board *board, struct cg_spot *spot)
+{
+    size_t first = (size_t)(spot->words - board->words);
+
+    pthread_mutex_lock(&board->lock);
+    memset(board->taken + first / CELL_WORDS, 1, cells_for(spot->count));
+    spot->address = board->address + first * sizeof(uint32_t);
+    spot->opening = board->openings;
+    pthread_mutex_unlock(&board->lock);
 }
 
 void cg_board_give(struct cg_board *board, struct cg_spot spot)
@@ -87,7 +115,7 @@ void cg_board_give(struct cg_board *board, struct cg_spot spot)
     if (!spot.words)
         return;
     pthread_mutex_lock(&board->lock);
-    if (board->taken)
+    if (board->taken && spot.opening == board->openings)
         memset(board->taken + (spot.words - board->words) / CELL_WORDS, 0, cells_for(spot.count));
     pthread_mutex_unlock(&board->lock);
 }

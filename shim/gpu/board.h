@@ -17,6 +17,7 @@ struct cg_board {
     CUdeviceptr address;
     unsigned char *taken;
     size_t next;
+    unsigned openings;
 };
 
 /* Some words of a board. */
@@ -24,16 +25,21 @@ struct cg_spot {
     _Atomic uint32_t *words;
     CUdeviceptr address;
     size_t count;
+    unsigned opening; /* of the board, when it was taken */
 };
 
-/* For the calling thread's context. */
-void cg_board_open(struct cg_board *board);
+/* For the calling thread's context. A closed board may be opened again, and is then empty. */
+bool cg_board_open(struct cg_board *board);
 
 /* After the context has ended: gives the pages back. They still read, as zero. */
 void cg_board_close(struct cg_board *board);
 
 /* Thread-safe. False if there is no room. */
 bool cg_board_take(struct cg_board *board, size_t count, struct cg_spot *spot);
+
+/* Takes the same words as before the board was closed. Before any new ones are taken. */
+void cg_board_take_again(struct cg_board *board, struct cg_spot *spot);
+
 void cg_board_give(struct cg_board *board, struct cg_spot spot);
 
 #endif

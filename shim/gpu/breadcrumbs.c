@@ -18,8 +18,7 @@ void cg_breadcrumbs_open(struct cg_context *context)
     /* The other half is left to the program. */
     context->trailing_limit =
         (int)CG_MIN((queues > 0 ? queues : DEFAULT_QUEUES) / 2, CG_MOST_TRAILING);
-    cg_board_open(&context->board);
-    context->lacks_breadcrumbs = !context->board.words;
+    context->lacks_breadcrumbs = !cg_board_open(&context->board);
 }
 
 static bool can_write(const struct cg_lane *lane)

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/peek.h"
 #include "base/process.h"
+#include "gpu/ordering.h"
 #include "gpu/streams.h"
 #include "rules/graph.h"
 
@@ -262,6 +263,9 @@ void cg_executable_replay(struct cg_record *call, struct cg_graph **graph,
 
     *graph = executable ? executable->graph : NULL;
     *marks = *graph ? cg_graph_marks_retain(executable->marks) : NULL;
+    /* Who waits for such an event from now on does not wait for what it stood for before. */
+    if (!*graph || (*graph)->records_events || (*graph)->is_partial)
+        cg_ordering_forget_events();
     if (!*graph)
         return;
     (*graph)->references++;

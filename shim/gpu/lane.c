@@ -24,6 +24,18 @@ struct cg_lane *cg_lane_new(struct cg_context *context)
     return lane;
 }
 
+void cg_lane_renew(struct cg_lane *lane)
+{
+    uint64_t issued = lane->issued;
+
+    lane->written = lane->known = issued;
+    lane->event = NULL;
+    if (lane->crumb.words) {
+        cg_board_take_again(&lane->context->board, &lane->crumb);
+        *lane->crumb.words = (uint32_t)issued;
+    }
+}
+
 uint64_t cg_lane_reached(const struct cg_lane *lane)
 {
     if (!lane->context->is_alive)

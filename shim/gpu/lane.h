@@ -3,7 +3,8 @@
  *
  * Each gets a ticket, and after it the stream writes that ticket to the host: the breadcrumb.
  * Lanes and contexts are never freed. A lane is reused for a later stream once it is empty, and its
- * tickets go on rising, so a mark on it stays true for good.
+ * tickets go on rising, so a mark on it stays true for good. An ended context is reused for a later
+ * one, together with its lanes and its board.
  */
 #ifndef CG_GPU_LANE_H
 #define CG_GPU_LANE_H
@@ -45,9 +46,9 @@ struct cg_op {
 
 struct cg_context {
     struct cg_context *next;
-    CUcontext handle;
-    uint64_t id;
-    int device;
+    _Atomic(CUcontext) handle;
+    _Atomic uint64_t id;
+    atomic_int device;
     atomic_bool is_alive;
     atomic_bool has_faulted;
     atomic_bool lacks_breadcrumbs;
@@ -63,6 +64,7 @@ struct cg_context {
     /* The rest belongs to streams.c. */
     struct cg_lane *oldest_idle;
     struct cg_lane *newest_idle;
+    struct cg_context *next_ended;
 };
 
 struct cg_lane {
@@ -100,6 +102,9 @@ struct cg_lane {
 
 /* NULL without memory. */
 struct cg_lane *cg_lane_new(struct cg_context *context);
+
+/* For the lane of an ended context, whose board has been opened again. */
+void cg_lane_renew(struct cg_lane *lane);
 
 /* The last ticket that the lane has reached. Needs no lock. */
 uint64_t cg_lane_reached(const struct cg_lane *lane);

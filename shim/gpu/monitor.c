@@ -5,6 +5,7 @@
 #include "api/status.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "base/shortage.h"
 #include "base/util.h"
 #include "gpu/breadcrumbs.h"
 #include "gpu/probe.h"
@@ -43,7 +44,7 @@ static int64_t stalled_for(struct cg_lane *lane, int64_t now)
 
 static bool is_watched(const struct cg_context *context)
 {
-    return context->is_alive && !context->has_faulted;
+    return context->is_alive && !context->has_faulted && !cg_shortage_happened();
 }
 
 /* The longest stall in the context; -1 if it has no unfinished work. */
@@ -105,6 +106,7 @@ static bool look_around(int64_t least_stall)
     bool is_busy = false;
     bool has_new_hang = false;
 
+    cg_contexts_begin_visit();
     for (struct cg_context *context = cg_contexts(); context; context = context->next) {
         int64_t stall = is_watched(context) ? survey(context, now, &has_new_hang) : -1;
 
@@ -114,6 +116,7 @@ static bool look_around(int64_t least_stall)
     }
     if (has_new_hang)
         report_hang(now);
+    cg_contexts_end_visit();
     return is_busy;
 }
 

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/pool.h"
 #include "base/process.h"
+#include "state/tally.h"
 
 /* Events end unseen with their context. Forgetting them all is safe. */
 #define MOST_EVENTS 65536
@@ -55,6 +56,19 @@ struct cg_marks cg_ordering_of_event(uint64_t event)
     return marks;
 }
 
+static void drop_events(void)
+{
+    cg_tally_add(CG_TALLY_DROPPED_ORDERINGS, events.count);
+    cg_map_clear(&events, cg_pool_give);
+}
+
+void cg_ordering_forget_events(void)
+{
+    pthread_mutex_lock(&lock);
+    drop_events();
+    pthread_mutex_unlock(&lock);
+}
+
 void cg_ordering_record(uint64_t event, const struct cg_marks *marks)
 {
     struct cg_marks *copy = marks->count ? cg_pool_take(sizeof *copy) : NULL;
@@ -64,7 +78,7 @@ void cg_ordering_record(uint64_t event, const struct cg_marks *marks)
     pthread_mutex_lock(&lock);
     cg_pool_give(cg_map_take(&events, event));
     if (events.count >= MOST_EVENTS)
-        cg_map_clear(&events, cg_pool_give);
+        drop_events();
     if (copy && !cg_map_put(&events, event, copy))
         cg_pool_give(copy);
     pthread_mutex_unlock(&lock);

@@ -20,4 +20,7 @@ void cg_ordering_wait(struct cg_lane *lane, const struct cg_marks *marks);
 /* Adds what the legacy stream's rule makes the lane's next operation wait for. */
 void cg_ordering_add_implicit(struct cg_lane *lane, struct cg_marks *marks);
 
+/* For when any event may have been recorded again, unseen. */
+void cg_ordering_forget_events(void);
+
 #endif

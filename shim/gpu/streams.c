@@ -12,16 +12,36 @@
 #include "gpu/probe.h"
 #include "state/devices.h"
 
+/* Ended contexts rest a while, for threads that had just looked one up and are on no visit. */
+#define RESTING_CONTEXTS 8
+
 static CG_PROCESS_STATE pthread_mutex_t lock;
 static CG_PROCESS_STATE struct cg_context *_Atomic contexts;
 static CG_PROCESS_STATE struct cg_map live_contexts;
 static CG_PROCESS_STATE struct cg_map named_lanes;
 /* Keyed by thread_key. */
 static CG_PROCESS_STATE struct cg_map thread_lanes;
+static CG_PROCESS_STATE atomic_int visitors;
+static CG_PROCESS_STATE struct {
+    struct cg_context *oldest;
+    struct cg_context *newest;
+    size_t count;
+    size_t unvisited; /* how many of the oldest ended before every present visit began */
+} ended;
 
 struct cg_context *cg_contexts(void)
 {
     return contexts;
+}
+
+void cg_contexts_begin_visit(void)
+{
+    visitors++;
+}
+
+void cg_contexts_end_visit(void)
+{
+    visitors--;
 }
 
 static uint64_t thread_key(const struct cg_context *context)
@@ -56,7 +76,7 @@ static void detach(struct cg_lane *lane)
                 lane->key);
     if (atomic_exchange(&lane->is_blocking, false))
         lane->context->blocking_lanes--;
-    lane->stream = 0;
+    lane->stream = lane->key = 0;
     cg_lane_capture_ended(lane);
     queue_idle(lane);
 }
@@ -128,6 +148,34 @@ struct cg_context *cg_context_find(CUcontext handle)
     return look_up(&live_contexts, (uintptr_t)handle);
 }
 
+static void queue_ended(struct cg_context *context)
+{
+    context->next_ended = NULL;
+    if (ended.count++)
+        ended.newest->next_ended = context;
+    else
+        ended.oldest = context;
+    ended.newest = context;
+}
+
+/* NULL if none is ready. */
+static struct cg_context *take_ended(void)
+{
+    struct cg_context *context = NULL;
+
+    pthread_mutex_lock(&lock);
+    if (!visitors)
+        ended.unvisited = ended.count;
+    if (ended.unvisited && ended.count > RESTING_CONTEXTS) {
+        context = ended.oldest;
+        ended.oldest = context->next_ended;
+        ended.count--;
+        ended.unvisited--;
+    }
+    pthread_mutex_unlock(&lock);
+    return context;
+}
+
 void cg_context_end(struct cg_context *context)
 {
     pthread_mutex_lock(&lock);
@@ -140,6 +188,7 @@ void cg_context_end(struct cg_context *context)
             pthread_mutex_unlock(&lane->lock);
         }
         cg_board_close(&context->board);
+        queue_ended(context);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -176,26 +225,59 @@ struct cg_context *cg_context_current(void)
     return unless_replaced(cg_context_find(current_handle()));
 }
 
-static struct cg_context *create_context(CUcontext handle)
+/* These two are for the calling thread's context. What they return is listed, and not yet alive. */
+static struct cg_context *reused_context(void)
+{
+    struct cg_context *context = take_ended();
+
+    if (!context)
+        return NULL;
+    cg_breadcrumbs_open(context);
+    /* The driver may still hold the old board. It is left alone for good. */
+    if (context->lacks_breadcrumbs && context->board.words)
+        return NULL;
+    for (struct cg_lane *lane = context->lanes; lane; lane = lane->next)
+        cg_lane_renew(lane);
+    context->has_faulted = context->has_loose_ends = false;
+    return context;
+}
+
+static struct cg_context *new_context(void)
 {
     struct cg_context *context = calloc(1, sizeof *context);
-    CUcontext popped;
 
-    if (!context || CG_DRIVER(cuCtxPushCurrent_v2, handle) != CUDA_SUCCESS) {
-        free(context);
+    if (!context)
         return NULL;
-    }
-    context->handle = handle;
-    context->id = id_of(handle);
-    context->device = cg_device_current();
-    context->is_alive = true;
     cg_breadcrumbs_open(context);
-    CG_DRIVER(cuCtxPopCurrent_v2, &popped);
-
     pthread_mutex_lock(&lock);
-    context->legacy = attach(context, CU_STREAM_LEGACY, false);
     context->next = contexts;
     contexts = context;
+    pthread_mutex_unlock(&lock);
+    return context;
+}
+
+static struct cg_context *create_context(CUcontext handle)
+{
+    CUcontext popped;
+
+    if (CG_DRIVER(cuCtxPushCurrent_v2, handle) != CUDA_SUCCESS)
+        return NULL;
+
+    uint64_t id = id_of(handle);
+    int device = cg_device_current();
+    struct cg_context *context = reused_context();
+    if (!context)
+        context = new_context();
+    CG_DRIVER(cuCtxPopCurrent_v2, &popped);
+    if (!context)
+        return NULL;
+
+    pthread_mutex_lock(&lock);
+    context->handle = handle;
+    context->id = id;
+    context->device = device;
+    context->legacy = attach(context, CU_STREAM_LEGACY, false);
+    context->is_alive = true;
     cg_map_put(&live_contexts, (uintptr_t)handle, context);
     pthread_mutex_unlock(&lock);
     return context;

@@ -4,8 +4,15 @@
 
 #include "gpu/lane.h"
 
-/* Every context that ever had a lane, newest first. Follow `next` with no lock. */
+/* Every context, ended ones too. Follow `next` with no lock. */
 struct cg_context *cg_contexts(void);
+
+/*
+ * Around any use of a context that the program may end meanwhile: it will not have come to stand
+ * for another one. Visits nest, and never wait.
+ */
+void cg_contexts_begin_visit(void);
+void cg_contexts_end_visit(void);
 
 /* The live context with this handle, or NULL. */
 struct cg_context *cg_context_find(CUcontext handle);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/loader.h"
+#include "base/shortage.h"
 #include "base/text.h"
 
 /* cJSON prints 15 significant digits. */
@@ -68,22 +69,22 @@ bool cg_json_is_available(void)
 
 cJSON *cg_json_object(void)
 {
-    return library.cJSON_CreateObject();
+    return cg_shortage_check(library.cJSON_CreateObject());
 }
 
 cJSON *cg_json_array(void)
 {
-    return library.cJSON_CreateArray();
+    return cg_shortage_check(library.cJSON_CreateArray());
 }
 
 cJSON *cg_json_null(void)
 {
-    return library.cJSON_CreateNull();
+    return cg_shortage_check(library.cJSON_CreateNull());
 }
 
 cJSON *cg_json_bool(bool value)
 {
-    return library.cJSON_CreateBool(value);
+    return cg_shortage_check(library.cJSON_CreateBool(value));
 }
 
 cJSON *cg_json_string(const char *text)
@@ -96,10 +97,10 @@ cJSON *cg_json_string(const char *text)
     while (*at && (unsigned char)*at < 0x80)
         at++;
     if (!*at)
-        return library.cJSON_CreateString(text);
+        return cg_shortage_check(library.cJSON_CreateString(text));
     cg_text_utf8(&clean, text);
 
-    cJSON *item = library.cJSON_CreateString(cg_text_string(&clean));
+    cJSON *item = cg_shortage_check(library.cJSON_CreateString(cg_text_string(&clean)));
     cg_text_free(&clean);
     return item;
 }
@@ -117,7 +118,7 @@ cJSON *cg_json_unsigned(uint64_t value)
     char digits[24];
 
     if (value < EXACT_LIMIT)
-        return library.cJSON_CreateNumber((double)value);
+        return cg_shortage_check(library.cJSON_CreateNumber((double)value));
     snprintf(digits, sizeof digits, "%" PRIu64, value);
     return cg_json_string(digits);
 }
@@ -127,7 +128,7 @@ cJSON *cg_json_signed(int64_t value)
     char digits[24];
 
     if (value > -EXACT_LIMIT && value < EXACT_LIMIT)
-        return library.cJSON_CreateNumber((double)value);
+        return cg_shortage_check(library.cJSON_CreateNumber((double)value));
     snprintf(digits, sizeof digits, "%" PRId64, value);
     return cg_json_string(digits);
 }
@@ -135,7 +136,7 @@ cJSON *cg_json_signed(int64_t value)
 cJSON *cg_json_double(double value)
 {
     if (isfinite(value))
-        return library.cJSON_CreateNumber(value);
+        return cg_shortage_check(library.cJSON_CreateNumber(value));
     return cg_json_string(isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
 }
 
@@ -160,8 +161,11 @@ cJSON *cg_json_set(cJSON *object, const char *key, cJSON *item)
         else
             library.cJSON_AddItemToObject(object, key, item);
         /* Before 1.7.13 these return nothing. */
-        if (cg_json_get(object, key) == item)
+        if (cg_shortage_check(cg_json_get(object, key) == item ? item : NULL))
             return item;
+        /* Without memory for the key, some versions put the item in all the same. */
+        if (item->prev || object->child == item)
+            return NULL;
     }
     cg_json_delete(item);
     return NULL;
@@ -197,7 +201,8 @@ cJSON *cg_json_parse(const char *text, const char **stop)
 
 char *cg_json_print(const cJSON *item, bool indented)
 {
-    return indented ? library.cJSON_Print(item) : library.cJSON_PrintUnformatted(item);
+    return cg_shortage_check(indented ? library.cJSON_Print(item)
+                                      : library.cJSON_PrintUnformatted(item));
 }
 
 void cg_json_free_text(char *text)

@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "base/output.h"
 #include "base/process.h"
+#include "base/shortage.h"
 #include "gpu/streams.h"
 #include "report/meaning.h"
 #include "report/run_log.h"
@@ -47,6 +48,8 @@ static bool enter(void)
 {
     struct timespec deadline;
 
+    if (cg_shortage_happened())
+        return false;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += LONGEST_WAIT_SECONDS;
     if (pthread_mutex_timedlock(&lock, &deadline) != 0)
@@ -86,9 +89,11 @@ static void replace_trace(enum weight new_weight, cJSON *error, cJSON *culprit)
 
 static void print(struct cg_text *text, enum cg_outcome outcome)
 {
-    if (outcome != CG_OUTCOME_HEALTHY)
-        cg_run_log_verdict(outcome, cg_text_string(text));
-    cg_write_all(STDERR_FILENO, text->data, text->length);
+    if (!cg_shortage_happened()) {
+        if (outcome != CG_OUTCOME_HEALTHY)
+            cg_run_log_verdict(outcome, cg_text_string(text));
+        cg_write_all(STDERR_FILENO, text->data, text->length);
+    }
     cg_text_free(text);
 }
 

@@ -14,6 +14,7 @@
 #include "base/options.h"
 #include "base/output.h"
 #include "base/process.h"
+#include "base/shortage.h"
 #include "base/text.h"
 
 /* Containers give many processes the same host name and pid. */
@@ -62,7 +63,10 @@ static bool write_draft(struct cg_text *draft, const char *folder, size_t length
     append_stem(draft);
     cg_text_printf(draft, ".%lx.tmp", cg_now());
 
-    int fd = open(cg_text_string(draft), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    /* After a shortage, parts of the text or of the name may be missing. */
+    int fd = cg_shortage_happened()
+                 ? -1
+                 : open(cg_text_string(draft), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return false;
 
@@ -97,13 +101,13 @@ static bool claim_name(const char *draft, const char *folder)
         cg_text_printf(&path, "%s/", folder);
         append_stem(&path);
         cg_text_printf(&path, attempt > 1 ? "-%d.json" : ".json", attempt);
-        if (rename_if_free(draft, cg_text_string(&path))) {
+        if (!cg_shortage_happened() && rename_if_free(draft, cg_text_string(&path))) {
             cg_text_free(&own_path);
             own_path = path;
             return true;
         }
         cg_text_free(&path);
-        if (errno != EEXIST)
+        if (errno != EEXIST || cg_shortage_happened())
             break;
     }
     remove_keeping_errno(draft);
@@ -149,7 +153,8 @@ static void print(const cJSON *trace)
     struct cg_text line = {0};
     cg_text_printable_json(&line, text ? text : "");
     cg_text_printf(&line, "\n");
-    cg_write_all(STDERR_FILENO, line.data, line.length);
+    if (!cg_shortage_happened())
+        cg_write_all(STDERR_FILENO, line.data, line.length);
     cg_text_free(&line);
     cg_json_free_text(text);
 }
@@ -180,10 +185,9 @@ const char *cg_trace_file_write(const cJSON *trace)
 {
     char *text = cg_json_print(trace, true);
 
-    if (!text)
-        return "not written: out of memory";
-    if (!own_path.length || !replace_own(text))
+    if (!cg_shortage_happened() && (!own_path.length || !replace_own(text)))
         place_anew(trace, text);
     cg_json_free_text(text);
-    return cg_text_string(&whereabouts);
+    return cg_shortage_happened() && !whereabouts.length ? "not written: out of memory"
+                                                         : cg_text_string(&whereabouts);
 }

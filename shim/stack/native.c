@@ -6,6 +6,7 @@
 
 #include "base/loader.h"
 #include "base/process.h"
+#include "base/shortage.h"
 #include "stack/module.h"
 #include "stack/shortcut.h"
 #include "stack/store.h"
@@ -13,6 +14,7 @@
 typedef int (*backtrace_fn)(void **addresses, int capacity);
 
 static _Atomic(backtrace_fn) unwinder;
+static _Atomic(backtrace_fn) glibc_unwinder;
 static _Atomic(const char *) problem;
 
 static CG_PROCESS_STATE pthread_mutex_t lock;
@@ -20,6 +22,15 @@ static CG_PROCESS_STATE struct cg_store_memory memory;
 /* Older ids are next to expire. */
 static CG_PROCESS_STATE _Atomic cg_stack_id first_fresh_id;
 static struct cg_store stacks = {.generation_bytes = 4 << 20, .memory = &memory};
+
+/* A sanitizer wraps it, and its frame would pass for the caller of CUDA. */
+static backtrace_fn find_glibc_unwinder(void)
+{
+    void *glibc = cg_loader_open_loaded("libc.so.6");
+    backtrace_fn found = glibc ? (backtrace_fn)cg_loader_find(glibc, "backtrace", NULL) : NULL;
+
+    return found ? found : backtrace;
+}
 
 void cg_native_start(void)
 {
@@ -35,7 +46,8 @@ void cg_native_start(void)
     else
         cg_shortcuts_start(library);
     cg_module_start();
-    unwinder = found ? found : backtrace;
+    glibc_unwinder = find_glibc_unwinder();
+    unwinder = found ? found : glibc_unwinder;
 }
 
 static size_t unwind(backtrace_fn take_backtrace, cg_native_frame frames[CG_STACK_MAX_FRAMES])
@@ -69,7 +81,8 @@ static __attribute__((noinline)) cg_stack_id unwind_and_intern(void)
     backtrace_fn preferred = unwinder;
     size_t count = 0;
 
-    if (!preferred)
+    /* glibc ends the process if libunwind's thread-local data cannot be had. */
+    if (!preferred || cg_shortage_happened())
         return 0;
     /*
      * unw_backtrace remembers each address's frame layout and cannot be made to forget it.
@@ -78,7 +91,7 @@ static __attribute__((noinline)) cg_stack_id unwind_and_intern(void)
     if (!cg_module_addresses_were_reused())
         count = unwind(preferred, frames);
     if (cg_module_addresses_were_reused())
-        count = unwind(backtrace, frames);
+        count = unwind(glibc_unwinder, frames);
     if (!count)
         return 0;
 

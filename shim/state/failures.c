@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/process.h"
+#include "state/tally.h"
 
 struct list {
     struct cg_failure items[CG_MOST_FAILURES];
@@ -24,6 +25,7 @@ static bool add(struct list *list, struct cg_record *record, bool is_echo, bool 
         }
     }
     if (list->count == CG_MOST_FAILURES) {
+        cg_tally_add(CG_TALLY_DROPPED_ERRORS, keeps_newest ? list->items[0].count : 1);
         if (!keeps_newest)
             return false;
         cg_record_release(list->items[0].record);

@@ -64,6 +64,7 @@ struct cg_graph *cg_graph_copy(const struct cg_graph *graph)
     if (!copy)
         return NULL;
     copy->has_collective = graph->has_collective;
+    copy->records_events = graph->records_events;
     copy->is_plain = graph->is_plain;
     copy->is_partial = graph->is_partial;
     for (size_t i = 0; i < graph->count && append(copy, graph->items[i]); i++)
@@ -170,7 +171,9 @@ static void read_typed(struct reader *reader, CUgraphNode handle, CUgraphNodeTyp
     case CU_GRAPH_NODE_TYPE_HOST:
     case CU_GRAPH_NODE_TYPE_EMPTY:
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+        return;
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        reader->graph->records_events = true;
         return;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
     case CU_GRAPH_NODE_TYPE_MEM_FREE:

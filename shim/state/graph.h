@@ -26,6 +26,7 @@ struct cg_graph_item {
 struct cg_graph {
     atomic_uint references;
     bool has_collective;
+    bool records_events;
     bool is_plain;   /* it has no node that forbids editing the graph, such as an allocation */
     bool is_partial; /* some nodes could not be read */
     size_t count;

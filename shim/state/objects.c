@@ -8,6 +8,7 @@
 #include "base/pool.h"
 #include "base/process.h"
 #include "base/util.h"
+#include "state/tally.h"
 
 #define FIRST_CAPACITY 4
 #define MOST_SETTINGS 1024
@@ -61,6 +62,8 @@ static struct cg_object *install(uint64_t handle, struct cg_object *object)
     cg_object_release(cg_map_take(&objects, handle));
     if (object && objects.count < MOST_OBJECTS && cg_map_put(&objects, handle, object))
         return object;
+    if (object && !object->is_destroyed)
+        cg_tally(CG_TALLY_DROPPED_DESCRIPTORS);
     cg_object_release(object);
     return NULL;
 }
@@ -74,8 +77,10 @@ static struct cg_object *writable(uint64_t handle, const struct cg_type *type)
         old = NULL;
     if (old && old->references == 1 && old->count < old->capacity && !old->digest)
         return old;
-    if (old && old->count >= MOST_SETTINGS)
+    if (old && old->count >= MOST_SETTINGS) {
+        cg_tally(CG_TALLY_DROPPED_DESCRIPTORS);
         return install(handle, NULL);
+    }
 
     struct cg_object *object = new_object(type, old ? old->count * 2 + 1 : FIRST_CAPACITY);
     if (!object)

@@ -17,9 +17,14 @@ extern _Atomic uint64_t *_Atomic cg_tallies;
 /* Moves the counters to zeroed `storage`, or with NULL back to the process's own memory. */
 void cg_tally_keep_in(_Atomic uint64_t *storage);
 
+static inline void cg_tally_add(enum cg_tally which, uint64_t count)
+{
+    atomic_fetch_add_explicit(&cg_tallies[which], count, memory_order_relaxed);
+}
+
 static inline void cg_tally(enum cg_tally which)
 {
-    atomic_fetch_add_explicit(&cg_tallies[which], 1, memory_order_relaxed);
+    cg_tally_add(which, 1);
 }
 
 #endif

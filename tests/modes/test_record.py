@@ -39,6 +39,65 @@ def test_launch_keeps_its_own_status(recorded):
     assert run.trace["error"]["noticed_by"]["api"] == "cuCtxSynchronize"
 
 
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_event_that_a_graph_records_again_loses_its_older_ordering(recorded, is_nested):
+    run = recorded(f"""
+        a, b, c = stream(), stream(), stream()
+        Flag().wait(on=a)
+        event = record_event(a)
+        graph = make(driver, "cuGraphCreate", 0)
+        make(driver, "cuGraphAddEventRecordNode", graph, None, 0, event)
+        if {is_nested}:
+            child, graph = graph, make(driver, "cuGraphCreate", 0)
+            make(driver, "cuGraphAddChildGraphNode", graph, None, 0, child)
+        assert cu("cuGraphLaunch", instantiate(graph), b) == 0
+        assert cu("cuStreamWaitEvent", c, event, 0) == 0
+        bad(after=20_000, on=c)
+        synchronize()
+    """)
+    certainty, names = blamed(run)
+    assert (certainty, sorted(names)) == ("candidates", ["fake_fault", "fake_wait_flag"])
+    assert run.trace["statistics"]["dropped_event_orderings"] == 1
+
+
+def test_allocation_whose_free_was_overtaken_is_not_taken_for_an_older_one(recorded):
+    # The free is hidden, as it is from a thread that is given the address before it has returned.
+    run = recorded(
+        """
+        dlsym = CDLL("libdl.so.2").dlsym
+        dlsym.restype = c_void_p
+        found = dlsym(c_void_p(driver._handle), b"cuMemFree_v2")
+        free_unseen = CFUNCTYPE(c_int, c_void_p)(found)
+        cu("cuMemFree_v2", alloc(64))
+        buffer = alloc(64)
+        launch(kernel("fake_store"), "Pif", buffer, 0, 1.0, on=stream())
+        assert free_unseen(buffer) == 0 and alloc(64) == buffer
+        bad(on=stream())
+        synchronize()
+    """,
+        env=NO_MEMORY_OPERATIONS,
+    )
+    assert "fake_store" in blamed(run)[1] and not run.trace["findings"]
+
+
+def test_graph_without_event_nodes_leaves_orderings_alone(recorded):
+    run = recorded("""
+        a, b = stream(), stream()
+        begin_capture(b)
+        nop(on=b)
+        executable = instantiate(end_capture(b))
+        hold()
+        bad(on=a)
+        event = record_event(a)
+        cu("cuGraphLaunch", executable, a)
+        cu("cuStreamWaitEvent", b, event, 0)
+        nop(on=b)
+        release()
+        synchronize()
+    """)
+    assert_exact(run, "fake_fault")
+
+
 def test_overlapping_streams_give_ranked_candidates(recorded):
     run = recorded("""
         gone = alloc(64)

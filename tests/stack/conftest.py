@@ -32,7 +32,7 @@ def probe(tmp_path_factory):
         folder / "libprobe.so",
         *("-shared", "-fvisibility=hidden", "-Wl,-z,defs"),
         *(f"-Wl,--wrap={name}" for name in WRAPPED.split()),
-        *(ROOT / "shim/base" / name for name in ("loader.c", "process.c", "text.c")),
+        *(ROOT / "shim/base" / name for name in ("loader.c", "process.c", "shortage.c", "text.c")),
         *sorted((ROOT / "shim/stack").glob("*.c")),
         HERE / "probe.c",
     )

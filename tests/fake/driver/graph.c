@@ -1,12 +1,14 @@
 /* Building and inspecting graphs. */
 #include "internal.h"
 
+/* From the end, where the shim adds and removes its marks. Gives the count if it is absent. */
 static size_t list_find(const struct node_list *list, CUgraphNode node)
 {
-    size_t index = 0;
-    while (index < list->count && list->items[index] != node)
-        index++;
-    return index;
+    for (size_t index = list->count; index-- > 0;) {
+        if (list->items[index] == node)
+            return index;
+    }
+    return list->count;
 }
 
 static bool list_has(const struct node_list *list, CUgraphNode node)
@@ -45,6 +47,18 @@ void list_clear(struct node_list *list)
     *list = (struct node_list){0};
 }
 
+static void add_edge(CUgraphNode from, CUgraphNode to)
+{
+    list_add(&to->dependencies, from);
+    list_add(&from->dependents, to);
+}
+
+static void remove_edge(CUgraphNode from, CUgraphNode to)
+{
+    list_remove(&to->dependencies, from);
+    list_remove(&from->dependents, to);
+}
+
 CUgraph graph_new(void)
 {
     return handle_new(GRAPH, sizeof(struct CUgraph_st));
@@ -74,7 +88,10 @@ CUgraphNode graph_add(CUgraph graph, const struct node_list *dependencies, const
     node->work = *work;
     if (work->kind == MEMORY_OP)
         set_batch(node, &work->memory_op, 1);
-    list_merge(&node->dependencies, dependencies);
+    for (size_t i = 0; i < dependencies->count; i++) {
+        if (!list_has(&node->dependencies, dependencies->items[i]))
+            add_edge(dependencies->items[i], node);
+    }
     list_add(&graph->nodes, node);
     return node;
 }
@@ -89,6 +106,7 @@ CUgraph graph_clone(CUgraph graph)
         original->index = i;
         node->original_id = original->id;
         node->type = original->type;
+        node->event = original->event;
         if (original->child)
             node->child = graph_clone(original->child);
         if (original->batch)
@@ -97,8 +115,7 @@ CUgraph graph_clone(CUgraph graph)
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node_list *after = &graph->nodes.items[i]->dependencies;
         for (size_t j = 0; j < after->count; j++)
-            list_add(&clone->nodes.items[i]->dependencies,
-                     clone->nodes.items[after->items[j]->index]);
+            add_edge(clone->nodes.items[after->items[j]->index], clone->nodes.items[i]);
     }
     return clone;
 }
@@ -109,6 +126,7 @@ static void node_free(CUgraphNode node)
         graph_free(node->child);
     free(node->batch);
     list_clear(&node->dependencies);
+    list_clear(&node->dependents);
     handle_free(NODE, node);
 }
 
@@ -220,6 +238,16 @@ API(cuGraphAddChildGraphNode, , 10000, PLACE_PARAMS, CUgraph child)
     return CUDA_SUCCESS;
 }
 
+API(cuGraphAddEventRecordNode, , 11010, PLACE_PARAMS, CUevent event)
+{
+    ENTER(NEEDS_HEALTH);
+    REQUIRE(handle_is(EVENT, event), INVALID_VALUE);
+    TRY(add_node(PLACE, &(struct work){.kind = NOTHING}));
+    (*node)->type = CU_GRAPH_NODE_TYPE_EVENT_RECORD;
+    (*node)->event = event;
+    return CUDA_SUCCESS;
+}
+
 API(cuGraphAddBatchMemOpNode, , 11070, PLACE_PARAMS, const CUDA_BATCH_MEM_OP_NODE_PARAMS *batch)
 {
     ENTER(NEEDS_HEALTH);
@@ -241,10 +269,11 @@ API(cuGraphDestroyNode, , 10000, CUgraphNode node)
 {
     ENTER(NEEDS_HEALTH);
     REQUIRE(handle_is(NODE, node), INVALID_VALUE);
-    struct node_list *nodes = &node->graph->nodes;
-    list_remove(nodes, node);
-    for (size_t i = 0; i < nodes->count; i++)
-        list_remove(&nodes->items[i]->dependencies, node);
+    list_remove(&node->graph->nodes, node);
+    while (node->dependencies.count)
+        remove_edge(node->dependencies.items[node->dependencies.count - 1], node);
+    while (node->dependents.count)
+        remove_edge(node, node->dependents.items[node->dependents.count - 1]);
     node_free(node);
     return CUDA_SUCCESS;
 }
@@ -256,7 +285,7 @@ static CUresult change_edges(CUgraph graph, const CUgraphNode *from, const CUgra
     TRY(graph_check_nodes(graph, to, count));
     for (size_t i = 0; i < count; i++) {
         REQUIRE(from[i] != to[i] && list_has(&to[i]->dependencies, from[i]) != add, INVALID_VALUE);
-        (add ? list_add : list_remove)(&to[i]->dependencies, from[i]);
+        (add ? add_edge : remove_edge)(from[i], to[i]);
     }
     return CUDA_SUCCESS;
 }
@@ -364,10 +393,7 @@ API(cuGraphNodeGetDependentNodes, _v2, 12030, CUgraphNode node, CUgraphNode *nod
     ENTER(NEEDS_HEALTH);
     struct node_list found = {0};
     REQUIRE(handle_is(NODE, node) && count, INVALID_VALUE);
-    for (size_t i = 0; i < node->graph->nodes.count; i++) {
-        if (list_has(&node->graph->nodes.items[i]->dependencies, node))
-            list_add(&found, node->graph->nodes.items[i]);
-    }
+    list_merge(&found, &node->dependents);
     return give_nodes(&found, nodes, edges, count);
 }
 

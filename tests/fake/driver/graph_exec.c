@@ -91,6 +91,8 @@ static void submit_node(CUgraphNode node, struct mark start, uint64_t walk)
         queue_push(lane, &(struct work){.kind = MEMORY_OP, .memory_op = node->batch[i]});
     queue_push(lane, &node->work);
     node->done = queue_mark(lane);
+    if (node->event)
+        node->event->mark = node->done;
 }
 
 static void submit_graph(CUgraph graph, struct queue *queue)

@@ -3,7 +3,7 @@
 
 #include "internal.h"
 
-#define SLOTS_PER_KIND (1 << 17)
+#define SLOTS_PER_KIND (1 << 19)
 
 struct slot {
     _Alignas(16) char object[496];

@@ -297,9 +297,10 @@ struct CUgraphNode_st {
     uint64_t id, original_id;
     CUgraph graph;
     CUgraphNodeType type;
-    struct node_list dependencies;
+    struct node_list dependencies, dependents;
     struct work work;
     CUgraph child;
+    CUevent event; /* that it records */
     CUstreamBatchMemOpParams *batch;
     unsigned batch_count;
     void *param_pointers[MAX_PARAMS]; /* lent out by cuGraphKernelNodeGetParams */

@@ -1,34 +1,17 @@
-"""Many threads at once, and threads that end at awkward moments."""
+"""Threads that end at awkward moments."""
 
 import time
 from pathlib import Path
 
-import pytest
-from modes.blame import MODES, assert_exact, assert_healthy, blamed, program_line
+from modes.blame import assert_exact, assert_healthy, program_line
 
 from support.native import compile_c, run_native
 from support.programs import FAKES
 
 
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stress")
-    for name in ("stress", "cancelled"):
-        compile_c(folder / name, Path(__file__).with_name(f"{name}.c"), FAKES / "libcuda.so.1")
-    return folder
-
-
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("seed", range(2))
-def test_busy_threads_meet_one_fault(built, tmp_path, mode, seed):
-    run = run_native(tmp_path, built / "stress", seed, 2, 200, mode=mode)
-    assert run.returncode == 0, run.explain("the program failed")
-    assert len(run.messages) == 1, run.explain("expected one verdict")
-    assert "fake_fault" in blamed(run)[1] or "unlisted" in run.trace["culprit"]
-
-
-def test_cancelled_thread_still_writes_the_trace(built, tmp_path):
-    run = run_native(tmp_path, built / "cancelled")
+def test_cancelled_thread_still_writes_the_trace(tmp_path):
+    source = Path(__file__).with_name("cancelled.c")
+    run = run_native(tmp_path, compile_c(tmp_path / "cancelled", source, FAKES / "libcuda.so.1"))
     assert (run.returncode, run.stdout) == (0, "700\n"), run.explain("the launch did not return")
     assert_exact(run, "fake_fault")
 

@@ -1,0 +1,52 @@
+"""Allocations fail inside the shim: it steps aside with one message, and the program goes on."""
+
+import random
+
+import pytest
+from modes.blame import MODES
+from stress.harness import IS_LONG, assert_rightly_blamed, mock, stress
+
+from support.guarded import LIBRARY
+
+FAREWELL = "cudaguard: out of host memory; the program goes on unguarded."
+QUICK_PLACES = 25
+
+
+def short_of_memory(folder, mode, place, is_for_good=False):
+    """The run, the number of places that allocated, and the number of failures."""
+    env = {"SHORT_MEMORY_AT": place, **({"SHORT_MEMORY_FOR_GOOD": 1} if is_for_good else {})}
+    run = stress(
+        folder,
+        preload=[LIBRARY, mock("short_memory")],
+        env=env,
+        shim={"mode": mode},
+        threads=1,
+        steps=120,
+        traced=False,
+    )
+    assert run.returncode == 0, run.explain(f"the program failed at place {place}")
+    return run, *map(int, run.stdout.split())
+
+
+@pytest.mark.parametrize("is_for_good", [False, True], ids=["once", "for good"])
+@pytest.mark.parametrize("mode", MODES)
+def test_each_allocation_may_fail(tmp_path_factory, mode, is_for_good):
+    whole, count, _ = short_of_memory(tmp_path_factory.mktemp("whole"), mode, 0)
+    places = range(1, count + 1)
+    rng = random.Random(f"{mode} {is_for_good}")
+    farewells = 0
+
+    for place in places if IS_LONG else rng.sample(places, QUICK_PLACES):
+        folder = tmp_path_factory.mktemp("short")
+        run, _, failures = short_of_memory(folder, mode, place, is_for_good)
+        problem = run.explain(f"at place {place}, with {failures} failures")
+        verdicts = [message for message in run.messages if message != FAREWELL]
+        # The C library's own allocations may fail without harm, as in sorting.
+        assert run.messages in ([FAREWELL], verdicts[:1], [*verdicts[:1], FAREWELL]), problem
+        assert run.messages and len(list(folder.iterdir())) == len(run.traces), problem
+        assert run.traces or not verdicts, problem
+        if run.traces:
+            assert_rightly_blamed(run)
+            assert run.trace.keys() == whole.trace.keys(), problem
+        farewells += FAREWELL in run.messages
+    assert farewells > QUICK_PLACES // 2
