@@ -38,7 +38,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
 SHARED_SOURCES := shim/base/options.c shim/base/output.c shim/base/shortage.c shim/base/text.c
 SHARED_SOURCES += $(addprefix shim/,base/loaded.c base/loader.c api/function.c api/type.c \
 	api/generated/functions.c api/generated/types.c stack/addr2line.c stack/elf_file.c \
-	stack/signature.c report/json.c report/meaning.c report/page.c report/secrets.c \
+	stack/signature.c report/blamed.c report/json.c report/meaning.c report/page.c report/secrets.c \
 	report/user_line.c report/verdict.c)
 COMMAND_SOURCES := $(sort $(wildcard shim/cli/*.c shim/cli/*/*.c)) $(SHARED_SOURCES)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/objects/%.o)

@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "base/shortage.h"
 #include "gpu/streams.h"
+#include "report/hints.h"
 #include "report/meaning.h"
 #include "report/run_log.h"
 #include "report/trace.h"
@@ -142,7 +143,8 @@ static void report_fault(int code, struct cg_context *context, struct cg_record 
     cg_suspects_of_fault(&suspects, code, context);
     explain(&suspects, code, device, noticer);
     if (weight < FAULT) {
-        replace_trace(FAULT, cg_error_json(code, device, noticer), cg_culprit_json(&suspects));
+        replace_trace(FAULT, cg_error_json(code, device, noticer),
+                      cg_hints_add(cg_culprit_json(&suspects), code));
         write_and_tell(trace);
     } else if (cg_json_length(cg_json_get(trace, "later_faults")) < MOST_LATER_FAULTS) {
         cJSON *list = cg_json_get(trace, "later_faults");
@@ -150,7 +152,7 @@ static void report_fault(int code, struct cg_context *context, struct cg_record 
             list ? list : cg_json_set(trace, "later_faults", cg_json_array()), cg_json_object());
 
         cg_json_set(event, "error", cg_error_json(code, device, noticer));
-        cg_json_set(event, "culprit", cg_culprit_json(&suspects));
+        cg_json_set(event, "culprit", cg_hints_add(cg_culprit_json(&suspects), code));
         write_and_tell(event);
     }
     cg_suspects_free(&suspects);

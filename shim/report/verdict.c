@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/loaded.h"
+#include "report/blamed.h"
 #include "report/meaning.h"
 #include "report/page.h"
 #include "report/user_line.h"
@@ -37,15 +38,6 @@ static void add_trace(struct cg_page *page, const char *whereabouts)
     cg_text_printf(page->text, "\n");
 }
 
-/* The cuDNN or cuBLAS call that made the launch, if one did. */
-static const cJSON *library_call(const cJSON *call)
-{
-    const cJSON *origin = cg_capture_of(call);
-    const cJSON *outermost = cg_json_first(cg_json_get(origin ? origin : call, "enclosing"));
-
-    return cg_json_get(outermost, "buffers") ? outermost : NULL;
-}
-
 /* Between the user's line and the kernel: the framework's function, the library, the source. */
 static void add_route(struct cg_page *page, const cJSON *call)
 {
@@ -55,7 +47,7 @@ static void add_route(struct cg_page *page, const cJSON *call)
     const char *module = cg_json_text(cg_json_get(call, "kernel"), "module");
     const char *separator = "";
 
-    if (!innermost && !library_call(call) && !cg_json_get(holder, "backward"))
+    if (!innermost && !cg_library_call(call) && !cg_json_get(holder, "backward"))
         return;
     cg_page_row(page, "through");
     if (innermost && innermost != cg_user_python_frame(holder)) {
@@ -70,7 +62,7 @@ static void add_route(struct cg_page *page, const cJSON *call)
     cg_text_printf(page->text, "%s", separator);
     cg_page_outermost(page, holder);
     if (module) {
-        cg_text_printf(page->text, library_call(call) ? " in " : " from ");
+        cg_text_printf(page->text, cg_library_call(call) ? " in " : " from ");
         cg_text_printable(page->text, cg_file_name(module), PATH_LIMIT);
     }
     if (innermost && module && cg_json_get(native, "file") &&
@@ -84,23 +76,17 @@ static void add_route(struct cg_page *page, const cJSON *call)
 static int interest(const cJSON *buffer, double device)
 {
     const cJSON *allocation = cg_json_get(buffer, "allocation");
-    const char *name = cg_json_text(buffer, "argument");
 
-    if (cg_json_is(buffer, "memory", "freed"))
+    if (cg_buffer_is_stray(buffer))
         return 2;
     if (allocation)
         return device >= 0 && cg_json_number(allocation, "device", device) != device ? 2 : 1;
-    /* A library's scalars live on the host, and structs hold stale host addresses in padding. */
-    if (cg_json_is(buffer, "memory", "host"))
-        return name || cg_json_get(buffer, "field_offset") ? 0 : 2;
-    return cg_json_is(buffer, "memory", "unmapped") && !cg_json_get(buffer, "field_offset") ? 2 : 1;
+    return cg_json_is(buffer, "memory", "host") ? 0 : 1;
 }
 
 static void add_buffers(struct cg_page *page, const cJSON *call)
 {
-    const cJSON *library = library_call(call);
-    /* A library's argument names mean more to its caller than its kernel's parameters do. */
-    const cJSON *buffers = cg_json_get(library && !cg_capture_of(call) ? library : call, "buffers");
+    const cJSON *buffers = cg_telling_buffers(call);
     double device = cg_json_number(call, "device", -1);
     int shown = 0;
 
@@ -122,7 +108,7 @@ static void add_exact(struct cg_page *page, const cJSON *call, const char *label
     cg_text_printf(page->text, "  (exact)");
     add_route(page, call);
     add_buffers(page, call);
-    if (!library_call(call))
+    if (!cg_library_call(call))
         cg_page_scalars(page, call);
 }
 
@@ -224,6 +210,29 @@ static void add_findings(struct cg_page *page, const cJSON *trace, const cJSON *
     }
 }
 
+static bool has_finding(const cJSON *trace, const cJSON *culprit, const char *rule)
+{
+    CG_JSON_EACH (finding, cg_json_get(trace, "findings"))
+        if (cg_json_is(finding, "rule", rule) &&
+            is_blamed(culprit, cg_json_number(finding, "last_seq", -1)))
+            return true;
+    return false;
+}
+
+static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *culprit)
+{
+    int shown = 0;
+
+    CG_JSON_EACH (hint, cg_json_get(culprit, "hints")) {
+        const char *message = cg_json_text(hint, "message");
+        bool is_said = cg_json_is(hint, "kind", "misaligned") &&
+                       has_finding(trace, culprit, "launch-arg-misaligned");
+
+        if (message && !is_said && (!shown++ || page->rows < OPTIONAL_ROWS))
+            cg_page_prose(page, "hint", message);
+    }
+}
+
 static void add_noticer(struct cg_page *page, const cJSON *event)
 {
     const cJSON *noticer = cg_json_get(cg_json_get(event, "error"), "noticed_by");
@@ -273,13 +282,16 @@ void cg_verdict(struct cg_text *text, const cJSON *trace, const cJSON *event,
     add_header(&page, trace, device);
     add_culprit(&page, culprit, !code);
     add_findings(&page, trace, event);
+    add_hints(&page, trace, culprit);
     if (code)
         add_noticer(&page, event);
     add_earlier_error(&page, trace);
-    cg_page_prose(&page, "meaning",
-                  code ? cg_meaning_of(code)->usually
-                       : "Usually a kernel waits for a flag, a peer or a rank that never comes, or "
-                         "loops without end. The program was left running.");
+    if (!cg_json_get(culprit, "hints") || page.rows < OPTIONAL_ROWS + FINDING_ROWS)
+        cg_page_prose(
+            &page, "meaning",
+            code ? cg_meaning_of(code)->usually
+                 : "Usually a kernel waits for a flag, a peer or a rank that never comes, or "
+                   "loops without end. The program was left running.");
     add_trace(&page, whereabouts);
 }
 

@@ -20,6 +20,7 @@
  *   fake_set_flag(int *flag)
  *   fake_struct(struct fake_struct_params)             stores 1 to p[n] and q[n]
  *   fake_no_image()                                    the launch fails with 209
+ *   fake_shaped_710_8_4(...)                           ends with 710; takes 8 bytes, then 4
  * With "unloadable" in its name as well, looking it up fails with 209.
  *
  * For the runtime, pass __cudaRegisterFunction any address as the host function, and the name.

@@ -185,6 +185,8 @@ static CUresult run(CUcontext context, struct task *task)
     case WAIT:
         return mark_reached(work->mark) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
     case LAUNCH:
+        if (work->launch.behaviour->fault)
+            return work->launch.behaviour->fault;
         if (!task->started_us)
             task->started_us = now_us();
         return work->launch.behaviour->run(context, work->launch.params,

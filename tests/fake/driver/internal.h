@@ -146,7 +146,7 @@ struct mark {
 struct launch {
     CUDA_KERNEL_NODE_PARAMS_v2 config; /* without its parameter pointers */
     const struct behaviour *behaviour;
-    _Alignas(8) unsigned char params[24];
+    _Alignas(8) unsigned char params[128];
 };
 
 struct work {
@@ -264,7 +264,7 @@ CUresult set_run(const CUDA_MEMSET_NODE_PARAMS *set);
 
 /* kernels.c, module.c and launch.c */
 
-#define MAX_PARAMS 3
+#define MAX_PARAMS 16
 
 struct behaviour {
     const char *keyword;
@@ -274,6 +274,7 @@ struct behaviour {
     struct {
         size_t offset, bytes;
     } params[MAX_PARAMS];
+    CUresult fault; /* if set, it ends with this instead of running */
 };
 
 /* Stands behind both CUfunction and CUkernel; a kernel has no context. */

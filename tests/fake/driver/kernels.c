@@ -86,18 +86,46 @@ static CUresult run_struct(CUcontext context, const void *params, uint64_t us UN
 }
 
 static const struct behaviour behaviours[] = {
-    {"fake_nop", run_nop, 0, {{0, 0}}},
-    {"fake_store", run_store, 3, {{0, 8}, {8, 4}, {12, 4}}},
-    {"fake_delay", run_delay, 1, {{0, 4}}},
-    {"fake_fault", run_fault, 2, {{0, 4}, {4, 4}}},
-    {"fake_wait_flag", run_wait_flag, 3, {{0, 8}, {8, 4}, {16, 8}}},
-    {"fake_set_flag", run_set_flag, 1, {{0, 8}}},
-    {"fake_struct", run_struct, 1, {{0, sizeof(struct fake_struct_params)}}},
-    {"fake_no_image", NULL, 0, {{0, 0}}},
+    {"fake_nop", run_nop, 0, {{0, 0}}, 0},
+    {"fake_store", run_store, 3, {{0, 8}, {8, 4}, {12, 4}}, 0},
+    {"fake_delay", run_delay, 1, {{0, 4}}, 0},
+    {"fake_fault", run_fault, 2, {{0, 4}, {4, 4}}, 0},
+    {"fake_wait_flag", run_wait_flag, 3, {{0, 8}, {8, 4}, {16, 8}}, 0},
+    {"fake_set_flag", run_set_flag, 1, {{0, 8}}, 0},
+    {"fake_struct", run_struct, 1, {{0, sizeof(struct fake_struct_params)}}, 0},
+    {"fake_no_image", NULL, 0, {{0, 0}}, 0},
 };
+
+/* `text` follows the keyword, as in "710_8_4". The result is never freed. */
+static const struct behaviour *shaped(const char *text)
+{
+    struct behaviour *behaviour = calloc(1, sizeof(*behaviour));
+    size_t end = 0;
+    char *rest;
+
+    if (!behaviour)
+        return NULL;
+    *behaviour = (struct behaviour){.run = run_nop, .fault = (CUresult)strtol(text, &rest, 10)};
+    while (*rest == '_' && behaviour->param_count < MAX_PARAMS) {
+        size_t bytes = strtoul(rest + 1, &rest, 10);
+        size_t alignment = bytes && bytes < 8 ? bytes : 8;
+        size_t offset = (end + alignment - 1) / alignment * alignment;
+
+        end = offset + bytes;
+        if (end > sizeof(((struct launch *)NULL)->params))
+            abort();
+        behaviour->params[behaviour->param_count].offset = offset;
+        behaviour->params[behaviour->param_count++].bytes = bytes;
+    }
+    return behaviour;
+}
 
 const struct behaviour *behaviour_find(const char *name)
 {
+    static const char keyword[] = "fake_shaped_";
+
+    if (strstr(name, keyword))
+        return shaped(strstr(name, keyword) + strlen(keyword));
     for (; *name; name++) {
         for (size_t i = 0; i < COUNT_OF(behaviours); i++) {
             if (strncmp(name, behaviours[i].keyword, strlen(behaviours[i].keyword)) == 0)
