@@ -1,11 +1,6 @@
-"""Backward to forward under real PyTorch, whose CPU operations stand in for the GPU's.
-
-TORCH_PYTHONS lists the interpreters to try, separated by colons; the default is this one.
-"""
+"""Backward to forward under real PyTorch, whose CPU operations stand in for the GPU's."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -17,18 +12,18 @@ from support.traces import succeeded
 
 HERE = Path(__file__).resolve().parent
 CASES = HERE / "torch_cases.py"
-HAS_TORCH = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('torch'))"
+PYTHON = os.environ.get("TORCH_PYTHON")
+
+pytestmark = pytest.mark.skipif(not PYTHON, reason="needs TORCH_PYTHON to name a Python with torch")
 
 
-@pytest.fixture(scope="module", params=os.environ.get("TORCH_PYTHONS", sys.executable).split(":"))
-def result(request, tmp_path_factory):
-    if subprocess.run([request.param, "-c", HAS_TORCH]).returncode:
-        pytest.skip("needs PyTorch; set TORCH_PYTHONS")
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
     folder = tmp_path_factory.mktemp("torch")
     sources = (HERE / "launcher.c", FAKES / "libcuda.so.1", f"-Wl,-rpath,{FAKES}")
     launcher = compile_c(folder / "launcher.so", "-shared", *sources)
     env = {"LD_PRELOAD": f"{LIBRARY} {launcher}"}
-    return succeeded(run([request.param, CASES], folder, env=env, timeout=300, trace_at_exit=1))
+    return succeeded(run([PYTHON, CASES], folder, env=env, timeout=300, trace_at_exit=1))
 
 
 def line_in(result, holder):

@@ -83,6 +83,13 @@ def assert_listed(run, kernel):
     return calls
 
 
+def assert_hint(run, kind, words):
+    hints = run.trace["culprit"].get("hints", [])
+    has_it = any(hint["kind"] == kind and words in hint["message"] for hint in hints)
+    expect(run, has_it, f"no {kind} hint with {words!r} among {hints}")
+    expect(run, words in " ".join(fault_verdict(run).split()), f"the verdict lacks {words!r}")
+
+
 def assert_healthy(run):
     expect(run, run.returncode == 0, "the program should have succeeded")
     run.assert_silent()

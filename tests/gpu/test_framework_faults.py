@@ -23,6 +23,9 @@ PACKAGES = {
     "unchecked_extension": ["torch"],
     "embedding_then_linear": ["torch"],
     "watchdog_abort": ["torch"],
+    "gather_backward": ["torch"],
+    "triton_page_overflow": ["torch", "triton"],
+    "label_out_of_range": ["torch"],
 }
 
 
@@ -88,12 +91,54 @@ def test_second_thread_and_stream(programs, mode):
     assert "<module>" not in [frame["function"] for frame in run.culprit["python_stack"]]
 
 
-def test_backward_function_stands_in_for_a_missing_python_line(programs):
+def assert_forward_line(run, name, marker, node):
+    source, call = FAULTS / f"{name}.py", run.culprit
+    checks.expect(run, call.get("backward", {}).get("node") == node, f"not blamed on {node}")
+    assert call["origin"]["kind"] == "forward"
+    checks.assert_line(run, call["origin"], source, marker)
+    checks.assert_verdict_line(run, source, marker)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("which", ["FIRST", "SECOND"])
+def test_fault_in_backward_leads_to_its_forward_line(programs, which, mode):
+    source = FAULTS / "gather_backward.py"
+    run = programs.run([*command_for(programs, "gather_backward"), which], mode=mode)
+
+    checks.assert_fault(run, DEVICE_ASSERT)
+    assert "scatter" in checks.kernel_name(run.culprit) and "python_stack" not in run.culprit
+    assert_forward_line(run, "gather_backward", f"FORWARD-{which}", "GatherBackward0")
+    checks.assert_line(run, run.culprit["backward"], source, "BACKWARD")
+    checks.assert_verdict_line(run, source, "BACKWARD")
+
+
+def test_cudnn_fault_in_backward_leads_to_its_forward_line(programs):
     run = programs.run([*command_for(programs, "cudnn_backward"), "--engine-thread"])
 
     checks.assert_fault(run, ILLEGAL_ADDRESS)
     assert enclosing_call(run, "cudnn") and "python_stack" not in run.culprit
     assert "ConvolutionBackward0" in checks.fault_verdict(run)
+    assert_forward_line(run, "cudnn_backward", "FORWARD", "ConvolutionBackward0")
+
+
+def test_custom_backward_has_its_own_line_and_a_forward_line(programs):
+    run = run_and_check_blame(programs, "custom_backward", "block", INDEX_KERNEL, DEVICE_ASSERT)
+    assert_forward_line(run, "custom_backward", "FORWARD", "PyNode")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_buffer_beyond_32_bit_offsets_is_hinted_at(programs, mode):
+    run = run_and_check_blame(programs, "triton_page_overflow", mode, "read_page", ILLEGAL_ADDRESS)
+
+    page, page_size = (param["value"] for param in run.culprit["kernel"]["params"][2:4])
+    assert page_size == 276_480 and page * page_size >= 2**31
+    assert f"argument 2: {page}, 3: 276480" in checks.fault_verdict(run)
+    checks.assert_hint(run, "offset-32-bit", "argument 0 spans 4.2 GiB")
+
+
+def test_bad_label_is_hinted_at_with_the_number_of_classes(programs):
+    run = run_and_check_blame(programs, "label_out_of_range", "block", "nll_loss", DEVICE_ASSERT)
+    checks.assert_hint(run, "index-range", "has 10 classes, and ignore_index is -100")
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -147,6 +192,7 @@ def test_cublas_failure_after_a_bad_embedding_id_is_an_echo(programs, mode):
     aftermath = [call for call in run.trace.get("later_errors", []) if call["echo"]]
     names = [name for call in aftermath for name in api_names(call)]
     checks.expect(run, any(name.startswith("cublas") for name in names), f"no cuBLAS in {names}")
+    checks.assert_hint(run, "index-range", "a dimension of size 1000")
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -10,6 +10,7 @@ from support.guarded import marked_line
 
 BAD_KERNEL = FAULTS / "bad_kernel.cu"
 KILLED = FAULTS / "killed_after_fault.cu"
+WHOLE_TILES = FAULTS / "whole_tiles.cu"
 
 ERRORS = {
     "bad_write": [checks.ILLEGAL_ADDRESS],
@@ -62,3 +63,18 @@ def test_trace_is_written_without_a_further_call(programs, mode):
 @pytest.mark.parametrize("mode", MODES)
 def test_repaired_idle_program_is_silent(programs, mode):
     checks.assert_healthy(programs.run([*programs.native(KILLED), "--repaired"], mode=mode))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_argument_near_the_end_of_its_mapping_is_hinted_at(programs, mode):
+    run = programs.run(programs.native(WHOLE_TILES), mode=mode)
+
+    checks.assert_fault(run, checks.ILLEGAL_ADDRESS)
+    checks.assert_exact(run, "copy_tiles", WHOLE_TILES)
+    checks.assert_hint(run, "near-end", "argument 1 is only 4000 bytes from where its mapping ends")
+    checks.assert_hint(run, "near-end", "(argument 0: 1.0 MiB from its own end)")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_repaired_tiles_are_silent(programs, mode):
+    checks.assert_healthy(programs.run([*programs.native(WHOLE_TILES), "--repaired"], mode=mode))

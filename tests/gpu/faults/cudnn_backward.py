@@ -11,7 +11,7 @@ torch.autograd.set_multithreading_enabled("--engine-thread" in sys.argv)
 convolution = torch.nn.Conv2d(16, 32, 3, bias=False, device="cuda")
 images = torch.ones(4, 16, 26, 26, device="cuda")
 for gradient in good_and_wild_tensors(4, 32, 24, 24):
-    output = convolution(images)
+    output = convolution(images)  # FORWARD
     let_host_run_ahead()
     torch.autograd.grad(output, convolution.weight, gradient)  # GUILTY
     launch_innocent_kernels()

@@ -18,7 +18,7 @@ class ShuffleGradient(torch.autograd.Function):
 values = torch.ones(4, device="cuda", requires_grad=True)
 gradient = torch.ones(4, device="cuda")
 for order in good_and_bad_indices(5000):
-    output = ShuffleGradient.apply(values, order)
+    output = ShuffleGradient.apply(values, order)  # FORWARD
     let_host_run_ahead()
     torch.autograd.grad(output, values, gradient)
     launch_innocent_kernels()
