@@ -15,6 +15,7 @@ FLAGS = [
     f"-I{ROOT}/build/deps/include",
 ]
 WRAPPED = "malloc calloc mmap dl_iterate_phdr cg_loader_open_private cg_loader_find"
+BASE = ("loaded.c", "loader.c", "peek.c", "process.c", "shortage.c", "text.c")
 
 
 def compile_c(output, *arguments):
@@ -32,7 +33,7 @@ def probe(tmp_path_factory):
         folder / "libprobe.so",
         *("-shared", "-fvisibility=hidden", "-Wl,-z,defs"),
         *(f"-Wl,--wrap={name}" for name in WRAPPED.split()),
-        *(ROOT / "shim/base" / name for name in ("loader.c", "process.c", "shortage.c", "text.c")),
+        *(ROOT / "shim/base" / name for name in BASE),
         *sorted((ROOT / "shim/stack").glob("*.c")),
         HERE / "probe.c",
     )
