@@ -21,7 +21,7 @@ void launch_on_allocation(const char *name)
         abort();
 }
 
-int posix_memalign(void **memory, size_t alignment, size_t size)
+int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     int code = CUDA_ERROR_ILLEGAL_ADDRESS;
     unsigned delay = 0;
@@ -30,6 +30,6 @@ int posix_memalign(void **memory, size_t alignment, size_t size)
         cuCtxSetCurrent(context);
         cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&code, &delay}, NULL);
     }
-    *memory = memalign(alignment, size);
-    return *memory ? 0 : ENOMEM;
+    *memptr = memalign(alignment, size);
+    return *memptr ? 0 : ENOMEM;
 }

@@ -246,6 +246,20 @@ def test_findings_of_two_forward_lines_stay_apart(program, place):
     assert not verdict_rows(run, "captured at")
 
 
+def test_a_cublas_finding_has_its_forward_line(program, place):
+    run = program("""
+        from support.blas import blas
+        def gradient():
+            blas("Sgemm_v2", m=8, n=8, k=8, A=alloc(4), B=alloc(256), C=alloc(256), **strides)
+        strides = dict(lda=8, ldb=8, ldc=8)
+        node = engine.matmul()  # FORWARD
+        backward(node, calling(gradient))
+    """)
+    (finding,) = run.trace["findings"]
+    assert finding["call"]["api"] == "cublasSgemm_v2"
+    assert line_of(finding["call"]["origin"]) == place("FORWARD")
+
+
 def test_each_candidate_has_its_forward_line(program, place):
     source = """
         first = engine.matmul()  # FIRST

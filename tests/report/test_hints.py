@@ -1,7 +1,12 @@
 """Likely causes, in the trace and the verdict."""
 
+import json
+import subprocess
+
 import pytest
 
+from support.guarded import BUILD, ROOT
+from support.native import compile_c
 from support.programs import run_python
 from support.show import rows, save, show
 
@@ -136,7 +141,7 @@ def test_argument_close_to_the_end_of_its_mapping(tmp_path):
         "fail(700, '@', 'P', alloc(8 * GIB) + GIB)",
         "fail(700, '@', 'P', mapping() + MIB2 // 2)",
         "fail(710, '@', 'PP', alloc(8 * GIB), mapping() + MIB2 - 16)",
-        "both = alloc(64), alloc(8 * GIB); cu('cuMemFree_v2', both[0]); fail(700, '@', 'PP', *both)",
+        "two = alloc(64), alloc(8 * GIB); cu('cuMemFree_v2', two[0]); fail(700, '@', 'PP', *two)",
     ],
 )
 def test_unrelated_faults_get_no_hint(tmp_path, source):
@@ -166,3 +171,47 @@ def test_show_gives_hints_as_text(tmp_path, form):
     report = show(*form, save(trace, tmp_path)).stdout
     assert "beyond signed 32-bit offsets" in report and "\x1b" not in report
     assert form != ["--html"] or "<script>" not in report
+
+
+@pytest.fixture(scope="module")
+def hints_of(tmp_path_factory):
+    """The hints for a launch of 1,024 threads with one buffer, as a framework's would be listed."""
+    folder = tmp_path_factory.mktemp("hints")
+    (folder / "cudaguard-libs").symlink_to(BUILD / "cudaguard-libs")
+    parts = ["report/*hints", "report/blamed", "report/json", "report/page", "report/user_line"]
+    parts += ["base/load*", "base/text", "stack/signature"]
+    objects = [path for part in parts for path in (BUILD / "objects/shim").glob(f"{part}.o")]
+    source = ROOT / "tests/report/hints_of.c"
+    program = compile_c(folder / "hints_of", source, f"-I{BUILD}/deps/include", *objects)
+
+    def find(room, *, kind=None, count=0, fenced=False, **members):
+        params = [{"index": 0, "type": kind}, {"index": 1, "type": "int", "value": count}]
+        buffer = {"argument": 0, "address": "0x7f0000000200", "memory": "device", "offset": "0x0"}
+        buffer |= {"bytes_to_end": room, "allocation": {"fenced": fenced}, **members}
+        kernel = {"grid": [4, 1, 1], "block": [256, 1, 1], "params": params}
+        culprit = {"certainty": "exact", "calls": [{"kernel": kernel, "buffers": [buffer]}]}
+        found = json.loads(subprocess.check_output([program, json.dumps(culprit)]))
+        return [hint["message"] for hint in found.get("hints", [])]
+
+    return find
+
+
+def test_the_tensors_block_counts_rather_than_its_segment(hints_of):
+    assert hints_of(8 << 30, block={"bytes_to_end": 4096}) == []
+    (message,) = hints_of(8 << 30, offset="0x200", block={"bytes_to_end": 3 << 30})
+    assert message.startswith("argument 0 spans 3.0 GiB")
+
+
+@pytest.mark.parametrize(
+    ("room", "kind", "count", "words"),
+    [
+        (4000, "float*", 1001, "has 1000 elements before its fence, while argument 1 is 1001;"),
+        (4000, "float const*", 1000, "while the launch has 1024 threads;"),
+        (4, "float*", 1000, "fenced buffers end at unmapped memory"),
+        (4000, None, 1001, "fenced buffers end at unmapped memory"),
+    ],
+)
+def test_a_fenced_buffer_is_set_against_the_counts(hints_of, room, kind, count, words):
+    (message,) = hints_of(room, kind=kind, count=count, fenced=True)
+    assert words in message
+    assert hints_of(room, kind=kind, count=count) == []
