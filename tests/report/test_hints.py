@@ -27,6 +27,7 @@ def mapping():
     assert cu("cuMemMap", base, MIB2, 0, physical, 0) == 0
     return base
 """
+LAYERS = ("base", "stack", "report")
 INFO = "at::cuda::detail::TensorInfo<float, unsigned int>"
 SELECT = f"indexSelectSmallIndex<@>({INFO}, {INFO}, {INFO}, int, int, unsigned int, long)"
 GATHER = "vectorized_gather_kernel<@>(char*, char*, long*, int, long, long, long, long, bool)"
@@ -178,11 +179,11 @@ def hints_of(tmp_path_factory):
     """The hints for a launch of 1,024 threads with one buffer, as a framework's would be listed."""
     folder = tmp_path_factory.mktemp("hints")
     (folder / "cudaguard-libs").symlink_to(BUILD / "cudaguard-libs")
-    parts = ["report/*hints", "report/blamed", "report/json", "report/page", "report/user_line"]
-    parts += ["base/load*", "base/text", "stack/signature"]
-    objects = [path for part in parts for path in (BUILD / "objects/shim").glob(f"{part}.o")]
+    archive = folder / "shim.a"
+    objects = [path for path in BUILD.glob("objects/shim/*/*.o") if path.parent.name in LAYERS]
+    subprocess.run(["ar", "qcs", archive, *objects], check=True)
     source = ROOT / "tests/report/hints_of.c"
-    program = compile_c(folder / "hints_of", source, f"-I{BUILD}/deps/include", *objects)
+    program = compile_c(folder / "hints_of", source, f"-I{BUILD}/deps/include", archive)
 
     def find(room, *, kind=None, count=0, fenced=False, **members):
         params = [{"index": 0, "type": kind}, {"index": 1, "type": "int", "value": count}]

@@ -64,6 +64,11 @@ CASES = {
     "Graph with a freed tensor": Case("graph_freed_scratch.py", "FillFunctor", **IN_GRAPH),
     "Graph with stale indices": Case("graph_stale_positions.py", INDEX, **IN_GRAPH),
     "Wild load in Triton": Case("triton_gather.py", "gather_values"),
+    "Page offset wrapped at 32 bits in Triton": Case("triton_page_overflow.py", "read_page"),
+    "Bad index in a built-in backward": Case(
+        "gather_backward.py", "scatter_gather_elementwise_kernel", ("FIRST",), ("FORWARD-FIRST",)
+    ),
+    "Bad class label": Case("label_out_of_range.py", "nll_loss_forward"),
     "Bad index": Case("index_assert.py", INDEX),
     "Bad embedding id, then cuBLAS": Case(
         "embedding_then_linear.py", r"indexSelect|gather\w*_kernel"
@@ -92,6 +97,7 @@ CASES = {
     "Misaligned write": bad_kernel("misaligned_write"),
     "Failed assert": bad_kernel("failed_assert"),
     "Trap": bad_kernel("trap"),
+    "Whole tiles past the end of a mapping": Case("whole_tiles.cu", "copy_tiles"),
     "Race between streams": Case("stream_race.cu", "racing_gather"),
     "Dependent launch, first kernel": chosen("dependent_launch.cu", "primary", function("primary")),
     "Dependent launch, second kernel": chosen(
