@@ -158,6 +158,7 @@ scoreboard: $(LIBRARY)
 	PYTHON='$(PYTHON)' scripts/gpu-python.sh -m scoreboard run $(SCOREBOARD)
 
 include tests/stress/stress.mk
+include tests/fuzz/fuzz.mk
 
 lint: $(STAGED) $(VENV)/test.installed $(VENV)/develop.installed
 	scripts/lint.sh $(VENV) $(CPPFLAGS)

@@ -46,6 +46,12 @@ static const struct option options[] = {
 #undef CG_OPTION
 };
 
+enum {
+#define CG_OPTION(name, field, kind, fallback, help) PLACE_OF_##name,
+#include "base/options.def"
+#undef CG_OPTION
+};
+
 struct cg_options cg_options;
 
 static struct span trimmed(const char *start, size_t length)
@@ -197,7 +203,7 @@ static void anchor_folder(void)
     free(here);
 }
 
-static void load(void)
+void cg_options_read(void)
 {
     for (size_t i = 0; i < CG_COUNT(options); i++)
         assign(&options[i], trimmed(options[i].fallback, strlen(options[i].fallback)));
@@ -210,7 +216,7 @@ void cg_options_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    pthread_once(&once, load);
+    pthread_once(&once, cg_options_read);
 }
 
 bool cg_options_accept(size_t index, const char *value, struct cg_text *valid)
@@ -228,9 +234,13 @@ bool cg_options_say_off(void)
 {
     struct span name;
     struct span value;
+    int64_t mode = CG_MODE_BLOCK;
 
+    /* Names ignore case, so there may be several. As in reading them all, the last valid one wins.
+     */
     for (char **variable = environ; variable && *variable; variable++)
-        if (split(*variable, &name, &value) && choose(PREFIX "MODE", name) == 0)
-            return choose("off", value) == 0;
-    return false;
+        if (split(*variable, &name, &value) && choose(options[PLACE_OF_MODE].name, name) == 0 &&
+            parse(&options[PLACE_OF_MODE], value) >= 0)
+            mode = parse(&options[PLACE_OF_MODE], value);
+    return mode == CG_MODE_OFF;
 }

@@ -30,6 +30,9 @@ extern struct cg_options cg_options;
 /* Reads the environment, the first time only, and warns once of each mistyped setting. */
 void cg_options_load(void);
 
+/* The same, but afresh. Not thread-safe. */
+void cg_options_read(void);
+
 /* Whether `value` suits the setting at `index` in options.def. If not, says what would in `valid`.
  */
 bool cg_options_accept(size_t index, const char *value, struct cg_text *valid);

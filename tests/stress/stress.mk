@@ -7,7 +7,7 @@ HAS_SANITIZERS := $(wildcard $(shell $(CLANG) -print-runtime-dir 2>/dev/null)/li
 # The fuzzers link the same objects, hence their counters.
 SANITIZE_asan := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 SANITIZE_tsan := -fsanitize=thread
-SANITIZED_FLAGS = $(CPPFLAGS) -DCG_SANITIZED -std=c11 -O1 -gline-tables-only -fno-omit-frame-pointer -fPIC
+SANITIZED_FLAGS = $(CPPFLAGS) -Itests -DCG_SANITIZED -std=c11 -O1 -gline-tables-only -fno-omit-frame-pointer -fPIC
 # Generated code is most of the build time. And a sanitizer calls dlsym before it is ready to check.
 UNSANITIZED := $(wildcard shim/*/generated/*.c) shim/entry/dlsym.c shim/base/loader.c
 # $(call sanitized_objects,SANITIZER,SOURCES)
@@ -47,9 +47,12 @@ $(BUILD)/stress/libstress_%.so: tests/stress/%.c
 STRESS_PROGRAMS := $(addprefix $(BUILD)/stress/,stress $(foreach name,plugin bad_disk short_memory,libstress_$(name).so))
 STRESS_PROGRAMS += $(if $(HAS_SANITIZERS),$(foreach sanitizer,asan tsan,$(addprefix $(BUILD)/$(sanitizer)/,stress libcudaguard.so)))
 
-.PHONY: stress-programs stress
+.PHONY: stress-programs stress bench-growth
 stress-programs: all fakes $(STRESS_PROGRAMS)
 test: stress-programs
 
 stress: stress-programs $(VENV)/test.installed
 	STRESS_SEEDS=$(or $(SEEDS),20) $(VENV)/bin/python -m pytest -n auto tests/stress $(TESTS)
+
+bench-growth: all fakes $(VENV)/test.installed
+	PYTHONPATH=tests $(VENV)/bin/python tests/bench/growth.py $(BENCH)

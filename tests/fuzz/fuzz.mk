@@ -1,0 +1,22 @@
+# The fuzzers, from the objects that stress.mk builds with ASan and UBSan.
+
+FUZZERS := $(if $(HAS_SANITIZERS),$(addprefix $(BUILD)/asan/fuzz-,settings trace descriptors))
+fuzzer_objects = $(call sanitized_objects,asan,tests/fuzz/fuzz.c $(1))
+
+$(BUILD)/asan/fuzz-settings: $(call fuzzer_objects,tests/fuzz/settings.c $(SHARED_SOURCES))
+$(BUILD)/asan/fuzz-trace: FUZZER_FLAGS := -Wl,--wrap=stat,--wrap=realpath
+$(BUILD)/asan/fuzz-trace: $(call fuzzer_objects,tests/fuzz/trace.c $(SHARED_SOURCES) \
+	$(wildcard shim/cli/show/*.c) $(filter-out shim/cli/main.c shim/cli/rules.c,$(wildcard shim/cli/*.c)))
+$(BUILD)/asan/fuzz-descriptors: FUZZER_FLAGS := -Wl,--wrap=cg_stack_capture
+$(BUILD)/asan/fuzz-descriptors: $(FAKE_OUT)/libcuda.so.1 $(call fuzzer_objects,tests/fuzz/descriptors.c \
+	tests/fuzz/script.c $(filter-out shim/entry/% shim/base/allocator.c,$(SOURCES)))
+
+$(BUILD)/asan/fuzz-%:
+	@$(CLANG) -fsanitize=address,undefined,fuzzer $(FUZZER_FLAGS) -o $@ $^ -pthread -ldl
+
+.PHONY: fuzzers fuzz
+fuzzers: $(FUZZERS)
+test: fuzzers
+
+fuzz: fuzzers $(VENV)/test.installed
+	FUZZ_SECONDS=$(or $(SECONDS),600) $(VENV)/bin/python -m pytest -n auto tests/fuzz $(TESTS)
