@@ -24,6 +24,9 @@ static int read_list(const struct cg_record *setter, enum cg_role role, int scal
     if (index < 0)
         return 0;
     if (setter->function->params[index].capture == CG_CAPTURE_NONE) {
+        /* The program may have passed a descriptor of another kind. */
+        if (index + scalars > setter->function->param_count)
+            return 0;
         for (int i = 0; i < scalars; i++)
             values[i] = (int)setter->args[index + i];
         return scalars;

@@ -19,9 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = fuzz_string(data, size);
 
-    fuzz_begin_listening();
     script_run(text);
-    fuzz_require_printable_output();
     free(text);
     return 0;
 }

@@ -7,7 +7,7 @@ $(BUILD)/asan/fuzz-settings: $(call fuzzer_objects,tests/fuzz/settings.c $(SHARE
 $(BUILD)/asan/fuzz-trace: FUZZER_FLAGS := -Wl,--wrap=stat,--wrap=realpath
 $(BUILD)/asan/fuzz-trace: $(call fuzzer_objects,tests/fuzz/trace.c $(SHARED_SOURCES) \
 	$(wildcard shim/cli/show/*.c) $(filter-out shim/cli/main.c shim/cli/rules.c,$(wildcard shim/cli/*.c)))
-$(BUILD)/asan/fuzz-descriptors: FUZZER_FLAGS := -Wl,--wrap=cg_stack_capture
+$(BUILD)/asan/fuzz-descriptors: FUZZER_FLAGS := -Wl,--wrap=cg_stack_capture,--wrap=cg_report_findings
 $(BUILD)/asan/fuzz-descriptors: $(FAKE_OUT)/libcuda.so.1 $(call fuzzer_objects,tests/fuzz/descriptors.c \
 	tests/fuzz/script.c $(filter-out shim/entry/% shim/base/allocator.c,$(SOURCES)))
 

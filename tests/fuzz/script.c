@@ -19,7 +19,11 @@ static struct cg_record *last_checked;
 /* Keyed by hash_of. */
 static struct cg_map enumerators;
 
-/* Naming frames would take nearly all of the time. */
+/* Rewriting a trace, or naming frames, would take nearly all of the time. */
+void __wrap_cg_report_findings(void)
+{
+}
+
 struct cg_stacks __wrap_cg_stack_capture(void)
 {
     return (struct cg_stacks){0};

@@ -27,6 +27,8 @@ def test_fuzzer_finds_nothing(tmp_path, name):
     flags = [
         *([f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", f"-runs={RUNS[name]}"]),
         *("-close_fd_mask=3", "-timeout=20", "-verbosity=0", "-print_final_stats=1"),
+        # Leaks are looked for once, at the end: it takes far longer than a run.
+        "-detect_leaks=0",
         f"-artifact_prefix={kept}/",
     ]
     run = run_native(
