@@ -13,6 +13,7 @@
 struct range {
     struct cg_allocation allocation;
     unsigned opens; /* another process's memory may be opened many times, at one address */
+    bool has_lost_successor;
     bool is_in_tree;
 };
 
@@ -71,17 +72,15 @@ static void uproot(struct range *entry)
  * For a range whose end was not seen, as when another thread got its address before the free had
  * returned. Those that were there before it would be taken for it, and seem freed when it was used.
  */
-static void forget_with_predecessors(struct range *entry)
+static void lose(struct range *entry)
 {
     const struct cg_allocation *lost = &entry->allocation;
 
     for (size_t i = 0; ring && i < REMEMBERED_FREES; i++) {
         const struct cg_allocation *past = ring[i] ? &ring[i]->allocation : NULL;
 
-        if (past && past->base < lost->base + lost->size && lost->base < past->base + past->size) {
-            free(ring[i]);
-            ring[i] = NULL;
-        }
+        if (past && past->base < lost->base + lost->size && lost->base < past->base + past->size)
+            ring[i]->has_lost_successor = true;
     }
     free(entry);
 }
@@ -91,7 +90,7 @@ static void clear_range(uint64_t base, uint64_t size)
     for (struct range *entry; (entry = overlapping(base, size));) {
         uproot(entry);
         if (!entry->allocation.freed.function)
-            forget_with_predecessors(entry);
+            lose(entry);
     }
 }
 
@@ -117,7 +116,7 @@ static void add(struct cg_allocation allocation)
     entry = malloc(sizeof *entry);
     if (!entry)
         return;
-    *entry = (struct range){allocation, 1, true};
+    *entry = (struct range){allocation, 1, false, true};
     if (!tsearch(entry, &tree, compare))
         free(entry);
 }
@@ -251,6 +250,8 @@ bool cg_allocation_find_as_of(uint64_t address, uint64_t seq, struct cg_allocati
                 past->allocation.made.seq < seq)
                 entry = past;
         }
+        if (entry && entry->has_lost_successor && cg_allocation_was_freed(&entry->allocation, seq))
+            entry = NULL;
     }
     if (entry)
         *found = entry->allocation;

@@ -4,6 +4,12 @@ import pytest
 from modes.blame import MODES, assert_exact, blamed
 
 NO_MEMORY_OPERATIONS = {"FAKE_CUDA_WITHOUT": "cuStreamWriteValue32"}
+# A free is as unseen to a thread that is given the address before that free has returned.
+FREE_UNSEEN = """
+        dlsym = CDLL("libdl.so.2").dlsym
+        dlsym.restype = c_void_p
+        free_unseen = CFUNCTYPE(c_int, c_void_p)(dlsym(c_void_p(driver._handle), b"cuMemFree_v2"))
+"""
 
 
 @pytest.fixture
@@ -61,13 +67,9 @@ def test_event_that_a_graph_records_again_loses_its_older_ordering(recorded, is_
 
 
 def test_allocation_whose_free_was_overtaken_is_not_taken_for_an_older_one(recorded):
-    # The free is hidden, as it is from a thread that is given the address before it has returned.
     run = recorded(
-        """
-        dlsym = CDLL("libdl.so.2").dlsym
-        dlsym.restype = c_void_p
-        found = dlsym(c_void_p(driver._handle), b"cuMemFree_v2")
-        free_unseen = CFUNCTYPE(c_int, c_void_p)(found)
+        FREE_UNSEEN
+        + """
         cu("cuMemFree_v2", alloc(64))
         buffer = alloc(64)
         launch(kernel("fake_store"), "Pif", buffer, 0, 1.0, on=stream())
@@ -75,6 +77,24 @@ def test_allocation_whose_free_was_overtaken_is_not_taken_for_an_older_one(recor
         bad(on=stream())
         synchronize()
     """,
+        env=NO_MEMORY_OPERATIONS,
+    )
+    assert "fake_store" in blamed(run)[1] and not run.trace["findings"]
+
+
+def test_overtaken_free_does_not_uncover_what_lay_under_its_neighbour(recorded):
+    run = recorded(
+        FREE_UNSEEN
+        + """
+        first, oldest = alloc(4096), alloc(4096)
+        cu("cuMemFree_v2", first), cu("cuMemFree_v2", oldest)
+        both = alloc(8192)
+        launch(kernel("fake_store"), "Pif", oldest, 0, 1.0, on=stream())
+        cu("cuMemFree_v2", both)
+        assert both == first and free_unseen(alloc(4096)) == 0 and alloc(8192) == both
+        bad(on=stream())
+        synchronize()
+        """,
         env=NO_MEMORY_OPERATIONS,
     )
     assert "fake_store" in blamed(run)[1] and not run.trace["findings"]
