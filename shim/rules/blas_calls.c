@@ -143,6 +143,9 @@ static bool lay_out_vector(const struct view *view, struct cg_operand *operand)
     if (operand->step || operand->rows == 1 || view->routine->level != 2 ||
         has(view, CG_ROLE_BLAS_BATCHES))
         return true;
+    /* The manual forbids it, but gemv does repeat its input, and programs may count on that. */
+    if (view->call->function->check == CG_CHECK_BLAS_GEMV && !(operand->flags & CG_OPERAND_WRITTEN))
+        return true;
     cg_flag(view->call, CG_RULE_BLAS_INCREMENT,
             "%s is 0, but this routine cannot repeat one element for the %" PRId64
             " of %s; pass 1 for a dense vector",

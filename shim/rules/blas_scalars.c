@@ -19,10 +19,12 @@ static void flag_pointer_mode(struct cg_record *call, const struct cg_scalar *sc
     bool may_work = scalar->home == CG_SCALAR_ON_HOST &&
                     (check == CG_CHECK_BLAS_REDUCE || check == CG_CHECK_BLAS_DOT);
 
-    cg_flag(call, may_work ? CG_RULE_BLAS_RESULT_ON_DEVICE : CG_RULE_BLAS_POINTER_MODE,
-            "%s (0x%" PRIx64 ") is in %s memory, but the pointer mode says that it is on the %s; "
-            "pass a %s pointer, or change the mode with %s",
-            scalar->name, scalar->address, actual, expected, expected, setter);
+    cg_flag_with(call, may_work ? CG_RULE_BLAS_RESULT_ON_DEVICE : CG_RULE_BLAS_POINTER_MODE,
+                 (struct cg_evidence){.is_urgent = true},
+                 "%s (0x%" PRIx64
+                 ") is in %s memory, but the pointer mode says that it is on the %s; "
+                 "pass a %s pointer, or change the mode with %s",
+                 scalar->name, scalar->address, actual, expected, expected, setter);
 }
 
 static void explain(struct cg_text *text, const void *context)

@@ -47,17 +47,23 @@ def test_repaired_twin_is_checked_and_passes(programs, case):
     checks.expect(run, run.trace["statistics"]["checked"][family] > 0, f"{family} checked nothing")
 
 
+# The manual forbids these. They do nothing, or let every result race for one element.
+FORBIDDEN_BUT_ACCEPTED = {
+    "cublasSgemv_v2 m",
+    "cublasSgemv_v2 n",
+    "cublasSgemv_v2 incy",
+    "cublasSgemvStridedBatched m",
+    "cublasSgemvStridedBatched n",
+}
+
+
 @pytest.mark.parametrize("value", [-1, 0, 1])
-def test_only_what_cublas_refuses_is_called_an_invalid_argument(programs, value):
+def test_invalid_arguments_are_those_that_cublas_refuses(programs, value):
     command = [*programs.python(FAULTS / "blas_odd_integers.py", "torch"), value]
-    rules = {"blas-dimension", "blas-leading-dimension", "blas-increment"}
     run = programs.run(command)
 
     checks.expect(run, run.returncode == 0, "the program should have succeeded")
-    flagged = [finding for finding in run.trace["findings"] if finding["rule"] in rules]
-    accepted = [
-        f"{finding['call']['api']}: {finding['message']}"
-        for finding in flagged
-        if finding["call"]["status"] == "CUBLAS_STATUS_SUCCESS"
-    ]
-    assert len(flagged) > 20 and not accepted, "\n".join(accepted)
+    refused = set(re.findall(r"^refused (.*)", run.stderr, re.MULTILINE))
+    flagged = {finding["call"]["python_stack"][2]["function"] for finding in run.trace["findings"]}
+    assert len(refused) > 20
+    assert flagged - FORBIDDEN_BUT_ACCEPTED == refused - FORBIDDEN_BUT_ACCEPTED

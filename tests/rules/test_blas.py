@@ -39,7 +39,10 @@ MISTAKES = {
             "at least 3, the number of diagonals",
         ),
     ],
-    "blas-increment": [("gemv(incy=0)", "incy is 0")],
+    "blas-increment": [
+        ("gemv(incy=0)", "incy is 0"),
+        ("blas('Strsv_v2', n=4, A=a, lda=4, x=b)", "incx is 0"),
+    ],
     "blas-null-pointer": [
         ("gemm(A=0)", "A is NULL, but the call reads 8x4 4-byte elements"),
         ("gemm(C=0, alpha=ZERO)", "C is NULL, but the call writes"),
@@ -92,7 +95,7 @@ strided(strideA=0, strideB=0)
 strided(C=big + 2 * 48 * 4, strideC=-48)
 strided(strideC=8, ldc=24)
 strided(A=big + 48 * 4, strideA=96, strideC=96)
-gemv(incx=-1, incy=-2); gemv(n=1, incx=0); gemv(n=0, y=0)
+gemv(incx=-1, incy=-2); gemv(incx=0); gemv(m=1, incy=0); gemv(n=0, y=0)
 geam(beta=0, B=0); geam(A=c); geam(B=c); geam(beta=ZERO, B=c, transb=T); geam(beta=ZERO, B=0)
 geam(beta=ZERO, B=0, ldb=0)
 blas("Ssbmv_v2", n=8, k=0, A=c, lda=1, x=b, incx=1, y=c, incy=1)

@@ -12,7 +12,7 @@ from support.blas import blas, library
 from support.cuda import alloc, cu, make, start
 
 MODEL = Path(__file__).resolve().parents[3] / "gen" / "model" / "cublas13.json"
-ROUTINES = r"cublas(S(?!et|asum|nrm2|dot|rot)\w+_v2|Sgeam|Sdgmm|Ssyrkx|Sgem[mv]StridedBatched)"
+ROUTINES = r"cublas(S(?!et|c?asum|c?nrm2|dot|rot)\w+_v2|Sgeam|Sdgmm|Ssyrkx|Sgem[mv]StridedBatched)"
 SANE = {"kl": 1, "ku": 1, "k": 2, "incx": 1, "incy": 1, "batchCount": 2}
 ROOM = 1 << 16
 
@@ -41,5 +41,6 @@ for function, signature in json.loads(MODEL.read_text())["functions"].items():
     for name in (name for name, kind in signature["params"].items() if kind == "int32_t"):
         # Each from a place of its own, or the findings would count as repeats.
         call.__code__ = call.__code__.replace(co_name=f"{function} {name}")
-        print(function, name, call(function, sane | {name: int(sys.argv[1])}))
+        if call(function, sane | {name: int(sys.argv[1])}):
+            print("refused", function, name, file=sys.stderr)  # cuBLAS complains on stdout
 assert cu("cuCtxSynchronize") == 0
