@@ -38,7 +38,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
 SHARED_SOURCES := shim/base/options.c shim/base/output.c shim/base/shortage.c shim/base/text.c
 SHARED_SOURCES += $(addprefix shim/,base/loaded.c base/loader.c api/function.c api/type.c \
 	api/generated/functions.c api/generated/types.c stack/addr2line.c stack/elf_file.c \
-	stack/signature.c report/blamed.c report/json.c report/meaning.c report/page.c report/secrets.c \
+	stack/signature.c report/blamed.c report/buffer_row.c report/json.c report/meaning.c report/page.c report/secrets.c \
 	report/user_line.c report/verdict.c)
 COMMAND_SOURCES := $(sort $(wildcard shim/cli/*.c shim/cli/*/*.c)) $(SHARED_SOURCES)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/objects/%.o)
@@ -61,6 +61,8 @@ $(STAGED): scripts/stage-libraries.sh
 
 # Debug information for thousands of wrappers would be most of the library, and of the build time.
 $(BUILD)/objects/shim/entry/generated/%.o: GENERATED_FLAGS := -O1 -g0
+
+$(BUILD)/objects/shim/frameworks/cupy.o: shim/frameworks/cupy_allocator.py
 
 $(BUILD)/objects/%.o: %.c | $(STAGED)
 	@mkdir -p $(@D)

@@ -4,7 +4,20 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = ["base", "api", "stack", "state", "rules", "gpu", "report", "call", "entry", "cli"]
+LAYERS = [
+    "base",
+    "api",
+    "stack",
+    "state",
+    "rules",
+    "gpu",
+    "fence",
+    "frameworks",
+    "report",
+    "call",
+    "entry",
+    "cli",
+]
 
 
 def violations(shim: Path) -> list[str]:

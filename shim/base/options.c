@@ -230,17 +230,26 @@ bool cg_options_accept(size_t index, const char *value, struct cg_text *valid)
     return false;
 }
 
-bool cg_options_say_off(void)
+/* 0 if it is not set. Names ignore case, so there may be several: the last valid one wins. */
+static int64_t current_value(const struct option *option)
 {
     struct span name;
     struct span value;
-    int64_t mode = CG_MODE_BLOCK;
+    int64_t number = 0;
 
-    /* Names ignore case, so there may be several. As in reading them all, the last valid one wins.
-     */
     for (char **variable = environ; variable && *variable; variable++)
-        if (split(*variable, &name, &value) && choose(options[PLACE_OF_MODE].name, name) == 0 &&
-            parse(&options[PLACE_OF_MODE], value) >= 0)
-            mode = parse(&options[PLACE_OF_MODE], value);
-    return mode == CG_MODE_OFF;
+        if (split(*variable, &name, &value) && choose(option->name, name) == 0 &&
+            parse(option, value) >= 0)
+            number = parse(option, value);
+    return number;
+}
+
+bool cg_options_say_off(void)
+{
+    return current_value(&options[PLACE_OF_MODE]) == CG_MODE_OFF;
+}
+
+bool cg_options_say_fence(void)
+{
+    return current_value(&options[PLACE_OF_FENCE]);
 }

@@ -9,6 +9,7 @@
 
 /* In the order of the choices in options.def. */
 enum cg_mode { CG_MODE_BLOCK, CG_MODE_RECORD, CG_MODE_OFF };
+enum cg_fence_side { CG_FENCE_AT_END, CG_FENCE_AT_START };
 enum cg_graph_marking { CG_GRAPH_MARKS_AUTO, CG_GRAPH_MARKS_NODES, CG_GRAPH_MARKS_LAUNCH };
 enum cg_on_finding { CG_ON_FINDING_REPORT, CG_ON_FINDING_ABORT };
 
@@ -39,5 +40,8 @@ bool cg_options_accept(size_t index, const char *value, struct cg_text *valid);
 
 /* Whether the environment switches the shim off. Reads it afresh, and never warns. */
 bool cg_options_say_off(void);
+
+/* Likewise, whether it asks for fences. */
+bool cg_options_say_fence(void);
 
 #endif

@@ -6,6 +6,7 @@
 #include "api/status.h"
 #include "api/target.h"
 #include "base/clock.h"
+#include "base/options.h"
 #include "base/util.h"
 #include "call/effects.h"
 #include "call/failure.h"
@@ -89,6 +90,8 @@ static __attribute__((noinline)) void enter_recorded(struct cg_call *call)
         if (cg_effect_hooks[function->effect].before)
             cg_effect_hooks[function->effect].before(call);
         call->is_entered = true;
+    } else if (function->effect == CG_EFFECT_FREE) {
+        cg_free_unrecorded(call);
     }
     cg_thread.is_in_shim = false;
     errno = saved_errno;
@@ -101,9 +104,16 @@ static bool should_follow(const struct cg_function *function)
     /* An executable graph that has marks accepts only updates that have them too. */
     if (cg_phase == CG_PHASE_ASIDE)
         return function->effect == CG_EFFECT_GRAPH_UPDATE ||
-               function->effect == CG_EFFECT_GRAPH_RELEASE;
+               function->effect == CG_EFFECT_GRAPH_RELEASE ||
+               (cg_options.fence && cg_effect_knows_fences(function->effect));
     return cg_phase == CG_PHASE_ACTIVE ||
            (cg_phase == CG_PHASE_FORKED && function->effect == CG_EFFECT_INIT);
+}
+
+/* Stands in for any function that returns a status. */
+static int give_answer(void)
+{
+    return cg_thread.current->answer;
 }
 
 void *cg_enter(struct cg_call *call, unsigned entry, const uint64_t *args)
@@ -125,11 +135,25 @@ void *cg_enter(struct cg_call *call, unsigned entry, const uint64_t *args)
     call->real = real;
     call->outer = outer;
     call->record = call->displaced = NULL;
-    call->is_entered = call->is_listed = call->is_explained = false;
+    call->is_entered = call->is_listed = call->is_explained = call->is_answered = false;
     cg_thread.current = call;
     if (function->effect || function->check || (!outer && !(function->flags & CG_FLAG_QUIET)))
         enter_recorded(call);
-    return real;
+    return CG_UNLIKELY(call->is_answered) ? (void *)give_answer : real;
+}
+
+int cg_call_again(struct cg_call *call)
+{
+    uint64_t args[5] = {0};
+
+    for (int i = 0; i < call->function->param_count; i++)
+        args[i] = call->args[i];
+
+    int status = ((int (*)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t))call->real)(
+        args[0], args[1], args[2], args[3], args[4]);
+    if (status == CUDA_SUCCESS)
+        cg_arguments_capture_outputs(call->record);
+    return status;
 }
 
 static int apply_effect(struct cg_call *call, int status)

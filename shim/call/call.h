@@ -2,6 +2,7 @@
 #ifndef CG_CALL_CALL_H
 #define CG_CALL_CALL_H
 
+#include "fence/canary.h"
 #include "gpu/executables.h"
 #include "gpu/work.h"
 
@@ -16,6 +17,9 @@ struct cg_call {
     bool is_entered;             /* its effect's first half has run */
     bool is_listed;              /* it is in the history */
     bool is_explained;           /* a call inside it has already accounted for its failure */
+    bool is_answered;            /* by the shim, with `answer`: the real function is not called */
+    int answer;
+    struct cg_watch watch;
     /* What an effect's first half leaves for its second. */
     union {
         struct cg_work work;
@@ -29,6 +33,9 @@ struct cg_call {
 
 /* Returns the real function, or NULL if no loaded library has it. */
 void *cg_enter(struct cg_call *call, unsigned entry, const uint64_t *args);
+
+/* Calls the real function once more. Only for those that take at most five words. */
+int cg_call_again(struct cg_call *call);
 
 /* Returns the status for the program: in block mode, a launch's own fault replaces its success. */
 int cg_leave(struct cg_call *call, int status);

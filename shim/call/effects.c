@@ -2,7 +2,6 @@
 
 #include "gpu/ordering.h"
 #include "gpu/streams.h"
-#include "state/arguments.h"
 #include "state/devices.h"
 #include "state/graph_origins.h"
 #include "state/objects.h"
@@ -90,27 +89,12 @@ static void draft_graph(struct cg_call *call)
     cg_executable_draft(&call->draft, call->record);
 }
 
-/* All the instantiating functions take at most five words, and return a status. */
-static int instantiate_again(struct cg_call *call)
-{
-    uint64_t args[5] = {0};
-
-    for (int i = 0; i < call->function->param_count; i++)
-        args[i] = call->args[i];
-
-    int status = ((int (*)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t))call->real)(
-        args[0], args[1], args[2], args[3], args[4]);
-    if (status == CUDA_SUCCESS)
-        cg_arguments_capture_outputs(call->record);
-    return status;
-}
-
 static int commit_graph(struct cg_call *call, int status)
 {
     /* The marks must never be the reason that a graph is refused. */
     if (status && call->function->effect == CG_EFFECT_GRAPH_INSTANTIATE &&
         cg_executable_unmark(&call->draft))
-        status = instantiate_again(call);
+        status = cg_call_again(call);
     cg_executable_commit(&call->draft, call->record, status);
     return status;
 }
@@ -131,7 +115,8 @@ static void release_executable(struct cg_call *call)
 }
 
 const struct cg_effect_hooks cg_effect_hooks[CG_EFFECT_TOTAL] = {
-    [CG_EFFECT_INIT] = {.succeeded = initialised},
+    [CG_EFFECT_INIT] = {cg_before_start, NULL, initialised},
+    [CG_EFFECT_START] = {.before = cg_before_start},
     [CG_EFFECT_LAUNCH] = {cg_before_work, cg_after_work, NULL},
     [CG_EFFECT_TRANSFER] = {cg_before_work, cg_after_work, NULL},
     [CG_EFFECT_WORK] = {cg_before_work, cg_after_work, NULL},
@@ -151,9 +136,13 @@ const struct cg_effect_hooks cg_effect_hooks[CG_EFFECT_TOTAL] = {
     [CG_EFFECT_CAPTURE_END] = {.after = cg_after_capture_end},
     [CG_EFFECT_KERNEL_GET] = {.succeeded = cg_got_kernel},
     [CG_EFFECT_UNLOAD] = {unload, unloaded, NULL},
-    [CG_EFFECT_ALLOCATE] = {.succeeded = cg_allocated},
-    [CG_EFFECT_FREE] = {.succeeded = cg_freed},
-    [CG_EFFECT_PHYSICAL_CREATE] = {.succeeded = cg_physical_created},
+    [CG_EFFECT_ALLOCATE] = {cg_before_allocate, cg_after_allocate, NULL},
+    [CG_EFFECT_FREE] = {cg_before_free, cg_after_free, NULL},
+    [CG_EFFECT_SHARE] = {.before = cg_before_share},
+    [CG_EFFECT_RANGE_QUERY] = {.before = cg_before_range_query},
+    [CG_EFFECT_POOL_OPEN] = {.succeeded = cg_pool_opened},
+    [CG_EFFECT_POOL_CHOOSE] = {.succeeded = cg_pool_chosen},
+    [CG_EFFECT_PHYSICAL_CREATE] = {.after = cg_after_physical_create},
     [CG_EFFECT_PHYSICAL_RELEASE] = {.before = cg_before_physical_release},
     [CG_EFFECT_CREATE] = {.succeeded = object_created},
     [CG_EFFECT_SET] = {.after = after_object_change},

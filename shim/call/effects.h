@@ -22,6 +22,12 @@ static inline bool cg_effect_is_work(enum cg_effect effect)
            effect == CG_EFFECT_GATE || effect == CG_EFFECT_GRAPH_LAUNCH;
 }
 
+/* Whether the driver would refuse a fenced buffer there, so that the shim can never step aside. */
+static inline bool cg_effect_knows_fences(enum cg_effect effect)
+{
+    return effect == CG_EFFECT_FREE || effect == CG_EFFECT_SHARE || effect == CG_EFFECT_RANGE_QUERY;
+}
+
 /* work_effects.c */
 void cg_before_work(struct cg_call *call);
 int cg_after_work(struct cg_call *call, int status);
@@ -42,10 +48,23 @@ void cg_before_context_end(struct cg_call *call);
 int cg_after_context_end(struct cg_call *call, int status);
 
 /* memory_effects.c */
-void cg_allocated(struct cg_record *record);
-void cg_freed(struct cg_record *record);
-void cg_physical_created(struct cg_record *record);
+int cg_after_allocate(struct cg_call *call, int status);
+int cg_after_free(struct cg_call *call, int status);
+int cg_after_physical_create(struct cg_call *call, int status);
 void cg_before_physical_release(struct cg_call *call);
 void cg_peer_access_changed(struct cg_record *record);
+
+/* fence_effects.c */
+void cg_before_start(struct cg_call *call);
+void cg_before_allocate(struct cg_call *call);
+void cg_before_free(struct cg_call *call);
+void cg_free_unrecorded(struct cg_call *call);
+void cg_before_share(struct cg_call *call);
+void cg_before_range_query(struct cg_call *call);
+void cg_pool_opened(struct cg_record *record);
+void cg_pool_chosen(struct cg_record *record);
+void cg_route_copy(struct cg_call *call);
+/* After an allocation: idle fenced memory must never be the reason that it fails. */
+int cg_retry_with_room(struct cg_call *call, int status);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/output.h"
 #include "base/shortage.h"
+#include "fence/fence.h"
 #include "gpu/monitor.h"
 #include "gpu/probe.h"
 #include "report/report.h"
@@ -38,6 +39,8 @@ static void at_exit(void)
     cg_thread.is_in_shim = true;
     if (cg_phase == CG_PHASE_ACTIVE && !was_in_shim) {
         cg_monitor_last_look();
+        cg_fence_last_look();
+        cg_report_findings();
         cg_report_exit();
     }
     cg_thread.is_in_shim = was_in_shim;

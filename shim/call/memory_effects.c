@@ -2,6 +2,8 @@
 #include "base/map.h"
 #include "base/process.h"
 #include "call/effects.h"
+#include "fence/sharing.h"
+#include "frameworks/pytorch.h"
 #include "gpu/streams.h"
 #include "state/allocations.h"
 #include "state/devices.h"
@@ -10,7 +12,7 @@ static CG_PROCESS_STATE pthread_mutex_t lock;
 /* The handles of physical memory, to their device counted from 1. */
 static CG_PROCESS_STATE struct cg_map physical_devices;
 
-void cg_physical_created(struct cg_record *record)
+static void physical_created(const struct cg_record *record)
 {
     const CUmemAllocationProp *properties = cg_record_data(record, CG_ROLE_PROPERTIES);
 
@@ -20,6 +22,14 @@ void cg_physical_created(struct cg_record *record)
     cg_map_put(&physical_devices, cg_record_word(record, CG_ROLE_RESULT),
                (void *)((intptr_t)properties->location.id + 1));
     pthread_mutex_unlock(&lock);
+}
+
+int cg_after_physical_create(struct cg_call *call, int status)
+{
+    status = cg_retry_with_room(call, status);
+    if (status == CUDA_SUCCESS)
+        physical_created(call->record);
+    return status;
 }
 
 void cg_before_physical_release(struct cg_call *call)
@@ -52,7 +62,15 @@ static int device_of_address(uint64_t address)
 static void find_owner(struct cg_allocation *allocation, const struct cg_record *record)
 {
     CUcontext context = NULL;
+    struct cg_fenced buffer;
 
+    if (cg_fence_find(allocation->base, &buffer) || cg_sharing_find(allocation->base, &buffer)) {
+        allocation->size = buffer.size;
+        allocation->context = (uintptr_t)buffer.context;
+        allocation->device = buffer.device;
+        allocation->is_fenced = allocation->memory != CG_MEMORY_IPC;
+        return;
+    }
     switch (allocation->memory) {
     case CG_MEMORY_MAPPED:
         allocation->device = device_of_physical(cg_record_arg(record, CG_ROLE_PHYSICAL));
@@ -80,7 +98,7 @@ static bool is_in_capture(const struct cg_record *record)
            cg_stream_is_capturing(cg_stream_of(record));
 }
 
-void cg_allocated(struct cg_record *record)
+static void allocated(struct cg_record *record)
 {
     uint64_t given = cg_record_arg(record, CG_ROLE_ADDRESS);
     struct cg_allocation allocation = {
@@ -100,17 +118,35 @@ void cg_allocated(struct cg_record *record)
     }
     find_owner(&allocation, record);
     cg_record_take_stacks(record);
-    cg_allocations_add(allocation, record);
+    allocation.made = cg_milestone_of(record);
+    cg_allocations_add(allocation);
+    cg_pytorch_allocated(record);
 }
 
-void cg_freed(struct cg_record *record)
+int cg_after_allocate(struct cg_call *call, int status)
 {
+    enum cg_memory memory = call->function->memory;
+
+    if (memory == CG_MEMORY_DEVICE || memory == CG_MEMORY_PITCHED ||
+        memory == CG_MEMORY_STREAM_ORDERED)
+        status = cg_retry_with_room(call, status);
+    if (status == CUDA_SUCCESS)
+        allocated(call->record);
+    return status;
+}
+
+int cg_after_free(struct cg_call *call, int status)
+{
+    struct cg_record *record = call->record;
     uint64_t address = cg_record_arg(record, CG_ROLE_ADDRESS);
 
-    if (!address || is_in_capture(record))
-        return;
+    /* The fence keeps the table itself. */
+    if (status || !address || (call->is_answered && call->function->memory != CG_MEMORY_IPC) ||
+        is_in_capture(record))
+        return status;
     cg_record_take_stacks(record);
     cg_allocations_free(address, cg_record_arg(record, CG_ROLE_SIZE), record);
+    return status;
 }
 
 void cg_peer_access_changed(struct cg_record *record)
@@ -118,4 +154,5 @@ void cg_peer_access_changed(struct cg_record *record)
     cg_peer_access_change(cg_device_current(),
                           cg_device_of_context(cg_record_arg(record, CG_ROLE_CONTEXT)),
                           record->function->effect == CG_EFFECT_PEER_ENABLE ? 1 : -1);
+    cg_fence_open_to_peers();
 }

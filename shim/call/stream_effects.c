@@ -3,6 +3,7 @@
 #include "api/driver.h"
 #include "base/options.h"
 #include "call/effects.h"
+#include "fence/fence.h"
 #include "gpu/monitor.h"
 #include "gpu/ordering.h"
 #include "gpu/probe.h"
@@ -18,6 +19,7 @@ void cg_before_synchronize(struct cg_call *call)
 
 void cg_synchronized(struct cg_record *record)
 {
+    cg_fence_collect();
     if (cg_role_index(record->function, CG_ROLE_STREAM) >= 0) {
         struct cg_lane *lane = cg_lane_of(cg_stream_of(record));
 
@@ -125,6 +127,8 @@ void cg_before_context_end(struct cg_call *call)
     if (context)
         cg_monitor_see_off(context, is_release(call->record) ? 0 : cg_options.wait);
     cg_contexts_end_visit();
+    if (!is_release(call->record))
+        cg_fence_last_look();
     cg_probes_forbid();
 }
 
@@ -134,6 +138,7 @@ static void end_context(CUcontext handle, struct cg_record *record)
 
     if (context)
         cg_context_end(context);
+    cg_fence_context_ended(handle);
     cg_kernels_expire();
     cg_record_take_stacks(record);
     cg_allocations_free_context((uintptr_t)handle, record);

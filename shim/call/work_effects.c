@@ -1,8 +1,13 @@
 #include <string.h>
 
+#include "base/options.h"
 #include "call/effects.h"
 #include "call/failure.h"
+#include "fence/fence.h"
+#include "fence/launch.h"
+#include "gpu/probe.h"
 #include "report/report.h"
+#include "state/devices.h"
 #include "state/graph_origins.h"
 #include "state/tally.h"
 
@@ -45,16 +50,42 @@ void cg_got_kernel(struct cg_record *record)
         cg_kernel_aliased(handle, cg_record_arg(record, CG_ROLE_KERNEL));
 }
 
+static void capture_params(const struct cg_record *record, bool are_readable)
+{
+    cg_launch_capture(record->launch, (void **)cg_record_arg(record, CG_ROLE_PARAMS),
+                      (void **)cg_record_arg(record, CG_ROLE_EXTRA), are_readable);
+}
+
+static void begin_fenced_launch(struct cg_call *call)
+{
+    struct cg_record *record = call->record;
+
+    /* The driver knows this kernel, and is about to read the same parameters. */
+    capture_params(record, record->launch->kernel->has_layout);
+    cg_fence_expose_freed(record);
+    cg_work_begin(&call->work, record, NULL, NULL);
+    if (call->work.op)
+        cg_fence_watch(&call->watch, record, call->work.wait.lane);
+}
+
 void cg_before_work(struct cg_call *call)
 {
     struct cg_graph *graph = NULL;
     struct cg_graph_marks *marks = NULL;
 
+    call->watch.count = 0;
+    if (CG_UNLIKELY(cg_options.fence) && call->record->launch && !cg_probes_forbidden()) {
+        begin_fenced_launch(call);
+        return;
+    }
     if (call->function->effect == CG_EFFECT_GRAPH_LAUNCH) {
         cg_executable_replay(call->record, &graph, &marks);
         cg_report_findings();
     }
     cg_work_begin(&call->work, call->record, graph, marks);
+    if (CG_UNLIKELY(cg_options.fence) && call->function->check == CG_CHECK_COPY &&
+        cg_device_count() > 1)
+        cg_route_copy(call);
 }
 
 static void count(const struct cg_call *call)
@@ -85,11 +116,12 @@ int cg_after_work(struct cg_call *call, int status)
     struct cg_record *record = call->record;
     struct cg_launch *launch = record->launch;
 
+    if (CG_UNLIKELY(call->watch.count))
+        cg_watch_end(&call->watch);
     /* Only now, so that the GPU is already at work meanwhile. */
     cg_record_take_stacks(record);
-    if (launch)
-        cg_launch_capture(launch, (void **)cg_record_arg(record, CG_ROLE_PARAMS),
-                          (void **)cg_record_arg(record, CG_ROLE_EXTRA), status == CUDA_SUCCESS);
+    if (launch && !launch->captured)
+        capture_params(record, status == CUDA_SUCCESS);
     if (status == CUDA_SUCCESS)
         count(call);
     if (status == CUDA_SUCCESS && call->work.is_captured) {
@@ -101,6 +133,8 @@ int cg_after_work(struct cg_call *call, int status)
     release_displaced(call);
 
     CUresult waited = cg_work_finish(&call->work, record);
+    if (CG_UNLIKELY(cg_options.fence))
+        cg_fence_collect();
     /* Where no wait was asked for, the program learns of the error when it would have anyway. */
     if (fault)
         cg_failure_report_fault(record, fault);

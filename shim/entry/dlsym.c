@@ -11,6 +11,7 @@
 #include "base/loader.h"
 #include "base/options.h"
 #include "entry/wrapper.h"
+#include "frameworks/cupy.h"
 
 /* Small enough to come back in two registers. */
 struct outcome {
@@ -104,6 +105,15 @@ static void *substitute(void *handle, const char *name, const void *caller)
     return wrapper;
 }
 
+static void notice_import(const char *name)
+{
+    int saved_errno = errno;
+
+    if (strcmp(name, CG_CUPY_ENTRY) == 0 && cg_options_say_fence() && !cg_options_say_off())
+        cg_cupy_adopt();
+    errno = saved_errno;
+}
+
 __attribute__((used)) static struct outcome decide(void *handle, const char *name,
                                                    const void *caller) __asm__("cg_dlsym_decide");
 
@@ -115,6 +125,8 @@ decide(void *handle, const char *name, const void *caller)
         name && ((name[0] == 'c' && name[1] == 'u') ||
                  (name[0] == '_' && name[1] == '_' && name[2] == 'c' && name[3] == 'u'));
 
+    if (name && name[0] == 'P' && name[1] == 'y')
+        notice_import(name);
     return (struct outcome){may_be_cuda ? substitute(handle, name, caller) : NULL,
                             cg_loader_next_dlsym()};
 }

@@ -53,7 +53,7 @@ bool cg_breadcrumb_before(struct cg_lane *lane, CUstream stream, bool always)
     return is_written;
 }
 
-static bool may_trail(struct cg_lane *lane)
+bool cg_breadcrumb_may_trail(struct cg_lane *lane)
 {
     struct cg_context *context = lane->context;
 
@@ -89,7 +89,8 @@ CUresult cg_breadcrumb_after(struct cg_lane *lane, CUstream stream)
     CUresult result = CUDA_ERROR_NOT_SUPPORTED;
 
     if (can_write(lane))
-        result = may_trail(lane) ? write_breadcrumb(lane, stream) : CUDA_ERROR_NOT_READY;
+        result =
+            cg_breadcrumb_may_trail(lane) ? write_breadcrumb(lane, stream) : CUDA_ERROR_NOT_READY;
     if (result == CUDA_SUCCESS || cg_code_is_sticky(result))
         return result;
     if (result != CUDA_ERROR_NOT_READY)

@@ -22,6 +22,9 @@ void cg_breadcrumbs_open(struct cg_context *context);
  */
 bool cg_breadcrumb_before(struct cg_lane *lane, CUstream stream, bool always);
 
+/* Whether something may wait at the end of this lane. */
+bool cg_breadcrumb_may_trail(struct cg_lane *lane);
+
 /* After work that has its ticket, with the write lock held. Succeeds only if it left one. */
 CUresult cg_breadcrumb_after(struct cg_lane *lane, CUstream stream);
 

@@ -93,6 +93,7 @@ static void drop_first(struct cg_lane *lane)
 
     lane->first = op->next;
     lane->length--;
+    lane->finished_seq = op->record->seq;
     cg_op_free(op);
 }
 

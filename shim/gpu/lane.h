@@ -92,6 +92,7 @@ struct cg_lane {
     struct cg_op *last;
     size_t length;
     struct cg_op *entering; /* those whose call has not returned */
+    uint64_t finished_seq;  /* of the newest call whose work has left the list */
     uint64_t lost_until;    /* unfinished operations up to this ticket were dropped */
     struct cg_marks needs;  /* of whatever is enqueued next */
     uint64_t stalled_ticket;

@@ -1,11 +1,10 @@
 #include "gpu/monitor.h"
 
-#include <signal.h>
-
 #include "api/status.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "base/shortage.h"
+#include "base/thread.h"
 #include "base/util.h"
 #include "gpu/breadcrumbs.h"
 #include "gpu/probe.h"
@@ -168,15 +167,7 @@ void cg_monitor_see_off(struct cg_context *context, int64_t limit)
 
 void cg_monitor_wake(void)
 {
-    pthread_t thread;
-    sigset_t all;
-    sigset_t before;
-
     if (CG_LIKELY(is_running) || is_exiting || atomic_exchange(&is_running, true))
         return;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, watch, NULL) == 0)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    cg_thread_start(watch);
 }

@@ -1,5 +1,6 @@
 #include "report/blamed.h"
 
+#include "report/buffer_row.h"
 #include "report/user_line.h"
 
 const cJSON *cg_library_call(const cJSON *call)
@@ -24,6 +25,6 @@ bool cg_buffer_is_stray(const cJSON *buffer)
     /* Structs hold stale addresses in their padding, and a library's scalars live on the host. */
     if (cg_json_get(buffer, "field_offset"))
         return false;
-    return cg_json_is(buffer, "memory", "unmapped") ||
+    return cg_buffer_is_dangling(buffer) || cg_json_is(buffer, "memory", "unmapped") ||
            (cg_json_is(buffer, "memory", "host") && !cg_json_text(buffer, "argument"));
 }

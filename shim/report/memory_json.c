@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "state/blocks.h"
 #include "state/objects.h"
 #include "state/pointers.h"
 
@@ -33,6 +34,7 @@ struct buffer_list {
     cJSON *json;
     const cJSON *params;
     uint64_t seq;
+    const struct cg_node *node;
     int count;
 };
 
@@ -58,6 +60,8 @@ static void set_milestone(cJSON *json, struct cg_milestone milestone, struct cg_
 
     cg_json_set(json, "api", cg_json_string(milestone.function->name));
     cg_json_set(json, "seq", cg_json_unsigned(milestone.seq));
+    if (milestone.is_in_backward)
+        cg_json_set(json, "in_backward", cg_json_bool(true));
     /* In the long list, the interpreter's native frames would be most of the file. */
     if (table && shown.python) {
         cg_stacks_set_refs(json, (struct cg_stacks){.native = shown.native}, table);
@@ -75,6 +79,8 @@ static cJSON *allocation_json(const struct cg_allocation *allocation, struct cg_
     cg_json_set(json, "kind", cg_json_string(kind_name(allocation->memory)));
     if (allocation->device != CG_NO_DEVICE)
         cg_json_set(json, "device", cg_json_signed(allocation->device));
+    if (allocation->is_fenced)
+        cg_json_set(json, "fenced", cg_json_bool(true));
     set_milestone(json, allocation->made, table);
     if (allocation->freed.function)
         set_milestone(cg_json_set(json, "freed", cg_json_object()), allocation->freed, table);
@@ -109,6 +115,38 @@ static bool is_worth_listing(uint64_t address, enum cg_place place, enum doubt d
         return false;
     return place == CG_PLACE_HOST || (address >= LIKELY_ADDRESS && address % LIKELY_ALIGNMENT == 0);
 }
+
+static void set_position(cJSON *json, uint64_t address, const struct cg_allocation *range)
+{
+    cg_json_set(json, "offset", cg_json_hex(address - range->base));
+    cg_json_set(json, "bytes_to_end", cg_json_unsigned(range->base + range->size - address));
+}
+
+/* A node's block is the one that it was captured with. NULL if none is known. */
+static cJSON *block_json(const struct buffer_list *list, uint64_t address,
+                         const struct cg_allocation *segment)
+{
+    const struct cg_record *origin = list->node ? list->node->origin : NULL;
+    bool is_graphs = segment->use == CG_USE_GRAPH_POOL;
+    struct cg_block block;
+    struct cg_block heir;
+
+    if ((list->node ? !origin : is_graphs) ||
+        !cg_block_find_as_of(address, origin ? origin->seq : list->seq, segment, &block))
+        return NULL;
+    /* A graph's pool keeps what was freed for the graph's replays. */
+    if (is_graphs)
+        block.range.freed.function = NULL;
+
+    cJSON *json = cg_allocation_json(&block.range);
+    set_position(json, address, &block.range);
+    if (cg_allocation_was_freed(&block.range, list->seq))
+        cg_json_set(json, "dangling", cg_json_bool(true));
+    if (block.range.freed.function && cg_block_find_heir(&block, &heir))
+        cg_json_set(json, "heir", cg_allocation_json(&heir.range));
+    return json;
+}
+
 static cJSON *add_buffer(struct buffer_list *list, cJSON *argument, uint64_t address,
                          enum doubt doubt)
 {
@@ -127,10 +165,10 @@ static cJSON *add_buffer(struct buffer_list *list, cJSON *argument, uint64_t add
     cg_json_set(json, "address", cg_json_hex(address));
     cg_json_set(json, "memory", cg_json_string(address ? place_name(place, &allocation) : "null"));
     if (is_allocated) {
+        if (place == CG_PLACE_LIVE || list->node)
+            cg_json_set(json, "block", block_json(list, address, &allocation));
         cg_allocation_widen(&allocation, 0, UINT64_MAX);
-        cg_json_set(json, "offset", cg_json_hex(address - allocation.base));
-        cg_json_set(json, "bytes_to_end",
-                    cg_json_unsigned(allocation.base + allocation.size - address));
+        set_position(json, address, &allocation);
         cg_json_set(json, "allocation", cg_allocation_json(&allocation));
     }
     return json;
@@ -245,7 +283,7 @@ static void add_args(struct buffer_list *list, const struct cg_record *call)
 cJSON *cg_buffers_json(const struct cg_record *call, const struct cg_node *node,
                        const cJSON *kernel)
 {
-    struct buffer_list list = {cg_json_array(), cg_json_get(kernel, "params"), call->seq, 0};
+    struct buffer_list list = {cg_json_array(), cg_json_get(kernel, "params"), call->seq, node, 0};
     const struct cg_launch *launch = node ? node->launch : call->launch;
 
     if (launch)

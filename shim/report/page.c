@@ -107,7 +107,9 @@ void cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder)
     if (!frame)
         return;
     cg_text_printf(page->text, "%s%s", lead,
-                   cg_is_told_by_forward(holder) ? "the backward of " : "");
+                   cg_is_told_by_forward(holder) || cg_json_get(holder, "in_backward")
+                       ? "the backward of "
+                       : "");
     cg_frame_describe(page->text, frame, page->folder);
 }
 
@@ -162,64 +164,6 @@ void cg_page_work(struct cg_page *page, const cJSON *call)
     }
 }
 
-/* A framework's pool holds many tensors, and was made for whichever came first. */
-static bool is_pool(const cJSON *allocation)
-{
-    static const char *const allocators[] = {"/libc10_cuda", "/cupy/cuda/memory.",
-                                             "/xla_cuda_plugin"};
-
-    /* Those that PyTorch's other allocator takes from the driver's pool are one tensor each. */
-    if (cg_json_is(allocation, "kind", "stream-ordered"))
-        return false;
-    for (const cJSON *frame = cg_json_first(cg_json_get(allocation, "native_stack")); frame;
-         frame = frame->next)
-        for (size_t i = 0; cg_json_text(frame, "module") && i < CG_COUNT(allocators); i++)
-            if (strstr(cg_json_text(frame, "module"), allocators[i]))
-                return true;
-    return false;
-}
-
-static void append_allocation(struct cg_page *page, const cJSON *buffer, double device)
-{
-    const cJSON *allocation = cg_json_get(buffer, "allocation");
-    double size = cg_json_number(allocation, "size", 0);
-    double left = cg_json_number(buffer, "bytes_to_end", 0);
-    double owner = cg_json_number(allocation, "device", -1);
-
-    if (left == size) {
-        cg_text_printf(page->text, " starts");
-    } else {
-        cg_text_printf(page->text, " is ");
-        cg_text_size(page->text, CG_MIN(left, size - left));
-        cg_text_printf(page->text, left < size - left ? " from the end of" : " into");
-    }
-    cg_text_printf(page->text, is_pool(allocation) ? " a pool segment of " : " a block of ");
-    cg_text_size(page->text, size);
-    if (cg_json_is(buffer, "memory", "freed")) {
-        cg_text_printf(page->text, " that was freed");
-        cg_page_where(page, " at ", cg_json_get(allocation, "freed"));
-        return;
-    }
-    if (!cg_json_is(buffer, "memory", "device")) {
-        cg_text_printf(page->text, ", ");
-        cg_page_text(page, buffer, "memory");
-    } else if (owner >= 0 && device >= 0 && owner != device) {
-        cg_text_printf(page->text, " on GPU %.0f, not this one", owner);
-    }
-    if (!is_pool(allocation))
-        cg_page_where(page, ", allocated at ", allocation);
-}
-
-static const char *without_prefix(const char *attribute)
-{
-    static const char *const prefixes[] = {"CUDNN_ATTR_VARIANT_PACK_", "CUBLASLT_MATMUL_DESC_"};
-
-    for (size_t i = 0; i < CG_COUNT(prefixes); i++)
-        if (strncmp(attribute, prefixes[i], strlen(prefixes[i])) == 0)
-            return attribute + strlen(prefixes[i]);
-    return attribute;
-}
-
 static bool is_buffer(const cJSON *call, double index)
 {
     for (const cJSON *buffer = cg_json_first(cg_json_get(call, "buffers")); buffer;
@@ -249,32 +193,4 @@ void cg_page_scalars(struct cg_page *page, const cJSON *call)
         else
             cg_text_printf(page->text, "%.15g", value->valuedouble);
     }
-}
-
-void cg_page_buffer(struct cg_page *page, const cJSON *buffer, double device)
-{
-    const cJSON *argument = cg_json_get(buffer, "argument");
-    const char *field = cg_json_text(buffer, "field_offset");
-    char label[32] = "argument";
-
-    if (argument && !argument->valuestring)
-        snprintf(label, sizeof label, "argument %.0f", argument->valuedouble);
-    cg_page_row(page, label);
-    if (argument && argument->valuestring) {
-        cg_text_printable(page->text, without_prefix(argument->valuestring), WORD_LIMIT);
-        cg_text_printf(page->text, ": ");
-    } else if (field) {
-        cg_text_printf(page->text, "at byte %lu: ", strtoul(field, NULL, 16));
-    }
-    cg_page_text(page, buffer, "address");
-    if (cg_json_get(buffer, "allocation"))
-        append_allocation(page, buffer, device);
-    else if (cg_json_is(buffer, "memory", "null"))
-        cg_text_printf(page->text, " is a null pointer");
-    else if (cg_json_is(buffer, "memory", "host"))
-        cg_text_printf(page->text, " is ordinary host memory");
-    else if (cg_json_is(buffer, "memory", "unmapped"))
-        cg_text_printf(page->text, " is not mapped: nothing in this process is there");
-    else
-        cg_text_printf(page->text, " is in no allocation that cudaguard saw");
 }

@@ -39,7 +39,4 @@ void cg_page_outermost(struct cg_page *page, const cJSON *call);
 /* A row with those of a kernel's parameters that are plain numbers, if there are any. */
 void cg_page_scalars(struct cg_page *page, const cJSON *call);
 
-/* A row for one of a call's buffers. `device` is the call's, or negative. */
-void cg_page_buffer(struct cg_page *page, const cJSON *buffer, double device);
-
 #endif

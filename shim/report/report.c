@@ -7,6 +7,7 @@
 #include "base/output.h"
 #include "base/process.h"
 #include "base/shortage.h"
+#include "gpu/races.h"
 #include "gpu/streams.h"
 #include "report/hints.h"
 #include "report/meaning.h"
@@ -129,8 +130,10 @@ static void explain(const struct cg_suspects *suspects, int code, int device,
     /* These come first because a verdict shows only the first few, and there is at most one. */
     if (noticer || suspects->count)
         cg_rules_fault(noticer ? noticer : suspects->items->call, code, device);
-    for (size_t i = 0; i < suspects->count && i < MOST_EXPLAINED_SUSPECTS; i++)
+    for (size_t i = 0; i < suspects->count && i < MOST_EXPLAINED_SUSPECTS; i++) {
+        cg_races_explain(suspects->items[i].call);
         cg_rules_suspect(suspects->items[i].call, suspects->items[i].node, code);
+    }
     /* The verdict speaks of these; they are not printed on their own. */
     findings_handled = cg_finding_count();
 }
@@ -226,7 +229,9 @@ static void start_finding_trace(const struct cg_finding *finding)
     struct cg_suspect suspect = {.call = finding->call};
 
     replace_trace(FINDING, NULL,
-                  cg_culprit_json(&(struct cg_suspects){CG_EXACT, .count = 1, .items = &suspect}));
+                  finding->is_bystander ? NULL
+                                        : cg_culprit_json(&(struct cg_suspects){
+                                              CG_EXACT, .count = 1, .items = &suspect}));
 }
 
 static void print_finding(const struct cg_finding *finding, const char *whereabouts)

@@ -2,12 +2,15 @@
 
 #include "base/options.h"
 #include "base/version.h"
+#include "fence/fence.h"
+#include "frameworks/pytorch.h"
 #include "report/call_json.h"
 #include "report/process_json.h"
 #include "report/user_line.h"
 #include "rules/coverage.h"
 #include "state/failures.h"
 #include "state/history.h"
+#include "state/limits.h"
 #include "state/lookups.h"
 #include "state/tally.h"
 
@@ -141,6 +144,20 @@ static bool is_unfollowed_backward(const cJSON *call)
     return cg_backward_frame(call) && !cg_json_get(call, "backward");
 }
 
+static cJSON *fence_json(void)
+{
+    cJSON *json = cg_json_object();
+
+    cg_json_set(json, "side",
+                cg_json_string(cg_options.fence_side == CG_FENCE_AT_END ? "end" : "start"));
+    cg_json_set(json, "most_mapped_bytes", cg_json_unsigned(cg_fence_most_mapped()));
+
+    cJSON *changes = cg_json_set(json, "changes", cg_json_array());
+    for (size_t i = 0; cg_tensor_change(i); i++)
+        cg_json_push(changes, cg_json_string(cg_tensor_change(i)));
+    return json;
+}
+
 static cJSON *shim_json(const cJSON *culprit)
 {
     cJSON *json = cg_json_object();
@@ -149,6 +166,9 @@ static cJSON *shim_json(const cJSON *culprit)
     cg_json_set(json, "mode",
                 cg_json_string(cg_options.mode == CG_MODE_BLOCK ? "block" : "record"));
 
+    if (cg_options.fence)
+        cg_json_set(json, "fence", fence_json());
+
     cJSON *limits = cg_json_set(json, "limits", cg_json_array());
     cg_json_push(limits, cg_json_string(cg_stack_native_problem()));
     cg_json_push(limits, cg_json_string(cg_stack_python_problem()));
@@ -156,6 +176,9 @@ static cJSON *shim_json(const cJSON *culprit)
     if (is_unfollowed_backward(cg_json_first(cg_json_get(culprit, "calls"))))
         cg_json_push(limits, cg_json_string("Backward work has no forward line: this build of "
                                             "PyTorch runs its nodes out of cudaguard's sight."));
+    cg_json_push(limits, cg_json_string(cg_pytorch_problem()));
+    for (size_t i = 0; cg_limit(i); i++)
+        cg_json_push(limits, cg_json_string(cg_limit(i)));
     if (cg_tallies[CG_TALLY_UNMARKED])
         cg_json_push(limits,
                      cg_json_string("Some work has no breadcrumb: the driver refused stream "

@@ -5,6 +5,7 @@
 
 #include "base/loaded.h"
 #include "report/blamed.h"
+#include "report/buffer_row.h"
 #include "report/meaning.h"
 #include "report/page.h"
 #include "report/user_line.h"
@@ -264,6 +265,15 @@ static void add_earlier_error(struct cg_page *page, const cJSON *trace)
     cg_page_where(page, " at ", last);
 }
 
+static void add_fence(struct cg_page *page, const cJSON *trace)
+{
+    const cJSON *fence = cg_json_get(cg_json_get(trace, "cudaguard"), "fence");
+
+    CG_JSON_EACH (change, cg_json_get(fence, "changes"))
+        if (change->valuestring && page->rows < OPTIONAL_ROWS + 2)
+            cg_page_prose(page, "fence", change->valuestring);
+}
+
 void cg_verdict(struct cg_text *text, const cJSON *trace, const cJSON *event,
                 const char *whereabouts)
 {
@@ -286,6 +296,7 @@ void cg_verdict(struct cg_text *text, const cJSON *trace, const cJSON *event,
     if (code)
         add_noticer(&page, event);
     add_earlier_error(&page, trace);
+    add_fence(&page, trace);
     if (!cg_json_get(culprit, "hints") || page.rows < OPTIONAL_ROWS + FINDING_ROWS)
         cg_page_prose(
             &page, "meaning",

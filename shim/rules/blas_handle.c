@@ -5,6 +5,7 @@
 #include "api/generated/cublas.h"
 #include "rules/buffers.h"
 #include "rules/findings.h"
+#include "state/blocks.h"
 
 /* Every setter takes the handle and then its value. */
 #define VALUE 1
@@ -58,6 +59,10 @@ void cg_blas_check_workspace(struct cg_record *call, const struct cg_blas_handle
     struct cg_allocation allocation;
     if (!size || !cg_allocation_find(address, &allocation))
         return;
+
+    struct cg_block block;
+    if (cg_block_find(address, &allocation, &block))
+        allocation = block.range;
 
     bool is_reused = allocation.made.seq > handle->workspace->seq;
     if (allocation.freed.function || is_reused)

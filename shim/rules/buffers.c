@@ -4,6 +4,7 @@
 #include "rules/findings.h"
 #include "rules/installation.h"
 #include "rules/memory_facts.h"
+#include "state/blocks.h"
 #include "state/devices.h"
 
 static void append_extent(struct cg_text *text, cg_extent value)
@@ -38,7 +39,7 @@ static void describe_need(struct cg_text *text, const struct cg_buffer *buffer)
 }
 
 static void flag_overrun(struct cg_record *call, const struct cg_buffer *buffer,
-                         const struct cg_allocation *allocation)
+                         const struct cg_allocation *allocation, const char *noun)
 {
     uint64_t before = buffer->address - allocation->base;
     struct cg_text text = {0};
@@ -46,14 +47,14 @@ static void flag_overrun(struct cg_record *call, const struct cg_buffer *buffer,
     describe_need(&text, buffer);
     if (buffer->low < -(cg_extent)before)
         cg_text_printf(&text,
-                       ", but it is only %lu bytes into its allocation of %lu bytes. Look for a "
+                       ", but it is only %lu bytes into its %s of %lu bytes. Look for a "
                        "negative stride, or one that overflowed 32 bits",
-                       before, allocation->size);
+                       before, noun, allocation->size);
     else
         cg_text_printf(&text,
-                       ", but only %lu remain in its allocation of %lu bytes. Allocate more, or "
+                       ", but only %lu remain in its %s of %lu bytes. Allocate more, or "
                        "correct the sizes that the call is given",
-                       allocation->size - before, allocation->size);
+                       allocation->size - before, noun, allocation->size);
     cg_flag_with(call, CG_RULE_MEM_OVERRUN, (struct cg_evidence){.allocation = allocation}, "%s",
                  cg_text_string(&text));
     cg_text_free(&text);
@@ -82,6 +83,33 @@ static bool is_in_mapping(uint64_t address)
            !found.freed.function;
 }
 
+/* Returns whether the buffer lies in a tensor's block, and has been judged by that. */
+static bool check_block(struct cg_record *call, const struct cg_buffer *buffer,
+                        const struct cg_allocation *segment)
+{
+    struct cg_block block;
+
+    if (CG_LIKELY(cg_block_find(buffer->address, segment, &block))) {
+        cg_coverage_count(CG_FAMILY_BLOCKS);
+        if (CG_LIKELY(fits(buffer, &block.range)))
+            return true;
+    }
+    /* Tools that save or move a pool's memory take each segment whole. */
+    if (buffer->address == segment->base && buffer->high == segment->size)
+        return false;
+    if (!cg_block_find_as_of(buffer->address, call->seq, segment, &block))
+        return false;
+    if (!cg_allocation_was_freed(&block.range, call->seq)) {
+        flag_overrun(call, buffer, &block.range, "tensor's block");
+        return true;
+    }
+    cg_flag_with(call, CG_RULE_MEM_BLOCK_FREED, (struct cg_evidence){.allocation = &block.range},
+                 "%s (%#lx) is in a tensor's block of %lu bytes that has gone back to the pool. "
+                 "Keep the tensor alive until its last use",
+                 buffer->name, buffer->address, block.range.size);
+    return false;
+}
+
 static void check_extent(struct cg_record *call, const struct cg_buffer *buffer,
                          struct cg_allocation *allocation)
 {
@@ -89,6 +117,8 @@ static void check_extent(struct cg_record *call, const struct cg_buffer *buffer,
     if (allocation->memory == CG_MEMORY_REGISTERED)
         return;
     cg_coverage_count(CG_FAMILY_BUFFERS);
+    if (allocation->use == CG_USE_POOL && check_block(call, buffer, allocation))
+        return;
     if (CG_LIKELY(fits(buffer, allocation)))
         return;
 
@@ -100,7 +130,7 @@ static void check_extent(struct cg_record *call, const struct cg_buffer *buffer,
         return;
     cg_allocation_widen(allocation, 0, UINT64_MAX);
     if (!fits(buffer, allocation))
-        flag_overrun(call, buffer, allocation);
+        flag_overrun(call, buffer, allocation, "allocation");
 }
 
 static void check_device(struct cg_record *call, const struct cg_buffer *buffer,

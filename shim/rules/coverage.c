@@ -21,8 +21,8 @@ void cg_coverage_visit(void (*visit)(const char *family, uint64_t count, void *c
                        void *context)
 {
     static const char *const names[CG_FAMILY_TOTAL] = {
-        "cudnn-classic", "cudnn-graph", "cublas",       "cublaslt", "memory",
-        "launch",        "graph",       "installation", "buffers",
+        "cudnn-classic", "cudnn-graph",  "cublas",  "cublaslt", "memory",   "launch",
+        "graph",         "installation", "buffers", "blocks",   "canaries",
     };
 
     for (int i = 0; i < CG_FAMILY_TOTAL; i++)

@@ -16,6 +16,10 @@ enum cg_family {
     CG_FAMILY_INSTALLATION,
     /* Not calls, but buffers whose extent was compared with a known allocation. */
     CG_FAMILY_BUFFERS,
+    /* Those of them that were compared with a tensor's block. */
+    CG_FAMILY_BLOCKS,
+    /* Looks at the bytes between a fenced buffer and its fence. */
+    CG_FAMILY_CANARIES,
     CG_FAMILY_TOTAL
 };
 

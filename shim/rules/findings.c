@@ -118,6 +118,7 @@ static void add(struct cg_record *call, enum cg_rule rule, const struct cg_evide
         .origin = cg_record_retain(evidence->origin),
         .allocation = evidence->allocation ? *evidence->allocation : (struct cg_allocation){0},
         .is_urgent = evidence->is_urgent,
+        .is_bystander = evidence->is_bystander,
         .count = 1,
         .last_seq = call->seq,
     };

@@ -20,6 +20,7 @@ struct cg_evidence {
     const struct cg_allocation *allocation; /* shown with the lines that made and freed it */
     struct cg_record *origin;               /* the call that put the node into a graph */
     bool is_urgent;                         /* a warning that is printed at once all the same */
+    bool is_bystander;                      /* the call only came upon what other work had done */
 };
 
 /* Never freed, and constant but for the atomics. */
@@ -30,6 +31,7 @@ struct cg_finding {
     struct cg_record *origin;
     struct cg_allocation allocation; /* its size is 0 if there is none */
     bool is_urgent;
+    bool is_bystander;
     _Atomic uint64_t count;
     _Atomic uint64_t last_seq;
 };

@@ -39,9 +39,10 @@ static void warn(struct scan *scan, enum cg_rule rule, const struct cg_pointer *
         cg_text_printf(&where, "the field at byte %u of ", pointer->offset);
     cg_text_printf(&where, "argument %u of ", pointer->param);
     cg_launch_describe_kernel(&where, scan->launch->kernel->name);
-    cg_flag_with(scan->call, rule,
-                 (struct cg_evidence){allocation, scan->node ? scan->node->origin : NULL, false},
-                 "%s, %#lx, %s", cg_text_string(&where), pointer->address, cg_text_string(problem));
+    cg_flag_with(
+        scan->call, rule,
+        (struct cg_evidence){allocation, scan->node ? scan->node->origin : NULL, false, false},
+        "%s, %#lx, %s", cg_text_string(&where), pointer->address, cg_text_string(problem));
     cg_text_free(&where);
     cg_text_free(problem);
     scan->warnings++;

@@ -42,6 +42,9 @@ static bool is_free_pending(uint64_t address, const struct cg_allocation *freed)
 
 bool cg_is_still_freed(uint64_t address, const struct cg_allocation *freed)
 {
+    /* The fence keeps the address to itself for as long as the table remembers it. */
+    if (freed->is_fenced)
+        return true;
     if (freed->memory == CG_MEMORY_REGISTERED)
         return false;
     return is_unknown_to_driver(address) ? !cg_host_can_read(address)

@@ -1,71 +1,65 @@
 #include "state/allocations.h"
 
 #include <pthread.h>
-#include <search.h>
 #include <stdlib.h>
 
 #include "base/process.h"
+#include "base/sorted.h"
 #include "base/util.h"
 
 #define REMEMBERED_FREES 4096
-#define GUESS_SHIFT 21
 
 struct range {
     struct cg_allocation allocation;
     unsigned opens; /* another process's memory may be opened many times, at one address */
     bool has_lost_successor;
-    bool is_in_tree;
-};
-
-struct visit {
-    void (*visit)(const struct cg_allocation *allocation, void *context);
-    void *context;
+    bool is_in_table;
 };
 
 static CG_PROCESS_STATE pthread_mutex_t lock;
-/* Live and freed ranges that do not overlap. A freed entry belongs to the ring, not the tree. */
-static CG_PROCESS_STATE void *tree;
+/* Live and freed ranges that do not overlap. A freed entry belongs to the ring, not the table. */
+static CG_PROCESS_STATE struct cg_sorted table;
 static CG_PROCESS_STATE struct range **ring;
 static CG_PROCESS_STATE _Atomic uint64_t frees;
-static CG_PROCESS_STATE struct range *guesses[1024];
-/* twalk passes no context. */
-static CG_PROCESS_STATE struct visit walk;
+static CG_PROCESS_STATE _Atomic uint64_t additions;
 
-/* Ranges that overlap are equal, so a search finds whatever holds an address. */
-static int compare(const void *left, const void *right)
-{
-    const struct cg_allocation *a = left;
-    const struct cg_allocation *b = right;
-
-    return a->base < b->base ? -(b->base - a->base >= a->size) : a->base - b->base >= b->size;
-}
-
+/* The last range that has any of these bytes. */
 static struct range *overlapping(uint64_t base, uint64_t size)
 {
-    struct cg_allocation key = {.base = base, .size = size};
-    struct range **node = tfind(&key, &tree, compare);
+    struct range *entry = cg_sorted_at_or_below(&table, base + CG_MIN(size - 1, ~base));
 
-    return node ? *node : NULL;
+    return entry && entry->allocation.base + entry->allocation.size > base ? entry : NULL;
 }
 
-/* A search of the tree is a chain of cache misses, and a program keeps to the same few blocks. */
-static struct range *holding(uint64_t address)
+static struct range *next_after(const struct range *entry)
 {
-    struct range **guess = &guesses[(address >> GUESS_SHIFT) % CG_COUNT(guesses)];
-
-    if (!*guess || address - (*guess)->allocation.base >= (*guess)->allocation.size)
-        *guess = overlapping(address, 1);
-    return *guess;
+    return cg_sorted_at_or_above(&table, entry ? entry->allocation.base + 1 : 0);
 }
 
 static void uproot(struct range *entry)
 {
-    for (uint64_t i = 0; i < CG_COUNT(guesses) && i <= (entry->allocation.size >> GUESS_SHIFT) + 1;
-         i++)
-        guesses[((entry->allocation.base >> GUESS_SHIFT) + i) % CG_COUNT(guesses)] = NULL;
-    if (entry->is_in_tree)
-        tdelete(entry, &tree, compare);
-    entry->is_in_tree = false;
+    if (entry->is_in_table)
+        cg_sorted_take(&table, entry->allocation.base);
+    entry->is_in_table = false;
+}
+
+/*
+ * For a range whose end was not seen, as when another thread got its address before the free had
+ * returned. Those that were there before it would be taken for it, and seem freed when it was used.
+ */
+static void forget_with_predecessors(struct range *entry)
+{
+    const struct cg_allocation *lost = &entry->allocation;
+
+    for (size_t i = 0; ring && i < REMEMBERED_FREES; i++) {
+        const struct cg_allocation *past = ring[i] ? &ring[i]->allocation : NULL;
+
+        if (past && past->base < lost->base + lost->size && lost->base < past->base + past->size) {
+            free(ring[i]);
+            ring[i] = NULL;
+        }
+    }
+    free(entry);
 }
 
 /*
@@ -90,17 +84,17 @@ static void clear_range(uint64_t base, uint64_t size)
     for (struct range *entry; (entry = overlapping(base, size));) {
         uproot(entry);
         if (!entry->allocation.freed.function)
-            lose(entry);
+            forget_with_predecessors(entry);
     }
 }
 
-static struct cg_milestone milestone(const struct cg_record *record, uint64_t seq)
+struct cg_milestone cg_milestone_of(const struct cg_record *record)
 {
     const struct cg_record *outermost = record;
 
     while (outermost->enclosing)
         outermost = outermost->enclosing;
-    return (struct cg_milestone){outermost->function, record->stacks, seq};
+    return (struct cg_milestone){outermost->function, record->stacks, record->seq, false};
 }
 
 static void add(struct cg_allocation allocation)
@@ -117,17 +111,33 @@ static void add(struct cg_allocation allocation)
     if (!entry)
         return;
     *entry = (struct range){allocation, 1, false, true};
-    if (!tsearch(entry, &tree, compare))
+    if (!cg_sorted_add(&table, allocation.base, entry))
         free(entry);
 }
 
-void cg_allocations_add(struct cg_allocation allocation, const struct cg_record *record)
+void cg_allocations_add(struct cg_allocation allocation)
 {
     if (!allocation.base || !allocation.size)
         return;
     pthread_mutex_lock(&lock);
-    allocation.made = milestone(record, cg_record_last_seq());
+    allocation.made.seq = cg_record_last_seq();
     add(allocation);
+    additions++;
+    pthread_mutex_unlock(&lock);
+}
+
+uint64_t cg_allocations_add_count(void)
+{
+    return additions;
+}
+
+void cg_allocations_mark(uint64_t base, uint64_t size, enum cg_use use)
+{
+    pthread_mutex_lock(&lock);
+    for (struct range *entry; size && (entry = overlapping(base, size));) {
+        entry->allocation.use = CG_MAX(entry->allocation.use, use);
+        size = CG_MAX(entry->allocation.base, base) - base;
+    }
     pthread_mutex_unlock(&lock);
 }
 
@@ -138,11 +148,11 @@ void cg_allocations_forget(uint64_t base, uint64_t size)
     pthread_mutex_unlock(&lock);
 }
 
-static void bury(struct range *entry, const struct cg_record *record)
+static void bury(struct range *entry, struct cg_milestone freed)
 {
     uint64_t slot = frees++ % REMEMBERED_FREES;
 
-    entry->allocation.freed = milestone(record, record->seq);
+    entry->allocation.freed = freed;
     if (!ring)
         ring = calloc(REMEMBERED_FREES, sizeof *ring);
 
@@ -169,68 +179,37 @@ void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *r
             break;
         at = entry->allocation.base + entry->allocation.size;
         if (is_older(entry, record) && --entry->opens == 0)
-            bury(entry, record);
+            bury(entry, cg_milestone_of(record));
     }
     pthread_mutex_unlock(&lock);
-}
-
-struct sweep {
-    uint64_t context;
-    uint64_t *bases;
-    size_t count;
-};
-
-static void note_owned(const struct cg_allocation *allocation, void *context)
-{
-    struct sweep *sweep = context;
-
-    if (allocation->context != sweep->context || allocation->freed.function)
-        return;
-    if (sweep->bases)
-        sweep->bases[sweep->count] = allocation->base;
-    sweep->count++;
-}
-
-static void visit_node(const void *node, VISIT when, int depth)
-{
-    const struct cg_allocation *allocation = *(const struct cg_allocation *const *)node;
-
-    (void)depth;
-    if ((when == postorder || when == leaf) && !allocation->freed.function)
-        walk.visit(allocation, walk.context);
-}
-
-static void visit_live(struct visit visit)
-{
-    walk = visit;
-    twalk(tree, visit_node);
-    walk = (struct visit){0};
 }
 
 void cg_allocations_free_context(uint64_t context, const struct cg_record *record)
 {
-    struct sweep sweep = {context, NULL, 0};
-
     pthread_mutex_lock(&lock);
-    visit_live((struct visit){note_owned, &sweep});
-    sweep.bases = sweep.count ? calloc(sweep.count, sizeof *sweep.bases) : NULL;
-    sweep.count = 0;
-    if (sweep.bases)
-        visit_live((struct visit){note_owned, &sweep});
-    for (size_t i = 0; i < sweep.count; i++) {
-        struct range *entry = overlapping(sweep.bases[i], 1);
+    for (struct range *entry = next_after(NULL); entry;) {
+        uint64_t next = entry->allocation.base + 1;
 
-        if (entry && is_older(entry, record))
-            bury(entry, record);
+        if (entry->allocation.context == context && is_older(entry, record))
+            bury(entry, cg_milestone_of(record));
+        entry = cg_sorted_at_or_above(&table, next);
     }
     pthread_mutex_unlock(&lock);
-    free(sweep.bases);
+}
+
+void cg_allocations_end(uint64_t base, struct cg_milestone freed)
+{
+    pthread_mutex_lock(&lock);
+    struct range *entry = overlapping(base, 1);
+    if (entry && entry->allocation.base == base && !entry->allocation.freed.function)
+        bury(entry, freed);
+    pthread_mutex_unlock(&lock);
 }
 
 bool cg_allocation_find(uint64_t address, struct cg_allocation *found)
 {
     pthread_mutex_lock(&lock);
-    const struct range *entry = holding(address);
+    const struct range *entry = overlapping(address, 1);
     if (entry)
         *found = entry->allocation;
     pthread_mutex_unlock(&lock);
@@ -295,7 +274,9 @@ void cg_allocations_visit(void (*visit)(const struct cg_allocation *allocation, 
                           void *context)
 {
     pthread_mutex_lock(&lock);
-    visit_live((struct visit){visit, context});
+    for (const struct range *entry = NULL; (entry = next_after(entry));)
+        if (!entry->allocation.freed.function)
+            visit(&entry->allocation, context);
     for (size_t i = 0; ring && i < REMEMBERED_FREES; i++)
         if (ring[i])
             visit(&ring[i]->allocation, context);

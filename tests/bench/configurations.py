@@ -10,6 +10,11 @@ CONFIGURATIONS = {
     "CUDA_LAUNCH_BLOCKING=1": {"CUDA_LAUNCH_BLOCKING": "1"},
     "block": {"LD_PRELOAD": str(LIBRARY), "CUDAGUARD_MODE": "block"},
     "record": {"LD_PRELOAD": str(LIBRARY), "CUDAGUARD_MODE": "record"},
+    "record with fences": {
+        "LD_PRELOAD": str(LIBRARY),
+        "CUDAGUARD_MODE": "record",
+        "CUDAGUARD_FENCE": "1",
+    },
 }
 
 

@@ -51,6 +51,8 @@ def print_step_times(names, rounds, background_work):
             wait(background_work)
             print(step_times.table_row(name, step_times.measure(workers, name, rounds)), flush=True)
         print()
+        if "resnet" in names:
+            print(f"- {step_times.gpu_memory([workers[0], workers[-1]], 'resnet')}")
 
 
 def main():

@@ -16,7 +16,11 @@ WORKLOADS = {
     "linear": ("40 small linear layers, launch-bound", 25),
     "graph": ("Replay of a graph of 160 tiny kernels", 200),
 }
-RATIOS = [("record", "unguarded"), ("block", "CUDA_LAUNCH_BLOCKING=1")]
+RATIOS = [
+    ("record", "unguarded"),
+    ("block", "CUDA_LAUNCH_BLOCKING=1"),
+    ("record with fences", "unguarded"),
+]
 
 
 class Worker:
@@ -77,6 +81,19 @@ def measure(workers, name, rounds):
         for worker in workers[first:] + workers[:first]:
             times[worker.configuration].append(float(worker.ask(f"time {steps}")))
     return times
+
+
+def gpu_memory(workers, name):
+    """What the workload takes of the GPU's memory in each worker, one after another."""
+    taken = {}
+    for worker in workers:
+        worker.ask("prepare graph")  # next to nothing
+        before = int(worker.ask("free"))
+        worker.ask(f"prepare {name}")
+        worker.ask("time 20")
+        taken[worker.configuration] = (before - int(worker.ask("free"))) / 2**30
+    figures = ", ".join(f"{gibibytes:.1f} GiB {key}" for key, gibibytes in taken.items())
+    return f"GPU memory for {WORKLOADS[name][0]}: {figures}"
 
 
 def table_header():

@@ -3,6 +3,7 @@
 describe       the GPU and the PyTorch version
 prepare NAME   builds a workload in place of the last one, and warms it up
 time STEPS     milliseconds per step
+free           bytes free on the GPU
 """
 
 import gc
@@ -45,6 +46,8 @@ def main():
                 reply = "ready"
             case ["time", count]:
                 reply = time_steps(step, int(count))
+            case ["free"]:
+                reply = torch.cuda.mem_get_info()[0]
             case _:
                 raise SystemExit(f"unknown request: {request}")
         print(reply, flush=True)

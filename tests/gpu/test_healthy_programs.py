@@ -7,6 +7,7 @@ from gpu.programs import HEALTHY, MODES
 
 PACKAGES = {
     "torch_compile": ["torch", "triton"],
+    "compiled_graphs": ["torch"],
     "resnet_training": ["torch", "torchvision"],
     "transformer_training": ["torch"],
     "cuda_graphs": ["torch"],
@@ -15,15 +16,30 @@ PACKAGES = {
     "caught_out_of_memory": ["torch"],
     "jax_gradient": ["jax"],
     "cupy_arrays": ["cupy"],
+    "allocator_features": ["torch"],
+    "shared_tensors": ["torch"],
+}
+SETTINGS = {
+    **{mode: {"mode": mode} for mode in MODES},
+    **{f"{mode}-fence": {"mode": mode, "fence": 1} for mode in MODES},
 }
 
 
-# Modes vary slowest, so that two workers seldom wait for the same unguarded run.
+# Settings vary slowest, so that two workers seldom wait for the same unguarded run.
 @pytest.mark.parametrize("name", PACKAGES)
-@pytest.mark.parametrize("mode", MODES)
-def test_output_is_unchanged(programs, name, mode):
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_output_is_unchanged(programs, name, settings):
     command = programs.python(HEALTHY / f"{name}.py", *PACKAGES[name])
-    checks.assert_unchanged(programs.run(command, mode=mode), programs.unguarded(command))
+    checks.assert_unchanged(
+        programs.run(command, **SETTINGS[settings]), programs.unguarded(command)
+    )
+
+
+@pytest.mark.parametrize("feature", ["ipc", "texture", "pitch", "async", "capture", "reset"])
+@pytest.mark.parametrize("mode", MODES)
+def test_uses_of_native_memory_survive_fences(programs, mode, feature):
+    command = [*programs.native(HEALTHY / "memory_features.cu"), feature]
+    checks.assert_unchanged(programs.run(command, mode=mode, fence=1), programs.unguarded(command))
 
 
 @pytest.mark.parametrize("mode", ["record"])

@@ -27,12 +27,13 @@ KINDS = {"timm": "mapped", "encoders": "stream-ordered"}
 
 
 @pytest.mark.parametrize("group", GROUPS)
-def test_healthy_models_have_no_error_finding(programs, group):
+@pytest.mark.parametrize("fence", [0, 1])
+def test_healthy_models_have_no_error_finding(programs, group, fence):
     program, packages, families = GROUPS[group]
     command = [*programs.python(HEALTHY / f"{program}.py", *packages), group]
     if group in ALLOCATORS:
         command = ["env", f"PYTORCH_CUDA_ALLOC_CONF={ALLOCATORS[group]}", *command]
-    run = programs.run(command, mode="record", trace_at_exit=1)
+    run = programs.run(command, mode="record", fence=fence, trace_at_exit=1)
 
     # A helper process, such as a compiler's, may leave a trace of its own.
     checks.expect(run, run.traces, "no trace")
@@ -40,6 +41,8 @@ def test_healthy_models_have_no_error_finding(programs, group):
     checked = trace["statistics"]["checked"]
     findings = [finding for trace in run.traces for finding in trace["findings"]]
     print(run.stdout, f"{group} checked: {checked}", sep="")
+    statistics = {name: count for name, count in trace["statistics"].items() if name != "checked"}
+    print(statistics, trace["cudaguard"], sep="\n")
     print("findings:", dict(collections.Counter(finding["rule"] for finding in findings)))
 
     problems = [
@@ -49,6 +52,15 @@ def test_healthy_models_have_no_error_finding(programs, group):
     ]
     problems += [line for line in run.stdout.splitlines() if line.startswith("FAILED")]
     problems += [f"{name} checked nothing" for name in EVERYWHERE + families if not checked[name]]
-    if group in KINDS and KINDS[group] not in {item["kind"] for item in trace["allocations"]}:
+    if fence and statistics["fenced_allocations"] <= statistics["unfenced_allocations"]:
+        problems.append("most allocations went unfenced")
+    if not fence and "torch" in packages and group != "encoders" and not checked["blocks"]:
+        problems.append("no buffer was compared with a tensor's block")
+    problems += [f"{trace['reason']}: {message}" for message in run.messages]
+    if (
+        not fence
+        and group in KINDS
+        and KINDS[group] not in {item["kind"] for item in trace["allocations"]}
+    ):
         problems.append(f"no allocation is {KINDS[group]}")
     checks.expect(run, not problems and run.returncode == 0, "\n".join(problems))

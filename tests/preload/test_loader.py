@@ -78,8 +78,8 @@ def test_only_cuda_names_dlsym_and_our_own_are_exported():
     symbols = [line.split()[2] for line in table.splitlines() if line.split()[1] != "A"]
     allowed = (
         r"cu[A-Z]\w+@CUDAGUARD_DRIVER|(__)?cuda\w+@libcudart\.so\.1[23]|cudnn\w+@libcudnn\.so\.9"
-        r"|cublas\w+@libcublas(Lt)?\.so\.1[23]|dlsym|cudaguard_\w+|_ZN3c10\w+"
-        r"|_ZN(2at15sequence_number|5torch\w*8autograd)\w+@CUDAGUARD_DRIVER"
+        r"|cublas\w+@libcublas(Lt)?\.so\.1[23]|dlsym|cudaguard_\w+"
+        r"|_ZN(3c1027reportMemory|2at15sequence_number|5torch\w*8autograd)\w+@CUDAGUARD_DRIVER"
     )
     assert "dlsym" in symbols
     assert [symbol for symbol in symbols if not re.fullmatch(allowed, symbol)] == []

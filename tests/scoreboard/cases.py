@@ -43,6 +43,11 @@ def chosen(program, argument, kernel, *more_markers):
     return Case(program, kernel, (argument,), (f"GUILTY-{argument}", *more_markers))
 
 
+def silent(program, argument, kernel):
+    """For a mistake that does not fault unless cudaguard fences it."""
+    return Case(program, kernel, (argument,), settings={"fence": 1})
+
+
 def bad_kernel(name):
     # The check right after the launch is as near as a native program's own message can get.
     return chosen("bad_kernel.cu", name, function(name), "LAUNCH-CHECK")
@@ -78,6 +83,12 @@ CASES = {
     "Extension with an unchecked launch": Case(
         "unchecked_extension.py", "extension_store", library="extension.cu"
     ),
+    "Triton writes into a neighbour": silent("triton_overrun.py", "write", "copy_tile"),
+    "Triton reads from a neighbour": silent("triton_overrun.py", "read", "copy_tile"),
+    "Triton writes one element too many": silent("triton_overrun.py", "element", "copy_tile"),
+    "CuPy writes into a neighbour": silent("cupy_overrun.py", "write", "raw_store"),
+    "Linear layer overruns its tensor": Case("linear_overruns_tensor.py", VENDOR),
+    "Missing record_stream": Case("missing_record_stream.py", INDEX, needs_caching=True),
     "Wild store in CuPy": Case("cupy_raw_kernel.py", "raw_store"),
     # Blocking launches make this hang for real, with a kernel that slows all other runs.
     "Two stuck streams": Case(
@@ -98,6 +109,7 @@ CASES = {
     "Failed assert": bad_kernel("failed_assert"),
     "Trap": bad_kernel("trap"),
     "Whole tiles past the end of a mapping": Case("whole_tiles.cu", "copy_tiles"),
+    "Kernel uses freed memory": silent("silent_mistakes.cu", "freed", "touch_element"),
     "Race between streams": Case("stream_race.cu", "racing_gather"),
     "Dependent launch, first kernel": chosen("dependent_launch.cu", "primary", function("primary")),
     "Dependent launch, second kernel": chosen(

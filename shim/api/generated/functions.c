@@ -1132,8 +1132,8 @@ static const struct cg_param driver_cuIpcGetEventHandle_params[] = {
     {"event", .type = 40},
 };
 static const struct cg_param driver_cuIpcGetMemHandle_params[] = {
-    {"pHandle", .type = 1, .element = 114},
-    {"dptr", .type = 64},
+    {"pHandle", .type = 1, .role = CG_ROLE_RESULT, .element = 114},
+    {"dptr", .type = 64, .role = CG_ROLE_ADDRESS},
 };
 static const struct cg_param driver_cuIpcOpenEventHandle_params[] = {
     {"phEvent", .type = 1, .element = 40, .capture = CG_CAPTURE_OUTPUT, .count = 1},
@@ -1141,7 +1141,7 @@ static const struct cg_param driver_cuIpcOpenEventHandle_params[] = {
 };
 static const struct cg_param driver_cuIpcOpenMemHandle_params[] = {
     {"pdptr", .type = 1, .role = CG_ROLE_RESULT, .element = 64, .capture = CG_CAPTURE_OUTPUT, .count = 1},
-    {"handle", .type = 114},
+    {"handle", .type = 114, .role = CG_ROLE_IPC_HANDLE},
     {"Flags", .type = 4},
 };
 static const struct cg_param driver_cuKernelGetAttribute_params[] = {
@@ -1376,7 +1376,7 @@ static const struct cg_param driver_cuMemAllocAsync_params[] = {
 static const struct cg_param driver_cuMemAllocFromPoolAsync_params[] = {
     {"dptr", .type = 1, .role = CG_ROLE_RESULT, .element = 64, .capture = CG_CAPTURE_OUTPUT, .count = 1},
     {"bytesize", .type = 6, .role = CG_ROLE_SIZE},
-    {"pool", .type = 45},
+    {"pool", .type = 45, .role = CG_ROLE_POOL},
     {"hStream", .type = 56, .role = CG_ROLE_STREAM},
 };
 static const struct cg_param driver_cuMemAllocHost_params[] = {
@@ -1402,9 +1402,9 @@ static const struct cg_param driver_cuMemAllocPitch_params[] = {
 static const struct cg_param driver_cuMemAllocPitch_v2_params[] = {
     {"dptr", .type = 1, .role = CG_ROLE_RESULT, .element = 64, .capture = CG_CAPTURE_OUTPUT, .count = 1},
     {"pPitch", .type = 1, .role = CG_ROLE_PITCH, .element = 6, .capture = CG_CAPTURE_OUTPUT, .count = 1},
-    {"WidthInBytes", .type = 6},
+    {"WidthInBytes", .type = 6, .role = CG_ROLE_SIZE},
     {"Height", .type = 6, .role = CG_ROLE_ROWS},
-    {"ElementSizeBytes", .type = 4},
+    {"ElementSizeBytes", .type = 4, .role = CG_ROLE_VALUE},
 };
 static const struct cg_param driver_cuMemAlloc_v2_params[] = {
     {"dptr", .type = 1, .role = CG_ROLE_RESULT, .element = 64, .capture = CG_CAPTURE_OUTPUT, .count = 1},
@@ -1467,9 +1467,9 @@ static const struct cg_param driver_cuMemGetAddressRange_params[] = {
     {"dptr", .type = 4},
 };
 static const struct cg_param driver_cuMemGetAddressRange_v2_params[] = {
-    {"pbase", .type = 1, .element = 64, .capture = CG_CAPTURE_OUTPUT, .count = 1},
-    {"psize", .type = 1, .element = 6, .capture = CG_CAPTURE_OUTPUT, .count = 1},
-    {"dptr", .type = 64},
+    {"pbase", .type = 1, .role = CG_ROLE_RESULT, .element = 64, .capture = CG_CAPTURE_OUTPUT, .count = 1},
+    {"psize", .type = 1, .role = CG_ROLE_SIZE, .element = 6, .capture = CG_CAPTURE_OUTPUT, .count = 1},
+    {"dptr", .type = 64, .role = CG_ROLE_ADDRESS},
 };
 static const struct cg_param driver_cuMemGetAllocationGranularity_params[] = {
     {"granularity", .type = 1, .element = 6, .capture = CG_CAPTURE_OUTPUT, .count = 1},
@@ -1586,8 +1586,8 @@ static const struct cg_param driver_cuMemPoolImportPointer_params[] = {
 };
 static const struct cg_param driver_cuMemPoolSetAccess_params[] = {
     {"pool", .type = 45},
-    {"map", .type = 1, .element = 141, .capture = CG_CAPTURE_INPUT, .count = 1},
-    {"count", .type = 6},
+    {"map", .type = 1, .role = CG_ROLE_PROPERTIES, .element = 141, .capture = CG_CAPTURE_INPUT, .count = 1},
+    {"count", .type = 6, .role = CG_ROLE_SIZE},
 };
 static const struct cg_param driver_cuMemPoolTrimTo_params[] = {
     {"pool", .type = 45},
@@ -12979,7 +12979,7 @@ const struct cg_function cg_functions[] = {
     {"cuDevicePrimaryCtxSetFlags_v2", driver_cuDevicePrimaryCtxSetFlags_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuDeviceRegisterAsyncNotification", driver_cuDeviceRegisterAsyncNotification_params, 4, .api = CG_API_DRIVER, .status_type = 13},
     {"cuDeviceSetGraphMemAttribute", driver_cuDeviceGetGraphMemAttribute_params, 3, .api = CG_API_DRIVER, .status_type = 13},
-    {"cuDeviceSetMemPool", driver_cuDeviceSetMemPool_params, 2, .api = CG_API_DRIVER, .status_type = 13},
+    {"cuDeviceSetMemPool", driver_cuDeviceSetMemPool_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_POOL_CHOOSE},
     {"cuDeviceTotalMem", driver_cuDeviceTotalMem_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuDeviceTotalMem_v2", driver_cuDeviceTotalMem_v2_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuDeviceUnregisterAsyncNotification", driver_cuDeviceUnregisterAsyncNotification_params, 2, .api = CG_API_DRIVER, .status_type = 13},
@@ -13159,9 +13159,9 @@ const struct cg_function cg_functions[] = {
     {"cuImportExternalMemory", driver_cuImportExternalMemory_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuImportExternalSemaphore", driver_cuImportExternalSemaphore_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuInit", driver_cuInit_params, 1, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_INIT},
-    {"cuIpcCloseMemHandle", driver_cuIpcCloseMemHandle_params, 1, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_FREE},
+    {"cuIpcCloseMemHandle", driver_cuIpcCloseMemHandle_params, 1, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_FREE, .memory = CG_MEMORY_IPC},
     {"cuIpcGetEventHandle", driver_cuIpcGetEventHandle_params, 2, .api = CG_API_DRIVER, .status_type = 13},
-    {"cuIpcGetMemHandle", driver_cuIpcGetMemHandle_params, 2, .api = CG_API_DRIVER, .status_type = 13},
+    {"cuIpcGetMemHandle", driver_cuIpcGetMemHandle_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_SHARE},
     {"cuIpcOpenEventHandle", driver_cuIpcOpenEventHandle_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuIpcOpenMemHandle", driver_cuIpcOpenMemHandle_params, 3, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_ALLOCATE, .memory = CG_MEMORY_IPC},
     {"cuIpcOpenMemHandle_v2", driver_cuIpcOpenMemHandle_params, 3, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_ALLOCATE, .memory = CG_MEMORY_IPC},
@@ -13231,13 +13231,13 @@ const struct cg_function cg_functions[] = {
     {"cuMemDiscardBatchAsync_ptsz", driver_cuMemDiscardBatchAsync_params, 5, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD},
     {"cuMemExportToShareableHandle", driver_cuMemExportToShareableHandle_params, 4, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMemFree", driver_cuMemFree_params, 1, .api = CG_API_DRIVER, .status_type = 13},
-    {"cuMemFreeAsync", driver_cuMemFreeAsync_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_FREE, .check = CG_CHECK_FREE},
-    {"cuMemFreeAsync_ptsz", driver_cuMemFreeAsync_params, 2, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD, .effect = CG_EFFECT_FREE, .check = CG_CHECK_FREE},
+    {"cuMemFreeAsync", driver_cuMemFreeAsync_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_FREE, .memory = CG_MEMORY_STREAM_ORDERED, .check = CG_CHECK_FREE},
+    {"cuMemFreeAsync_ptsz", driver_cuMemFreeAsync_params, 2, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD, .effect = CG_EFFECT_FREE, .memory = CG_MEMORY_STREAM_ORDERED, .check = CG_CHECK_FREE},
     {"cuMemFreeHost", driver_cuMemFreeHost_params, 1, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_FREE, .check = CG_CHECK_FREE},
-    {"cuMemFree_v2", driver_cuIpcCloseMemHandle_params, 1, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_FREE, .check = CG_CHECK_FREE},
+    {"cuMemFree_v2", driver_cuIpcCloseMemHandle_params, 1, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_FREE, .memory = CG_MEMORY_DEVICE, .check = CG_CHECK_FREE},
     {"cuMemGetAccess", driver_cuMemGetAccess_params, 3, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMemGetAddressRange", driver_cuMemGetAddressRange_params, 3, .api = CG_API_DRIVER, .status_type = 13},
-    {"cuMemGetAddressRange_v2", driver_cuMemGetAddressRange_v2_params, 3, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PROBE},
+    {"cuMemGetAddressRange_v2", driver_cuMemGetAddressRange_v2_params, 3, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PROBE, .effect = CG_EFFECT_RANGE_QUERY},
     {"cuMemGetAllocationGranularity", driver_cuMemGetAllocationGranularity_params, 3, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMemGetAllocationPropertiesFromHandle", driver_cuMemGetAllocationPropertiesFromHandle_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMemGetDefaultMemPool", driver_cuMemGetDefaultMemPool_params, 3, .api = CG_API_DRIVER, .status_type = 13},
@@ -13264,7 +13264,7 @@ const struct cg_function cg_functions[] = {
     {"cuMemPoolGetAttribute", driver_cuMemPoolGetAttribute_params, 3, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMemPoolImportFromShareableHandle", driver_cuMemPoolImportFromShareableHandle_params, 4, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMemPoolImportPointer", driver_cuMemPoolImportPointer_params, 3, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_ALLOCATE, .memory = CG_MEMORY_IPC},
-    {"cuMemPoolSetAccess", driver_cuMemPoolSetAccess_params, 3, .api = CG_API_DRIVER, .status_type = 13},
+    {"cuMemPoolSetAccess", driver_cuMemPoolSetAccess_params, 3, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_POOL_OPEN},
     {"cuMemPoolSetAttribute", driver_cuMemPoolGetAttribute_params, 3, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMemPoolTrimTo", driver_cuMemPoolTrimTo_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMemPrefetchAsync", driver_cuMemPrefetchAsync_params, 4, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_WORK},
@@ -13278,7 +13278,7 @@ const struct cg_function cg_functions[] = {
     {"cuMemRelease", driver_cuMemRelease_params, 1, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_PHYSICAL_RELEASE},
     {"cuMemRetainAllocationHandle", driver_cuMemRetainAllocationHandle_params, 2, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PROBE},
     {"cuMemSetAccess", driver_cuMemSetAccess_params, 4, .api = CG_API_DRIVER, .status_type = 13},
-    {"cuMemSetMemPool", driver_cuMemSetMemPool_params, 3, .api = CG_API_DRIVER, .status_type = 13},
+    {"cuMemSetMemPool", driver_cuMemSetMemPool_params, 3, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_POOL_CHOOSE},
     {"cuMemUnmap", driver_cuMemUnmap_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_FREE},
     {"cuMemcpy", driver_cuMemcpy_params, 3, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY},
     {"cuMemcpy2D", driver_cuMemcpy2D_params, 1, .api = CG_API_DRIVER, .status_type = 13},
@@ -14445,7 +14445,7 @@ const struct cg_function cg_functions[] = {
     {"cudaGLUnregisterBufferObject", cudart13_cudaGLRegisterBufferObject_params, 1, .api = CG_API_RUNTIME, .status_type = 3},
     {"cudaGetChannelDesc", cudart13_cudaGetChannelDesc_params, 2, .api = CG_API_RUNTIME, .status_type = 3},
     {"cudaGetDevice", driver_cuCtxGetDevice_params, 1, .api = CG_API_RUNTIME, .status_type = 3, .flags = CG_FLAG_PROBE | CG_FLAG_QUIET},
-    {"cudaGetDeviceCount", driver_cuDeviceGetCount_params, 1, .api = CG_API_RUNTIME, .status_type = 3, .flags = CG_FLAG_PROBE | CG_FLAG_QUIET, .check = CG_CHECK_RUNTIME_START},
+    {"cudaGetDeviceCount", driver_cuDeviceGetCount_params, 1, .api = CG_API_RUNTIME, .status_type = 3, .flags = CG_FLAG_PROBE | CG_FLAG_QUIET, .effect = CG_EFFECT_START, .check = CG_CHECK_RUNTIME_START},
     {"cudaGetDeviceFlags", driver_cuCtxGetFlags_params, 1, .api = CG_API_RUNTIME, .status_type = 3},
     {"cudaGetDeviceProperties", cudart13_cudaGetDeviceProperties_params, 2, .api = CG_API_RUNTIME, .status_type = 3},
     {"cudaGetDeviceProperties", cudart12_cudaGetDeviceProperties_params, 2, .api = CG_API_RUNTIME, .status_type = 3},

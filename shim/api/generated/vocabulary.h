@@ -15,6 +15,7 @@ enum cg_library_id {
 enum cg_effect {
     CG_EFFECT_NONE,
     CG_EFFECT_INIT, /* initialises the driver */
+    CG_EFFECT_START, /* comes before a framework's first allocation */
     CG_EFFECT_LOOKUP, /* hands out a driver function */
     CG_EFFECT_LAUNCH, /* enqueues a kernel */
     CG_EFFECT_TRANSFER, /* enqueues a copy or a set */
@@ -36,6 +37,10 @@ enum cg_effect {
     CG_EFFECT_UNLOAD, /* unloads kernels */
     CG_EFFECT_ALLOCATE, /* makes memory usable */
     CG_EFFECT_FREE, /* makes memory unusable */
+    CG_EFFECT_SHARE, /* gives a handle by which another process can open memory */
+    CG_EFFECT_RANGE_QUERY, /* asks which allocation holds an address */
+    CG_EFFECT_POOL_OPEN, /* gives other devices access to a memory pool */
+    CG_EFFECT_POOL_CHOOSE, /* replaces the pool that stream-ordered allocations come from */
     CG_EFFECT_PHYSICAL_CREATE, /* creates memory for a later mapping */
     CG_EFFECT_PHYSICAL_RELEASE, /* releases the handle of such memory */
     CG_EFFECT_CREATE, /* creates a descriptor or a library handle */
@@ -52,7 +57,7 @@ enum cg_effect {
     CG_EFFECT_GRAPH_LAUNCH, /* enqueues an executable graph */
     CG_EFFECT_GRAPH_RELEASE, /* destroys an executable graph */
 };
-#define CG_EFFECT_TOTAL 38
+#define CG_EFFECT_TOTAL 43
 enum cg_memory {
     CG_MEMORY_NONE,
     CG_MEMORY_DEVICE, /* plain device memory */
@@ -215,6 +220,8 @@ enum cg_role {
     CG_ROLE_SIZE, /* bytes */
     CG_ROLE_PITCH, /* bytes from row to row */
     CG_ROLE_ROWS, /* the number of rows */
+    CG_ROLE_POOL, /* a memory pool */
+    CG_ROLE_IPC_HANDLE, /* names another process's memory */
     CG_ROLE_PHYSICAL, /* the handle of physical memory */
     CG_ROLE_PROPERTIES, /* a CUmemAllocationProp */
     CG_ROLE_DESTINATION, /* a buffer that is written */
@@ -228,4 +235,4 @@ enum cg_role {
     CG_ROLE_NODE_PARAMS, /* a graph node's parameters */
     CG_ROLE_FLAGS, /* flags */
 };
-#define CG_ROLE_TOTAL 103
+#define CG_ROLE_TOTAL 105

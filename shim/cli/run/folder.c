@@ -104,9 +104,8 @@ static void add(struct cg_account *account, const struct cg_run_log *log)
     account->launches +=
         log->tallies[CG_TALLY_KERNEL_LAUNCHES] + log->tallies[CG_TALLY_GRAPH_LAUNCHES];
     account->transfers += log->tallies[CG_TALLY_TRANSFERS];
-    for (int family = 0; family < CG_FAMILY_TOTAL; family++)
-        if (family != CG_FAMILY_BUFFERS)
-            account->checked_calls += log->checked[family];
+    for (int family = 0; family < CG_FAMILY_BUFFERS; family++)
+        account->checked_calls += log->checked[family];
     account->failed += log->outcome >= CG_OUTCOME_FINDING;
     account->hung += log->outcome == CG_OUTCOME_HANG;
     if (log->outcome == CG_OUTCOME_HEALTHY && !log->whereabouts[0])

@@ -4,6 +4,7 @@
 
 #include "cli/show/folding.h"
 #include "cli/show/values.h"
+#include "report/buffer_row.h"
 #include "report/user_line.h"
 
 #define MOST_BUFFERS 16
@@ -133,7 +134,7 @@ static enum standing standing_of(const cJSON *buffer)
     if (!cg_json_text(buffer, "address"))
         return NOISE;
     if (cg_json_get(buffer, "allocation"))
-        return cg_json_is(buffer, "memory", "freed") ? SUSPECT : ORDINARY;
+        return cg_buffer_is_dangling(buffer) ? SUSPECT : ORDINARY;
     /* Structs hold stale words in their padding, and a library's scalars live on the host. */
     if (cg_json_get(buffer, "field_offset") ||
         (cg_json_text(buffer, "argument") && cg_json_is(buffer, "memory", "host")))

@@ -4,6 +4,7 @@
 #include "cli/show/calls.h"
 #include "cli/show/folding.h"
 #include "cli/show/html.h"
+#include "report/buffer_row.h"
 #include "report/user_line.h"
 
 struct drawing {
@@ -55,12 +56,13 @@ void cg_html_stacks(struct cg_html *html, const cJSON *holder, const char *title
     add_stack(html, holder, "native_stack", title, is_open && !cg_user_python_frame(holder));
 }
 
-/* The allocation is the whole bar. The part from the pointer to the end is filled. */
+/* The block or allocation is the bar. The part from the pointer to the end is filled. */
 static void draw_allocation(struct cg_html *html, const cJSON *buffer)
 {
-    const cJSON *allocation = cg_json_get(buffer, "allocation");
+    const cJSON *allocation = cg_buffer_owner(buffer);
+    const cJSON *position = cg_json_get(buffer, "block") ? allocation : buffer;
     double size = CG_MAX(cg_json_number(allocation, "size", 0), 1);
-    double left = CG_MAX(CG_MIN(cg_json_number(buffer, "bytes_to_end", 0), size), 0);
+    double left = CG_MAX(CG_MIN(cg_json_number(position, "bytes_to_end", 0), size), 0);
 
     cg_text_printf(html->out, "<div class=\"bar\"><i style=\"left:%.2f%%\"></i></div>",
                    100 * (size - left) / size);
@@ -75,8 +77,8 @@ static void draw_buffer(const cJSON *buffer, void *context)
 {
     const struct drawing *drawing = context;
     struct cg_html *html = drawing->html;
-    const cJSON *allocation = cg_json_get(buffer, "allocation");
-    const cJSON *freed = cg_json_is(buffer, "memory", "freed") ? allocation : NULL;
+    const cJSON *allocation = cg_buffer_owner(buffer);
+    const cJSON *freed = cg_buffer_is_dangling(buffer) ? allocation : NULL;
     struct cg_text row = {0};
     struct cg_page page = CG_VIEW_PAGE(&row, html->view);
 

@@ -1,5 +1,6 @@
 /* Address ranges and physical memory, handled apart and then mapped together. */
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "internal.h"
 
@@ -11,6 +12,8 @@ struct physical {
     CUdevice device;
     int mappings;
     bool released;
+    bool is_shareable;
+    int file; /* 0 until it is shared */
 };
 
 static void free_if_unused(struct physical *physical)
@@ -19,6 +22,8 @@ static void free_if_unused(struct physical *physical)
         return;
     device_bytes_used[physical->device] -= physical->bytes;
     munmap(physical->backing, physical->bytes);
+    if (physical->file)
+        close(physical->file);
     handle_free(PHYSICAL, physical);
 }
 
@@ -61,7 +66,7 @@ API(cuMemAddressReserve, , 10020, CUdeviceptr *base, size_t bytes, size_t alignm
 
 API(cuMemAddressFree, , 10020, CUdeviceptr base, size_t bytes)
 {
-    ENTER(NEEDS_HEALTH);
+    ENTER(NEEDS_INIT);
     struct region *range = find_overlap(RESERVED, base, bytes);
     REQUIRE(range && range->base == base && range->bytes == bytes, INVALID_VALUE);
     REQUIRE(!find_overlap(MAPPED, base, bytes), INVALID_VALUE);
@@ -80,15 +85,54 @@ API(cuMemCreate, , 10020, CUmemGenericAllocationHandle *handle, size_t bytes,
     char *backing = backing_new(bytes);
     REQUIRE(backing, OUT_OF_MEMORY);
     struct physical *physical = handle_new(PHYSICAL, sizeof(*physical));
-    *physical = (struct physical){.backing = backing, .bytes = bytes, .device = device};
+    *physical = (struct physical){.backing = backing,
+                                  .bytes = bytes,
+                                  .device = device,
+                                  .is_shareable = properties->requestedHandleTypes};
     device_bytes_used[device] += bytes;
+    *handle = (uintptr_t)physical;
+    return CUDA_SUCCESS;
+}
+
+static bool map_file(char *backing, size_t bytes, int file)
+{
+    return mmap(backing, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) == backing;
+}
+
+API(cuMemExportToShareableHandle, , 10020, void *result, CUmemGenericAllocationHandle handle,
+    CUmemAllocationHandleType type UNUSED, uint64_t flags UNUSED)
+{
+    ENTER(NEEDS_HEALTH);
+    struct physical *physical = (struct physical *)handle;
+    REQUIRE(handle_is(PHYSICAL, physical) && physical->is_shareable, INVALID_VALUE);
+    if (!physical->file) {
+        physical->file = memfd_create("fake device memory", MFD_CLOEXEC);
+        REQUIRE(write(physical->file, physical->backing, physical->bytes) > 0 &&
+                    map_file(physical->backing, physical->bytes, physical->file),
+                OPERATING_SYSTEM);
+    }
+    *(int *)result = dup(physical->file);
+    return CUDA_SUCCESS;
+}
+
+API(cuMemImportFromShareableHandle, , 10020, CUmemGenericAllocationHandle *handle, void *shared,
+    CUmemAllocationHandleType type UNUSED)
+{
+    ENTER(NEEDS_HEALTH);
+    int file = (int)(intptr_t)shared;
+    off_t bytes = lseek(file, 0, SEEK_END);
+    char *backing = bytes > 0 ? backing_new(bytes) : NULL;
+    REQUIRE(backing && map_file(backing, bytes, file), INVALID_VALUE);
+    struct physical *physical = handle_new(PHYSICAL, sizeof(*physical));
+    *physical = (struct physical){.backing = backing, .bytes = bytes};
+    device_bytes_used[0] += bytes;
     *handle = (uintptr_t)physical;
     return CUDA_SUCCESS;
 }
 
 API(cuMemRelease, , 10020, CUmemGenericAllocationHandle handle)
 {
-    ENTER(NEEDS_HEALTH);
+    ENTER(NEEDS_INIT);
     struct physical *physical = (struct physical *)handle;
     REQUIRE(handle_is(PHYSICAL, physical) && !physical->released, INVALID_VALUE);
     physical->released = true;
@@ -116,7 +160,7 @@ API(cuMemMap, , 10020, CUdeviceptr base, size_t bytes, size_t offset,
 
 API(cuMemUnmap, , 10020, CUdeviceptr base, size_t bytes)
 {
-    ENTER(NEEDS_HEALTH);
+    ENTER(NEEDS_INIT);
     REQUIRE(is_whole_mappings(base, bytes), INVALID_VALUE);
     for (struct region *mapping; (mapping = find_overlap(MAPPED, base, bytes));) {
         mapping->physical->mappings--;

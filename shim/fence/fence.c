@@ -1,0 +1,360 @@
+#include "fence/fence.h"
+
+#include <stdlib.h>
+
+#include "api/driver.h"
+#include "base/options.h"
+#include "base/process.h"
+#include "base/util.h"
+#include "fence/canary.h"
+#include "fence/mapping.h"
+#include "fence/retire.h"
+#include "fence/table.h"
+#include "gpu/probe.h"
+#include "gpu/progress.h"
+#include "state/devices.h"
+#include "state/limits.h"
+#include "state/tally.h"
+
+/* Parts of the GPU's memory: for padding unless the settings say, and always left free. */
+#define PADDING_SHARE 8
+#define HEADROOM_SHARE 16
+/* Idle slots may take as much as the busy ones ever did, and this much more. */
+#define IDLE_ALLOWANCE (UINT64_C(256) << 20)
+
+static CG_PROCESS_STATE struct cg_arena *_Atomic arenas;
+static CG_PROCESS_STATE _Atomic uint64_t most_mapped;
+
+static void end_arena(struct cg_arena *arena)
+{
+    if (!atomic_exchange(&arena->is_alive, false))
+        return;
+    cg_canaries_end(arena);
+    cg_retire_all(arena);
+}
+
+static struct cg_arena *find_arena(CUcontext context)
+{
+    struct cg_arena *arena = arenas;
+
+    while (arena && !(arena->is_alive && arena->context == context))
+        arena = arena->next;
+    return arena;
+}
+
+static struct cg_arena *create_arena(CUcontext context, uint64_t id)
+{
+    int index = cg_device_current();
+    const struct cg_device *device = cg_device(index);
+    struct cg_arena *arena = device ? malloc(sizeof *arena) : NULL;
+
+    if (!arena)
+        return NULL;
+    *arena = (struct cg_arena){.context = context,
+                               .context_id = id,
+                               .is_alive = true,
+                               .memory_total = device->memory_total};
+    TAILQ_INIT(&arena->idle);
+    cg_mapping_prepare(arena, index);
+    if (!arena->granule)
+        cg_limit_announce("Nothing is fenced on a GPU that has no virtual memory management.");
+
+    cg_slots_lock();
+    struct cg_arena *rival = find_arena(context);
+    if (!rival) {
+        arena->next = arenas;
+        arenas = arena;
+    }
+    cg_slots_unlock();
+    if (rival)
+        free(arena);
+    return rival ? rival : arena;
+}
+
+static struct cg_arena *current_arena(void)
+{
+    CUcontext context = NULL;
+    uint64_t id = 0;
+
+    if (CG_DRIVER(cuCtxGetCurrent, &context) != CUDA_SUCCESS || !context)
+        return NULL;
+    CG_DRIVER(cuCtxGetId, context, &id);
+
+    struct cg_arena *arena = find_arena(context);
+    if (arena && (!id || arena->context_id == id))
+        return arena;
+    /* A context that was reset unseen keeps its handle. */
+    if (arena)
+        end_arena(arena);
+    return create_arena(context, id);
+}
+
+/* What a buffer needs of its slot. */
+struct need {
+    uint64_t size;
+    uint64_t bytes;
+    uint32_t slack;
+    struct cg_lane *lane;
+};
+
+static uint64_t round_up(uint64_t value, uint64_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
+static void hand_out(struct cg_slot *slot, const struct need *need)
+{
+    slot->lane = need->lane;
+    slot->address = slot->mapping.start;
+    if (cg_options.fence_side == CG_FENCE_AT_END)
+        slot->address += need->bytes - need->slack - need->size;
+}
+
+static uint64_t reuse(struct cg_arena *arena, const struct need *need, uint64_t finished_seq)
+{
+    cg_slots_lock();
+    struct cg_slot *slot =
+        cg_slot_reuse(arena, need->bytes, need->slack, need->size, need->lane, finished_seq);
+    if (slot) {
+        slot->is_reused = true;
+        hand_out(slot, need);
+    }
+    uint64_t address = slot ? slot->address : 0;
+    cg_slots_unlock();
+    return address;
+}
+
+/* The same stream's slots are tried first, since that needs no look at every stream. */
+static uint64_t reuse_any(struct cg_arena *arena, const struct need *need)
+{
+    uint64_t address = reuse(arena, need, 0);
+
+    return address ? address : reuse(arena, need, cg_progress_oldest_unfinished());
+}
+
+static uint64_t create(struct cg_arena *arena, const struct need *need)
+{
+    struct cg_slot *slot = calloc(1, sizeof *slot);
+
+    if (!slot || !cg_mapping_create(&slot->mapping, arena, need->bytes)) {
+        free(slot);
+        return 0;
+    }
+    slot->arena = arena;
+    slot->size = need->size;
+    slot->slack = need->slack;
+    hand_out(slot, need);
+
+    cg_slots_lock();
+    bool is_added = cg_slot_add(slot);
+    uint64_t mapped = 0;
+    for (const struct cg_arena *each = arenas; each; each = each->next)
+        mapped += each->mapped_bytes;
+    most_mapped = CG_MAX(most_mapped, mapped);
+    cg_slots_unlock();
+    if (!is_added) {
+        cg_mapping_unmap(&slot->mapping);
+        cg_mapping_unreserve(&slot->mapping);
+        free(slot);
+        return 0;
+    }
+    cg_mapping_open_to_peers(&slot->mapping, cg_arena_device(arena));
+    cg_canary_lay(slot);
+    return slot->address;
+}
+
+static uint64_t free_memory(void)
+{
+    size_t available = 0;
+    size_t total;
+
+    CG_DRIVER(cuMemGetInfo_v2, &available, &total);
+    return available;
+}
+
+static bool has_headroom(const struct cg_arena *arena, uint64_t available, uint64_t bytes)
+{
+    return available >= bytes + arena->memory_total / HEADROOM_SHARE;
+}
+
+static uint64_t create_if_room(struct cg_arena *arena, const struct need *need)
+{
+    uint64_t available = free_memory();
+
+    if (!has_headroom(arena, available, need->bytes)) {
+        uint64_t address = reuse_any(arena, need);
+
+        if (address)
+            return address;
+        cg_retire_down_to(arena, 0);
+        available = free_memory();
+    }
+
+    uint64_t address = has_headroom(arena, available, need->bytes) ? create(arena, need) : 0;
+    /* What cannot be had at all is the program's own business. */
+    if (!address && available >= need->size)
+        cg_limit_announce("New buffers go unfenced while the GPU's memory is nearly full.");
+    return address;
+}
+
+static uint64_t place(struct cg_arena *arena, const struct need *need)
+{
+    uint64_t budget = cg_options.fence_budget ? (uint64_t)cg_options.fence_budget << 20
+                                              : arena->memory_total / PADDING_SHARE;
+
+    cg_slots_lock();
+    bool is_over_budget = arena->padding_bytes + need->bytes - need->size > budget;
+    uint64_t most_idle = arena->most_busy_bytes + IDLE_ALLOWANCE;
+    bool is_crowded = arena->idle_bytes > most_idle;
+    cg_slots_unlock();
+    if (is_over_budget) {
+        cg_limit_announce("New buffers go unfenced while the fences' padding fills its budget. "
+                          "CUDAGUARD_FENCE_BUDGET_MIB raises it.");
+        return 0;
+    }
+
+    /* A slot that is reused hides a use of the buffer that it had before. */
+    uint64_t address = is_crowded || !cg_retire_has_time() ? reuse_any(arena, need) : 0;
+    if (address)
+        return address;
+
+    int64_t start = cg_now();
+    if (is_crowded)
+        cg_retire_down_to(arena, most_idle);
+    address = create_if_room(arena, need);
+    cg_retire_charge(start);
+    return address;
+}
+
+uint64_t cg_fence_take(uint64_t size, uint32_t alignment, struct cg_lane *lane)
+{
+    /* In the order of the setting's choices. */
+    const uint32_t alignments[] = {alignment, 4, 16, 64, 256, CG_MOST_SLACK};
+    struct cg_arena *arena = size && !cg_probes_forbidden() ? current_arena() : NULL;
+    uint64_t address = 0;
+
+    if (arena && arena->granule && size <= arena->memory_total) {
+        struct need need = {size, round_up(size, arena->granule), 0, lane};
+
+        if (cg_options.fence_side == CG_FENCE_AT_END)
+            need.slack = (uint32_t)(round_up(size, alignments[cg_options.fence_align]) - size);
+        address = place(arena, &need);
+    }
+    if (size)
+        cg_tally(address ? CG_TALLY_FENCED : CG_TALLY_UNFENCED);
+    return address;
+}
+
+bool cg_fence_find(uint64_t address, struct cg_fenced *found)
+{
+    if (!arenas)
+        return false;
+    cg_slots_lock();
+    const struct cg_slot *slot = cg_slot_at(address);
+    if (slot)
+        *found = (struct cg_fenced){slot->address, slot->size, slot->arena->context,
+                                    cg_arena_device(slot->arena), slot->state == CG_SLOT_LIVE};
+    cg_slots_unlock();
+    return slot != NULL;
+}
+
+void cg_fence_order_by(uint64_t address, struct cg_lane *lane)
+{
+    cg_slots_lock();
+    struct cg_slot *slot = cg_slot_at(address);
+    if (slot && slot->state == CG_SLOT_LIVE)
+        slot->lane = lane;
+    cg_slots_unlock();
+}
+
+bool cg_fence_give(uint64_t address, struct cg_milestone freed)
+{
+    cg_slots_lock();
+    struct cg_slot *slot = cg_slot_at(address);
+    struct cg_arena *arena =
+        slot && slot->state == CG_SLOT_LIVE && slot->address == address ? slot->arena : NULL;
+    if (arena && cg_probes_forbidden()) {
+        cg_slot_keep(slot);
+    } else if (arena) {
+        cg_allocations_end(address, freed);
+        slot->freed_seq = cg_record_last_seq();
+        cg_slot_make_idle(slot);
+    }
+    cg_slots_unlock();
+    if (arena)
+        cg_retire_some(arena);
+    return arena != NULL;
+}
+
+bool cg_fence_trim(void)
+{
+    bool had_any = false;
+
+    for (struct cg_arena *arena = arenas; arena; arena = arena->next) {
+        cg_slots_lock();
+        had_any |= arena->idle_bytes > 0;
+        cg_slots_unlock();
+        cg_retire_down_to(arena, 0);
+    }
+    return had_any;
+}
+
+static void visit_mapped(void (*visit)(struct cg_slot *slot))
+{
+    for (uint64_t at = 0;;) {
+        cg_slots_lock();
+        struct cg_slot *slot = cg_slot_after(at);
+        while (slot && slot->state == CG_SLOT_RETIRED)
+            slot = cg_slot_after(slot->mapping.start);
+        if (slot)
+            slot->pins++;
+        cg_slots_unlock();
+        if (!slot)
+            return;
+        at = slot->mapping.start;
+        visit(slot);
+        slot->pins--;
+    }
+}
+
+static void open_to_peers(struct cg_slot *slot)
+{
+    cg_mapping_open_to_peers(&slot->mapping, cg_arena_device(slot->arena));
+}
+
+void cg_fence_open_to_peers(void)
+{
+    visit_mapped(open_to_peers);
+}
+
+void cg_fence_collect(void)
+{
+    for (struct cg_arena *arena = arenas; arena; arena = arena->next)
+        cg_canaries_collect(arena);
+}
+
+/* One that a running kernel is being watched for must be left to that look. */
+static void check_unwatched(struct cg_slot *slot)
+{
+    if (slot->pins == 1 && !cg_canary_check_now(slot))
+        slot->pins++;
+}
+
+void cg_fence_last_look(void)
+{
+    cg_fence_collect();
+    visit_mapped(check_unwatched);
+}
+
+void cg_fence_context_ended(CUcontext context)
+{
+    struct cg_arena *arena = find_arena(context);
+
+    if (arena)
+        end_arena(arena);
+}
+
+uint64_t cg_fence_most_mapped(void)
+{
+    return most_mapped;
+}

@@ -1,0 +1,151 @@
+#include "fence/retire.h"
+
+#include <stdlib.h>
+
+#include "base/options.h"
+#include "base/process.h"
+#include "base/util.h"
+#include "fence/canary.h"
+#include "fence/mapping.h"
+#include "fence/table.h"
+#include "gpu/pause.h"
+#include "gpu/probe.h"
+#include "gpu/progress.h"
+#include "state/allocations.h"
+#include "state/tally.h"
+
+/* One part in so many of the time that passes. */
+#define TIME_SHARE 6
+/* What may be spent at once: enough for some thousands of slots, and so for most short programs. */
+#define SAVINGS CG_SECOND
+
+/* When all that has been spent will have been earned. Threads may race on it. */
+static CG_PROCESS_STATE _Atomic int64_t even_at;
+
+bool cg_retire_has_time(void)
+{
+    return even_at - cg_now() < SAVINGS * TIME_SHARE;
+}
+
+void cg_retire_charge(int64_t since)
+{
+    int64_t now = cg_now();
+    int64_t later = CG_MAX(even_at, now) + (now - since) * TIME_SHARE;
+
+    even_at = CG_MIN(later, now + SAVINGS * (TIME_SHARE + 1));
+}
+
+static void unmap(struct cg_slot *slot)
+{
+    cg_mapping_unmap(&slot->mapping);
+    cg_tally(CG_TALLY_QUARANTINED);
+
+    cg_slots_lock();
+    struct cg_slot *oldest = cg_slot_quarantine(slot);
+    cg_slots_unlock();
+    if (!oldest)
+        return;
+    cg_allocations_forget(oldest->mapping.start, oldest->mapping.bytes);
+    cg_mapping_unreserve(&oldest->mapping);
+    free(oldest);
+}
+
+enum outcome { NONE_IDLE, STILL_IN_USE, RETIRED };
+
+/* The slot at `address`, or without one the arena's oldest, if more than `most` bytes are idle. */
+static enum outcome try_one(struct cg_arena *arena, uint64_t address, uint64_t most,
+                            uint64_t finished_seq)
+{
+    cg_slots_lock();
+    struct cg_slot *slot = address                    ? cg_slot_at(address)
+                           : arena->idle_bytes > most ? TAILQ_FIRST(&arena->idle)
+                                                      : NULL;
+    enum outcome outcome = !slot || slot->state != CG_SLOT_IDLE            ? NONE_IDLE
+                           : slot->freed_seq >= finished_seq || slot->pins ? STILL_IN_USE
+                                                                           : RETIRED;
+    if (outcome == RETIRED)
+        cg_slot_retire(slot);
+    cg_slots_unlock();
+
+    if (outcome != RETIRED)
+        return outcome;
+    /* A look that is stuck behind other work would fault once it ran, so then the memory stays. */
+    if (cg_canary_check_now(slot))
+        unmap(slot);
+    return outcome;
+}
+
+void cg_retire_some(struct cg_arena *arena)
+{
+    if (!cg_retire_has_time() || cg_probes_forbidden())
+        return;
+
+    uint64_t finished_seq = cg_progress_oldest_unfinished();
+    cg_canaries_collect(arena);
+    for (int64_t start = cg_now();
+         cg_retire_has_time() && try_one(arena, 0, 0, finished_seq) == RETIRED; start = cg_now())
+        cg_retire_charge(start);
+}
+
+/* The work that is waited for may itself be waiting for this thread, so patience runs out. */
+static void insist(struct cg_arena *arena, uint64_t address, uint64_t most)
+{
+    static CG_PROCESS_STATE struct cg_patience patience;
+    int64_t start = cg_now();
+    int64_t limit = cg_patience_left(&patience, cg_options.wait, start);
+
+    while (!cg_probes_forbidden()) {
+        enum outcome outcome = try_one(arena, address, most, cg_progress_oldest_unfinished());
+        int64_t waited = cg_now() - start;
+
+        if (outcome == NONE_IDLE)
+            return;
+        if (outcome == RETIRED)
+            continue;
+        if (waited >= limit) {
+            cg_patience_strike(&patience, start + waited);
+            return;
+        }
+        cg_progress_catch_up();
+        cg_canaries_collect(arena);
+        cg_pause(waited);
+    }
+}
+
+void cg_retire_down_to(struct cg_arena *arena, uint64_t most)
+{
+    insist(arena, 0, most);
+}
+
+void cg_retire_at(uint64_t address)
+{
+    /* A correct program may pass a dangling pointer, unused, to every launch. */
+    static CG_PROCESS_STATE _Atomic int64_t next_allowed;
+    int64_t start = cg_now();
+
+    cg_slots_lock();
+    const struct cg_slot *slot = cg_slot_at(address);
+    struct cg_arena *arena = slot ? slot->arena : NULL;
+    cg_slots_unlock();
+    if (!arena || next_allowed - start > SAVINGS * TIME_SHARE)
+        return;
+    insist(arena, address, 0);
+    next_allowed = CG_MAX(next_allowed, start) + (cg_now() - start) * TIME_SHARE;
+}
+
+void cg_retire_all(struct cg_arena *arena)
+{
+    for (uint64_t at = 0;;) {
+        cg_slots_lock();
+        struct cg_slot *slot = cg_slot_after(at);
+        while (slot && (slot->arena != arena || slot->state == CG_SLOT_RETIRED))
+            slot = cg_slot_after(slot->mapping.start);
+        if (slot)
+            cg_slot_retire(slot);
+        cg_slots_unlock();
+        if (!slot)
+            return;
+        at = slot->mapping.start;
+        unmap(slot);
+    }
+}

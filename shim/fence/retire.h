@@ -1,0 +1,26 @@
+/*
+ * Unmapping freed slots, so that a use after free faults. That, and mapping a new slot in place of
+ * each, costs far more than a launch, so it gets only a share of the program's time. Hold no lock.
+ */
+#ifndef CG_FENCE_RETIRE_H
+#define CG_FENCE_RETIRE_H
+
+#include "fence/slot.h"
+
+/* Whether there is time for work that could be avoided, and noting what has been spent on it. */
+bool cg_retire_has_time(void);
+void cg_retire_charge(int64_t since);
+
+/* Retires idle slots that no work can still be using, oldest first, while there is time. */
+void cg_retire_some(struct cg_arena *arena);
+
+/* Retires them until no more than `most` bytes are idle, waiting for the GPU if need be. */
+void cg_retire_down_to(struct cg_arena *arena, uint64_t most);
+
+/* Retires the idle slot at this address, likewise. */
+void cg_retire_at(uint64_t address);
+
+/* Retires every slot of an arena whose context has ended. */
+void cg_retire_all(struct cg_arena *arena);
+
+#endif

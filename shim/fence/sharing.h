@@ -1,0 +1,21 @@
+/*
+ * CUDA's IPC handles for fenced buffers, which the driver makes only for its own allocations.
+ * Such a handle names a socket, where the owner hands out the memory's file descriptor; so the
+ * process that opens it must run under the shim too. Thread-safe; hold no lock.
+ */
+#ifndef CG_FENCE_SHARING_H
+#define CG_FENCE_SHARING_H
+
+#include "fence/fence.h"
+
+/* For the live buffer that holds the address. */
+CUresult cg_sharing_export(CUipcMemHandle *handle, uint64_t address);
+
+bool cg_sharing_is_ours(const CUipcMemHandle *handle);
+CUresult cg_sharing_open(const CUipcMemHandle *handle, uint64_t *address);
+
+/* Whether the address is in a buffer that was opened here. */
+bool cg_sharing_find(uint64_t address, struct cg_fenced *found);
+CUresult cg_sharing_close(uint64_t address);
+
+#endif

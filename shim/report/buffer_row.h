@@ -1,0 +1,16 @@
+/* Describes one of the `buffers` of a call in a trace. */
+#ifndef CG_REPORT_BUFFER_ROW_H
+#define CG_REPORT_BUFFER_ROW_H
+
+#include "report/page.h"
+
+/* The tensor's block if it is known, or else the allocation; NULL if there is neither. */
+const cJSON *cg_buffer_owner(const cJSON *buffer);
+
+/* Whether that had been freed before the call. */
+bool cg_buffer_is_dangling(const cJSON *buffer);
+
+/* `device` is the call's, or negative. */
+void cg_page_buffer(struct cg_page *page, const cJSON *buffer, double device);
+
+#endif

@@ -1,0 +1,121 @@
+#include "state/blocks.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/pool.h"
+#include "base/process.h"
+#include "base/sorted.h"
+#include "base/util.h"
+
+/* Enough for the thousand launches by which the host can run ahead of the GPU. */
+#define REMEMBERED_FREES 4096
+
+static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_sorted live;
+static CG_PROCESS_STATE struct cg_block *ring;
+static CG_PROCESS_STATE uint64_t frees;
+
+static bool overlaps(const struct cg_block *block, uint64_t base, uint64_t size)
+{
+    return block->range.base < base + size && base < block->range.base + block->range.size;
+}
+
+static struct cg_block *overlapping(uint64_t base, uint64_t size)
+{
+    struct cg_block *block = cg_sorted_at_or_below(&live, base + size - 1);
+
+    return block && overlaps(block, base, size) ? block : NULL;
+}
+
+void cg_blocks_add(const struct cg_block *block)
+{
+    struct cg_block *copy = cg_pool_take(sizeof *copy);
+
+    if (copy)
+        *copy = *block;
+    pthread_mutex_lock(&lock);
+    for (struct cg_block *stale; (stale = overlapping(block->range.base, block->range.size));)
+        cg_pool_give(cg_sorted_take(&live, stale->range.base));
+    if (copy && !cg_sorted_add(&live, copy->range.base, copy))
+        cg_pool_give(copy);
+    pthread_mutex_unlock(&lock);
+}
+
+void cg_blocks_free(uint64_t base, struct cg_milestone freed)
+{
+    pthread_mutex_lock(&lock);
+    struct cg_block *block = cg_sorted_take(&live, base);
+    if (block && !ring)
+        ring = calloc(REMEMBERED_FREES, sizeof *ring);
+    if (block && ring) {
+        block->range.freed = freed;
+        ring[frees++ % REMEMBERED_FREES] = *block;
+        __builtin_prefetch(&ring[(frees + 1) % REMEMBERED_FREES], 1);
+    }
+    pthread_mutex_unlock(&lock);
+    cg_pool_give(block);
+}
+
+/* The segment may have taken the place of one that had other blocks. */
+static bool copy_if_in(const struct cg_block *block, const struct cg_allocation *segment,
+                       struct cg_block *found)
+{
+    if (!block || block->range.made.seq < segment->made.seq)
+        return false;
+    *found = *block;
+    return true;
+}
+
+bool cg_block_find(uint64_t address, const struct cg_allocation *segment, struct cg_block *found)
+{
+    if (segment->use != CG_USE_POOL)
+        return false;
+    pthread_mutex_lock(&lock);
+    bool is_found = copy_if_in(overlapping(address, 1), segment, found);
+    pthread_mutex_unlock(&lock);
+    return is_found;
+}
+
+static const struct cg_block *freed_ago(uint64_t age)
+{
+    return age < CG_MIN(frees, REMEMBERED_FREES) ? &ring[(frees - 1 - age) % REMEMBERED_FREES]
+                                                 : NULL;
+}
+
+bool cg_block_find_as_of(uint64_t address, uint64_t seq, const struct cg_allocation *segment,
+                         struct cg_block *found)
+{
+    if (!cg_allocation_is_pool(segment))
+        return false;
+    pthread_mutex_lock(&lock);
+    const struct cg_block *block = overlapping(address, 1);
+    if (!block || block->range.made.seq >= seq)
+        for (uint64_t age = 0; (block = freed_ago(age)); age++)
+            if (overlaps(block, address, 1) && block->range.made.seq < seq)
+                break;
+    bool is_found = copy_if_in(block, segment, found);
+    pthread_mutex_unlock(&lock);
+    return is_found;
+}
+
+bool cg_block_find_heir(const struct cg_block *freed, struct cg_block *found)
+{
+    const struct cg_allocation *range = &freed->range;
+    const struct cg_block *past;
+
+    pthread_mutex_lock(&lock);
+    const struct cg_block *heir = overlapping(range->base, range->size);
+    for (uint64_t age = 0; (past = freed_ago(age)) && past->range.freed.seq >= range->freed.seq;
+         age++) {
+        if (past->range.base == range->base && past->range.made.seq == range->made.seq &&
+            past->range.freed.seq == range->freed.seq)
+            break;
+        if (overlaps(past, range->base, range->size))
+            heir = past;
+    }
+    if (heir)
+        *found = *heir;
+    pthread_mutex_unlock(&lock);
+    return heir != NULL;
+}

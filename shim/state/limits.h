@@ -1,0 +1,13 @@
+/* Where the shim has fallen short of what the user asked for. Thread-safe. */
+#ifndef CG_STATE_LIMITS_H
+#define CG_STATE_LIMITS_H
+
+#include <stddef.h>
+
+/* Notes and prints a sentence that lives for ever. Repeats are dropped. */
+void cg_limit_announce(const char *sentence);
+
+/* NULL past the last. */
+const char *cg_limit(size_t index);
+
+#endif

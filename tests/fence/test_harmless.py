@@ -1,0 +1,278 @@
+"""Correct programs go on working with fences."""
+
+import pytest
+
+from support.traces import succeeded
+
+
+def statistics(run):
+    assert not succeeded(run).trace["findings"]
+    return run.trace["statistics"]
+
+
+def test_freed_memory_stays_until_every_stream_has_finished(fenced):
+    run = fenced(
+        """
+        first, second = stream(), stream()
+        data = alloc_async(1024, first)
+        hold()
+        store(data, on=second)
+        join(first, second)
+        free_async(data, first)
+        free_async(alloc_async(1024, first), first)
+        assert is_mapped(data)
+        release()
+        assert synchronize() == 0
+        free(alloc(1024))
+        assert not is_mapped(data)
+        """,
+        mode="record",
+    )
+    succeeded(run).assert_silent()
+
+
+def test_free_waits_for_the_gpu_and_reports_its_fault(fenced):
+    run = fenced(
+        """
+        result, first, second = pinned(4), alloc(512), alloc(512)
+        delay(0.05)
+        store(result, value=3)
+        free(first)
+        print(c_float.from_address(result).value)
+        bad(after=20_000)
+        print(cu("cuMemFree_v2", second), cu("cuMemAlloc_v2", byref(c_void_p()), 512))
+        """,
+        mode="record",
+    )
+    assert run.stdout == "3.0\n700 700\n"
+
+
+def test_slots_are_reused_in_stream_order_when_the_host_is_far_ahead(fenced):
+    run = fenced(
+        """
+        on, other = stream(), stream()
+        hold()
+        seen = set()
+        for _ in range(200):
+            data = alloc_async(64 * MIB, on)
+            store(data, on=on)
+            free_async(data, on)
+            seen.add(data)
+        assert len(seen) < 10, len(seen)
+        assert alloc_async(64 * MIB, other) not in seen and alloc(64 * MIB) not in seen
+        release()
+        assert synchronize() == 0
+        """,
+        mode="record",
+        wait_seconds=0.01,
+        trace_at_exit=1,
+    )
+    assert statistics(run)["fenced_allocations"] == 202
+    assert run.trace["cudaguard"]["fence"]["most_mapped_bytes"] < 1 << 30
+
+
+def test_quarantine_is_bounded(fenced):
+    run = fenced(
+        """
+        for _ in range(2500):
+            free(alloc(512))
+        count = driver.fake_call_count
+        print(count(b"cuMemAddressReserve") - count(b"cuMemAddressFree"))
+        """
+    )
+    assert 0 < int(succeeded(run).stdout) <= 2048 + 130
+
+
+def test_capture(fenced):
+    run = fenced(
+        """
+        on = stream()
+        data, scratch = alloc(4000), alloc(4000)
+        begin_capture(on, RELAXED)
+        inside = alloc(4000)
+        for each in (data, scratch, inside):
+            store(each, value=5, on=on)
+        free(scratch)
+        graph = instantiate(end_capture(on))
+        free(alloc(4000))
+        assert cu("cuGraphLaunch", graph, on) == synchronize() == 0
+        assert load(data) == load(inside) == 5
+        """,
+        trace_at_exit=1,
+    )
+    assert statistics(run)["unfenced_allocations"] == 1
+
+
+def test_strictest_capture_survives_work_on_another_stream(fenced):
+    run = fenced(
+        """
+        on, other = stream(), stream()
+        data = alloc(4000)
+        store(data, on=other)
+        begin_capture(on)
+        store(data, on=other), store(data, on=on)
+        end_capture(on)
+        """,
+        mode="record",
+    )
+    succeeded(run).assert_silent()
+
+
+def test_budget(fenced):
+    run = fenced(
+        """
+        buffers = [alloc(512) for _ in range(8)]
+        for buffer in buffers:
+            assert store(buffer) == 0
+            free(buffer)
+        alloc(512)
+        """,
+        fence_budget_mib=10,
+        trace_at_exit=1,
+    )
+    assert (statistics(run)["fenced_allocations"], statistics(run)["unfenced_allocations"]) == (
+        6,
+        3,
+    )
+    (message,) = run.messages
+    assert "CUDAGUARD_FENCE_BUDGET_MIB" in message
+    assert message.removeprefix("cudaguard: ") in run.trace["cudaguard"]["limits"]
+
+
+def test_all_of_the_gpus_memory_can_still_be_had(fenced):
+    run = fenced(
+        """
+        on = stream()
+        whole = free_bytes()
+        delay(0.05, on=on)
+        free_async(alloc_async(whole // 2, on), on)
+        free(alloc(whole))
+        print(cu("cuMemAlloc_v2", byref(c_void_p()), whole + 1))
+        """,
+        mode="record",
+    )
+    assert succeeded(run).stdout == "2\n"
+    assert run.messages == [
+        "cudaguard: New buffers go unfenced while the GPU's memory is nearly full."
+    ]
+
+
+def test_idle_memory_gives_way_to_the_programs_own_mappings(fenced):
+    run = fenced(
+        """
+        on = stream()
+        whole = free_bytes()
+        delay(0.05, on=on)
+        free_async(alloc_async(whole // 2, on), on)
+        make(driver, "cuMemCreate", whole, (c_int * 8)(1, 0, 1, 0), 0)
+        """,
+        mode="record",
+    )
+    succeeded(run).assert_silent()
+
+
+def test_reset_takes_fenced_memory_with_it(fenced):
+    run = fenced("""
+        whole = free_bytes()
+        for _ in range(3):
+            store(alloc(4000))
+            assert cu("cuDevicePrimaryCtxReset_v2", 0) == 0
+            start()
+            assert free_bytes() == whole
+    """)
+    succeeded(run).assert_silent()
+
+
+def test_address_range_is_the_buffers(fenced):
+    run = fenced("""
+        data, base, size = alloc(4000), c_void_p(), c_size_t()
+        assert cu("cuMemGetAddressRange_v2", byref(base), byref(size), data + 100) == 0
+        assert (base.value, size.value) == (data, 4000)
+        assert cu("cuMemFree_v2", data + 512) == 1
+    """)
+    succeeded(run)
+
+
+def test_driver_without_virtual_memory(fenced):
+    env = {"FAKE_CUDA_WITHOUT": "cuMemGetAllocationGranularity"}
+    run = fenced("for _ in range(2): free(alloc(64))", env=env)
+    (message,) = succeeded(run).messages
+    assert "Nothing is fenced" in message
+
+
+@pytest.mark.parametrize("enabled", [False, True])
+def test_peer_access_is_as_for_plain_memory(fenced, enabled):
+    run = fenced(
+        f"""
+        before = alloc(512)
+        other = start(1)
+        own = alloc(512)
+        assert cu("cuMemcpy", own, before, 512) == 0
+        assert driver.fake_call_count(b"cuMemcpyPeer") == 1
+        if {enabled}:
+            assert cu("cuCtxEnablePeerAccess", context, 0) == 0
+        cu("cuCtxSetCurrent", context)
+        after = alloc(512)
+        cu("cuCtxSetCurrent", other)
+        print(store(before) or store(after))
+        """,
+        env={"FAKE_CUDA_DEVICES": 2},
+    )
+    assert run.stdout == ("0\n" if enabled else "700\n")
+
+
+SHARING = """
+    import subprocess
+    class Handle(Structure):
+        _fields_ = [("bytes", c_ubyte * 64)]
+
+    def receive(text):
+        address, handle = c_void_p(), Handle.from_buffer_copy(bytes.fromhex(text))
+        return cu("cuIpcOpenMemHandle_v2", byref(address), handle, 1), address.value
+
+    def send(handle, role, **env):
+        command = [sys.executable, "-S", sys.argv[0], role, bytes(handle).hex()]
+        subprocess.run(command, check=True, env=os.environ | env)
+
+    if len(sys.argv) == 1:
+        data, handle = alloc(4096), Handle()
+        store(data, 3, value=7)
+        assert cu("cuIpcGetMemHandle", byref(handle), data) == 0
+        send(handle, "use", CUDAGUARD_FENCE="0")
+        assert load(data) == 8
+        wrong = Handle.from_buffer_copy(handle)
+        wrong.bytes[30] ^= 1
+        send(wrong, "fail")
+        free(data)
+        send(handle, "fail")
+    elif sys.argv[1] == "use":
+        (status, data), (_, again) = receive(sys.argv[2]), receive(sys.argv[2])
+        assert status == 0 and data == again and load(data + 12) == 7, status
+        assert cu("cuIpcCloseMemHandle", data) == store(data, value=8) == 0
+        assert cu("cuIpcCloseMemHandle", data) == 0 and not is_mapped(data)
+    else:
+        assert receive(sys.argv[2])[0] == 400
+"""
+
+
+def test_sharing_with_another_process(fenced):
+    succeeded(fenced(SHARING)).assert_silent()
+
+
+def test_kernels_that_wait_for_later_ones(fenced):
+    run = fenced(
+        """
+        flag, on = Flag(), stream()
+        stale = alloc_async(4000, on)
+        flag.wait(on=on)
+        free_async(stale, on)
+        for _ in range(50):
+            launch(kernel("fake_wait_flag"), "PIP", flag.address, 10_000, stale, on=on)
+        store(alloc(4000), on=on)
+        flag.set(on=stream())
+        assert synchronize() == 0 and not flag.timed_out
+        """,
+        mode="record",
+        wait_seconds=0.05,
+    )
+    succeeded(run).assert_silent()

@@ -1,0 +1,166 @@
+"""Rules and verdicts speak of a tensor's block, over a stand-in for PyTorch's allocator."""
+
+import pytest
+
+from support.guarded import marked_line
+from support.rules import assert_breaks, assert_keeps
+from support.traces import succeeded, verdict_rows
+
+WILD = "1 << 28"
+
+
+def is_at(holder, folder, marker):
+    return holder["python_stack"][-1]["line"] == marked_line(folder / "program.py", marker)
+
+
+def test_extent_is_checked_against_the_block(with_pool, tmp_path):
+    source = """
+        from support.blas import blas
+        first = tensor(64)
+        x = tensor(4000)  # MADE
+        y = tensor(8192)
+        blas("Sdot_v2", n=int(sys.argv[1]), x=x + 96, incx=1, y=y, incy=1, result=pinned(4))
+    """
+    run = with_pool(source, 1001)
+    finding = assert_breaks(run, "mem-overrun", "only 4000 remain in its tensor's block of 4096")
+    assert is_at(finding["allocation"], tmp_path, "MADE")
+    assert_keeps(with_pool(source, 1000, trace_at_exit=1), "mem-block-freed", "blocks")
+
+
+def test_whole_segment_may_be_copied(with_pool):
+    run = with_pool("assert cu('cuMemcpy', alloc(2 * MIB), tensor(512), 2 * MIB) == 0")
+    succeeded(run).assert_silent()
+
+
+def test_dead_tensor_in_a_call_is_a_warning(with_pool, tmp_path):
+    run = with_pool(
+        """
+        data = tensor(512)
+        delete(data)  # FREED
+        cu("cuMemsetD8_v2", data, 0, 512)
+        """,
+        trace_at_exit=1,
+    )
+    finding = assert_breaks(run, "mem-block-freed", "gone back to the pool")
+    assert finding["severity"] == "warning" and not run.messages
+    assert is_at(finding["allocation"]["freed"], tmp_path, "FREED")
+
+
+def test_many_blocks_are_told_apart(with_pool):
+    run = with_pool(
+        """
+        import random
+        random.seed(1)
+        live = {}
+        for step in range(6000):
+            if live and random.random() < (0.35 if step < 3000 else 0.65):
+                delete(data := random.choice(list(live)))
+                del live[data]
+            else:
+                size = 512 * random.randint(1, 2)
+                live[tensor(size)] = size
+            if live:
+                data = random.choice(list(live))
+                skip = random.randrange(live[data])
+                cu("cuMemsetD8_v2", data + skip, 0, live[data] - skip + 1)
+                cu("cuMemsetD8_v2", data + skip, 0, live[data] - skip)
+                print()
+        """
+    )
+    finding = assert_breaks(run, "mem-overrun", "tensor's block")
+    assert len(run.trace["findings"]) == 1 and finding["count"] == len(run.stdout) > 5000
+
+
+def test_verdict_names_the_block_as_of_the_launch(with_pool, tmp_path):
+    run = with_pool(
+        f"""
+        data = tensor(4000)  # MADE
+        hold()
+        store(data + 96, {WILD})
+        delete(data)
+        tensor(512)
+        release(), synchronize()
+        """,
+        mode="record",
+    )
+    block = run.culprit["buffers"][0]["block"]
+    assert (block["size"], block["offset"], block["bytes_to_end"]) == (4096, "0x60", 4000)
+    assert is_at(block, tmp_path, "MADE") and "dangling" not in block
+    (row,) = verdict_rows(run, "argument 0")
+    assert "is 96 bytes into a tensor's block of 4096 bytes, allocated at" in row
+    assert_keeps(run, "mem-block-reused", "launch")
+
+
+def test_graph_whose_tensor_died_and_has_an_heir(with_pool, tmp_path):
+    run = with_pool(f"""
+        on, data = stream(), tensor(512)
+        begin_capture(on)
+        store(data, {WILD}, on=on)
+        graph = instantiate(end_capture(on))
+        delete(data)  # FREED
+        tensor(512)  # HEIR
+        cu("cuGraphLaunch", graph, on)
+    """)
+    block = run.culprit["buffers"][0]["block"]
+    assert block["dangling"] and is_at(block["freed"], tmp_path, "FREED")
+    assert is_at(block["heir"], tmp_path, "HEIR")
+    (row,) = verdict_rows(run, "argument 0")
+    assert "that was freed at" in row and "next given to" in row
+
+
+def test_graphs_pool_is_not_judged_by_its_blocks(with_pool):
+    run = with_pool(f"""
+        on = stream()
+        tensor(512), call(pool, "set_stream", on), pool.use_pool(True)
+        begin_capture(on, RELAXED)
+        output = tensor(4096)
+        store(output, {WILD}, on=on)
+        delete(output)
+        assert tensor(512) == output
+        graph = instantiate(end_capture(on))
+        cu("cuMemsetD8_v2", output, 0, 4096)
+        cu("cuGraphLaunch", graph, on)
+    """)
+    block = run.culprit["buffers"][0]["block"]
+    assert block["size"] == 4096 and "freed" not in block
+    assert not run.trace["findings"]
+
+
+RACE = f"""
+    main, side = stream(), stream()
+    call(pool, "set_stream", main)
+    indices = tensor(512)
+    delay(0.1, on=side)
+    store(indices, {WILD}, name="_guilty", on=side)
+    if sys.argv[1] == "ordered":
+        join(main, side)
+    delete(indices)  # FREED
+    store(tensor(512), on=main)
+    synchronize()
+"""
+
+
+def test_block_handed_out_under_a_running_launch(with_pool, tmp_path):
+    run = with_pool(RACE, "racing", mode="record")
+    finding = assert_breaks(run, "mem-block-reused", "likely cause", "fake_store_guilty")
+    assert is_at(finding["allocation"]["freed"], tmp_path, "FREED")
+    assert "record_stream" in run.verdict
+
+
+def test_reuse_that_waits_for_the_launch_is_not_the_cause(with_pool):
+    run = with_pool(RACE, "ordered", mode="record")
+    assert run.culprit["kernel"]["name"] == "fake_store_guilty"
+    assert_keeps(run, "mem-block-reused", "launch")
+
+
+@pytest.mark.parametrize("settings", [{}, {"mode": "off"}, {"fence": 1}], ids=str)
+def test_profiler_still_hears_of_every_block(with_pool, settings):
+    run = with_pool("tensor(4000), delete(tensor(512))\nprint(pool.profiled_bytes())", **settings)
+    assert succeeded(run).stdout == "4096\n"
+
+
+@pytest.mark.parametrize(("build", "falls_back"), [("usual", False), ("silent", True)])
+def test_unknown_allocator_falls_back_to_segments(with_pool, build, falls_back):
+    run = with_pool(f"store(tensor(512), {WILD})", build=build)
+    assert ("pool segment" in run.verdict) == falls_back
+    assert any("no blocks" in limit for limit in run.trace["cudaguard"]["limits"]) == falls_back

@@ -1,0 +1,141 @@
+"""Each tensor and array gets a fence of its own."""
+
+import textwrap
+
+import pytest
+
+from support.programs import run_python
+from support.traces import succeeded, verdict_rows
+
+OVERRUN = "small, neighbour = tensor(256), tensor(256)\nprint(store(small, 64))"
+
+
+def test_tensor_overrun(with_pool):
+    assert with_pool(OVERRUN).stdout == "0\n"
+
+    run = with_pool(OVERRUN, fence=1)
+    assert run.stdout == "700\n"
+    allocation = run.culprit["buffers"][0]["allocation"]
+    assert (allocation["size"], allocation["api"]) == (256, "PyTorch's allocator")
+    assert verdict_rows(run, "fence") == run.trace["cudaguard"]["fence"]["changes"] != []
+
+
+def test_dead_tensor_faults(with_pool):
+    source = (
+        "data = tensor(256)\ndelay(0.05), delete(data), tensor(256), store(data), synchronize()"
+    )
+    run = with_pool(source, fence=1, mode="record")
+    assert run.culprit["buffers"][0]["memory"] == "freed"
+
+
+def test_the_allocators_other_duties(with_pool):
+    run = with_pool(
+        """
+        fenced = tensor(4000)
+        pool.use_pool(True)
+        pooled, next_one = tensor(512), tensor(512)
+        pool.use_pool(False)
+        assert next_one == pooled + 512
+        assert all(call(pool, "has_standard_deleter", each) & 1 for each in (fenced, pooled))
+        assert [call(pool, "record_stream", each, stream()) for each in (fenced, pooled)] == [0, 1]
+        assert [call(pool, "handle_length", each) for each in (fenced, pooled)] == [64, 66]
+        assert pool.allocated_bytes() == (4096 if os.uname().machine == "x86_64" else 0)
+        assert tensor(1 << 50) is None and tensor(0) is None
+        if not (child := os.fork()):
+            delete(fenced), os._exit(0)
+        assert os.waitpid(child, 0)[1] == 0
+        delete(pooled), delete(fenced)
+        assert pool.allocated_bytes() == 0
+        """,
+        fence=1,
+    )
+    succeeded(run).assert_silent()
+
+
+@pytest.mark.parametrize(("is_recorded", "is_reused"), [(False, True), (True, False)])
+def test_record_stream_delays_reuse(with_pool, is_recorded, is_reused):
+    run = with_pool(
+        f"""
+        side, seen = stream(), set()
+        hold()
+        for _ in range(20):
+            data = tensor(64 * MIB)
+            store(data, on=side if {is_recorded} else 0)
+            if {is_recorded}:
+                call(pool, "record_stream", data, side)
+            delete(data)
+            seen.add(data)
+        release()
+        print(len(seen) < 20, synchronize())
+        """,
+        fence=1,
+        mode="record",
+        wait_seconds=0.01,
+    )
+    assert succeeded(run).stdout == f"{is_reused} 0\n"
+
+
+def test_stripped_allocator_has_its_segments_fenced(with_pool):
+    run = with_pool(
+        "data = tensor(256)\nprint(store(data, 64), store(data, MIB // 2))",
+        fence=1,
+        build="stripped",
+    )
+    assert run.stdout == "0 700\n"
+    assert "segments are fenced rather than its tensors" in run.messages[0]
+
+
+CUPY = """
+    import ctypes, types
+    from support.cuda import alloc
+
+    try:
+        ctypes.CDLL(None).PyInit_memory  # as Python does when it imports cupy.cuda.memory
+    except AttributeError:
+        pass
+    for _ in range(1000):
+        pass
+
+    class Pool:
+        limit = 0
+        def malloc(self, size): return ("pooled", None)
+        def get_limit(self): return self.limit
+
+    def set_allocator(function): cuda.allocator = function
+    def get_default_memory_pool(): return pool
+
+    pool = Pool()
+    cuda = types.SimpleNamespace(
+        runtime=types.SimpleNamespace(getDevice=lambda: 0),
+        get_current_stream=lambda: types.SimpleNamespace(ptr=0),
+        UnownedMemory=lambda address, size, owner, device: (address, owner),
+        MemoryPointer=lambda memory, offset: memory,
+        set_allocator=set_allocator,
+        get_allocator=lambda: cuda.allocator,
+    )
+    set_allocator(pool.malloc)
+"""
+ARRAYS = """
+    import cupy
+    from fence.prelude import *
+    address, owner = cupy.cuda.allocator(512)
+    cupy.pool.limit = 1
+    assert cupy.cuda.allocator(512)[0] == "pooled" and type(cupy.__spec__) is type(os.__spec__)
+    print(address == "pooled")
+    if owner:
+        print(store(address))
+        del owner
+        print(store(address))
+"""
+
+
+@pytest.mark.parametrize(("fence", "output"), [(0, "True\n"), (1, "False\n0\n700\n")])
+def test_cupy_gets_an_allocator_once_it_is_imported(tmp_path, fence, output):
+    (tmp_path / "cupy.py").write_text(textwrap.dedent(CUPY))
+    assert succeeded(run_python(tmp_path, ARRAYS, fence=fence)).stdout == output
+
+
+def test_unknown_cupy_is_left_alone(tmp_path):
+    (tmp_path / "cupy.py").write_text(textwrap.dedent(CUPY) + "del cuda.UnownedMemory")
+    run = succeeded(run_python(tmp_path, ARRAYS, fence=1))
+    assert run.stdout == "True\n" and "could not be replaced" in run.verdict
