@@ -47,25 +47,6 @@ static void uproot(struct range *entry)
  * For a range whose end was not seen, as when another thread got its address before the free had
  * returned. Those that were there before it would be taken for it, and seem freed when it was used.
  */
-static void forget_with_predecessors(struct range *entry)
-{
-    const struct cg_allocation *lost = &entry->allocation;
-
-    for (size_t i = 0; ring && i < REMEMBERED_FREES; i++) {
-        const struct cg_allocation *past = ring[i] ? &ring[i]->allocation : NULL;
-
-        if (past && past->base < lost->base + lost->size && lost->base < past->base + past->size) {
-            free(ring[i]);
-            ring[i] = NULL;
-        }
-    }
-    free(entry);
-}
-
-/*
- * For a range whose end was not seen, as when another thread got its address before the free had
- * returned. Those that were there before it would be taken for it, and seem freed when it was used.
- */
 static void lose(struct range *entry)
 {
     const struct cg_allocation *lost = &entry->allocation;
@@ -84,7 +65,7 @@ static void clear_range(uint64_t base, uint64_t size)
     for (struct range *entry; (entry = overlapping(base, size));) {
         uproot(entry);
         if (!entry->allocation.freed.function)
-            forget_with_predecessors(entry);
+            lose(entry);
     }
 }
 
