@@ -7,6 +7,8 @@
 # make test-gpu    the hardware suite, with the python3 that has your frameworks
 # make bench       overhead on a GPU
 # make scoreboard  the fault programs under cudaguard and other tools, into docs/scoreboard.md
+# make stress      the stress suite at length, under sanitizers too
+# make fuzz        the fuzzers at length
 # make lint        the linters
 # make regen       the generated code, from the pinned headers
 

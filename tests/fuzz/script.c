@@ -82,12 +82,13 @@ static void pack(const struct cg_function *function, char *line, uint64_t *args)
     static _Alignas(16) unsigned char host[MOST_ARGS][HOST_BYTES];
     char zero[] = "0";
     char *words[MOST_ARGS];
+    int count = function->param_count;
 
-    for (int i = 0; i < function->param_count; i++) {
+    for (int i = 0; i < count; i++) {
         words[i] = line ? strsep(&line, " ") : zero;
         args[i] = narrowed(value_of(words[i]), &cg_types[function->params[i].type]);
     }
-    for (int i = 0; i < function->param_count; i++) {
+    for (int i = 0; i < count; i++) {
         if (!is_in_host_memory(&function->params[i], words[i]))
             continue;
 

@@ -44,10 +44,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = fuzz_string(data, size);
     char *variables[MOST_VARIABLES + 1] = {0};
     char **own_environment = environ;
-    char *rest = text;
+    char *rest;
 
-    for (size_t i = 0; rest && i < MOST_VARIABLES; i++)
-        variables[i] = strsep(&rest, "\n");
+    variables[0] = strtok_r(text, "\n", &rest);
+    for (size_t i = 1; variables[i - 1] && i < MOST_VARIABLES; i++)
+        variables[i] = strtok_r(NULL, "\n", &rest);
     fuzz_begin_listening();
     environ = variables;
     cg_options_read();
@@ -55,8 +56,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(cg_options_say_off() == (cg_options.mode == CG_MODE_OFF));
     environ = own_environment;
 
-    const char *equals = strchr(text, '=');
-    check_each_option(equals ? equals + 1 : text);
+    size_t name_length = strcspn(text, "=");
+    check_each_option(text + name_length + (text[name_length] == '='));
     fuzz_require_printable_output();
     free(text);
     return 0;

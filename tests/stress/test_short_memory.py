@@ -1,5 +1,6 @@
 """Allocations fail inside the shim: it steps aside with one message, and the program goes on."""
 
+import os
 import random
 
 import pytest
@@ -9,17 +10,21 @@ from stress.harness import IS_LONG, assert_rightly_blamed, mock, stress
 from support.guarded import LIBRARY
 
 FAREWELL = "cudaguard: out of host memory; the program goes on unguarded."
-QUICK_PLACES = 25
+QUICK_PLACES = 20
+SETTINGS = [*({"mode": mode} for mode in MODES), {"fence": 1}]
 
 
-def short_of_memory(folder, mode, place, is_for_good=False):
+def short_of_memory(folder, shim, place, is_for_good=False):
     """The run, the number of places that allocated, and the number of failures."""
-    env = {"SHORT_MEMORY_AT": place, **({"SHORT_MEMORY_FOR_GOOD": 1} if is_for_good else {})}
+    # The quick form does without addr2line, which would take most of the time.
+    env = {"SHORT_MEMORY_AT": place, "PATH": os.environ["PATH"] if IS_LONG else folder}
+    if is_for_good:
+        env["SHORT_MEMORY_FOR_GOOD"] = 1
     run = stress(
         folder,
         preload=[LIBRARY, mock("short_memory")],
         env=env,
-        shim={"mode": mode},
+        shim=shim,
         threads=1,
         steps=120,
         traced=False,
@@ -29,16 +34,16 @@ def short_of_memory(folder, mode, place, is_for_good=False):
 
 
 @pytest.mark.parametrize("is_for_good", [False, True], ids=["once", "for good"])
-@pytest.mark.parametrize("mode", MODES)
-def test_each_allocation_may_fail(tmp_path_factory, mode, is_for_good):
-    whole, count, _ = short_of_memory(tmp_path_factory.mktemp("whole"), mode, 0)
+@pytest.mark.parametrize("shim", SETTINGS, ids=[*MODES, "fence"])
+def test_each_allocation_may_fail(tmp_path_factory, shim, is_for_good):
+    whole, count, _ = short_of_memory(tmp_path_factory.mktemp("whole"), shim, 0)
     places = range(1, count + 1)
-    rng = random.Random(f"{mode} {is_for_good}")
+    rng = random.Random(f"{shim} {is_for_good}")
     farewells = 0
 
     for place in places if IS_LONG else rng.sample(places, QUICK_PLACES):
         folder = tmp_path_factory.mktemp("short")
-        run, _, failures = short_of_memory(folder, mode, place, is_for_good)
+        run, _, failures = short_of_memory(folder, shim, place, is_for_good)
         problem = run.explain(f"at place {place}, with {failures} failures")
         verdicts = [message for message in run.messages if message != FAREWELL]
         # The C library's own allocations may fail without harm, as in sorting.

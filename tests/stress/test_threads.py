@@ -30,6 +30,14 @@ def test_contexts_come_and_go(tmp_path, build, mode, seed):
 
 
 @BUILDS
+def test_fenced_allocations(tmp_path, build, mode, seed):
+    shim = {"mode": mode, "fence": 1}
+    assert_one_verdict(
+        stress(tmp_path, build, shim=shim, seed=seed, threads=16, rounds=2, steps=2 * STEPS)
+    )
+
+
+@BUILDS
 def test_library_is_unloaded_and_loaded_again(tmp_path, build, mode, seed):
     run = stress(tmp_path, build, shim={"mode": mode}, seed=seed, steps=3 * STEPS, plugin=True)
     assert_one_verdict(run)
