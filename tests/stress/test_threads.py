@@ -32,9 +32,9 @@ def test_contexts_come_and_go(tmp_path, build, mode, seed):
 @BUILDS
 def test_fenced_allocations(tmp_path, build, mode, seed):
     shim = {"mode": mode, "fence": 1}
-    assert_one_verdict(
-        stress(tmp_path, build, shim=shim, seed=seed, threads=16, rounds=2, steps=2 * STEPS)
-    )
+    run = stress(tmp_path, build, shim=shim, seed=seed, threads=16, rounds=2, steps=2 * STEPS)
+    assert_one_verdict(run)
+    assert run.trace["statistics"]["fenced_allocations"] > 0
 
 
 @BUILDS
