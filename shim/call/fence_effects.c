@@ -107,12 +107,10 @@ static CUresult synchronize(CUcontext handle)
 {
     struct cg_context *context = cg_context_find(handle);
     int64_t start = cg_now();
+    CUresult result = cg_probe_synchronize(handle);
 
-    if (cg_probes_forbidden() || CG_DRIVER(cuCtxPushCurrent_v2, handle) != CUDA_SUCCESS)
+    if (result == CG_PROBE_FORBIDDEN)
         return CUDA_SUCCESS;
-
-    CUresult result = CG_DRIVER(cuCtxSynchronize);
-    CG_DRIVER(cuCtxPopCurrent_v2, &handle);
     for (struct cg_lane *lane = context && !result ? context->lanes : NULL; lane; lane = lane->next)
         cg_lane_finished_before(lane, start);
     return result;

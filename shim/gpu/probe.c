@@ -93,3 +93,17 @@ CUresult cg_probe_context(CUcontext context, const _Atomic bool *is_alive)
 {
     return cg_probe_event(NULL, context, is_alive);
 }
+
+CUresult cg_probe_synchronize(CUcontext context)
+{
+    CUresult result = CG_PROBE_FORBIDDEN;
+
+    if (!begin())
+        return result;
+    if (CG_DRIVER(cuCtxPushCurrent_v2, context) == CUDA_SUCCESS) {
+        result = CG_DRIVER(cuCtxSynchronize);
+        CG_DRIVER(cuCtxPopCurrent_v2, &context);
+    }
+    under_way--;
+    return result;
+}

@@ -26,6 +26,9 @@ CUresult cg_probe_context(CUcontext context, const _Atomic bool *is_alive);
 /* cuEventQuery, of an event of such a context. */
 CUresult cg_probe_event(CUevent event, CUcontext context, const _Atomic bool *is_alive);
 
+/* cuCtxSynchronize. Who forbids probes meanwhile waits for it, but not for long. */
+CUresult cg_probe_synchronize(CUcontext context);
+
 /* Exempts the calling thread from the rules of others' captures. Returns the mode to restore. */
 CUstreamCaptureMode cg_capture_mode_relax(void);
 void cg_capture_mode_restore(CUstreamCaptureMode mode);

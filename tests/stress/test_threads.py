@@ -37,6 +37,11 @@ def test_fenced_allocations(tmp_path, build, mode, seed):
     assert run.trace["statistics"]["fenced_allocations"] > 0
 
 
+def test_fenced_free_never_breaks_another_threads_capture(tmp_path, mode, seed):
+    shim = {"mode": mode, "fence": 1}
+    assert_healthy(stress(tmp_path, shim=shim, seed=seed, threads=16, steps=1500, fault=False))
+
+
 @BUILDS
 def test_library_is_unloaded_and_loaded_again(tmp_path, build, mode, seed):
     run = stress(tmp_path, build, shim={"mode": mode}, seed=seed, steps=3 * STEPS, plugin=True)
