@@ -5,6 +5,7 @@
 #include "api/driver.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "base/shortage.h"
 #include "base/util.h"
 #include "fence/canary.h"
 #include "fence/mapping.h"
@@ -191,8 +192,9 @@ static uint64_t create_if_room(struct cg_arena *arena, const struct need *need)
     }
 
     uint64_t address = has_headroom(arena, available, need->bytes) ? create(arena, need) : 0;
-    /* What cannot be had at all is the program's own business. */
-    if (!address && available >= need->size)
+    /* What cannot be had at all is the program's own business. A context that has just died has
+     * none. */
+    if (!address && !cg_shortage_happened() && free_memory() >= need->size)
         cg_limit_announce("New buffers go unfenced while the GPU's memory is nearly full.");
     return address;
 }

@@ -38,9 +38,11 @@ uint64_t cg_progress_oldest_unfinished(void)
 
 void cg_progress_catch_up(void)
 {
+    cg_contexts_begin_visit();
     for (struct cg_context *context = cg_contexts(); context; context = context->next)
         for (struct cg_lane *lane = context->lanes; lane; lane = lane->next)
             cg_breadcrumbs_catch_up(lane);
+    cg_contexts_end_visit();
 }
 
 bool cg_progress_is_past(uint64_t stream, uint64_t seq)

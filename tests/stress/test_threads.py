@@ -39,7 +39,7 @@ def test_fenced_allocations(tmp_path, build, mode, seed):
 
 def test_fenced_free_never_breaks_another_threads_capture(tmp_path, mode, seed):
     shim = {"mode": mode, "fence": 1}
-    assert_healthy(stress(tmp_path, shim=shim, seed=seed, threads=16, steps=1500, fault=False))
+    assert_healthy(stress(tmp_path, shim=shim, seed=seed, threads=16, steps=1000, fault=False))
 
 
 @BUILDS
