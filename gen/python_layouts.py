@@ -90,6 +90,8 @@ def code_fields(minor: int, free_threaded: bool) -> list[Field]:
                 f"offsetof({code}, co_code_adaptive) - offsetof({code}, _co_firsttraceable)",
             ),
         ]
+    if minor >= 12:
+        fields.append(offset("CODE_VERSION", code, "co_version"))
     if minor >= 14 and free_threaded:
         frame = "_PyInterpreterFrame"
         fields += [

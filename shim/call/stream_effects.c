@@ -17,9 +17,8 @@ void cg_before_synchronize(struct cg_call *call)
     call->record->time = cg_now();
 }
 
-void cg_synchronized(struct cg_record *record)
+static void note_finished(const struct cg_record *record)
 {
-    cg_fence_collect();
     if (cg_role_index(record->function, CG_ROLE_STREAM) >= 0) {
         struct cg_lane *lane = cg_lane_of(cg_stream_of(record));
 
@@ -34,6 +33,12 @@ void cg_synchronized(struct cg_record *record)
     if (context && context->has_loose_ends)
         for (struct cg_lane *lane = context->lanes; lane; lane = lane->next)
             cg_lane_finished_before(lane, record->time);
+}
+
+void cg_synchronized(struct cg_record *record)
+{
+    note_finished(record);
+    cg_fence_collect();
 }
 
 /* NULL during a capture, where events order the graph's nodes rather than running work. */

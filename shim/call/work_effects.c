@@ -5,6 +5,7 @@
 #include "call/failure.h"
 #include "fence/fence.h"
 #include "fence/launch.h"
+#include "gpu/breadcrumbs.h"
 #include "gpu/probe.h"
 #include "report/report.h"
 #include "state/devices.h"
@@ -59,13 +60,14 @@ static void capture_params(const struct cg_record *record, bool are_readable)
 static void begin_fenced_launch(struct cg_call *call)
 {
     struct cg_record *record = call->record;
+    struct cg_fenced_arguments arguments;
 
     /* The driver knows this kernel, and is about to read the same parameters. */
     capture_params(record, record->launch->kernel->has_layout);
-    cg_fence_expose_freed(record);
+    cg_fence_inspect(&arguments, record);
     cg_work_begin(&call->work, record, NULL, NULL);
     if (call->work.op)
-        cg_fence_watch(&call->watch, record, call->work.wait.lane);
+        cg_fence_watch(&call->watch, &arguments, record, call->work.wait.lane);
 }
 
 void cg_before_work(struct cg_call *call)
@@ -111,6 +113,17 @@ static void release_displaced(struct cg_call *call)
     }
 }
 
+static void submit_watch(const struct cg_call *call, int status)
+{
+    const struct cg_wait *wait = &call->work.wait;
+
+    /* A launch that was refused has no breadcrumb of its own. */
+    if (status != CUDA_SUCCESS)
+        cg_breadcrumb_before(wait->lane, wait->stream, true);
+    cg_watch_submit(&call->watch,
+                    (struct cg_mark){wait->lane, status ? wait->lane->issued : wait->ticket});
+}
+
 int cg_after_work(struct cg_call *call, int status)
 {
     struct cg_record *record = call->record;
@@ -130,6 +143,8 @@ int cg_after_work(struct cg_call *call, int status)
     }
 
     CUresult fault = cg_work_enqueued(&call->work, status);
+    if (CG_UNLIKELY(call->watch.count))
+        submit_watch(call, status);
     release_displaced(call);
 
     CUresult waited = cg_work_finish(&call->work, record);

@@ -17,14 +17,12 @@
 #define PATTERN 0xa5
 #define MOST_LOOKS 1024
 
-enum look_state { BEGUN, SENT, FAILED };
-
 struct cg_look {
-    _Atomic enum look_state state;
+    atomic_bool is_sent;
+    struct cg_mark done;
     struct cg_slot *slot;
     struct cg_record *launch;
     struct cg_pointer pointer;
-    CUevent event;
     unsigned char before[CG_MOST_SLACK];
     unsigned char after[CG_MOST_SLACK];
 };
@@ -208,26 +206,27 @@ void cg_watch_add(struct cg_watch *watch, struct cg_slot *slot, const struct cg_
     look->slot = slot;
     look->launch = cg_record_retain(launch);
     look->pointer = *pointer;
-    if ((look->event || !CG_DRIVER(cuEventCreate, &look->event, CU_EVENT_DISABLE_TIMING)) &&
-        copy_out(look->before, slot, launch->stream) == CUDA_SUCCESS)
-        watch->looks[watch->count++] = look;
-    else
-        look->state = FAILED;
+    watch->looks[watch->count++] = look;
+    if (copy_out(look->before, slot, launch->stream) != CUDA_SUCCESS)
+        memset(look->before, 0, slot->slack);
 }
 
-void cg_watch_end(struct cg_watch *watch)
+void cg_watch_end(const struct cg_watch *watch)
 {
     for (size_t i = 0; i < watch->count; i++) {
         struct cg_look *look = watch->looks[i];
-        uint64_t stream = look->launch->stream;
-        bool is_sent = copy_out(look->after, look->slot, stream) == CUDA_SUCCESS &&
-                       CG_DRIVER(cuEventRecord, look->event, (CUstream)stream) == CUDA_SUCCESS;
 
-        /* Nothing will say when the first copy is done, so the slot must stay mapped. */
-        look->slot->pins += !is_sent;
-        look->state = is_sent ? SENT : FAILED;
+        if (copy_out(look->after, look->slot, look->launch->stream) != CUDA_SUCCESS)
+            memset(look->after, PATTERN, look->slot->slack);
     }
-    watch->count = 0;
+}
+
+void cg_watch_submit(const struct cg_watch *watch, struct cg_mark done)
+{
+    for (size_t i = 0; i < watch->count; i++) {
+        watch->looks[i]->done = done;
+        watch->looks[i]->is_sent = true;
+    }
 }
 
 static void finish_oldest(struct cg_canaries *canaries)
@@ -236,7 +235,7 @@ static void finish_oldest(struct cg_canaries *canaries)
 
     look->slot->pins--;
     cg_record_release(look->launch);
-    look->state = BEGUN;
+    look->is_sent = false;
     canaries->judged++;
 }
 
@@ -250,12 +249,10 @@ void cg_canaries_collect(struct cg_arena *arena)
         return;
     while (canaries->judged < canaries->begun) {
         const struct cg_look *look = &canaries->looks[canaries->judged % MOST_LOOKS];
-        enum look_state state = look->state;
 
-        if (state == BEGUN || (state == SENT && cg_probe_event(look->event, arena->context,
-                                                               &arena->is_alive) != CUDA_SUCCESS))
+        if (!look->is_sent || cg_lane_reached(look->done.lane) < look->done.ticket)
             break;
-        if (state == SENT)
+        if (arena->is_alive && look->done.lane->context->is_alive)
             judge(look);
         finish_oldest(canaries);
     }
@@ -270,7 +267,7 @@ void cg_canaries_end(struct cg_arena *arena)
         return;
     pthread_mutex_lock(&canaries->judge_lock);
     while (canaries->judged < canaries->begun &&
-           canaries->looks[canaries->judged % MOST_LOOKS].state != BEGUN)
+           canaries->looks[canaries->judged % MOST_LOOKS].is_sent)
         finish_oldest(canaries);
     if (canaries->judged == canaries->begun) {
         uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
@@ -304,6 +301,8 @@ bool cg_canary_check_now(struct cg_slot *slot)
     struct damage damage = {0, 0};
     CUcontext popped;
 
+    if (slot->is_stuck)
+        return false;
     if (!slot->awaits_canary && (!slot->has_canary || slot->is_spoiled))
         return true;
     if (!slot->arena->is_alive ||
@@ -322,5 +321,6 @@ bool cg_canary_check_now(struct cg_slot *slot)
     CG_DRIVER(cuCtxPopCurrent_v2, &popped);
     if (damage.end)
         flag_own_look(slot, damage);
+    slot->is_stuck = !is_done;
     return is_done;
 }

@@ -25,7 +25,10 @@ void cg_watch_add(struct cg_watch *watch, struct cg_slot *slot, const struct cg_
                   struct cg_record *launch);
 
 /* After it, whatever its status. */
-void cg_watch_end(struct cg_watch *watch);
+void cg_watch_end(const struct cg_watch *watch);
+
+/* Last: says which point of the stream lies past the copies. */
+void cg_watch_submit(const struct cg_watch *watch, struct cg_mark done);
 
 /* Judges the looks that the GPU has finished. */
 void cg_canaries_collect(struct cg_arena *arena);

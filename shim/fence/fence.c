@@ -22,6 +22,8 @@
 #define HEADROOM_SHARE 16
 /* Idle slots may take as much as the busy ones ever did, and this much more. */
 #define IDLE_ALLOWANCE (UINT64_C(256) << 20)
+/* Reuse hides a use of the slot's last buffer, so it waits until this much more has been freed. */
+#define REST_BYTES (IDLE_ALLOWANCE / 2)
 
 static CG_PROCESS_STATE struct cg_arena *_Atomic arenas;
 static CG_PROCESS_STATE _Atomic uint64_t most_mapped;
@@ -90,20 +92,12 @@ static struct cg_arena *current_arena(void)
     return create_arena(context, id);
 }
 
-/* What a buffer needs of its slot. */
-struct need {
-    uint64_t size;
-    uint64_t bytes;
-    uint32_t slack;
-    struct cg_lane *lane;
-};
-
 static uint64_t round_up(uint64_t value, uint64_t unit)
 {
     return (value + unit - 1) / unit * unit;
 }
 
-static void hand_out(struct cg_slot *slot, const struct need *need)
+static void hand_out(struct cg_slot *slot, const struct cg_need *need)
 {
     slot->lane = need->lane;
     slot->address = slot->mapping.start;
@@ -111,11 +105,10 @@ static void hand_out(struct cg_slot *slot, const struct need *need)
         slot->address += need->bytes - need->slack - need->size;
 }
 
-static uint64_t reuse(struct cg_arena *arena, const struct need *need, uint64_t finished_seq)
+static uint64_t reuse(struct cg_arena *arena, const struct cg_need *need, uint64_t finished_seq)
 {
     cg_slots_lock();
-    struct cg_slot *slot =
-        cg_slot_reuse(arena, need->bytes, need->slack, need->size, need->lane, finished_seq);
+    struct cg_slot *slot = cg_slot_reuse(arena, need, finished_seq);
     if (slot) {
         slot->is_reused = true;
         hand_out(slot, need);
@@ -126,14 +119,15 @@ static uint64_t reuse(struct cg_arena *arena, const struct need *need, uint64_t 
 }
 
 /* The same stream's slots are tried first, since that needs no look at every stream. */
-static uint64_t reuse_any(struct cg_arena *arena, const struct need *need)
+static uint64_t reuse_any(struct cg_arena *arena, struct cg_need need, uint64_t rest)
 {
-    uint64_t address = reuse(arena, need, 0);
+    need.rest = rest;
 
-    return address ? address : reuse(arena, need, cg_progress_oldest_unfinished());
+    uint64_t address = reuse(arena, &need, 0);
+    return address ? address : reuse(arena, &need, cg_progress_oldest_unfinished());
 }
 
-static uint64_t create(struct cg_arena *arena, const struct need *need)
+static uint64_t create(struct cg_arena *arena, const struct cg_need *need)
 {
     struct cg_slot *slot = calloc(1, sizeof *slot);
 
@@ -178,12 +172,12 @@ static bool has_headroom(const struct cg_arena *arena, uint64_t available, uint6
     return available >= bytes + arena->memory_total / HEADROOM_SHARE;
 }
 
-static uint64_t create_if_room(struct cg_arena *arena, const struct need *need)
+static uint64_t create_if_room(struct cg_arena *arena, const struct cg_need *need)
 {
     uint64_t available = free_memory();
 
     if (!has_headroom(arena, available, need->bytes)) {
-        uint64_t address = reuse_any(arena, need);
+        uint64_t address = reuse_any(arena, *need, 0);
 
         if (address)
             return address;
@@ -192,14 +186,13 @@ static uint64_t create_if_room(struct cg_arena *arena, const struct need *need)
     }
 
     uint64_t address = has_headroom(arena, available, need->bytes) ? create(arena, need) : 0;
-    /* What cannot be had at all is the program's own business. A context that has just died has
-     * none. */
+    /* What cannot be had at all is the program's own business, as is a context that has died. */
     if (!address && !cg_shortage_happened() && free_memory() >= need->size)
         cg_limit_announce("New buffers go unfenced while the GPU's memory is nearly full.");
     return address;
 }
 
-static uint64_t place(struct cg_arena *arena, const struct need *need)
+static uint64_t place(struct cg_arena *arena, const struct cg_need *need)
 {
     uint64_t budget = cg_options.fence_budget ? (uint64_t)cg_options.fence_budget << 20
                                               : arena->memory_total / PADDING_SHARE;
@@ -215,8 +208,7 @@ static uint64_t place(struct cg_arena *arena, const struct need *need)
         return 0;
     }
 
-    /* A slot that is reused hides a use of the buffer that it had before. */
-    uint64_t address = is_crowded || !cg_retire_has_time() ? reuse_any(arena, need) : 0;
+    uint64_t address = reuse_any(arena, *need, is_crowded ? 0 : REST_BYTES);
     if (address)
         return address;
 
@@ -224,7 +216,7 @@ static uint64_t place(struct cg_arena *arena, const struct need *need)
     if (is_crowded)
         cg_retire_down_to(arena, most_idle);
     address = create_if_room(arena, need);
-    cg_retire_charge(start);
+    cg_retire_note_replacement(start);
     return address;
 }
 
@@ -236,7 +228,7 @@ uint64_t cg_fence_take(uint64_t size, uint32_t alignment, struct cg_lane *lane)
     uint64_t address = 0;
 
     if (arena && arena->granule && size <= arena->memory_total) {
-        struct need need = {size, round_up(size, arena->granule), 0, lane};
+        struct cg_need need = {.size = size, .bytes = round_up(size, arena->granule), .lane = lane};
 
         if (cg_options.fence_side == CG_FENCE_AT_END)
             need.slack = (uint32_t)(round_up(size, alignments[cg_options.fence_align]) - size);
@@ -338,8 +330,8 @@ void cg_fence_collect(void)
 /* One that a running kernel is being watched for must be left to that look. */
 static void check_unwatched(struct cg_slot *slot)
 {
-    if (slot->pins == 1 && !cg_canary_check_now(slot))
-        slot->pins++;
+    if (slot->pins == 1)
+        cg_canary_check_now(slot);
 }
 
 void cg_fence_last_look(void)

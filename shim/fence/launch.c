@@ -1,70 +1,71 @@
 #include "fence/launch.h"
 
-#include "api/driver.h"
 #include "fence/retire.h"
 #include "fence/table.h"
 #include "gpu/breadcrumbs.h"
 #include "state/tally.h"
 
-static void expose(const struct cg_pointer *pointer, void *context)
+static bool is_watchable(const struct cg_slot *slot)
 {
-    (void)context;
-    if (cg_pointer_may_be_stale(pointer))
+    return slot && slot->state == CG_SLOT_LIVE && slot->has_canary && !slot->is_spoiled;
+}
+
+/* When there are too many, a word in a large struct makes way for a surer one. */
+static void list(struct cg_fenced_arguments *arguments, const struct cg_pointer *pointer)
+{
+    if (arguments->count < CG_MOST_WATCHED) {
+        arguments->items[arguments->count++] = *pointer;
+        return;
+    }
+    cg_tally(CG_TALLY_UNWATCHED);
+    for (size_t i = 0; i < CG_MOST_WATCHED && !cg_pointer_may_be_stale(pointer); i++)
+        if (cg_pointer_may_be_stale(&arguments->items[i])) {
+            arguments->items[i] = *pointer;
+            return;
+        }
+}
+
+static void inspect(const struct cg_pointer *pointer, void *arguments)
+{
+    bool may_be_stale = cg_pointer_may_be_stale(pointer);
+
+    if (may_be_stale && !cg_slot_may_have_slack(pointer->address))
         return;
     cg_slots_lock();
     const struct cg_slot *slot = cg_slot_at(pointer->address);
     bool is_idle = slot && slot->state == CG_SLOT_IDLE;
+    bool is_listed = is_watchable(slot);
     cg_slots_unlock();
-    if (is_idle)
+    if (is_listed)
+        list(arguments, pointer);
+    else if (is_idle && !may_be_stale)
         cg_retire_at(pointer->address);
 }
 
-void cg_fence_expose_freed(const struct cg_record *launch)
+void cg_fence_inspect(struct cg_fenced_arguments *arguments, const struct cg_record *launch)
 {
-    cg_launch_visit_pointers(launch->launch, expose, NULL);
+    arguments->count = 0;
+    cg_launch_visit_pointers(launch->launch, inspect, arguments);
 }
 
-struct scan {
-    struct cg_watch *watch;
-    struct cg_record *launch;
-    struct cg_lane *lane;
-    bool wants_stale;
-};
-
-static void watch_one(const struct cg_pointer *pointer, void *context)
+void cg_fence_watch(struct cg_watch *watch, const struct cg_fenced_arguments *arguments,
+                    struct cg_record *launch, struct cg_lane *lane)
 {
-    const struct scan *scan = context;
-
-    if (cg_pointer_may_be_stale(pointer) != scan->wants_stale)
-        return;
-    cg_slots_lock();
-    struct cg_slot *slot = cg_slot_at(pointer->address);
-    bool is_watched = slot && slot->state == CG_SLOT_LIVE && slot->has_canary &&
-                      !slot->is_spoiled && slot->arena->context == scan->lane->context->handle;
-    if (is_watched)
-        slot->pins++;
-    cg_slots_unlock();
-    if (!is_watched)
+    if (!arguments->count)
         return;
     /* The copy after the kernel waits in a hardware queue, as a breadcrumb does. */
-    if (cg_breadcrumb_may_trail(scan->lane)) {
-        cg_watch_add(scan->watch, slot, pointer, scan->launch);
-    } else {
+    if (launch->launch->kernel->is_collective || !cg_breadcrumb_may_trail(lane)) {
         cg_tally(CG_TALLY_UNWATCHED);
-        slot->pins--;
-    }
-}
-
-void cg_fence_watch(struct cg_watch *watch, struct cg_record *launch, struct cg_lane *lane)
-{
-    struct scan scan = {watch, launch, lane, false};
-    CUcontext current = NULL;
-
-    /* A look's event is made in the current context, and must be of the stream's. */
-    if (launch->launch->kernel->is_collective ||
-        CG_DRIVER(cuCtxGetCurrent, &current) != CUDA_SUCCESS || current != lane->context->handle)
         return;
-    cg_launch_visit_pointers(launch->launch, watch_one, &scan);
-    scan.wants_stale = true;
-    cg_launch_visit_pointers(launch->launch, watch_one, &scan);
+    }
+    for (size_t i = 0; i < arguments->count; i++) {
+        cg_slots_lock();
+        struct cg_slot *slot = cg_slot_at(arguments->items[i].address);
+        bool is_watched = is_watchable(slot) && slot->arena->context == lane->context->handle;
+        if (is_watched)
+            slot->pins++;
+        cg_slots_unlock();
+        if (is_watched)
+            cg_watch_add(watch, slot, &arguments->items[i], launch);
+    }
 }

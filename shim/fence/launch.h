@@ -4,10 +4,17 @@
 
 #include "fence/canary.h"
 
-/* Unmaps the freed buffers among them now, rather than when their turn comes. */
-void cg_fence_expose_freed(const struct cg_record *launch);
+/* The arguments that lead to buffers with a canary. */
+struct cg_fenced_arguments {
+    size_t count;
+    struct cg_pointer items[CG_MOST_WATCHED];
+};
 
-/* Begins to watch the canaries of the live ones. */
-void cg_fence_watch(struct cg_watch *watch, struct cg_record *launch, struct cg_lane *lane);
+/* Finds those, and unmaps the freed buffers among the others now rather than in their turn. */
+void cg_fence_inspect(struct cg_fenced_arguments *arguments, const struct cg_record *launch);
+
+/* Begins to watch their canaries. */
+void cg_fence_watch(struct cg_watch *watch, const struct cg_fenced_arguments *arguments,
+                    struct cg_record *launch, struct cg_lane *lane);
 
 #endif

@@ -15,24 +15,38 @@
 #include "state/tally.h"
 
 /* One part in so many of the time that passes. */
-#define TIME_SHARE 6
-/* What may be spent at once: enough for some thousands of slots, and so for most short programs. */
-#define SAVINGS CG_SECOND
+#define TIME_SHARE 12
+/* A pause in the program must not pay for a burst that slows what follows. */
+#define MOST_SAVINGS (4 * CG_MILLISECOND)
+/* Enough for some hundreds of slots, and so for a short program. */
+#define FIRST_GRANT (100 * CG_MILLISECOND)
 
-/* When all that has been spent will have been earned. Threads may race on it. */
-static CG_PROCESS_STATE _Atomic int64_t even_at;
+/* Threads may race on these, and lose a little time. */
+static CG_PROCESS_STATE _Atomic int64_t grant_spent;
+static CG_PROCESS_STATE _Atomic int64_t even_at; /* when the rest will have been earned */
+static CG_PROCESS_STATE atomic_int unreplaced;
 
-bool cg_retire_has_time(void)
+static bool has_time(void)
 {
-    return even_at - cg_now() < SAVINGS * TIME_SHARE;
+    return even_at - cg_now() < MOST_SAVINGS * TIME_SHARE;
 }
 
-void cg_retire_charge(int64_t since)
+static void charge(int64_t since)
 {
     int64_t now = cg_now();
-    int64_t later = CG_MAX(even_at, now) + (now - since) * TIME_SHARE;
 
-    even_at = CG_MIN(later, now + SAVINGS * (TIME_SHARE + 1));
+    if (grant_spent < FIRST_GRANT)
+        grant_spent += now - since;
+    else
+        even_at = CG_MAX(even_at, now) + CG_MIN(now - since, MOST_SAVINGS) * TIME_SHARE;
+}
+
+void cg_retire_note_replacement(int64_t since)
+{
+    if (unreplaced > 0) {
+        unreplaced--;
+        charge(since);
+    }
 }
 
 static void unmap(struct cg_slot *slot)
@@ -77,14 +91,16 @@ static enum outcome try_one(struct cg_arena *arena, uint64_t address, uint64_t m
 
 void cg_retire_some(struct cg_arena *arena)
 {
-    if (!cg_retire_has_time() || cg_probes_forbidden())
+    if (!has_time() || cg_probes_forbidden())
         return;
 
     uint64_t finished_seq = cg_progress_oldest_unfinished();
     cg_canaries_collect(arena);
-    for (int64_t start = cg_now();
-         cg_retire_has_time() && try_one(arena, 0, 0, finished_seq) == RETIRED; start = cg_now())
-        cg_retire_charge(start);
+    for (int64_t start = cg_now(); has_time() && try_one(arena, 0, 0, finished_seq) == RETIRED;
+         start = cg_now()) {
+        charge(start);
+        unreplaced++;
+    }
 }
 
 /* The work that is waited for may itself be waiting for this thread, so patience runs out. */
@@ -127,7 +143,7 @@ void cg_retire_at(uint64_t address)
     const struct cg_slot *slot = cg_slot_at(address);
     struct cg_arena *arena = slot ? slot->arena : NULL;
     cg_slots_unlock();
-    if (!arena || next_allowed - start > SAVINGS * TIME_SHARE)
+    if (!arena || next_allowed - start > 2 * cg_options.wait * TIME_SHARE)
         return;
     insist(arena, address, 0);
     next_allowed = CG_MAX(next_allowed, start) + (cg_now() - start) * TIME_SHARE;

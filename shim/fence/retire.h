@@ -7,9 +7,8 @@
 
 #include "fence/slot.h"
 
-/* Whether there is time for work that could be avoided, and noting what has been spent on it. */
-bool cg_retire_has_time(void);
-void cg_retire_charge(int64_t since);
+/* For the making of a slot, which counts against that share if it replaces a retired one. */
+void cg_retire_note_replacement(int64_t since);
 
 /* Retires idle slots that no work can still be using, oldest first, while there is time. */
 void cg_retire_some(struct cg_arena *arena);

@@ -40,12 +40,14 @@ struct cg_slot {
     enum cg_slot_state state;
     struct cg_lane *lane; /* whose order makes it safe to reuse; NULL if no one stream's does */
     uint64_t freed_seq;
-    uint64_t token[2]; /* set once another process may have mapped it */
-    atomic_int pins;   /* the shim itself is using the mapping, or has asked the GPU to */
+    uint64_t freed_at_bytes; /* the arena's `freed_bytes` then */
+    uint64_t token[2];       /* set once another process may have mapped it */
+    atomic_int pins;         /* the shim itself is using the mapping, or has asked the GPU to */
     atomic_bool is_reused;
     atomic_bool has_canary;
-    atomic_bool awaits_canary;    /* it was sent, but not seen to arrive */
-    atomic_bool is_spoiled;       /* something has overwritten the canary */
+    atomic_bool awaits_canary; /* it was sent, but not seen to arrive */
+    atomic_bool is_stuck;   /* a look at the canary may run at any time, so it must stay mapped */
+    atomic_bool is_spoiled; /* something has overwritten the canary */
     TAILQ_ENTRY(cg_slot) by_age;  /* among the idle, or in the quarantine */
     TAILQ_ENTRY(cg_slot) by_kind; /* in one of `kinds` */
 };
@@ -67,6 +69,7 @@ struct cg_arena {
     struct cg_map kinds; /* lists of the idle slots that could stand in for one another */
     uint64_t mapped_bytes;
     uint64_t idle_bytes;
+    uint64_t freed_bytes;
     uint64_t padding_bytes; /* mapped for no buffer, and not to be had back */
     uint64_t most_busy_bytes;
 };

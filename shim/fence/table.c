@@ -6,12 +6,29 @@
 #include "base/sorted.h"
 #include "base/util.h"
 
-/* No more than the table of allocations remembers, so that each can still be explained. */
-#define MOST_QUARANTINED 2048
+/* The driver takes longer to reserve addresses, the more ranges it has. */
+#define MOST_QUARANTINED 1024
 #define MOST_REUSE_TRIES 16
+#define FILTER_SHIFT 21
+#define FILTER_CELLS 8191
 
 static CG_PROCESS_STATE pthread_mutex_t lock;
 static CG_PROCESS_STATE struct cg_sorted slots;
+static _Atomic uint16_t slack_filter[FILTER_CELLS];
+
+bool cg_slot_may_have_slack(uint64_t address)
+{
+    return atomic_load_explicit(&slack_filter[(address >> FILTER_SHIFT) % FILTER_CELLS],
+                                memory_order_relaxed);
+}
+
+static void count_slack(const struct cg_slot *slot, int change)
+{
+    uint64_t last = (slot->mapping.start + slot->mapping.bytes - 1) >> FILTER_SHIFT;
+
+    for (uint64_t at = slot->mapping.start >> FILTER_SHIFT; slot->slack && at <= last; at++)
+        slack_filter[at % FILTER_CELLS] += change;
+}
 
 void cg_slots_lock(void)
 {
@@ -49,6 +66,7 @@ bool cg_slot_add(struct cg_slot *slot)
     if (!cg_sorted_add(&slots, slot->mapping.start, slot))
         return false;
     slot->arena->mapped_bytes += slot->mapping.bytes;
+    count_slack(slot, 1);
     count_live(slot);
     return true;
 }
@@ -82,6 +100,7 @@ void cg_slot_make_idle(struct cg_slot *slot)
     slot->state = CG_SLOT_IDLE;
     arena->padding_bytes -= slot->mapping.bytes - slot->size;
     arena->idle_bytes += slot->mapping.bytes;
+    slot->freed_at_bytes = arena->freed_bytes += slot->mapping.bytes;
     TAILQ_INSERT_TAIL(&arena->idle, slot, by_age);
     slot->by_kind.tqe_prev = NULL;
     if (!slot->token[0] && !slot->is_spoiled)
@@ -109,18 +128,22 @@ void cg_slot_keep(struct cg_slot *slot)
     slot->arena->padding_bytes += slot->size;
 }
 
-struct cg_slot *cg_slot_reuse(struct cg_arena *arena, uint64_t bytes, uint32_t slack, uint64_t size,
-                              const struct cg_lane *lane, uint64_t finished_seq)
+struct cg_slot *cg_slot_reuse(struct cg_arena *arena, const struct cg_need *need,
+                              uint64_t finished_seq)
 {
-    struct cg_slot_list *list = cg_map_get(&arena->kinds, kind_of(bytes, slack));
+    struct cg_slot_list *list = cg_map_get(&arena->kinds, kind_of(need->bytes, need->slack));
     struct cg_slot *slot = list ? TAILQ_FIRST(list) : NULL;
 
     for (int i = 0; slot && i < MOST_REUSE_TRIES; i++, slot = TAILQ_NEXT(slot, by_kind)) {
-        if (slot->is_spoiled || !((lane && slot->lane == lane) || slot->freed_seq < finished_seq))
+        bool is_safe = (need->lane && slot->lane == need->lane) || slot->freed_seq < finished_seq;
+
+        if (arena->freed_bytes - slot->freed_at_bytes < need->rest)
+            break;
+        if (slot->is_spoiled || !is_safe)
             continue;
         leave_idle(slot);
         slot->state = CG_SLOT_LIVE;
-        slot->size = size;
+        slot->size = need->size;
         count_live(slot);
         return slot;
     }
@@ -137,6 +160,7 @@ void cg_slot_retire(struct cg_slot *slot)
         arena->padding_bytes -=
             slot->mapping.bytes - (slot->state == CG_SLOT_LIVE ? slot->size : 0);
     arena->mapped_bytes -= slot->mapping.bytes;
+    count_slack(slot, -1);
     slot->state = CG_SLOT_RETIRED;
 }
 

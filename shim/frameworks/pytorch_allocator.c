@@ -43,6 +43,14 @@ struct shareable {
     size_t capacity[2];
 };
 
+/* CheckpointDelta: two vectors. */
+struct delta {
+    void *freed[3];
+    struct data_ptr *first;
+    struct data_ptr *end;
+    void *capacity;
+};
+
 static struct {
     struct data_ptr (*allocate)(void *self, size_t size);
     deleter_fn (*raw_deleter)(void *self);
@@ -53,6 +61,7 @@ static struct {
     struct shareable (*share)(void *self, void *data);
     void *(*base_of)(void *self, void *data, size_t *size);
     void (*empty_cache)(void *self, struct pair pool);
+    struct delta (*rewind)(void *self, int8_t device, void *state);
     deleter_fn deleter;
     void *(*operator_new)(size_t size);
 } native;
@@ -169,6 +178,17 @@ static void end_pool(void *self, int8_t device, struct pair pool)
     native.end_pool(self, device, pool);
 }
 
+/* torch.compile's graphs make tensors this way too. */
+static struct delta rewind_pool(void *self, int8_t device, void *state)
+{
+    struct delta delta = native.rewind(self, device, state);
+
+    for (struct data_ptr *pointer = delta.first; pointer < delta.end; pointer++)
+        if (pointer->deleter == native.deleter)
+            pointer->deleter = delete_tensor;
+    return delta;
+}
+
 /* The receiver takes a string of exactly this length for a bare CUDA handle. */
 static struct shareable share(void *self, void *data)
 {
@@ -217,6 +237,7 @@ static bool override(void *allocator)
         {METHOD("19beginAllocateToPoolEaSt4pairIyyESt8function"), begin_pool, &native.begin_pool,
          false},
         {METHOD("17endAllocateToPoolEaSt4pairIyyE"), end_pool, &native.end_pool, false},
+        {METHOD("22setCheckpointPoolStateEaSt10shared_ptr"), rewind_pool, &native.rewind, false},
         {METHOD("14shareIpcHandleEPv"), share, &native.share, false},
         {METHOD("17getBaseAllocationEPvPm"), base_of, &native.base_of, true},
         {METHOD("10emptyCacheE"), empty_cache, &native.empty_cache, true},

@@ -21,6 +21,7 @@
 #define MAX_NAME_LENGTH 4096
 #define MAX_LINE_TABLE_SIZE (512 << 10)
 #define CODE_UNIT_BYTES 2
+#define KNOWN_CODES 509
 #define REFERENCE_TAG_BITS ((uintptr_t)3)
 
 /* Reads a field of one of Python's structures. Needs `layout` in scope. */
@@ -98,6 +99,46 @@ static uint32_t intern_code(const struct cg_python_layout *layout, const char *c
     return cg_store_intern(&codes, (uintptr_t)code, parts, CG_COUNT(parts));
 }
 
+/* From 3.12 a code object has a serial number, which spares comparing it with its copy. */
+static uint32_t code_id(const struct cg_python_layout *layout, const char *code)
+{
+    static struct known_code {
+        const char *code;
+        const char *file; /* importing may rename it, and each interpreter counts for itself */
+        uint32_t version;
+        uint32_t id;
+    } known_codes[KNOWN_CODES];
+    struct known_code *known = &known_codes[((uintptr_t)code >> 4) % KNOWN_CODES];
+    const char *file = FIELD(char *, code, CG_PY_CODE_FILE);
+    uint32_t version =
+        layout->fields[CG_PY_CODE_VERSION] ? FIELD(uint32_t, code, CG_PY_CODE_VERSION) : 0;
+
+    if (!version)
+        return intern_code(layout, code);
+    if (known->code != code || known->version != version || known->file != file ||
+        !cg_store_is_fresh(&codes, known->id))
+        *known = (struct known_code){code, file, version, intern_code(layout, code)};
+    return known->id;
+}
+
+/* One operation makes tensors, a node and launches, all from the same place. */
+static cg_stack_id stack_id(const uint64_t *frames, size_t count)
+{
+    static struct {
+        cg_stack_id id;
+        size_t count;
+        uint64_t frames[CG_STACK_MAX_FRAMES];
+    } last;
+
+    if (count != last.count || memcmp(frames, last.frames, count * sizeof *frames) != 0 ||
+        !cg_store_is_fresh(&stacks, last.id)) {
+        last.id = cg_store_intern_words(&stacks, frames, count);
+        last.count = count;
+        memcpy(last.frames, frames, count * sizeof *frames);
+    }
+    return last.id;
+}
+
 static const char *bytecode_of(const struct cg_python_layout *layout, const char *frame,
                                const char *code)
 {
@@ -168,11 +209,11 @@ static cg_stack_id intern_stack(const struct cg_python *python, const char *thre
         const char *code = locate(python, frame, &instruction);
 
         if (code)
-            frames[count++] = (uint64_t)intern_code(layout, code) << 32 | (uint32_t)instruction;
+            frames[count++] = (uint64_t)code_id(layout, code) << 32 | (uint32_t)instruction;
         if (python->is_finalizing())
             return 0;
     }
-    return count ? cg_store_intern_words(&stacks, frames, count) : 0;
+    return count ? stack_id(frames, count) : 0;
 }
 
 cg_stack_id cg_python_capture(void)
@@ -180,7 +221,7 @@ cg_stack_id cg_python_capture(void)
     const struct cg_python *python = cg_python_readable();
     const char *thread = python && python->is_initialized() ? python->this_thread() : NULL;
 
-    if (!thread)
+    if (!thread || python->is_finalizing() || !innermost_frame(&python->layout, thread))
         return 0;
     pthread_mutex_lock(&lock);
     cg_stack_id id = intern_stack(python, thread);

@@ -21,6 +21,7 @@ enum cg_python_field {
     CG_PY_CODE_NAME,
     CG_PY_CODE_FIRST_LINE,
     CG_PY_CODE_LINE_TABLE,
+    CG_PY_CODE_VERSION, /* a serial number, or 0 */
     CG_PY_CODE_BYTECODE,
     CG_PY_CODE_BYTECODE_COPIES,
     CG_PY_CODE_FIRST_TRACEABLE, /* counted back from the bytecode */

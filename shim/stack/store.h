@@ -6,6 +6,7 @@
 #ifndef CG_STACK_STORE_H
 #define CG_STACK_STORE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -45,6 +46,12 @@ uint32_t cg_store_intern(struct cg_store *store, uint64_t hash, const struct cg_
 
 /* The same for an array of words, hashed by content. */
 uint32_t cg_store_intern_words(struct cg_store *store, const uint64_t *words, size_t count);
+
+/* Whether interning the record again would give this id. */
+static inline bool cg_store_is_fresh(const struct cg_store *store, uint32_t id)
+{
+    return id - store->memory->current.first_id < store->memory->current.count;
+}
 
 /* The record, aligned for words and valid until the next intern; NULL if it has expired. */
 const void *cg_store_find(const struct cg_store *store, uint32_t id, size_t *size);

@@ -62,7 +62,7 @@ static struct cg_object *install(uint64_t handle, struct cg_object *object)
     cg_object_release(cg_map_take(&objects, handle));
     if (object && objects.count < MOST_OBJECTS && cg_map_put(&objects, handle, object))
         return object;
-    if (object && !object->is_destroyed)
+    if (handle && object && !object->is_destroyed)
         cg_tally(CG_TALLY_DROPPED_DESCRIPTORS);
     cg_object_release(object);
     return NULL;

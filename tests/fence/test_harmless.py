@@ -80,7 +80,7 @@ def test_quarantine_is_bounded(fenced):
         print(count(b"cuMemAddressReserve") - count(b"cuMemAddressFree"))
         """
     )
-    assert 0 < int(succeeded(run).stdout) <= 2048 + 130
+    assert 0 < int(succeeded(run).stdout) <= 1024 + 130
 
 
 def test_capture(fenced):

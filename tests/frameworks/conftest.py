@@ -13,7 +13,7 @@ BUILDS = {"usual": [], "silent": ["-DSILENT"], "stripped": ["-s"]}
 PRELUDE = """
 from fence.prelude import *
 pool = CDLL(os.environ["POOL"])
-pool.tensor_new.restype = c_void_p
+pool.tensor_new.restype = pool.tensor_from_checkpoint.restype = c_void_p
 def tensor(size): return call(pool, "tensor_new", size)
 def delete(data): call(pool, "tensor_delete", data)
 """

@@ -7,6 +7,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace c10
 {
@@ -73,6 +74,10 @@ using Pool = std::pair<unsigned long long, unsigned long long>;
 struct Shareable {
     ptrdiff_t offset;
     std::string handle;
+};
+struct Delta {
+    std::vector<void *> freed;
+    std::vector<DataPtr> made;
 };
 struct Statistics {
     int64_t figures[12][3][4];
@@ -147,6 +152,14 @@ struct NativeCachingAllocator {
         is_in_pool = false;
     }
 
+    virtual Delta setCheckpointPoolState(int8_t, std::shared_ptr<size_t> size)
+    {
+        Delta delta;
+
+        delta.made.push_back(NativeCachingAllocator::allocate(*size));
+        return delta;
+    }
+
     virtual Shareable shareIpcHandle(void *)
     {
         return {0, std::string(66, 'n')};
@@ -186,6 +199,13 @@ EXPORT void *tensor_new(size_t size)
     } catch (const std::runtime_error &) {
         return nullptr;
     }
+}
+
+EXPORT void *tensor_from_checkpoint(size_t size)
+{
+    auto delta = allocator.load()->setCheckpointPoolState(0, std::make_shared<size_t>(size));
+
+    return tensors.emplace(delta.made[0].data, std::move(delta.made[0])).first->first;
 }
 
 EXPORT void tensor_delete(void *data)

@@ -36,7 +36,8 @@ def test_the_allocators_other_duties(with_pool):
         pooled, next_one = tensor(512), tensor(512)
         pool.use_pool(False)
         assert next_one == pooled + 512
-        assert all(call(pool, "has_standard_deleter", each) & 1 for each in (fenced, pooled))
+        for each in fenced, pooled, call(pool, "tensor_from_checkpoint", 512):
+            assert call(pool, "has_standard_deleter", each) & 1
         assert [call(pool, "record_stream", each, stream()) for each in (fenced, pooled)] == [0, 1]
         assert [call(pool, "handle_length", each) for each in (fenced, pooled)] == [64, 66]
         assert pool.allocated_bytes() == (4096 if os.uname().machine == "x86_64" else 0)

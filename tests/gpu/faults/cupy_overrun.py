@@ -19,7 +19,6 @@ if "--repaired" in sys.argv:
     index = 0
 elif sys.argv[1] == "freed":
     del data
-cupy.RawKernel(SOURCE, "raw_store")(
-    (1,), (1,), (numpy.uint64(address), numpy.int32(index))
-)  # GUILTY
+raw_store = cupy.RawKernel(SOURCE, "raw_store")
+raw_store((1,), (1,), (numpy.uint64(address), numpy.int32(index)))  # GUILTY
 cupy.cuda.runtime.deviceSynchronize()
