@@ -1,6 +1,7 @@
 """A trace is whole or absent, however the process or the disk gives out. Loading one checks it."""
 
 import errno
+import json
 import random
 import signal
 
@@ -48,6 +49,8 @@ def test_process_is_killed_at_each_step_of_writing(tmp_path, step):
 def test_disk_fails_at_each_step_of_writing(tmp_path, step, error):
     run = on_bad_disk(tmp_path, step, error)
     assert (run.returncode, len(run.messages)) == (0, 1), run.explain("expected one verdict")
-    assert "kernel fake_fault" in run.verdict
     assert len(list(tmp_path.iterdir())) == len(run.traces) == (step > FIRST_STEPS)
     assert ("printed on stderr" in run.verdict) == (step <= FIRST_STEPS)
+    if not run.traces:
+        run.traces = [json.loads(line) for line in run.stderr.split("\n") if line.startswith("{")]
+    assert_rightly_blamed(run)

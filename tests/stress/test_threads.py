@@ -7,13 +7,18 @@ import pytest
 from modes.blame import MODES, assert_healthy
 from stress.harness import IS_LONG, SEEDS, assert_one_verdict, stress
 
-from support.guarded import LIBRARY
-from support.traces import verdict_rows
+from support.guarded import BUILD, LIBRARY
 
 BUILDS = pytest.mark.parametrize("build", ["plain", "asan", "tsan"])
 STEPS = 300 if IS_LONG else 30
 
 pytestmark = [pytest.mark.parametrize("mode", MODES), pytest.mark.parametrize("seed", SEEDS)]
+
+
+def assert_line_is_the_programs(run):
+    frame = run.trace["culprit"]["calls"][0]["native_stack"][0]
+    assert Path(frame["module"]).is_relative_to(BUILD.resolve()), frame
+    assert "backtrace" not in frame.get("function", ""), frame
 
 
 @BUILDS
@@ -46,7 +51,7 @@ def test_fenced_free_never_breaks_another_threads_capture(tmp_path, mode, seed):
 def test_library_is_unloaded_and_loaded_again(tmp_path, build, mode, seed):
     run = stress(tmp_path, build, shim={"mode": mode}, seed=seed, steps=3 * STEPS, plugin=True)
     assert_one_verdict(run)
-    assert "stress.c:" in verdict_rows(run, "launched at")[0] or mode == "record"
+    assert_line_is_the_programs(run)
 
 
 # A forked child may find a lock of the sanitizer's own taken.
@@ -97,4 +102,4 @@ def test_second_preloaded_library(tmp_path, name, is_first, mode, seed):
         plugin=True,
     )
     assert_one_verdict(run)
-    assert "stress.c:" in verdict_rows(run, "launched at")[0] or mode == "record"
+    assert_line_is_the_programs(run)
