@@ -24,6 +24,12 @@ static bool captures_late(const struct cg_function *function)
     return function->effect == CG_EFFECT_SET && !function->check;
 }
 
+/* The driver's launch has the same shape, so the runtime's matters only if that is not reached. */
+static bool captures_on_failure(const struct cg_function *function)
+{
+    return function->check == CG_CHECK_RUNTIME_LAUNCH;
+}
+
 static struct cg_record *record_of(struct cg_call *call)
 {
     if (call->record)
@@ -35,7 +41,7 @@ static struct cg_record *record_of(struct cg_call *call)
         effect == CG_EFFECT_CREATE || effect == CG_EFFECT_SET || effect == CG_EFFECT_DERIVE;
     struct cg_record *enclosing = call->outer && !is_kept ? record_of(call->outer) : NULL;
     call->record = cg_record_new(call->function, call->args, enclosing);
-    if (call->record && !captures_late(call->function))
+    if (call->record && !captures_late(call->function) && !captures_on_failure(call->function))
         cg_arguments_capture_inputs(call->record, false);
     return call->record;
 }
@@ -160,7 +166,7 @@ static int apply_effect(struct cg_call *call, int status)
 {
     const struct cg_effect_hooks *hooks = &cg_effect_hooks[call->function->effect];
 
-    if (captures_late(call->function))
+    if (captures_late(call->function) || (status && captures_on_failure(call->function)))
         cg_arguments_capture_inputs(call->record, !status);
     if (!status)
         cg_arguments_capture_outputs(call->record);

@@ -40,6 +40,17 @@ static bool is_inside_nccl(const struct cg_record *record)
     return cg_stack_passes_through(stacks.native, "libnccl");
 }
 
+/*
+ * cuDNN and cuBLAS clear a workspace before many of their kernels. The driver checks a set's bounds
+ * at once, so it needs no breadcrumb of its own, unless it is to be waited for or freed under.
+ */
+static bool is_prelude(const struct cg_record *record)
+{
+    return record->function->effect == CG_EFFECT_TRANSFER && cg_options.mode == CG_MODE_RECORD &&
+           !cg_options.fence && cg_role_index(record->function, CG_ROLE_FILL) >= 0 &&
+           cg_record_is_in_library(record);
+}
+
 static void enter_lane(struct cg_work *work, struct cg_op *op)
 {
     struct cg_lane *lane = work->wait.lane;
@@ -69,7 +80,8 @@ void cg_work_begin(struct cg_work *work, struct cg_record *record, struct cg_gra
     atomic_store_explicit(&record->stream, (uintptr_t)work->wait.stream, memory_order_relaxed);
     if (lane)
         atomic_store_explicit(&record->device, lane->context->device, memory_order_relaxed);
-    bool is_followed = lane && !work->is_captured && !lane->context->has_faulted;
+    bool is_followed =
+        lane && !work->is_captured && !lane->context->has_faulted && !is_prelude(record);
     work->op = is_followed ? cg_pool_take(sizeof *work->op) : NULL;
     if (!work->op) {
         cg_graph_release(graph);

@@ -6,6 +6,7 @@
  *   FAKE_CUDA_VERSION   the driver's version (default 13000); above 13000, cuGetProcAddress has one
  *                       more ABI of cuCtxSynchronize, of type fake_future_synchronize_fn
  *   FAKE_CUDA_PAGEABLE  1 makes the GPUs claim that they reach pageable memory
+ *   FAKE_CUDA_CLEARS    if set, cuDNN and cuBLAS set the first byte of an output before its kernel
  *   FAKE_CUDA_WITHOUT   comma-separated driver functions that return CUDA_ERROR_NOT_SUPPORTED and
  *                       are absent from cuGetProcAddress; a name with no suffix covers every ABI
  *

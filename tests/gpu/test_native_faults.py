@@ -78,3 +78,8 @@ def test_argument_near_the_end_of_its_mapping_is_hinted_at(programs, mode):
 @pytest.mark.parametrize("mode", MODES)
 def test_repaired_tiles_are_silent(programs, mode):
     checks.assert_healthy(programs.run([*programs.native(WHOLE_TILES), "--repaired"], mode=mode))
+
+
+def test_breadcrumbs_work_after_many_resets(programs):
+    run = programs.run([*programs.native(BAD_KERNEL), "bad_write", "--after-resets"], mode="record")
+    checks.assert_exact(run, "bad_write", BAD_KERNEL, "GUILTY-bad_write")

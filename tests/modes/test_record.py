@@ -277,3 +277,23 @@ def test_exact_with_a_single_hardware_queue(program, mode):
         env={"CUDA_DEVICE_MAX_CONNECTIONS": 1},
     )
     assert_exact(run, "fake_fault")
+
+
+def test_a_librarys_own_set_needs_no_breadcrumb(program):
+    run = program(
+        """
+        from support.blas import blas, library
+        handle, data = make(library(), "cublasCreate_v2"), alloc(4096)
+        shape = dict(m=8, n=8, k=8, A=data, lda=8, B=data, ldb=8, ldc=8)
+        hold()
+        for output in alloc(256), alloc(4), alloc(256):
+            blas("Sgemm_v2", handle=handle, C=output, **shape)
+        print(*map(driver.fake_call_count, [b"cuMemsetD8Async", b"cuStreamWriteValue32_v2"]))
+        release(), synchronize()
+        """,
+        mode="record",
+        suppress="mem-*",
+        env={"FAKE_CUDA_CLEARS": 1},
+    )
+    assert run.stdout == "3 3\n"
+    assert run.culprit["buffers"][0]["allocation"]["size"] == 4

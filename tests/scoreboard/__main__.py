@@ -23,6 +23,7 @@ def parse_arguments():
     add("--page", type=Path, default=ROOT / "docs" / "scoreboard.md", help="gets the tables")
     add("--case", default="", metavar="PATTERN", help="only cases whose title or program matches")
     add("--tool", choices=TOOLS, action="append", help="only this tool; may be repeated")
+    add("--missing", action="store_true", help="only what has not run, or met the time limit")
     add("--jobs", type=int, default=min(cores, 12), help="runs at a time")
     add("--limit", type=float, default=60, metavar="SECONDS", help="for each run (default: 60)")
     add("--budget", type=float, default=float("inf"), metavar="SECONDS", help="start no run later")
@@ -54,11 +55,11 @@ def run(arguments):
     names, path = matching_cases(arguments.case), arguments.results
     if not machine.has_gpu() or not machine.NVCC:
         raise SystemExit("running needs an NVIDIA GPU and nvcc")
-    is_partial = arguments.case or arguments.tool
+    is_partial = arguments.case or arguments.tool or arguments.missing
     results = load(path) if is_partial and path.exists() else {"runs": {}}
     path.parent.mkdir(parents=True, exist_ok=True)
     limits = {name: getattr(arguments, name) for name in ("jobs", "limit", "budget")}
-    running.run_all(names, arguments.tool or TOOLS, results, path, **limits)
+    running.run_all(names, arguments.tool or TOOLS, results, path, arguments.missing, **limits)
     return results
 
 

@@ -24,7 +24,8 @@ class Case:
     limit: float = float("inf")
 
 
-INDEX = "index_elementwise_kernel"
+# Its launcher is as good a name, and the one in compute-sanitizer's backtrace.
+INDEX = "index_elementwise_kernel|gpu_index_kernel"
 # cuBLAS and cuDNN choose their own.
 VENDOR = (
     r"sm\d+_xmma|cutlass_\d+_|cutlass\d*(::)?Kernel|nvjet_|[a-z0-9]_[sh]gemm_\d|gemmSN|splitKreduce"

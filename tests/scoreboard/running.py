@@ -105,7 +105,13 @@ def available(tools):
             yield tool
 
 
-def run_all(names, tools, results, path, *, jobs, limit, budget):
+def is_settled(results, name, tool):
+    """A run that met the time limit may only have been held up by another's core dump."""
+    result = results["runs"].get(name, {}).get(tool)
+    return result and not any(step["timed_out"] for step in result["steps"])
+
+
+def run_all(names, tools, results, path, only_missing, *, jobs, limit, budget):
     """Adds to `results`, and saves them after each run. None starts after `budget` seconds."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # The host's dumps would take gigabytes.
     deadline = time.monotonic() + budget
@@ -126,6 +132,7 @@ def run_all(names, tools, results, path, *, jobs, limit, budget):
             pool.submit(attempt, CASES[name], tool): (name, tool)
             for name in names
             for tool in tools
+            if not (only_missing and is_settled(results, name, tool))
         }
         for finished in as_completed(attempts):
             name, tool = attempts[finished]

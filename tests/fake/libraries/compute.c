@@ -1,5 +1,7 @@
 #include "compute.h"
 
+#include <stdlib.h>
+
 bool compute_context_works(void)
 {
     return cudaFree(NULL) == cudaSuccess;
@@ -17,6 +19,8 @@ bool compute_launch(const char *name, void *output, size_t bytes, cudaStream_t s
     float value = 1;
     void *params[] = {&output, &last, &value};
 
+    if (getenv("FAKE_CUDA_CLEARS"))
+        cudaMemsetAsync(output, 0, 1, stream);
     return cudaLaunchKernel(name, (dim3){1, 1, 1}, (dim3){128, 1, 1}, params, 0, stream) ==
            cudaSuccess;
 }

@@ -56,6 +56,12 @@ static void step(char **argv, int *data, bool faulty)
 
 int main(int, char **argv)
 {
+    // More contexts than the shim lets rest, so that it reuses one.
+    for (int i = 0; has_argument(argv, "--after-resets") && i < 10; i++) {
+        innocent<<<1, 1>>>(device_zeros<int>(1));
+        CHECK(cudaDeviceReset());
+    }
+
     int *data = device_zeros<int>(64);
 
     // Loading a kernel at its first launch synchronises, so run everything once beforehand.

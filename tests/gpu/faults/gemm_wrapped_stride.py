@@ -1,6 +1,7 @@
 """A strided-batched GEMM whose batch stride went through an int and came out negative."""
 
 import ctypes
+import sys
 from ctypes import byref, c_float, c_int, c_longlong, c_void_p
 
 import torch
@@ -28,4 +29,5 @@ output = matrix(product, AREA)
 print("before", flush=True)
 status = cublas.cublasSgemmStridedBatched(handle, *shape, *inputs, *output, BATCHES)  # GUILTY
 print("after", flush=True)
-assert status == 0 and (product == SIDE).all()
+if status != 0 or not (product == SIDE).all():
+    sys.exit(f"status {status}, or a wrong product")

@@ -102,7 +102,7 @@ int main(int, char **argv)
         open_shared();
         return 0;
     }
-    if (has_argument(argv, "reset"))
+    for (int i = 0; has_argument(argv, "reset") && i < 2; i++)
         reset();
 
     int *counter = device_zeros<int>(1);

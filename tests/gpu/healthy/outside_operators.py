@@ -24,6 +24,11 @@ SAMPLES = os.environ.get("OPERATOR_SAMPLES", "3")
 DTYPES = os.environ.get("OPERATOR_DTYPES", "float32,bfloat16").split(",")
 
 
+# In PyTorch 2.11 its deterministic backward reads before its input when the padding is negative,
+# so the result is whatever lies there.
+FAULTY = {"nn.functional.pad.reflect"}
+
+
 def chosen(samples):
     """Spread out, since the first samples tend to be scalars and empty tensors."""
     if SAMPLES == "all":
@@ -86,7 +91,11 @@ def case(results, entry, dtype):
 def all_cases():
     for name in DTYPES:
         dtype = getattr(torch, name)
-        operators = [entry for entry in op_db if entry.supports_dtype(dtype, device)]
+        operators = [
+            entry
+            for entry in op_db
+            if entry.supports_dtype(dtype, device) and entry.full_name not in FAULTY
+        ]
         modules = [entry for entry in module_db if dtype in entry.supported_dtypes(device)]
         for entry in modules:
             yield f"{entry.name} {name}", functools.partial(case, module_results, entry, dtype)
