@@ -116,6 +116,16 @@ static bool should_follow(const struct cg_function *function)
            (cg_phase == CG_PHASE_FORKED && function->effect == CG_EFFECT_INIT);
 }
 
+static bool needs_record(const struct cg_call *call)
+{
+    const struct cg_function *function = call->function;
+
+    if (function->effect == CG_EFFECT_POINTER_QUERY)
+        return cg_options.fence && cg_pointer_query_matters(call);
+    return function->effect || function->check ||
+           (!call->outer && !(function->flags & CG_FLAG_QUIET));
+}
+
 /* Stands in for any function that returns a status. */
 static int give_answer(void)
 {
@@ -143,7 +153,7 @@ void *cg_enter(struct cg_call *call, unsigned entry, const uint64_t *args)
     call->record = call->displaced = NULL;
     call->is_entered = call->is_listed = call->is_explained = call->is_answered = false;
     cg_thread.current = call;
-    if (function->effect || function->check || (!outer && !(function->flags & CG_FLAG_QUIET)))
+    if (needs_record(call))
         enter_recorded(call);
     return CG_UNLIKELY(call->is_answered) ? (void *)give_answer : real;
 }

@@ -140,6 +140,7 @@ const struct cg_effect_hooks cg_effect_hooks[CG_EFFECT_TOTAL] = {
     [CG_EFFECT_FREE] = {cg_before_free, cg_after_free, NULL},
     [CG_EFFECT_SHARE] = {.before = cg_before_share},
     [CG_EFFECT_RANGE_QUERY] = {.before = cg_before_range_query},
+    [CG_EFFECT_POINTER_QUERY] = {.after = cg_after_pointer_query},
     [CG_EFFECT_POOL_OPEN] = {.succeeded = cg_pool_opened},
     [CG_EFFECT_POOL_CHOOSE] = {.succeeded = cg_pool_chosen},
     [CG_EFFECT_PHYSICAL_CREATE] = {.after = cg_after_physical_create},

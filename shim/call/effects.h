@@ -61,6 +61,9 @@ void cg_before_free(struct cg_call *call);
 void cg_free_unrecorded(struct cg_call *call);
 void cg_before_share(struct cg_call *call);
 void cg_before_range_query(struct cg_call *call);
+/* Triton asks about each argument of a launch, so only a query for a range gets a record. */
+bool cg_pointer_query_matters(const struct cg_call *call);
+int cg_after_pointer_query(struct cg_call *call, int status);
 void cg_pool_opened(struct cg_record *record);
 void cg_pool_chosen(struct cg_record *record);
 void cg_route_copy(struct cg_call *call);

@@ -11,6 +11,7 @@
 #include "gpu/probe.h"
 #include "gpu/streams.h"
 #include "rules/memory_facts.h"
+#include "state/devices.h"
 
 /* The program may then export what it allocates, or count on the pool's properties. */
 static CG_PROCESS_STATE atomic_bool has_own_pool;
@@ -191,6 +192,46 @@ void cg_before_range_query(struct cg_call *call)
     answer(call, CUDA_SUCCESS);
 }
 
+static bool asks_for_one(const struct cg_call *call)
+{
+    return call->function->param_count == 3;
+}
+
+static bool is_of_range(CUpointer_attribute attribute)
+{
+    return attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ||
+           attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE;
+}
+
+bool cg_pointer_query_matters(const struct cg_call *call)
+{
+    /* A list is not known to be readable until the driver has read it. */
+    return !asks_for_one(call) || is_of_range((CUpointer_attribute)call->args[1]);
+}
+
+/* The driver gives the mapping's range, and programs share a buffer by its offset from the start.
+ */
+int cg_after_pointer_query(struct cg_call *call, int status)
+{
+    const uint64_t *args = call->args;
+    bool is_one = asks_for_one(call);
+    CUpointer_attribute only = (CUpointer_attribute)args[1];
+    const CUpointer_attribute *attributes = is_one ? &only : (const void *)args[1];
+    void *const *results = is_one ? (const void *)args : (const void *)args[2];
+    uint64_t address = args[call->function->param_count - 1];
+    struct cg_fenced buffer;
+
+    for (unsigned i = 0; !status && i < (is_one ? 1 : (unsigned)args[0]); i++)
+        if (is_of_range(attributes[i]) && results[i] &&
+            (cg_fence_find(address, &buffer) || cg_sharing_find(address, &buffer)) &&
+            !is_from_nccl(call->record))
+            memcpy(results[i],
+                   attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE ? &buffer.size
+                                                                    : &buffer.address,
+                   sizeof(uint64_t));
+    return status;
+}
+
 void cg_pool_opened(struct cg_record *record)
 {
     const CUmemAccessDesc *grants = (const void *)cg_record_arg(record, CG_ROLE_PROPERTIES);
@@ -227,7 +268,9 @@ void cg_route_copy(struct cg_call *call)
     if (strstr(call->function->name, "Peer") || !cg_allocation_find(to, &target) ||
         !cg_allocation_find(from, &source) || !(target.is_fenced || source.is_fenced) ||
         !cg_is_plain_memory(&target) || !cg_is_plain_memory(&source) ||
-        target.device == source.device)
+        target.device == source.device ||
+        (cg_peer_access_enabled(target.device, source.device) &&
+         cg_peer_access_enabled(source.device, target.device)))
         return;
 
     CUcontext target_context = (CUcontext)target.context;

@@ -324,3 +324,17 @@ bool cg_canary_check_now(struct cg_slot *slot)
     slot->is_stuck = !is_done;
     return is_done;
 }
+
+bool cg_canaries_are_settled(const struct cg_arena *arena)
+{
+    CUcontext popped;
+
+    if (!arena->is_alive)
+        return true;
+    if (CG_DRIVER(cuCtxPushCurrent_v2, arena->context) != CUDA_SUCCESS)
+        return false;
+
+    bool is_idle = cg_probe_stream(arena->canaries->stream) == CUDA_SUCCESS;
+    CG_DRIVER(cuCtxPopCurrent_v2, &popped);
+    return is_idle;
+}

@@ -36,6 +36,9 @@ void cg_canaries_collect(struct cg_arena *arena);
 /* Looks at once. False if the GPU would not answer in time, and may yet read the slot. */
 bool cg_canary_check_now(struct cg_slot *slot);
 
+/* Whether every look that was made at once has run. Only for an arena that has canaries. */
+bool cg_canaries_are_settled(const struct cg_arena *arena);
+
 /* Drops the looks of an arena whose context has ended. */
 void cg_canaries_end(struct cg_arena *arena);
 

@@ -20,6 +20,8 @@
 /* Parts of the GPU's memory: for padding unless the settings say, and always left free. */
 #define PADDING_SHARE 8
 #define HEADROOM_SHARE 16
+/* And the most by which idle slots that unfinished work holds may exceed their allowance. */
+#define BACKLOG_SHARE 8
 /* Idle slots may take as much as the busy ones ever did, and this much more. */
 #define IDLE_ALLOWANCE (UINT64_C(256) << 20)
 /* Reuse hides a use of the slot's last buffer, so it waits until this much more has been freed. */
@@ -58,6 +60,7 @@ static struct cg_arena *create_arena(CUcontext context, uint64_t id)
                                .is_alive = true,
                                .memory_total = device->memory_total};
     TAILQ_INIT(&arena->idle);
+    TAILQ_INIT(&arena->stuck);
     cg_mapping_prepare(arena, index);
     if (!arena->granule)
         cg_limit_announce("Nothing is fenced on a GPU that has no virtual memory management.");
@@ -192,6 +195,19 @@ static uint64_t create_if_room(struct cg_arena *arena, const struct cg_need *nee
     return address;
 }
 
+/* Behind a kernel that never ends nothing can be retired, and idle slots would fill the GPU. */
+static bool clear_backlog(struct cg_arena *arena, uint64_t most_idle)
+{
+    cg_retire_down_to(arena, most_idle);
+    cg_slots_lock();
+    bool is_cleared = arena->idle_bytes <= most_idle + arena->memory_total / BACKLOG_SHARE;
+    cg_slots_unlock();
+    if (!is_cleared)
+        cg_limit_announce("New buffers go unfenced while unfinished work keeps too many freed ones "
+                          "mapped.");
+    return is_cleared;
+}
+
 static uint64_t place(struct cg_arena *arena, const struct cg_need *need)
 {
     uint64_t budget = cg_options.fence_budget ? (uint64_t)cg_options.fence_budget << 20
@@ -213,8 +229,8 @@ static uint64_t place(struct cg_arena *arena, const struct cg_need *need)
         return address;
 
     int64_t start = cg_now();
-    if (is_crowded)
-        cg_retire_down_to(arena, most_idle);
+    if (is_crowded && !clear_backlog(arena, most_idle))
+        return 0;
     address = create_if_room(arena, need);
     cg_retire_note_replacement(start);
     return address;
@@ -286,7 +302,7 @@ bool cg_fence_trim(void)
 
     for (struct cg_arena *arena = arenas; arena; arena = arena->next) {
         cg_slots_lock();
-        had_any |= arena->idle_bytes > 0;
+        had_any |= arena->idle_bytes > 0 || !TAILQ_EMPTY(&arena->stuck);
         cg_slots_unlock();
         cg_retire_down_to(arena, 0);
     }

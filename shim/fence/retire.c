@@ -64,6 +64,32 @@ static void unmap(struct cg_slot *slot)
     free(oldest);
 }
 
+static void add_stuck(struct cg_slot *slot)
+{
+    cg_slots_lock();
+    TAILQ_INSERT_TAIL(&slot->arena->stuck, slot, by_age);
+    cg_slots_unlock();
+}
+
+/* Each is taken before the stream is asked, so that the answer covers its look. */
+static void unmap_stuck(struct cg_arena *arena)
+{
+    for (;;) {
+        cg_slots_lock();
+        struct cg_slot *slot = TAILQ_FIRST(&arena->stuck);
+        if (slot)
+            TAILQ_REMOVE(&arena->stuck, slot, by_age);
+        cg_slots_unlock();
+        if (!slot)
+            return;
+        if (!cg_canaries_are_settled(arena)) {
+            add_stuck(slot);
+            return;
+        }
+        unmap(slot);
+    }
+}
+
 enum outcome { NONE_IDLE, STILL_IN_USE, RETIRED };
 
 /* The slot at `address`, or without one the arena's oldest, if more than `most` bytes are idle. */
@@ -83,9 +109,12 @@ static enum outcome try_one(struct cg_arena *arena, uint64_t address, uint64_t m
 
     if (outcome != RETIRED)
         return outcome;
-    /* A look that is stuck behind other work would fault once it ran, so then the memory stays. */
+    /* A look that is stuck behind other work would fault once it ran, so the memory waits for it.
+     */
     if (cg_canary_check_now(slot))
         unmap(slot);
+    else
+        add_stuck(slot);
     return outcome;
 }
 
@@ -96,6 +125,7 @@ void cg_retire_some(struct cg_arena *arena)
 
     uint64_t finished_seq = cg_progress_oldest_unfinished();
     cg_canaries_collect(arena);
+    unmap_stuck(arena);
     for (int64_t start = cg_now(); has_time() && try_one(arena, 0, 0, finished_seq) == RETIRED;
          start = cg_now()) {
         charge(start);
@@ -131,6 +161,7 @@ static void insist(struct cg_arena *arena, uint64_t address, uint64_t most)
 void cg_retire_down_to(struct cg_arena *arena, uint64_t most)
 {
     insist(arena, 0, most);
+    unmap_stuck(arena);
 }
 
 void cg_retire_at(uint64_t address)
@@ -151,6 +182,7 @@ void cg_retire_at(uint64_t address)
 
 void cg_retire_all(struct cg_arena *arena)
 {
+    unmap_stuck(arena);
     for (uint64_t at = 0;;) {
         cg_slots_lock();
         struct cg_slot *slot = cg_slot_after(at);

@@ -14,7 +14,9 @@
 #include "state/blocks.h"
 #include "state/devices.h"
 
-static CG_PROCESS_STATE _Atomic uint64_t additions_seen;
+/* Per thread, since another's block may come between a new segment and its first one. */
+static CG_THREAD_STATE uint64_t additions_seen;
+static CG_PROCESS_STATE atomic_bool has_blocks;
 static CG_PROCESS_STATE const char *_Atomic changes[4];
 
 /* There are more tensors than launches, so the native stack is taken only for want of a line. */
@@ -46,6 +48,7 @@ void cg_tensor_block_made(const struct cg_framework *framework, uint64_t base, u
     /* A pool asks the driver for memory only when it is about to hand some of it out. */
     if (CG_UNLIKELY(additions != additions_seen)) {
         additions_seen = additions;
+        has_blocks = true;
         cg_allocations_mark(base, size, CG_USE_POOL);
     }
     if (cg_probes_forbidden() && cg_stream_is_capturing(stream_named(stream)))
@@ -66,7 +69,7 @@ void cg_tensor_block_freed(const struct cg_framework *framework, uint64_t base)
 
 bool cg_tensor_blocks_seen(void)
 {
-    return additions_seen != 0;
+    return has_blocks;
 }
 
 /* The runtime would do the same at its next call, and a pool's first allocation is one. */

@@ -94,8 +94,9 @@ static bool check_block(struct cg_record *call, const struct cg_buffer *buffer,
         if (CG_LIKELY(fits(buffer, &block.range)))
             return true;
     }
-    /* Tools that save or move a pool's memory take each segment whole. */
-    if (buffer->address == segment->base && buffer->high == segment->size)
+    /* Tools that save or move a pool's memory copy each segment whole. */
+    if (call->function->api <= CG_API_RUNTIME && buffer->address == segment->base &&
+        buffer->high == segment->size)
         return false;
     if (!cg_block_find_as_of(buffer->address, call->seq, segment, &block))
         return false;

@@ -171,6 +171,44 @@ def test_idle_memory_gives_way_to_the_programs_own_mappings(fenced):
     succeeded(run).assert_silent()
 
 
+def test_endless_kernel_does_not_let_freed_buffers_fill_the_gpu(fenced):
+    run = fenced(
+        """
+        flag, on = Flag(), stream()
+        whole = free_bytes()
+        flag.wait(on=stream())
+        for step in range(100):
+            free_async(alloc_async((128 + 2 * step) * MIB, on), on)
+        assert free_bytes() > whole * 3 // 4
+        flag.words[0] = 1
+        assert synchronize() == 0 and not flag.timed_out
+        """,
+        mode="record",
+        wait_seconds=0.01,
+    )
+    (message,) = succeeded(run).messages
+    assert "unfinished work" in message
+
+
+def test_memory_comes_back_after_a_late_look_at_its_canary(fenced):
+    run = fenced(
+        """
+        on = stream()
+        whole = free_bytes()
+        data = alloc_async(whole // 2 + 4, on)
+        hold()
+        free_async(data, on)
+        assert is_mapped(data)
+        release()
+        assert synchronize() == 0
+        alloc(whole * 3 // 4)
+        """,
+        mode="record",
+        wait_seconds=0.05,
+    )
+    succeeded(run).assert_silent()
+
+
 def test_reset_takes_fenced_memory_with_it(fenced):
     run = fenced("""
         whole = free_bytes()
@@ -189,6 +227,21 @@ def test_address_range_is_the_buffers(fenced):
         assert cu("cuMemGetAddressRange_v2", byref(base), byref(size), data + 100) == 0
         assert (base.value, size.value) == (data, 4000)
         assert cu("cuMemFree_v2", data + 512) == 1
+    """)
+    succeeded(run)
+
+
+def test_range_attributes_are_the_buffers(fenced):
+    run = fenced("""
+        START, SIZE, TYPE = 11, 12, 2
+        data, values = alloc(4000), [c_size_t() for _ in range(3)]
+        for value, attribute in zip(values, (START, TYPE, SIZE)):
+            assert cu("cuPointerGetAttribute", byref(value), attribute, data + 100) == 0
+        assert [value.value for value in values] == [data, 2, 4000]
+        results = (c_void_p * 3)(*map(addressof, values))
+        assert cu("cuPointerGetAttributes", 3, (c_int * 3)(SIZE, TYPE, START), results, data) == 0
+        assert [value.value for value in values] == [4000, 2, data]
+        assert cu("cuPointerGetAttributes", 3, 0, results, data) == 1
     """)
     succeeded(run)
 
@@ -219,6 +272,22 @@ def test_peer_access_is_as_for_plain_memory(fenced, enabled):
         env={"FAKE_CUDA_DEVICES": 2},
     )
     assert run.stdout == ("0\n" if enabled else "700\n")
+
+
+def test_copy_between_peers_is_left_as_it_is(fenced):
+    run = fenced(
+        """
+        source = alloc(512)
+        other = start(1)
+        target = alloc(512)
+        assert cu("cuCtxEnablePeerAccess", context, 0) == 0
+        cu("cuCtxSetCurrent", context)
+        assert cu("cuCtxEnablePeerAccess", other, 0) == 0
+        assert cu("cuMemcpy", target, source, 512) == driver.fake_call_count(b"cuMemcpyPeer") == 0
+        """,
+        env={"FAKE_CUDA_DEVICES": 2},
+    )
+    succeeded(run).assert_silent()
 
 
 SHARING = """

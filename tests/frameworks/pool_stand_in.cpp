@@ -208,6 +208,11 @@ EXPORT void *tensor_from_checkpoint(size_t size)
     return tensors.emplace(delta.made[0].data, std::move(delta.made[0])).first->first;
 }
 
+EXPORT void report_block(void *block, int64_t size)
+{
+    c10::cuda::CUDACachingAllocator::Native::report(block, size);
+}
+
 EXPORT void tensor_delete(void *data)
 {
     tensors.erase(data);

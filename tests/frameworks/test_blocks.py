@@ -32,6 +32,28 @@ def test_whole_segment_may_be_copied(with_pool):
     succeeded(run).assert_silent()
 
 
+def test_overrun_to_the_segments_very_end_is_no_whole_copy(with_pool):
+    run = with_pool("""
+        from support.blas import blas
+        x, y = tensor(MIB), alloc(2 * MIB)
+        blas("Sdot_v2", n=MIB // 2, x=x, incx=1, y=y, incy=1, result=pinned(4))
+    """)
+    assert_breaks(run, "mem-overrun", "tensor's block of 1048576")
+
+
+def test_segment_is_judged_although_another_threads_block_came_first(with_pool):
+    run = with_pool("""
+        import threading
+        tensor(512)
+        segment = alloc(2 * MIB)
+        other = threading.Thread(target=tensor, args=[512])
+        other.start(), other.join()
+        call(pool, "report_block", segment, 512)
+        cu("cuMemsetD8_v2", segment, 0, 513)
+    """)
+    assert_breaks(run, "mem-overrun", "tensor's block of 512")
+
+
 def test_dead_tensor_in_a_call_is_a_warning(with_pool, tmp_path):
     run = with_pool(
         """

@@ -39,6 +39,7 @@ enum cg_effect {
     CG_EFFECT_FREE, /* makes memory unusable */
     CG_EFFECT_SHARE, /* gives a handle by which another process can open memory */
     CG_EFFECT_RANGE_QUERY, /* asks which allocation holds an address */
+    CG_EFFECT_POINTER_QUERY, /* asks for attributes of an address */
     CG_EFFECT_POOL_OPEN, /* gives other devices access to a memory pool */
     CG_EFFECT_POOL_CHOOSE, /* replaces the pool that stream-ordered allocations come from */
     CG_EFFECT_PHYSICAL_CREATE, /* creates memory for a later mapping */
@@ -57,7 +58,7 @@ enum cg_effect {
     CG_EFFECT_GRAPH_LAUNCH, /* enqueues an executable graph */
     CG_EFFECT_GRAPH_RELEASE, /* destroys an executable graph */
 };
-#define CG_EFFECT_TOTAL 43
+#define CG_EFFECT_TOTAL 44
 enum cg_memory {
     CG_MEMORY_NONE,
     CG_MEMORY_DEVICE, /* plain device memory */
