@@ -3,8 +3,10 @@
  * sharing between processes; so its allocator stays, and only some of its methods are overridden.
  * The originals may throw, so they are called with nothing held.
  */
+#include <dlfcn.h>
 #include <string.h>
 
+#include "base/loader.h"
 #include "base/map.h"
 #include "base/process.h"
 #include "base/util.h"
@@ -17,6 +19,7 @@
 
 #define CURRENT_ALLOCATOR "_ZN3c104cuda20CUDACachingAllocator9allocatorE"
 #define OPERATOR_NEW "_Znwm"
+#define OLD_STRING_FROM_BYTES "_ZNSsC1EPKcmRKSaIcE"
 #define METHOD(name) CG_PYTORCH_ALLOCATOR name
 
 typedef void (*deleter_fn)(void *context);
@@ -43,6 +46,12 @@ struct shareable {
     size_t capacity[2];
 };
 
+/* The same up to PyTorch 2.6, whose wheels have the std::string from before C++11. */
+struct old_shareable {
+    ptrdiff_t offset;
+    char *text;
+};
+
 /* CheckpointDelta: two vectors. */
 struct delta {
     void *freed[3];
@@ -59,11 +68,14 @@ static struct {
     void (*begin_pool)(void *self, int8_t device, struct pair pool, void *filter);
     void (*end_pool)(void *self, int8_t device, struct pair pool);
     struct shareable (*share)(void *self, void *data);
+    void *(*share_old)(struct old_shareable *result, void *self, void *data);
+    void (*annotate)(void *self, const void *data, const void *text);
     void *(*base_of)(void *self, void *data, size_t *size);
     void (*empty_cache)(void *self, struct pair pool);
     struct delta (*rewind)(void *self, int8_t device, void *state);
     deleter_fn deleter;
     void *(*operator_new)(size_t size);
+    void (*make_old_string)(char **string, const void *bytes, size_t count, const void *allocator);
 } native;
 
 static atomic_bool is_adopted;
@@ -189,20 +201,48 @@ static struct delta rewind_pool(void *self, int8_t device, void *state)
     return delta;
 }
 
+static bool export_fenced(void *data, CUipcMemHandle *handle, ptrdiff_t *offset)
+{
+    struct cg_fenced buffer;
+
+    if (!cg_fence_find((uintptr_t)data, &buffer))
+        return false;
+    *offset = (ptrdiff_t)((uintptr_t)data - buffer.address);
+    return cg_sharing_export(handle, buffer.address) == CUDA_SUCCESS;
+}
+
 /* The receiver takes a string of exactly this length for a bare CUDA handle. */
 static struct shareable share(void *self, void *data)
 {
-    struct cg_fenced buffer;
     CUipcMemHandle handle;
+    ptrdiff_t offset;
 
-    if (!cg_fence_find((uintptr_t)data, &buffer) ||
-        cg_sharing_export(&handle, buffer.address) != CUDA_SUCCESS)
+    if (!export_fenced(data, &handle, &offset))
         return native.share(self, data);
 
     char *text = native.operator_new(sizeof handle + 1);
     *(char *)mempcpy(text, &handle, sizeof handle) = '\0';
-    return (struct shareable){
-        (ptrdiff_t)((uintptr_t)data - buffer.address), text, sizeof handle, {sizeof handle}};
+    return (struct shareable){offset, text, sizeof handle, {sizeof handle}};
+}
+
+/* C would return so small a struct in registers. On x86-64 the address for it comes first. */
+__attribute__((unused)) static void *share_old(struct old_shareable *result, void *self, void *data)
+{
+    CUipcMemHandle handle;
+
+    if (!export_fenced(data, &handle, &result->offset))
+        return native.share_old(result, self, data);
+    native.make_old_string(&result->text, &handle, sizeof handle, &(char){0});
+    return result;
+}
+
+/* The original throws for memory that is not its own. */
+static void annotate(void *self, const void *data, const void *text)
+{
+    struct cg_fenced buffer;
+
+    if (!cg_fence_find((uintptr_t)data, &buffer))
+        native.annotate(self, data, text);
 }
 
 static void *base_of(void *self, void *data, size_t *size)
@@ -222,13 +262,38 @@ static void empty_cache(void *self, struct pair pool)
     native.empty_cache(self, pool);
 }
 
+static bool has_method(const void *allocator, const char *name, void *original)
+{
+    return cg_vtable_find(allocator, &(struct cg_override){name, NULL, original, false}, 1);
+}
+
+/* The mangling of name() shows which std::string a handle is. False if it is neither. */
+static bool choose_sharing(const void *allocator, struct cg_override *sharing)
+{
+    const char *method = METHOD("14shareIpcHandleEPv");
+
+    if (has_method(allocator, METHOD("4nameB5cxx11Ev"), NULL)) {
+        *sharing = (struct cg_override){method, share, &native.share, false};
+        native.operator_new = cg_pytorch_symbol(OPERATOR_NEW);
+        return native.operator_new != NULL;
+    }
+#if defined(__x86_64__)
+    /* Before 2.5 there is no such method, and the handle comes from the driver. */
+    *sharing = (struct cg_override){method, share_old, &native.share_old, true};
+    native.make_old_string = cg_pytorch_symbol(OLD_STRING_FROM_BYTES);
+#endif
+    return native.make_old_string && has_method(allocator, METHOD("4nameEv"), NULL);
+}
+
 static bool override(void *allocator)
 {
-    /* The deleter must be known before the table is in place. The name shows the ABI of strings. */
-    const struct cg_override survey[] = {
-        {METHOD("11raw_deleterEv"), NULL, &native.raw_deleter, false},
-        {METHOD("4nameB5cxx11Ev"), NULL, NULL, false},
-    };
+    struct cg_override sharing;
+
+    /* The deleter must be known before the table is in place. */
+    if (!has_method(allocator, METHOD("11raw_deleterEv"), &native.raw_deleter) ||
+        !choose_sharing(allocator, &sharing))
+        return false;
+
     const struct cg_override overrides[] = {
         {METHOD("8allocateEm"), allocate, &native.allocate, false},
         {METHOD("11raw_deleterEv"), raw_deleter, NULL, false},
@@ -238,15 +303,13 @@ static bool override(void *allocator)
          false},
         {METHOD("17endAllocateToPoolEaSt4pairIyyE"), end_pool, &native.end_pool, false},
         {METHOD("22setCheckpointPoolStateEaSt10shared_ptr"), rewind_pool, &native.rewind, false},
-        {METHOD("14shareIpcHandleEPv"), share, &native.share, false},
+        sharing,
+        {METHOD("14annotateMemoryEPKvRK"), annotate, &native.annotate, true},
         {METHOD("17getBaseAllocationEPvPm"), base_of, &native.base_of, true},
         {METHOD("10emptyCacheE"), empty_cache, &native.empty_cache, true},
     };
     struct cg_override all[CG_COUNT(overrides) + CG_PYTORCH_STATISTICS_OVERRIDES];
 
-    native.operator_new = cg_pytorch_symbol(OPERATOR_NEW);
-    if (!native.operator_new || !cg_vtable_find(allocator, survey, CG_COUNT(survey)))
-        return false;
     native.deleter = native.raw_deleter(allocator);
     epoch = cg_process_epoch();
     memcpy(all, overrides, sizeof overrides);
@@ -255,11 +318,21 @@ static bool override(void *allocator)
                                   cg_pytorch_statistics_start(all + CG_COUNT(overrides)));
 }
 
+/* An executable that names the variable holds the copy that counts, and the library's stays NULL.
+ */
+static void *current_allocator(void)
+{
+    void *const _Atomic *current = cg_pytorch_symbol(CURRENT_ALLOCATOR);
+
+    if (current && !*current)
+        current = cg_loader_find(RTLD_DEFAULT, CURRENT_ALLOCATOR, NULL);
+    return current ? *current : NULL;
+}
+
 void cg_pytorch_adopt(void)
 {
     static atomic_bool has_tried;
-    void *const _Atomic *current = has_tried ? NULL : cg_pytorch_symbol(CURRENT_ALLOCATOR);
-    void *allocator = current ? *current : NULL;
+    void *allocator = has_tried ? NULL : current_allocator();
 
     /* Its other allocators go to the driver for each tensor, and are fenced there. */
     if (!allocator || atomic_exchange(&has_tried, true) ||

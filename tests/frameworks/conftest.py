@@ -8,7 +8,12 @@ from support.native import compile_c
 from support.programs import FAKES, run_python
 
 SOURCE = Path(__file__).resolve().parent / "pool_stand_in.cpp"
-BUILDS = {"usual": [], "silent": ["-DSILENT"], "stripped": ["-s"]}
+BUILDS = {
+    "usual": [],
+    "silent": ["-DSILENT"],
+    "stripped": ["-s"],
+    "old strings": ["-D_GLIBCXX_USE_CXX11_ABI=0"],
+}
 
 PRELUDE = """
 from fence.prelude import *

@@ -88,7 +88,7 @@ namespace Native
 constexpr size_t SEGMENT = 2 << 20;
 static std::map<char *, size_t> blocks;
 static char *segments[2];
-static int streams_recorded;
+static int streams_recorded, annotations;
 
 static void report(void *block, int64_t size)
 {
@@ -163,6 +163,13 @@ struct NativeCachingAllocator {
     virtual Shareable shareIpcHandle(void *)
     {
         return {0, std::string(66, 'n')};
+    }
+
+    virtual void annotateMemory(const void *block, const std::string &)
+    {
+        if (!blocks.count((char *)block))
+            throw std::runtime_error("not a block");
+        annotations++;
     }
 
     virtual Statistics getDeviceStats(int8_t)
@@ -245,6 +252,12 @@ EXPORT void use_pool(bool is_on)
 EXPORT size_t handle_length(void *data)
 {
     return allocator.load()->shareIpcHandle(data).handle.size();
+}
+
+EXPORT int annotate(void *data)
+{
+    allocator.load()->annotateMemory(data, "note");
+    return c10::cuda::CUDACachingAllocator::Native::annotations;
 }
 
 EXPORT int64_t allocated_bytes()

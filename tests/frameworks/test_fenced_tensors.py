@@ -1,10 +1,12 @@
 """Each tensor and array gets a fence of its own."""
 
+import platform
 import textwrap
 
 import pytest
 
-from support.programs import run_python
+from support.native import compile_c, run_native
+from support.programs import FAKES, run_python
 from support.traces import succeeded, verdict_rows
 
 OVERRUN = "small, neighbour = tensor(256), tensor(256)\nprint(store(small, 64))"
@@ -28,7 +30,10 @@ def test_dead_tensor_faults(with_pool):
     assert run.culprit["buffers"][0]["memory"] == "freed"
 
 
-def test_the_allocators_other_duties(with_pool):
+@pytest.mark.parametrize("build", ["usual", "old strings"])
+def test_the_allocators_other_duties(with_pool, build):
+    if build != "usual" and platform.machine() != "x86_64":
+        pytest.skip("adopted only on x86-64")
     run = with_pool(
         """
         fenced = tensor(4000)
@@ -40,6 +45,7 @@ def test_the_allocators_other_duties(with_pool):
             assert call(pool, "has_standard_deleter", each) & 1
         assert [call(pool, "record_stream", each, stream()) for each in (fenced, pooled)] == [0, 1]
         assert [call(pool, "handle_length", each) for each in (fenced, pooled)] == [64, 66]
+        assert [call(pool, "annotate", each) for each in (fenced, pooled)] == [0, 1]
         assert pool.allocated_bytes() == (4096 if os.uname().machine == "x86_64" else 0)
         assert tensor(1 << 50) is None and tensor(0) is None
         if not (child := os.fork()):
@@ -49,6 +55,7 @@ def test_the_allocators_other_duties(with_pool):
         assert pool.allocated_bytes() == 0
         """,
         fence=1,
+        build=build,
     )
     succeeded(run).assert_silent()
 
@@ -84,6 +91,23 @@ def test_stripped_allocator_has_its_segments_fenced(with_pool):
     )
     assert run.stdout == "0 700\n"
     assert "segments are fenced rather than its tensors" in run.messages[0]
+
+
+LINKED = """
+    #include <stdio.h>
+    extern void *allocator __asm__("_ZN3c104cuda20CUDACachingAllocator9allocatorE");
+    char *tensor_new(size_t size);
+    int main(void) { printf("%zu", allocator ? -(size_t)tensor_new(256) % (2 << 20) : 0); }
+"""
+
+
+def test_executable_that_has_its_own_copy_of_the_allocators_address(tmp_path, stand_in):
+    source, library = tmp_path / "linked.c", stand_in("usual")
+    source.write_text(LINKED)
+    flags = ["-fno-pic", "-no-pie", f"-Wl,-rpath-link,{FAKES}"]
+    program = compile_c(tmp_path / "linked", source, library, *flags)
+    run = run_native(tmp_path, program, libraries=[library.parent], fence=1)
+    assert succeeded(run).stdout == "256"
 
 
 CUPY = """
