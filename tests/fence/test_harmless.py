@@ -179,7 +179,8 @@ def test_endless_kernel_does_not_let_freed_buffers_fill_the_gpu(fenced):
         flag.wait(on=stream())
         for step in range(100):
             free_async(alloc_async((128 + 2 * step) * MIB, on), on)
-        assert cu("cuStreamSynchronize", on) == 0 and free_bytes() > whole * 3 // 4
+            assert cu("cuStreamSynchronize", on) == 0
+        assert free_bytes() > whole * 3 // 4
         flag.words[0] = 1
         assert synchronize() == 0 and not flag.timed_out
         """,
