@@ -236,7 +236,7 @@ void cg_pool_opened(struct cg_record *record)
 {
     const CUmemAccessDesc *grants = (const void *)cg_record_arg(record, CG_ROLE_PROPERTIES);
 
-    for (size_t i = 0; cg_options.fence && i < cg_record_arg(record, CG_ROLE_SIZE); i++)
+    for (size_t i = 0; cg_options.fence && grants && i < cg_record_arg(record, CG_ROLE_SIZE); i++)
         if (grants[i].flags && grants[i].location.type == CU_MEM_LOCATION_TYPE_DEVICE)
             cg_mapping_note_guest(grants[i].location.id);
     cg_fence_open_to_peers();

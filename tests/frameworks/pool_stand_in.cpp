@@ -186,8 +186,12 @@ struct NativeCachingAllocator {
 static NativeCachingAllocator instance;
 } // namespace Native
 
-__attribute__((visibility("default"))) std::atomic<Native::NativeCachingAllocator *> allocator{
-    &Native::instance};
+__attribute__((visibility("default"))) std::atomic<Native::NativeCachingAllocator *> allocator;
+
+__attribute__((constructor)) static void choose_allocator()
+{
+    allocator = &Native::instance;
+}
 } // namespace CUDACachingAllocator
 } // namespace cuda
 } // namespace c10
