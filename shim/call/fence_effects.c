@@ -68,6 +68,7 @@ static void allocate_fenced(struct cg_call *call)
     struct cg_record *record = call->record;
     uint64_t *result = (uint64_t *)cg_record_arg(record, CG_ROLE_RESULT);
     bool is_ordered = record->function->memory == CG_MEMORY_STREAM_ORDERED;
+    size_t *pitch_result = (size_t *)cg_record_arg(record, CG_ROLE_PITCH);
     uint64_t pitch = 0;
     uint64_t size = result ? size_to_fence(record, &pitch) : 0;
 
@@ -83,8 +84,8 @@ static void allocate_fenced(struct cg_call *call)
     if (!address)
         return;
     *result = address;
-    if (pitch)
-        *(size_t *)cg_record_arg(record, CG_ROLE_PITCH) = pitch;
+    if (pitch && pitch_result)
+        *pitch_result = pitch;
     answer(call, CUDA_SUCCESS);
 }
 
