@@ -60,14 +60,16 @@ void cg_before_allocate(struct cg_call *call);
 void cg_before_free(struct cg_call *call);
 void cg_free_unrecorded(struct cg_call *call);
 void cg_before_share(struct cg_call *call);
-void cg_before_range_query(struct cg_call *call);
-/* Triton asks about each argument of a launch, so only a query for a range gets a record. */
-bool cg_pointer_query_matters(const struct cg_call *call);
-int cg_after_pointer_query(struct cg_call *call, int status);
 void cg_pool_opened(struct cg_record *record);
 void cg_pool_chosen(struct cg_record *record);
 void cg_route_copy(struct cg_call *call);
 /* After an allocation: idle fenced memory must never be the reason that it fails. */
 int cg_retry_with_room(struct cg_call *call, int status);
+
+/* fence_queries.c */
+void cg_before_range_query(struct cg_call *call);
+/* Triton asks about each argument of a launch, so only a query for a range gets a record. */
+bool cg_pointer_query_matters(const struct cg_call *call);
+int cg_after_pointer_query(struct cg_call *call, int status);
 
 #endif

@@ -1,4 +1,4 @@
-/* The driver's calls that the fence answers itself, or that must know of fenced buffers. */
+/* The driver's calls that make, free, share or move memory, where the fence takes its place. */
 #include <string.h>
 
 #include "api/driver.h"
@@ -16,28 +16,13 @@
 /* The program may then export what it allocates, or count on the pool's properties. */
 static CG_PROCESS_STATE atomic_bool has_own_pool;
 
-static void answer(struct cg_call *call, CUresult status)
-{
-    call->is_answered = true;
-    call->answer = status;
-}
-
-/* NCCL shares and registers memory by whole mappings. */
-static bool is_from_nccl(struct cg_record *record)
-{
-    cg_record_take_stacks(record);
-
-    struct cg_stacks stacks = record->stacks;
-    return cg_stack_passes_through(stacks.native, "libnccl");
-}
-
 static void open_shared(struct cg_call *call)
 {
     const CUipcMemHandle *handle = (const void *)cg_record_arg(call->record, CG_ROLE_IPC_HANDLE);
 
     if (handle && cg_sharing_is_ours(handle))
-        answer(call,
-               cg_sharing_open(handle, (uint64_t *)cg_record_arg(call->record, CG_ROLE_RESULT)));
+        cg_call_answer(
+            call, cg_sharing_open(handle, (uint64_t *)cg_record_arg(call->record, CG_ROLE_RESULT)));
 }
 
 /* The driver must be left to refuse what it would refuse. 0 if this call is not to be fenced. */
@@ -72,8 +57,9 @@ static void allocate_fenced(struct cg_call *call)
     uint64_t pitch = 0;
     uint64_t size = result ? size_to_fence(record, &pitch) : 0;
 
-    /* What an adopted PyTorch still asks for is for graphs, or for want of room. */
-    if (!size || is_from_nccl(record) || (cg_pytorch_is_adopted() && cg_pytorch_is_segment(record)))
+    /* NCCL shares whole mappings. What an adopted PyTorch still asks for is for its pools. */
+    if (!size || cg_record_is_from_nccl(record) ||
+        (cg_pytorch_is_adopted() && cg_pytorch_is_segment(record)))
         return;
 
     struct cg_lane *lane = cg_lane_of(is_ordered ? cg_stream_of(record) : CU_STREAM_LEGACY);
@@ -86,7 +72,7 @@ static void allocate_fenced(struct cg_call *call)
     *result = address;
     if (pitch && pitch_result)
         *pitch_result = pitch;
-    answer(call, CUDA_SUCCESS);
+    cg_call_answer(call, CUDA_SUCCESS);
 }
 
 void cg_before_allocate(struct cg_call *call)
@@ -146,10 +132,10 @@ void cg_before_free(struct cg_call *call)
     if (memory == CG_MEMORY_IPC && cg_sharing_find(address, &buffer)) {
         CUresult result = synchronize(buffer.context);
 
-        answer(call, result ? result : cg_sharing_close(address));
+        cg_call_answer(call, result ? result : cg_sharing_close(address));
     } else if ((memory == CG_MEMORY_DEVICE || memory == CG_MEMORY_STREAM_ORDERED) &&
                cg_fence_find(address, &buffer)) {
-        answer(call, free_fenced(call->record, &buffer));
+        cg_call_answer(call, free_fenced(call->record, &buffer));
     }
 }
 
@@ -159,7 +145,7 @@ void cg_free_unrecorded(struct cg_call *call)
     struct cg_fenced buffer;
 
     if (cg_fence_find(call->args[0], &buffer) || cg_sharing_find(call->args[0], &buffer))
-        answer(call, CUDA_SUCCESS);
+        cg_call_answer(call, CUDA_SUCCESS);
 }
 
 void cg_before_share(struct cg_call *call)
@@ -168,69 +154,8 @@ void cg_before_share(struct cg_call *call)
     struct cg_fenced buffer;
 
     if (cg_fence_find(address, &buffer))
-        answer(call,
-               cg_sharing_export((void *)cg_record_arg(call->record, CG_ROLE_RESULT), address));
-}
-
-void cg_before_range_query(struct cg_call *call)
-{
-    uint64_t address = cg_record_arg(call->record, CG_ROLE_ADDRESS);
-    uint64_t *base = (uint64_t *)cg_record_arg(call->record, CG_ROLE_RESULT);
-    size_t *size = (size_t *)cg_record_arg(call->record, CG_ROLE_SIZE);
-    struct cg_fenced buffer;
-
-    if (!(cg_fence_find(address, &buffer) || cg_sharing_find(address, &buffer)) ||
-        is_from_nccl(call->record))
-        return;
-    if (!buffer.is_live || address - buffer.address >= buffer.size) {
-        answer(call, CUDA_ERROR_NOT_FOUND);
-        return;
-    }
-    if (base)
-        *base = buffer.address;
-    if (size)
-        *size = buffer.size;
-    answer(call, CUDA_SUCCESS);
-}
-
-static bool asks_for_one(const struct cg_call *call)
-{
-    return call->function->param_count == 3;
-}
-
-static bool is_of_range(CUpointer_attribute attribute)
-{
-    return attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ||
-           attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE;
-}
-
-bool cg_pointer_query_matters(const struct cg_call *call)
-{
-    /* A list is not known to be readable until the driver has read it. */
-    return !asks_for_one(call) || is_of_range((CUpointer_attribute)call->args[1]);
-}
-
-/* The driver gives the mapping's range, and programs share a buffer by its offset from the start.
- */
-int cg_after_pointer_query(struct cg_call *call, int status)
-{
-    const uint64_t *args = call->args;
-    bool is_one = asks_for_one(call);
-    CUpointer_attribute only = (CUpointer_attribute)args[1];
-    const CUpointer_attribute *attributes = is_one ? &only : (const void *)args[1];
-    void *const *results = is_one ? (const void *)args : (const void *)args[2];
-    uint64_t address = args[call->function->param_count - 1];
-    struct cg_fenced buffer;
-
-    for (unsigned i = 0; !status && i < (is_one ? 1 : (unsigned)args[0]); i++)
-        if (is_of_range(attributes[i]) && results[i] &&
-            (cg_fence_find(address, &buffer) || cg_sharing_find(address, &buffer)) &&
-            !is_from_nccl(call->record))
-            memcpy(results[i],
-                   attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE ? &buffer.size
-                                                                    : &buffer.address,
-                   sizeof(uint64_t));
-    return status;
+        cg_call_answer(
+            call, cg_sharing_export((void *)cg_record_arg(call->record, CG_ROLE_RESULT), address));
 }
 
 void cg_pool_opened(struct cg_record *record)
@@ -276,9 +201,10 @@ void cg_route_copy(struct cg_call *call)
 
     CUcontext target_context = (CUcontext)target.context;
     CUcontext source_context = (CUcontext)source.context;
-    answer(call, cg_role_index(call->function, CG_ROLE_STREAM) < 0 &&
-                         !(call->function->flags & CG_FLAG_PER_THREAD)
-                     ? CG_DRIVER(cuMemcpyPeer, to, target_context, from, source_context, size)
-                     : CG_DRIVER(cuMemcpyPeerAsync, to, target_context, from, source_context, size,
-                                 cg_stream_of(record)));
+    cg_call_answer(call,
+                   cg_role_index(call->function, CG_ROLE_STREAM) < 0 &&
+                           !(call->function->flags & CG_FLAG_PER_THREAD)
+                       ? CG_DRIVER(cuMemcpyPeer, to, target_context, from, source_context, size)
+                       : CG_DRIVER(cuMemcpyPeerAsync, to, target_context, from, source_context,
+                                   size, cg_stream_of(record)));
 }

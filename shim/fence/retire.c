@@ -109,8 +109,7 @@ static enum outcome try_one(struct cg_arena *arena, uint64_t address, uint64_t m
 
     if (outcome != RETIRED)
         return outcome;
-    /* A look that is stuck behind other work would fault once it ran, so the memory waits for it.
-     */
+    /* A look that is stuck behind other work would fault once it ran. */
     if (cg_canary_check_now(slot))
         unmap(slot);
     else

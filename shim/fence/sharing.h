@@ -9,10 +9,10 @@
 #include "fence/fence.h"
 
 /* For the live buffer that holds the address. */
-CUresult cg_sharing_export(CUipcMemHandle *handle, uint64_t address);
+CUresult cg_sharing_export(CUipcMemHandle *result, uint64_t address);
 
 bool cg_sharing_is_ours(const CUipcMemHandle *handle);
-CUresult cg_sharing_open(const CUipcMemHandle *handle, uint64_t *address);
+CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address);
 
 /* Whether the address is in a buffer that was opened here. */
 bool cg_sharing_find(uint64_t address, struct cg_fenced *found);

@@ -318,8 +318,7 @@ static bool override(void *allocator)
                                   cg_pytorch_statistics_start(all + CG_COUNT(overrides)));
 }
 
-/* An executable that names the variable holds the copy that counts, and the library's stays NULL.
- */
+/* An executable that names the variable holds the copy that counts; the library's stays NULL. */
 static void *current_allocator(void)
 {
     void *const _Atomic *current = cg_pytorch_symbol(CURRENT_ALLOCATOR);

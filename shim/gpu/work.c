@@ -10,6 +10,7 @@
 #include "gpu/ordering.h"
 #include "gpu/probe.h"
 #include "gpu/streams.h"
+
 /* How much of the deadline a thread spends waiting for another's turn to end. */
 #define TURN_SHARE 4
 
@@ -31,13 +32,6 @@ bool cg_stream_is_capturing(CUstream stream)
 static bool is_collective(const struct cg_launch *launch, const struct cg_graph *graph)
 {
     return (graph && graph->has_collective) || (launch && launch->kernel->is_collective);
-}
-
-static bool is_inside_nccl(const struct cg_record *record)
-{
-    struct cg_stacks stacks = record->stacks;
-
-    return cg_stack_passes_through(stacks.native, "libnccl");
 }
 
 /*
@@ -120,7 +114,8 @@ CUresult cg_work_enqueued(struct cg_work *work, int status)
     if (!op)
         return CUDA_SUCCESS;
     op->was_refused = status != CUDA_SUCCESS;
-    work->will_wait = work->will_wait && status == CUDA_SUCCESS && !is_inside_nccl(op->record);
+    work->will_wait =
+        work->will_wait && status == CUDA_SUCCESS && !cg_record_is_from_nccl(op->record);
 
     pthread_mutex_lock(&lane->write_lock);
     pthread_mutex_lock(&lane->lock);

@@ -138,6 +138,14 @@ bool cg_record_is_in_library(const struct cg_record *record)
     return record != NULL;
 }
 
+bool cg_record_is_from_nccl(struct cg_record *record)
+{
+    cg_record_take_stacks(record);
+
+    struct cg_stacks stacks = record->stacks;
+    return cg_stack_passes_through(stacks.native, "libnccl");
+}
+
 const struct cg_capture *cg_record_capture(const struct cg_record *record, int index)
 {
     const struct cg_capture *capture = record->captures;

@@ -102,6 +102,9 @@ bool cg_record_same_site(const struct cg_record *a, const struct cg_record *b);
 /* Whether it is a call of cuDNN or cuBLAS, or one that they made. Accepts NULL. */
 bool cg_record_is_in_library(const struct cg_record *record);
 
+/* Whether NCCL made the call, which must be the calling thread's. Hold no lock. */
+bool cg_record_is_from_nccl(struct cg_record *record);
+
 /* The argument with this role, or 0 if there is none. */
 static inline uint64_t cg_record_arg(const struct cg_record *record, enum cg_role role)
 {
