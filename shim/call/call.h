@@ -34,10 +34,10 @@ struct cg_call {
 /* Returns the real function, or NULL if no loaded library has it. */
 void *cg_enter(struct cg_call *call, unsigned entry, const uint64_t *args);
 
-static inline void cg_call_answer(struct cg_call *call, int status)
+static inline void cg_call_answer(struct cg_call *call, CUresult status)
 {
     call->is_answered = true;
-    call->answer = status;
+    call->answer = (int)status;
 }
 
 /* Calls the real function once more. Only for those that take at most five words. */
