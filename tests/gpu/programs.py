@@ -69,7 +69,8 @@ class Programs:
 
     def run(self, command, **settings):
         folder = tempfile.mkdtemp(dir=self._folder)
-        return run(command, folder, env=ENVIRONMENT, timeout=120, **settings)
+        # Waiting for a GPU that a dozen processes share, the largest programs take minutes.
+        return run(command, folder, env=ENVIRONMENT, timeout=300, **settings)
 
     def unguarded(self, command):
         """The result without the shim. Each command runs only once."""

@@ -25,7 +25,7 @@ DTYPES = os.environ.get("OPERATOR_DTYPES", "float32,bfloat16").split(",")
 
 
 # In PyTorch 2.11 its deterministic backward reads before its input when the padding is negative,
-# so the result is whatever lies there.
+# so the result is whatever lies there. With fences at the start, it faults.
 FAULTY = {"nn.functional.pad.reflect"}
 
 
