@@ -13,6 +13,7 @@ class Journal:
     planned: int = 0
     # For each case, the results of each time that it ran.
     cases: dict = field(default_factory=dict)
+    may_vary: set = field(default_factory=set)  # by the framework's own admission
     unfinished: str | None = None
 
 
@@ -34,6 +35,8 @@ def read_journal(path):
         journal.unfinished = entry.get("started")
         if "finished" in entry:
             journal.cases.setdefault(entry["finished"], []).append(entry["results"])
+        if entry.get("may_vary"):
+            journal.may_vary.add(entry["finished"])
     return journal
 
 
@@ -49,12 +52,12 @@ def _is_close(result, other):
     )
 
 
-def _grade(result, references):
+def _grade(result, references, may_vary):
     """The counter that a result adds to, or None if it is wrong."""
     first = references[0]
     if any(_is_identical(result, reference) for reference in references):
         return "identical" if any(map(math.isfinite, result["values"])) else "empty"
-    if all(_is_identical(reference, first) for reference in references):
+    if not may_vary and all(_is_identical(reference, first) for reference in references):
         return None
     if any(_is_close(result, reference) for reference in references):
         return "close"
@@ -62,7 +65,7 @@ def _grade(result, references):
 
 
 def compare(guarded, unguarded):
-    """Bit for bit, except for results that differ between the unguarded runs of their case."""
+    """Bit for bit, except where unguarded runs of the case differ, or warn that they may."""
     comparison = Comparison()
     for name in guarded.cases.keys() & unguarded.cases.keys():
         comparison.cases += 1
@@ -73,7 +76,7 @@ def compare(guarded, unguarded):
             comparison.differences[name] = f"gave {kinds[0]}, but unguarded {kinds[1]}"
             continue
         for index, (result, *references) in enumerate(zip(results, *runs, strict=True)):
-            if grade := _grade(result, references):
+            if grade := _grade(result, references, name in unguarded.may_vary):
                 setattr(comparison, grade, getattr(comparison, grade) + 1)
             else:
                 amount = "slightly" if _is_close(result, references[0]) else "widely"

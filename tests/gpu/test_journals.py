@@ -48,6 +48,14 @@ def test_only_what_varies_unguarded_may_differ(guarded, unguarded, counter):
     assert list(found.differences) == ([] if counter else ["case"])
 
 
+def test_a_case_that_admits_to_varying_may_differ_slightly():
+    unguarded = journal_of(1.0, 1.0)
+    unguarded.may_vary.add("case")
+
+    assert compare(journal_of(1.001), unguarded).close == 1
+    assert compare(journal_of(2.0), unguarded).differences
+
+
 def test_a_missing_result_is_a_difference():
     assert compare(Journal(cases={"case": [[]]}), journal_of(1.0)).differences
 

@@ -8,10 +8,13 @@ import argparse
 import hashlib
 import json
 import time
+import warnings
 
 import numpy
 
 KEPT_VALUES = 32
+# PyTorch's warning about kernels that add atomically, whose order may repeat for long and then not.
+ADMISSION = "does not have a deterministic implementation"
 
 
 def parse_options():
@@ -56,5 +59,8 @@ def run_cases(options, cases):
                 break
             for _ in range(options.repeats):
                 print(json.dumps({"started": name}), file=journal)
-                results = [describe(value) for value in cases[name]()]
-                print(json.dumps({"finished": name, "results": results}), file=journal)
+                with warnings.catch_warnings(record=True, action="always") as caught:
+                    results = [describe(value) for value in cases[name]()]
+                may_vary = any(ADMISSION in str(warning.message) for warning in caught)
+                entry = {"finished": name, "results": results, "may_vary": may_vary}
+                print(json.dumps(entry), file=journal)
