@@ -14,6 +14,7 @@
 /* A pointer is near an end if the launch's threads could reach it with one access each. */
 #define LEAST_NEARNESS (64 << 10)
 #define MOST_NEARNESS (1 << 20)
+#define MOST_SLACK 512
 #define MOST_LISTED 4
 
 static uint64_t address_of(const cJSON *buffer)
@@ -137,35 +138,49 @@ static double thread_count(const cJSON *call)
     return count;
 }
 
-/* A count far above a buffer's length more likely belongs to another buffer. */
-static bool is_just_above(double count, double elements)
+/* The mapped bytes behind a buffer. */
+static double slack_of(const cJSON *buffer)
 {
-    return count > elements && count <= 2 * elements;
+    return (double)(-(address_of(buffer) + (uint64_t)room_in(buffer)) % GRANULE);
 }
 
-static const cJSON *count_just_above(const cJSON *call, double elements)
+/* A count far above a buffer's length more likely belongs to another buffer. */
+static bool just_reaches_fence(double count, const cJSON *call, const cJSON *buffer)
+{
+    double bytes = is_fenced(buffer) ? count * element_size(call, buffer) : 0;
+
+    return bytes > room_in(buffer) + slack_of(buffer) && bytes <= 2 * room_in(buffer);
+}
+
+static const cJSON *count_reaching_fence(const cJSON *call, const cJSON *buffer)
 {
     CG_JSON_EACH (param, cg_json_get(cg_json_get(call, "kernel"), "params")) {
         const char *type = cg_json_text(param, "type");
 
         if (type && (strstr(type, "int") || strstr(type, "long")) && !strpbrk(type, "*<") &&
-            is_just_above(cg_json_number(param, "value", 0), elements))
+            just_reaches_fence(cg_json_number(param, "value", 0), call, buffer))
             return param;
     }
     return NULL;
 }
 
-/* A fenced buffer's length is exact, so it can be set against the launch's counts. */
-static bool describe_shortfall(struct cg_text *message, const cJSON *call, const cJSON *buffer)
+/* A fenced buffer's length is exact. Grids are rounded up, so an argument's count says more. */
+static bool describe_shortfall(struct cg_text *message, const cJSON *call, const cJSON *buffers)
 {
-    int element = is_fenced(buffer) ? element_size(call, buffer) : 0;
-    double elements = element ? room_in(buffer) / element : 0;
-    const cJSON *count = count_just_above(call, elements);
+    const cJSON *found = NULL, *count = NULL;
 
-    if (!count && !is_just_above(thread_count(call), elements))
+    CG_JSON_EACH (buffer, buffers) {
+        count = count_reaching_fence(call, buffer);
+        if (count || (!found && just_reaches_fence(thread_count(call), call, buffer)))
+            found = buffer;
+        if (count)
+            break;
+    }
+    if (!found)
         return false;
-    append_name(message, buffer);
-    cg_text_printf(message, " has %.0f elements before its fence, while ", elements);
+    append_name(message, found);
+    cg_text_printf(message, " has %.0f elements, while ",
+                   room_in(found) / element_size(call, found));
     if (count)
         cg_text_printf(message, "argument %.0f is %.0f", cg_json_number(count, "index", 0),
                        cg_json_number(count, "value", 0));
@@ -179,10 +194,10 @@ static bool is_near_end(const cJSON *call, const cJSON *buffer)
 {
     double nearness =
         CG_MIN(CG_MAX(thread_count(call) * WIDEST_ACCESS, LEAST_NEARNESS), MOST_NEARNESS);
-    uint64_t end = address_of(buffer) + (uint64_t)room_in(buffer);
 
-    return is_fenced(buffer) ||
-           (is_live(buffer) && end % GRANULE == 0 && room_in(buffer) <= nearness);
+    if (is_fenced(buffer))
+        return slack_of(buffer) < MOST_SLACK;
+    return is_live(buffer) && slack_of(buffer) == 0 && room_in(buffer) <= nearness;
 }
 
 static void list_others(struct cg_text *message, const cJSON *buffers, const cJSON *nearest)
@@ -206,18 +221,18 @@ const char *cg_hint_at_end(struct cg_text *message, const cJSON *call)
     const cJSON *buffers = sound_buffers(call);
     const cJSON *nearest = NULL;
 
-    CG_JSON_EACH (buffer, buffers) {
-        if (describe_shortfall(message, call, buffer))
-            return "near-end";
+    if (describe_shortfall(message, call, buffers))
+        return "near-end";
+    CG_JSON_EACH (buffer, buffers)
         if (is_near_end(call, buffer) && (!nearest || room_in(buffer) < room_in(nearest)))
             nearest = buffer;
-    }
     if (!nearest)
         return NULL;
     /* Which of several fences was hit is unknown: the shortest buffer is no likelier. */
     if (is_fenced(nearest)) {
-        cg_text_printf(message, "fenced buffers end at unmapped memory, so even one element too "
-                                "many faults; compare their sizes with the counts and the masks");
+        cg_text_printf(message,
+                       "fenced buffers end just before unmapped memory, so a small "
+                       "overrun faults; compare their sizes with the counts and the masks");
         return "near-end";
     }
     append_name(message, nearest);

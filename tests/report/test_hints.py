@@ -33,6 +33,7 @@ SELECT = f"indexSelectSmallIndex<@>({INFO}, {INFO}, {INFO}, int, int, unsigned i
 GATHER = "vectorized_gather_kernel<@>(char*, char*, long*, int, long, long, long, long, bool)"
 FIVE_POINTERS = "float*, float*, float const*, long const*, float const*"
 NLL = f"nll_loss_forward_reduce_cuda_kernel_2d<@>({FIVE_POINTERS}, bool, long, long, long, long)"
+TYPED = "@(float*, float const*, int)"
 
 
 def hints(run):
@@ -185,11 +186,10 @@ def hints_of(tmp_path_factory):
     source = ROOT / "tests/report/hints_of.c"
     program = compile_c(folder / "hints_of", source, f"-I{BUILD}/deps/include", archive)
 
-    def find(room, *, kind=None, count=0, fenced=False, **members):
-        params = [{"index": 0, "type": kind}, {"index": 1, "type": "int", "value": count}]
+    def find(room, **members):
         buffer = {"argument": 0, "address": "0x7f0000000200", "memory": "device", "offset": "0x0"}
-        buffer |= {"bytes_to_end": room, "allocation": {"fenced": fenced}, **members}
-        kernel = {"grid": [4, 1, 1], "block": [256, 1, 1], "params": params}
+        buffer |= {"bytes_to_end": room, "allocation": {}, **members}
+        kernel = {"grid": [4, 1, 1], "block": [256, 1, 1]}
         culprit = {"certainty": "exact", "calls": [{"kernel": kernel, "buffers": [buffer]}]}
         found = json.loads(subprocess.check_output([program, json.dumps(culprit)]))
         return [hint["message"] for hint in found.get("hints", [])]
@@ -204,15 +204,24 @@ def test_the_tensors_block_counts_rather_than_its_segment(hints_of):
 
 
 @pytest.mark.parametrize(
-    ("room", "kind", "count", "words"),
+    ("name", "sizes", "count", "words"),
     [
-        (4000, "float*", 1001, "has 1000 elements before its fence, while argument 1 is 1001;"),
-        (4000, "float const*", 1000, "while the launch has 1024 threads;"),
-        (4, "float*", 1000, "fenced buffers end at unmapped memory"),
-        (4000, None, 1001, "fenced buffers end at unmapped memory"),
+        (TYPED, (4096, 8192), 1025, "argument 0 has 1024 elements, while argument 2 is 1025;"),
+        (TYPED, (3000, 8192), 750, "argument 0 has 750 elements, while the launch has 1024 thr"),
+        # A grid that is rounded up says less than a count.
+        (TYPED, (3000, 2000), 750, "argument 1 has 500 elements, while argument 2 is 750;"),
+        # Neither the count nor the threads get past the slack, so they did not fault.
+        (TYPED, (4000, 4000), 1001, "fenced buffers end just before unmapped memory"),
+        (TYPED, (4, 4), 1000, "fenced buffers end just before unmapped memory"),
+        ("@", (4096, 4096), 1025, "fenced buffers end just before unmapped memory"),
     ],
 )
-def test_a_fenced_buffer_is_set_against_the_counts(hints_of, room, kind, count, words):
-    (message,) = hints_of(room, kind=kind, count=count, fenced=True)
-    assert words in message
-    assert hints_of(room, kind=kind, count=count) == []
+def test_a_fenced_buffer_is_set_against_the_counts(tmp_path, name, sizes, count, words):
+    source = f"fail(700, '{name}', 'PPi', *map(alloc, {sizes}), {count}, threads=1024)"
+    assert the_hint(failing(tmp_path, source, fence=1), "near-end").startswith(words)
+
+
+def test_a_fence_at_the_start_is_not_taken_for_one_at_the_end(tmp_path):
+    source = f"fail(700, '{TYPED}', 'PPi', alloc(4096), alloc(4096), 1025)"
+    run = failing(tmp_path, source, fence=1, fence_side="start")
+    assert run.culprit and not hints(run)
