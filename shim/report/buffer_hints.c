@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/blamed.h"
+#include "report/buffer_row.h"
 #include "report/page.h"
 
 #define INT32_REACH 2147483648.0
@@ -94,6 +95,8 @@ static double known_extent(const cJSON *buffer)
 {
     if (cg_json_get(buffer, "block"))
         return room_in(cg_json_get(buffer, "block"));
+    if (cg_is_pool_segment(cg_json_get(buffer, "allocation")))
+        return 0;
     return is_live(buffer) && cg_json_is(buffer, "offset", "0x0") ? room_in(buffer) : 0;
 }
 

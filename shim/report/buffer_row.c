@@ -8,8 +8,7 @@
 
 #define WORD_LIMIT 200
 
-/* A framework's pool holds many tensors, and was made for whichever came first. */
-static bool is_pool(const cJSON *allocation)
+bool cg_is_pool_segment(const cJSON *allocation)
 {
     static const char *const allocators[] = {"/libc10_cuda", "/cupy/cuda/memory.",
                                              "/xla_cuda_plugin"};
@@ -53,7 +52,7 @@ static void append_position(struct cg_page *page, const cJSON *buffer)
         cg_text_printf(page->text, left < size - left ? " from the end of" : " into");
     }
     cg_text_printf(page->text, block                          ? " a tensor's block of "
-                               : is_pool(owner)               ? " a pool segment of "
+                               : cg_is_pool_segment(owner)    ? " a pool segment of "
                                : cg_json_get(owner, "fenced") ? " a fenced buffer of "
                                                               : " a block of ");
     /* An overrun by one element must not be lost in rounding. */
@@ -82,7 +81,7 @@ static void append_allocation(struct cg_page *page, const cJSON *buffer, double 
     } else if (home >= 0 && device >= 0 && home != device) {
         cg_text_printf(page->text, " on GPU %.0f, not this one", home);
     }
-    if (block || !is_pool(owner))
+    if (block || !cg_is_pool_segment(owner))
         cg_page_where(page, ", allocated at ", owner);
     if (cg_json_get(block, "dangling"))
         cg_page_where(page, ", next given to ", cg_json_get(block, "heir"));

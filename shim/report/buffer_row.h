@@ -10,6 +10,9 @@ const cJSON *cg_buffer_owner(const cJSON *buffer);
 /* Whether that had been freed before the call. */
 bool cg_buffer_is_dangling(const cJSON *buffer);
 
+/* A framework's pool holds many tensors, and was made for whichever came first. */
+bool cg_is_pool_segment(const cJSON *allocation);
+
 /* `device` is the call's, or negative. */
 void cg_page_buffer(struct cg_page *page, const cJSON *buffer, double device);
 
