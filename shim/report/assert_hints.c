@@ -160,6 +160,11 @@ const char *cg_hint_at_assert(struct cg_text *message, const cJSON *kernel, bool
 
     if (!name)
         return NULL;
+    if (is_inductors(name) && strstr(name, "assert_async") && !looks_up_indices(name)) {
+        cg_text_printf(message, "a torch._assert_async failed in code from torch.compile; its "
+                                "message is on stderr");
+        return "value-range";
+    }
     if (is_inductors(name) && (is_exact || looks_up_indices(name))) {
         cg_text_printf(message, "an index, token id or label is out of range in code from "
                                 "torch.compile; the kernel's message on stderr gives the bounds");

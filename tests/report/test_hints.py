@@ -97,6 +97,11 @@ def test_assert_in_compiled_code(tmp_path):
     assert "torch.compile" in the_hint(run, "index-range")
 
 
+def test_compiled_assert_async_is_not_taken_for_an_index(tmp_path):
+    run = failing(tmp_path, "fail(710, 'triton_poi_fused__assert_async_gt_0@', '')")
+    assert "_assert_async" in the_hint(run, "value-range")
+
+
 def test_a_candidates_hint_names_it(tmp_path):
     source = f"""
 driver.fake_hold_gpu()
