@@ -95,7 +95,7 @@ static double known_extent(const cJSON *buffer)
 {
     if (cg_json_get(buffer, "block"))
         return room_in(cg_json_get(buffer, "block"));
-    if (cg_is_pool_segment(cg_json_get(buffer, "allocation")))
+    if (cg_is_preallocated_pool(cg_json_get(buffer, "allocation")))
         return 0;
     return is_live(buffer) && cg_json_is(buffer, "offset", "0x0") ? room_in(buffer) : 0;
 }
@@ -116,7 +116,10 @@ const char *cg_hint_at_32_bits(struct cg_text *message, const cJSON *call)
     while (widest < WIDEST_ELEMENT && bytes > 2 * widest * INT32_REACH)
         widest *= 2;
     append_name(message, largest);
-    cg_text_printf(message, " spans ");
+    cg_text_printf(message, cg_json_get(largest, "block") ||
+                                    !cg_is_pool_segment(cg_json_get(largest, "allocation"))
+                                ? " spans "
+                                : " may span ");
     cg_text_size(message, bytes);
     cg_text_printf(message, ", beyond signed 32-bit offsets counted in bytes");
     if (element > widest)

@@ -8,20 +8,25 @@
 
 #define WORD_LIMIT 200
 
+static bool was_made_by(const cJSON *allocation, const char *module)
+{
+    CG_JSON_EACH (frame, cg_json_get(allocation, "native_stack"))
+        if (cg_json_text(frame, "module") && strstr(cg_json_text(frame, "module"), module))
+            return true;
+    return false;
+}
+
+bool cg_is_preallocated_pool(const cJSON *allocation)
+{
+    return was_made_by(allocation, "/xla_cuda_plugin");
+}
+
 bool cg_is_pool_segment(const cJSON *allocation)
 {
-    static const char *const allocators[] = {"/libc10_cuda", "/cupy/cuda/memory.",
-                                             "/xla_cuda_plugin"};
-
     /* Those that PyTorch's other allocator takes from the driver's pool are one tensor each. */
-    if (cg_json_is(allocation, "kind", "stream-ordered"))
-        return false;
-    for (const cJSON *frame = cg_json_first(cg_json_get(allocation, "native_stack")); frame;
-         frame = frame->next)
-        for (size_t i = 0; cg_json_text(frame, "module") && i < CG_COUNT(allocators); i++)
-            if (strstr(cg_json_text(frame, "module"), allocators[i]))
-                return true;
-    return false;
+    return !cg_json_is(allocation, "kind", "stream-ordered") &&
+           (was_made_by(allocation, "/libc10_cuda") ||
+            was_made_by(allocation, "/cupy/cuda/memory.") || cg_is_preallocated_pool(allocation));
 }
 
 bool cg_buffer_is_dangling(const cJSON *buffer)

@@ -13,6 +13,9 @@ bool cg_buffer_is_dangling(const cJSON *buffer);
 /* A framework's pool holds many tensors, and was made for whichever came first. */
 bool cg_is_pool_segment(const cJSON *allocation);
 
+/* One whose size has nothing to do with that first tensor's. */
+bool cg_is_preallocated_pool(const cJSON *allocation);
+
 /* `device` is the call's, or negative. */
 void cg_page_buffer(struct cg_page *page, const cJSON *buffer, double device);
 

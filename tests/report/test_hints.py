@@ -208,9 +208,13 @@ def test_the_tensors_block_counts_rather_than_its_segment(hints_of):
     assert message.startswith("argument 0 spans 3.0 GiB")
 
 
-@pytest.mark.parametrize(("module", "count"), [("/jax/xla_cuda_plugin.so", 0), ("/bin/train", 1)])
-def test_the_first_array_of_a_pool_does_not_span_it(hints_of, module, count):
-    assert len(hints_of(60 << 30, allocation={"native_stack": [{"module": module}]})) == count
+@pytest.mark.parametrize(
+    ("module", "verbs"),
+    [("/jax/xla_cuda_plugin.so", []), ("/cupy/cuda/memory.so", ["may"]), ("/bin/train", ["spans"])],
+)
+def test_the_first_array_of_a_pool_need_not_span_it(hints_of, module, verbs):
+    hints = hints_of(60 << 30, allocation={"native_stack": [{"module": module}]})
+    assert [message.split()[2] for message in hints] == verbs
 
 
 @pytest.mark.parametrize(
