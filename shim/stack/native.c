@@ -10,6 +10,7 @@
 #include "stack/module.h"
 #include "stack/shortcut.h"
 #include "stack/store.h"
+#include "stack/unwinder_memory.h"
 
 typedef int (*backtrace_fn)(void **addresses, int capacity);
 
@@ -40,11 +41,13 @@ void cg_native_start(void)
     void *library = cg_loader_open_private("libunwind.so.8");
     backtrace_fn found =
         library ? (backtrace_fn)cg_loader_find(library, "unw_backtrace", NULL) : NULL;
-    if (!found)
+    if (found) {
+        cg_unwinder_memory_start(library);
+        cg_shortcuts_start(library);
+    } else {
         problem = "libunwind.so.8 could not be loaded, so native stacks come from glibc's "
                   "backtrace, which is much slower.";
-    else
-        cg_shortcuts_start(library);
+    }
     cg_module_start();
     glibc_unwinder = find_glibc_unwinder();
     unwinder = found ? found : glibc_unwinder;
@@ -109,9 +112,11 @@ cg_stack_id cg_native_capture(uint64_t hint)
 
     if (id >= first_fresh_id && id)
         return id;
+    cg_unwinder_memory_use(true);
     id = unwind_and_intern();
     if (id && !cg_module_addresses_were_reused())
         cg_shortcut_learn(&key, id);
+    cg_unwinder_memory_use(false);
     return id;
 }
 

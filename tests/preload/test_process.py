@@ -189,3 +189,21 @@ def test_reporting_leaves_no_descriptor_or_child_behind(build, tmp_path):
     result = run_python(tmp_path, source, plugin)
     assert result.trace["error"]["code"] == 700
     assert result.stdout == "0\nno child\n"
+
+
+def test_files_that_take_over_closed_descriptors_are_left_alone(tmp_path):
+    source = """
+        start(), launch(kernel("fake_nop"))
+        os.closerange(3, 100)
+        files = [os.open(f"file{i}", os.O_RDWR | os.O_CREAT) for i in range(20)]
+        for file in files:
+            os.pwrite(file, b"precious", 0)
+        import threading
+        thread = threading.Thread(target=lambda: start() and fault())  # a stack not seen before
+        thread.start(), thread.join()
+        print({(os.lseek(file, 0, os.SEEK_CUR), os.pread(file, 99, 0)) for file in files})
+    """
+    run = run_python(tmp_path, source)
+
+    assert run.stdout == "{(0, b'precious')}\n"
+    assert len(run.culprit["native_stack"]) > 5
