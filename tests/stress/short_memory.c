@@ -29,6 +29,8 @@ static bool is_for_good;
 static _Atomic uint64_t seen[SLOTS];
 static atomic_long places;
 static atomic_long failures;
+/* Inside libunwind it is too late to step aside before that asks for its thread-local data. */
+static atomic_bool has_failed_outside_unwinder;
 static _Thread_local __attribute__((tls_model("initial-exec"))) bool is_looking;
 
 __attribute__((constructor)) static void start(void)
@@ -75,8 +77,16 @@ static bool is_fatal_in_glibc(void *const *frames, int count)
     return false;
 }
 
+static bool passes_unwinder(void *const *frames, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (strstr(library_of(frames[i]), "/libunwind"))
+            return true;
+    return false;
+}
+
 /* 0 unless it is the shim that wants the memory. */
-static uint64_t place_of_caller(void)
+static uint64_t place_of_caller(bool *is_in_unwinder)
 {
     void *frames[FRAMES];
     int count = backtrace(frames, FRAMES);
@@ -87,8 +97,9 @@ static uint64_t place_of_caller(void)
         first++;
     if (first == count || !strstr(library_of(frames[first]), "libcudaguard"))
         return 0;
-    if (!failures && is_fatal_in_glibc(frames, first))
+    if (!has_failed_outside_unwinder && is_fatal_in_glibc(frames, first))
         return 0;
+    *is_in_unwinder = passes_unwinder(frames, count);
     for (int i = 0; i < count && i < first + TELLING_FRAMES; i++)
         place = place * 1000003 + (uintptr_t)frames[i];
     return place;
@@ -109,11 +120,14 @@ static bool must_fail(void)
     if (failing_place < 0 || is_looking || (failures && !is_for_good))
         return false;
     is_looking = true;
-    uint64_t place = place_of_caller();
+    bool is_in_unwinder = false;
+    uint64_t place = place_of_caller(&is_in_unwinder);
     is_looking = false;
     if (!place || !(failures || (is_new(place) && ++places == failing_place)))
         return false;
     failures++;
+    if (!is_in_unwinder)
+        has_failed_outside_unwinder = true;
     errno = ENOMEM;
     return true;
 }
