@@ -11,7 +11,7 @@ from support.guarded import marked_line
 from support.native import compile_c
 from support.programs import FAKES, run_python
 from support.show import as_rank, rows, save, show
-from support.traces import succeeded, verdict_rows
+from support.traces import program_line, succeeded, verdict_rows
 
 HERE = Path(__file__).resolve().parent
 BUILDS = {
@@ -67,8 +67,7 @@ def place(tmp_path):
 
 
 def line_of(holder):
-    frame = next(frame for frame in holder["python_stack"] if frame["file"].endswith("program.py"))
-    return f"program.py:{frame['line']}"
+    return f"program.py:{program_line(holder)}"
 
 
 @pytest.mark.parametrize(

@@ -3,18 +3,12 @@
 import signal
 
 import pytest
+from gpu.checks import has_line
 
-from support.guarded import marked_line
 from support.rules import assert_breaks, assert_keeps
 from support.traces import succeeded, verdict_rows
 
 both_modes = pytest.mark.parametrize("mode", ["block", "record"])
-
-
-def has_line(holder, folder, marker):
-    place = ("program.py", marked_line(folder / "program.py", marker))
-    return place in [(f["file"].split("/")[-1], f["line"]) for f in holder["python_stack"]]
-
 
 NEIGHBOURS = """
     small = alloc(1024)  # MADE
@@ -36,10 +30,10 @@ def test_overrun_faults(fenced, tmp_path, mode):
 
     assert run.trace["error"]["code"] == 700
     assert run.culprit["kernel"]["name"] == "fake_store_guilty"
-    assert has_line(run.culprit, tmp_path, "GUILTY")
+    assert has_line(run.culprit, tmp_path / "program.py", "GUILTY")
     allocation = run.culprit["buffers"][0]["allocation"]
     assert (allocation["size"], allocation["fenced"]) == (1024, True)
-    assert has_line(allocation, tmp_path, "MADE")
+    assert has_line(allocation, tmp_path / "program.py", "MADE")
     assert (
         "starts a fenced buffer of 1024 bytes, allocated at" in verdict_rows(run, "argument 0")[0]
     )
@@ -90,8 +84,8 @@ def test_one_element_into_the_slack(fenced, tmp_path, mode):
     finding = assert_breaks(run, "fence-overrun", "fake_store_guilty", "bytes 4000 to 4003")
     assert finding["count"] == 1
     assert run.culprit["kernel"]["name"] == "fake_store_guilty"
-    assert has_line(run.culprit, tmp_path, "GUILTY")
-    assert has_line(finding["allocation"], tmp_path, "MADE")
+    assert has_line(run.culprit, tmp_path / "program.py", "GUILTY")
+    assert has_line(finding["allocation"], tmp_path / "program.py", "MADE")
 
 
 @both_modes
@@ -120,7 +114,7 @@ def test_write_by_a_graph_blames_no_kernel(fenced, tmp_path, then):
     """)
 
     finding = assert_breaks(succeeded(run), "fence-overrun-earlier", "bytes 4004 to 4007")
-    assert has_line(finding["allocation"], tmp_path, "MADE")
+    assert has_line(finding["allocation"], tmp_path / "program.py", "MADE")
     assert run.trace["culprit"] == {"certainty": "unknown", "calls": []}
 
 
@@ -146,7 +140,7 @@ def test_use_after_free_faults_although_the_size_is_asked_for_again(
     assert run.culprit["kernel"]["name"] == "fake_store_guilty"
     buffer = run.culprit["buffers"][0]
     assert buffer["memory"] == "freed"
-    assert has_line(buffer["allocation"]["freed"], tmp_path, "FREED")
+    assert has_line(buffer["allocation"]["freed"], tmp_path / "program.py", "FREED")
 
 
 def test_rules_know_freed_fenced_buffers(fenced):

@@ -1,5 +1,7 @@
 """Reading a trace's culprit by kernel name."""
 
+from support import traces
+
 MODES = ["block", "record"]
 
 
@@ -24,5 +26,5 @@ def assert_healthy(run):
 
 def program_line(run_folder, stacks):
     """The text of the innermost line of the test's own program in these stacks."""
-    frame = next(f for f in stacks["python_stack"] if f["file"].endswith("program.py"))
-    return (run_folder / "program.py").read_text().split("\n")[frame["line"] - 1].strip()
+    lines = (run_folder / "program.py").read_text().split("\n")
+    return lines[traces.program_line(stacks) - 1].strip()

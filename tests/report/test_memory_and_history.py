@@ -4,13 +4,9 @@ import pytest
 
 from support.guarded import marked_line
 from support.programs import run_python
-from support.traces import calls_of, verdict_rows
+from support.traces import calls_of, program_line, verdict_rows
 
 STORE = 'launch(kernel("_Z10fake_storePfif"), "Pif", address, 1 << 28, 1)'
-
-
-def program_line(holder):
-    return next(f["line"] for f in holder["python_stack"] if f["file"].endswith("program.py"))
 
 
 @pytest.mark.parametrize(

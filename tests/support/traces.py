@@ -24,6 +24,11 @@ def only_launch(run):
     return launches[0]
 
 
+def program_line(holder):
+    """The number of the innermost line of the test's own program in the holder's Python stack."""
+    return next(f["line"] for f in holder["python_stack"] if f["file"].endswith("program.py"))
+
+
 def verdict_rows(run, label):
     """The text of the verdict's rows with this label."""
     start = f"  {label:<11} "
