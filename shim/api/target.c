@@ -56,22 +56,14 @@ static void *search_everywhere(struct search *search)
     return search->found;
 }
 
-/* A target is kept for good, so its library must never be unloaded. */
-static void pin_library_of(const void *function)
-{
-    const char *path = cg_loader_path_of(function);
-
-    if (path)
-        cg_loader_open_loaded(path);
-}
-
 bool cg_target_claim(unsigned entry, void *function)
 {
     void *current = NULL;
 
     if (!atomic_compare_exchange_strong(&cg_targets[entry], &current, function))
         return current == function;
-    pin_library_of(function);
+    /* A target is kept for good. */
+    cg_loader_pin(function);
     return true;
 }
 

@@ -68,6 +68,14 @@ const char *cg_loader_path_of(const void *address)
     return dladdr(address, &info) ? info.dli_fname : NULL;
 }
 
+void cg_loader_pin(const void *address)
+{
+    const char *path = cg_loader_path_of(address);
+
+    if (path)
+        cg_loader_open_loaded(path);
+}
+
 bool cg_loader_is_own(const void *address)
 {
     return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)_end;

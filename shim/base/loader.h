@@ -22,6 +22,9 @@ void *cg_loader_open_loaded(const char *name);
 /* The path of the loaded object that holds `address`, or NULL. */
 const char *cg_loader_path_of(const void *address);
 
+/* Keeps the object that holds `address` from ever being unloaded. */
+void cg_loader_pin(const void *address);
+
 /* Whether `address` lies in the shim's own code or data. */
 bool cg_loader_is_own(const void *address);
 

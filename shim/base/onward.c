@@ -51,14 +51,6 @@ static bool search_module(const char *path, void *context)
     return !search->function;
 }
 
-static void keep_loaded(const void *address)
-{
-    const char *path = cg_loader_path_of(address);
-
-    if (path)
-        cg_loader_open_loaded(path);
-}
-
 static void remember(struct cg_onward *onward, const void *caller, void *function)
 {
     struct extent extent = {(uintptr_t)caller, (uintptr_t)caller, 0};
@@ -66,8 +58,8 @@ static void remember(struct cg_onward *onward, const void *caller, void *functio
 
     if (!route)
         return;
-    keep_loaded(caller);
-    keep_loaded(function);
+    cg_loader_pin(caller);
+    cg_loader_pin(function);
     dl_iterate_phdr(find_segment, &extent);
     *route = (struct cg_route){onward->routes, extent.start, extent.span, function};
     while (!atomic_compare_exchange_weak(&onward->routes, &route->next, route))

@@ -160,3 +160,11 @@ void cg_text_free(struct cg_text *text)
     free(text->data);
     *text = (struct cg_text){0};
 }
+
+bool cg_contains_any(const char *string, const char *const *parts, size_t count)
+{
+    for (size_t i = 0; string && i < count; i++)
+        if (strstr(string, parts[i]))
+            return true;
+    return false;
+}

@@ -3,6 +3,7 @@
 #define CG_BASE_TEXT_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/util.h"
@@ -41,5 +42,9 @@ void cg_text_size(struct cg_text *text, double bytes);
 const char *cg_text_string(const struct cg_text *text);
 
 void cg_text_free(struct cg_text *text);
+
+/* Whether a string, which may be NULL, has any of these parts in it. */
+bool cg_contains_any(const char *string, const char *const *parts, size_t count);
+#define CG_CONTAINS_ANY(string, parts) cg_contains_any(string, parts, CG_COUNT(parts))
 
 #endif

@@ -4,6 +4,7 @@
 #include "api/driver.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "base/util.h"
 #include "call/effects.h"
 #include "fence/mapping.h"
 #include "fence/sharing.h"
@@ -37,7 +38,7 @@ static uint64_t size_to_fence(const struct cg_record *record, uint64_t *pitch)
     case CG_MEMORY_STREAM_ORDERED:
         return has_own_pool || cg_role_index(record->function, CG_ROLE_POOL) >= 0 ? 0 : size;
     case CG_MEMORY_PITCHED:
-        *pitch = (size + CG_MALLOC_ALIGNMENT - 1) / CG_MALLOC_ALIGNMENT * CG_MALLOC_ALIGNMENT;
+        *pitch = CG_ROUND_UP(size, CG_MALLOC_ALIGNMENT);
         return (element == 4 || element == 8 || element == 16) &&
                        cg_record_arg(record, CG_ROLE_PITCH) &&
                        !__builtin_mul_overflow(*pitch, cg_record_arg(record, CG_ROLE_ROWS), &size)

@@ -6,6 +6,7 @@
 #include "api/driver.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "base/util.h"
 #include "gpu/pause.h"
 #include "gpu/probe.h"
 #include "rules/coverage.h"
@@ -271,7 +272,7 @@ void cg_canaries_end(struct cg_arena *arena)
         finish_oldest(canaries);
     if (canaries->judged == canaries->begun) {
         uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-        uintptr_t first = ((uintptr_t)canaries->looks + page - 1) & ~(page - 1);
+        uintptr_t first = CG_ROUND_UP((uintptr_t)canaries->looks, page);
 
         madvise((void *)first, (uintptr_t)(canaries + 1) - first, MADV_DONTNEED);
     }

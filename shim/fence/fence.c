@@ -95,11 +95,6 @@ static struct cg_arena *current_arena(void)
     return create_arena(context, id);
 }
 
-static uint64_t round_up(uint64_t value, uint64_t unit)
-{
-    return (value + unit - 1) / unit * unit;
-}
-
 static void hand_out(struct cg_slot *slot, const struct cg_need *need)
 {
     slot->lane = need->lane;
@@ -151,8 +146,7 @@ static uint64_t create(struct cg_arena *arena, const struct cg_need *need)
     most_mapped = CG_MAX(most_mapped, mapped);
     cg_slots_unlock();
     if (!is_added) {
-        cg_mapping_unmap(&slot->mapping);
-        cg_mapping_unreserve(&slot->mapping);
+        cg_mapping_destroy(&slot->mapping);
         free(slot);
         return 0;
     }
@@ -244,10 +238,11 @@ uint64_t cg_fence_take(uint64_t size, uint32_t alignment, struct cg_lane *lane)
     uint64_t address = 0;
 
     if (arena && arena->granule && size <= arena->memory_total) {
-        struct cg_need need = {.size = size, .bytes = round_up(size, arena->granule), .lane = lane};
+        struct cg_need need = {
+            .size = size, .bytes = CG_ROUND_UP(size, arena->granule), .lane = lane};
 
         if (cg_options.fence_side == CG_FENCE_AT_END)
-            need.slack = (uint32_t)(round_up(size, alignments[cg_options.fence_align]) - size);
+            need.slack = (uint32_t)(CG_ROUND_UP(size, alignments[cg_options.fence_align]) - size);
         address = place(arena, &need);
     }
     if (size)
@@ -313,9 +308,7 @@ static void visit_mapped(void (*visit)(struct cg_slot *slot))
 {
     for (uint64_t at = 0;;) {
         cg_slots_lock();
-        struct cg_slot *slot = cg_slot_after(at);
-        while (slot && slot->state == CG_SLOT_RETIRED)
-            slot = cg_slot_after(slot->mapping.start);
+        struct cg_slot *slot = cg_slot_mapped_after(NULL, at);
         if (slot)
             slot->pins++;
         cg_slots_unlock();

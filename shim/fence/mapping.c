@@ -74,10 +74,8 @@ CUresult cg_mapping_place(struct cg_mapping *mapping, CUmemGenericAllocationHand
     result = CG_DRIVER(cuMemMap, mapping->start, bytes, 0, handle, 0);
     if (result == CUDA_SUCCESS)
         result = open_to(mapping, device);
-    if (result != CUDA_SUCCESS) {
-        cg_mapping_unmap(mapping);
-        cg_mapping_unreserve(mapping);
-    }
+    if (result != CUDA_SUCCESS)
+        cg_mapping_destroy(mapping);
     return result;
 }
 
@@ -98,4 +96,10 @@ void cg_mapping_unmap(const struct cg_mapping *mapping)
 void cg_mapping_unreserve(const struct cg_mapping *mapping)
 {
     CG_DRIVER(cuMemAddressFree, mapping->reserved, mapping->reserved_bytes);
+}
+
+void cg_mapping_destroy(const struct cg_mapping *mapping)
+{
+    cg_mapping_unmap(mapping);
+    cg_mapping_unreserve(mapping);
 }

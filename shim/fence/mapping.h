@@ -14,9 +14,10 @@ bool cg_mapping_create(struct cg_mapping *mapping, const struct cg_arena *arena,
 CUresult cg_mapping_place(struct cg_mapping *mapping, CUmemGenericAllocationHandle handle,
                           uint64_t bytes, int device);
 
-/* Gives the memory back, and later the addresses. */
+/* Gives the memory back, and later the addresses; or both at once. */
 void cg_mapping_unmap(const struct cg_mapping *mapping);
 void cg_mapping_unreserve(const struct cg_mapping *mapping);
+void cg_mapping_destroy(const struct cg_mapping *mapping);
 
 /* Mappings are not subject to peer access, so each is opened to the GPUs that have it. */
 void cg_mapping_open_to_peers(const struct cg_mapping *mapping, int owner);

@@ -184,9 +184,7 @@ void cg_retire_all(struct cg_arena *arena)
     unmap_stuck(arena);
     for (uint64_t at = 0;;) {
         cg_slots_lock();
-        struct cg_slot *slot = cg_slot_after(at);
-        while (slot && (slot->arena != arena || slot->state == CG_SLOT_RETIRED))
-            slot = cg_slot_after(slot->mapping.start);
+        struct cg_slot *slot = cg_slot_mapped_after(arena, at);
         if (slot)
             cg_slot_retire(slot);
         cg_slots_unlock();

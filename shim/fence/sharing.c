@@ -111,8 +111,7 @@ static CUresult map(struct import *import, const struct handle *handle)
 
 static void discard(struct import *import)
 {
-    cg_mapping_unmap(&import->mapping);
-    cg_mapping_unreserve(&import->mapping);
+    cg_mapping_destroy(&import->mapping);
     free(import);
 }
 

@@ -47,9 +47,13 @@ struct cg_slot *cg_slot_at(uint64_t address)
     return slot && address - slot->mapping.start < slot->mapping.bytes ? slot : NULL;
 }
 
-struct cg_slot *cg_slot_after(uint64_t address)
+struct cg_slot *cg_slot_mapped_after(const struct cg_arena *arena, uint64_t address)
 {
-    return cg_sorted_at_or_above(&slots, address + 1);
+    struct cg_slot *slot = cg_sorted_at_or_above(&slots, address + 1);
+
+    while (slot && (slot->state == CG_SLOT_RETIRED || (arena && slot->arena != arena)))
+        slot = cg_sorted_at_or_above(&slots, slot->mapping.start + 1);
+    return slot;
 }
 
 static void count_live(const struct cg_slot *slot)

@@ -11,9 +11,11 @@ bool cg_slot_may_have_slack(uint64_t address);
 void cg_slots_lock(void);
 void cg_slots_unlock(void);
 
-/* The slot whose mapping has, or had, this address; or the first one past it. NULL if none. */
+/* The slot whose mapping has, or had, this address. NULL if none. */
 struct cg_slot *cg_slot_at(uint64_t address);
-struct cg_slot *cg_slot_after(uint64_t address);
+
+/* The first one past it that is not retired, of this arena or with NULL of any. */
+struct cg_slot *cg_slot_mapped_after(const struct cg_arena *arena, uint64_t address);
 
 /* Adds a live one. False without memory. */
 bool cg_slot_add(struct cg_slot *slot);

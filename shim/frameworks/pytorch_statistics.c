@@ -54,7 +54,7 @@ static void change(struct stat *stat, int64_t amount)
 void cg_pytorch_count(void *data, int64_t size, int device)
 {
     int64_t sign = size < 0 ? -1 : 1;
-    int64_t bytes = sign * ((llabs(size) + BLOCK_UNIT - 1) / BLOCK_UNIT * BLOCK_UNIT);
+    int64_t bytes = sign * CG_ROUND_UP(llabs(size), BLOCK_UNIT);
     struct account *account = account_of(device);
 
     pthread_mutex_lock(&lock);

@@ -4,6 +4,7 @@
 
 #include "api/driver.h"
 #include "base/process.h"
+#include "base/sentences.h"
 #include "base/util.h"
 #include "fence/fence.h"
 #include "gpu/probe.h"
@@ -17,7 +18,7 @@
 /* Per thread, since another's block may come between a new segment and its first one. */
 static CG_THREAD_STATE uint64_t additions_seen;
 static CG_PROCESS_STATE atomic_bool has_blocks;
-static CG_PROCESS_STATE const char *_Atomic changes[4];
+static CG_PROCESS_STATE struct cg_sentences changes;
 
 /* There are more tensors than launches, so the native stack is taken only for want of a line. */
 static struct cg_milestone here(const struct cg_framework *framework)
@@ -88,16 +89,6 @@ static bool enter_device(int device)
     return cg_device_current() == device;
 }
 
-static void note_change(const char *change)
-{
-    for (size_t i = 0; i < CG_COUNT(changes) && changes[i] != change; i++) {
-        const char *noted = NULL;
-
-        if (atomic_compare_exchange_strong(&changes[i], &noted, change) || noted == change)
-            return;
-    }
-}
-
 uint64_t cg_tensor_fence(const struct cg_framework *framework, uint64_t size, int device,
                          uint64_t stream)
 {
@@ -110,7 +101,7 @@ uint64_t cg_tensor_fence(const struct cg_framework *framework, uint64_t size, in
         cg_allocations_add((struct cg_allocation){address, size, (uintptr_t)lane->context->handle,
                                                   CG_MEMORY_DEVICE, device, .is_fenced = true,
                                                   .made = here(framework)});
-        note_change(framework->change);
+        cg_sentences_add(&changes, framework->change);
     }
     errno = saved_errno;
     return address;
@@ -126,5 +117,5 @@ void cg_tensor_unfence(const struct cg_framework *framework, uint64_t address)
 
 const char *cg_tensor_change(size_t index)
 {
-    return index < CG_COUNT(changes) ? changes[index] : NULL;
+    return cg_sentences_at(&changes, index);
 }

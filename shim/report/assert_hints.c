@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stack/signature.h"
+
 #define NONE (-1)
 
 enum subject { INDEX, ROW, LABEL, PROBABILITY, UNIT_INTERVAL, STATED };
@@ -49,7 +51,7 @@ static bool fits(const char *type, char letter)
     if (!type)
         return false;
     if (letter == 'p')
-        return strchr(type, '*') && !strchr(strrchr(type, '*'), '>');
+        return cg_signature_is_pointer(type);
     if (letter == 'b')
         return strcmp(type, "bool") == 0;
     type += strncmp(type, "unsigned ", 9) ? 0 : 9;
@@ -148,10 +150,7 @@ static bool looks_up_indices(const char *name)
 {
     static const char *const operations[] = {"embedding", "index", "gather", "scatter", "nll_loss"};
 
-    for (size_t i = 0; i < CG_COUNT(operations); i++)
-        if (strstr(name, operations[i]))
-            return true;
-    return false;
+    return CG_CONTAINS_ANY(name, operations);
 }
 
 const char *cg_hint_at_assert(struct cg_text *message, const cJSON *kernel, bool is_exact)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fence/slot.h"
 #include "report/blamed.h"
 #include "report/buffer_row.h"
 #include "report/page.h"
@@ -15,7 +16,6 @@
 /* A pointer is near an end if the launch's threads could reach it with one access each. */
 #define LEAST_NEARNESS (64 << 10)
 #define MOST_NEARNESS (1 << 20)
-#define MOST_SLACK 512
 #define MOST_LISTED 4
 
 static uint64_t address_of(const cJSON *buffer)
@@ -202,7 +202,7 @@ static bool is_near_end(const cJSON *call, const cJSON *buffer)
         CG_MIN(CG_MAX(thread_count(call) * WIDEST_ACCESS, LEAST_NEARNESS), MOST_NEARNESS);
 
     if (is_fenced(buffer))
-        return slack_of(buffer) < MOST_SLACK;
+        return slack_of(buffer) < CG_MOST_SLACK;
     return is_live(buffer) && slack_of(buffer) == 0 && room_in(buffer) <= nearness;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "stack/signature.h"
 #include "state/blocks.h"
 #include "state/objects.h"
 #include "state/pointers.h"
@@ -183,20 +184,13 @@ static const char *param_type(const struct buffer_list *list, uint32_t index)
     return cg_json_text(param, "type");
 }
 
-static bool is_pointer_type(const char *type)
-{
-    const char *star = type ? strrchr(type, '*') : NULL;
-
-    return star && !strchr(star, '>');
-}
-
 static void add_word(const struct cg_pointer *pointer, void *context)
 {
     struct buffer_list *list = context;
     const char *type = param_type(list, pointer->param);
     bool is_whole = pointer->param_size == sizeof(uint64_t);
 
-    if (is_whole && is_pointer_type(type))
+    if (is_whole && cg_signature_is_pointer(type))
         return;
 
     cJSON *json = add_buffer(list, cg_json_unsigned(pointer->param), pointer->address,
@@ -213,7 +207,7 @@ static void add_launch(struct buffer_list *list, const struct cg_launch *launch)
         uint64_t address;
 
         if (param.size != sizeof address || param.offset + param.size > launch->captured ||
-            !is_pointer_type(param_type(list, i)))
+            !cg_signature_is_pointer(param_type(list, i)))
             continue;
         memcpy(&address, launch->params + param.offset, sizeof address);
         add_buffer(list, cg_json_unsigned(i), address, IS_POINTER);

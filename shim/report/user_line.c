@@ -14,16 +14,6 @@
 #define SOURCE_LIMIT 100
 #define LARGEST_SOURCE (64 << 20)
 
-#define CONTAINS_ANY(text, list) contains_any(text, list, CG_COUNT(list))
-
-static bool contains_any(const char *text, const char *const *parts, size_t count)
-{
-    for (size_t i = 0; text && i < count; i++)
-        if (strstr(text, parts[i]))
-            return true;
-    return false;
-}
-
 static bool is_users_python(const char *file)
 {
     static const char *const installed[] = {
@@ -32,7 +22,7 @@ static bool is_users_python(const char *file)
         "/torch/nn/",      "/torch/_",        "/triton/runtime/", "/triton/backends/",
     };
 
-    return file && !CONTAINS_ANY(file, installed);
+    return file && !CG_CONTAINS_ANY(file, installed);
 }
 
 const cJSON *cg_user_python_frame(const cJSON *holder)
@@ -58,7 +48,7 @@ static bool is_runtime_function(const char *name)
     for (size_t i = 0; i < CG_COUNT(entries); i++)
         if (strncmp(bare, entries[i], strlen(entries[i])) == 0)
             return true;
-    return CONTAINS_ANY(name, marks);
+    return CG_CONTAINS_ANY(name, marks);
 }
 
 static bool is_users_native(const cJSON *frame)
@@ -72,8 +62,8 @@ static bool is_users_native(const cJSON *frame)
     const char *module = cg_json_text(frame, "module");
     const char *function = cg_json_text(frame, "function");
 
-    if (!module || cg_is_cuda_library(module) || CONTAINS_ANY(module, modules) ||
-        CONTAINS_ANY(cg_json_text(frame, "file"), files))
+    if (!module || cg_is_cuda_library(module) || CG_CONTAINS_ANY(module, modules) ||
+        CG_CONTAINS_ANY(cg_json_text(frame, "file"), files))
         return false;
     return !function || !is_runtime_function(function);
 }
@@ -138,7 +128,7 @@ const cJSON *cg_backward_frame(const cJSON *holder)
                                         "AccumulateGrad::apply"};
     const cJSON *frame = cg_json_first(cg_json_get(holder, "native_stack"));
 
-    while (frame && !CONTAINS_ANY(cg_json_text(frame, "function"), marks))
+    while (frame && !CG_CONTAINS_ANY(cg_json_text(frame, "function"), marks))
         frame = frame->next;
     return frame;
 }

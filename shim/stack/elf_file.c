@@ -36,11 +36,6 @@ struct cg_elf_file {
     uint64_t line_table_size;
 };
 
-static size_t round_up(size_t size, size_t unit)
-{
-    return (size + unit - 1) / unit * unit;
-}
-
 const char *cg_elf_read_build_id(const char *notes, const Elf64_Phdr *segment,
                                  struct cg_elf_identity *identity)
 {
@@ -49,7 +44,7 @@ const char *cg_elf_read_build_id(const char *notes, const Elf64_Phdr *segment,
 
     for (size_t at = 0; at + sizeof note <= segment->p_filesz;) {
         memcpy(&note, notes + at, sizeof note);
-        size_t content = round_up(at + sizeof note + note.n_namesz, unit);
+        size_t content = CG_ROUND_UP(at + sizeof note + note.n_namesz, unit);
 
         if (content + note.n_descsz > segment->p_filesz)
             break;
@@ -59,7 +54,7 @@ const char *cg_elf_read_build_id(const char *notes, const Elf64_Phdr *segment,
             memcpy(identity->build_id, notes + content, identity->build_id_size);
             return notes + content;
         }
-        at = round_up(content + note.n_descsz, unit);
+        at = CG_ROUND_UP(content + note.n_descsz, unit);
     }
     return NULL;
 }

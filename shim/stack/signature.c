@@ -31,6 +31,13 @@ const char *cg_signature_next(const char *at)
     return NULL;
 }
 
+bool cg_signature_is_pointer(const char *type)
+{
+    const char *star = type ? strrchr(type, '*') : NULL;
+
+    return star && !strchr(star, '>');
+}
+
 void cg_signature_short(struct cg_text *text, const char *name, size_t limit)
 {
     static const char *const noise[] = {"at::native::", "(anonymous namespace)::"};

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/util.h"
+
 #define BUCKET_BITS 14
 #define BYTES_PER_POSITION 64
 #define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
@@ -72,7 +74,7 @@ static bool has_content(const struct record *record, const struct cg_store_part 
 static struct record *append(struct cg_store *store, size_t size)
 {
     struct cg_store_generation *current = &store->memory->current;
-    size_t room = sizeof(struct record) + (size + 7) / 8 * 8;
+    size_t room = sizeof(struct record) + CG_ROUND_UP(size, 8);
 
     if (room > store->generation_bytes || store->last_id == UINT32_MAX)
         return NULL;
