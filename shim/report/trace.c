@@ -8,6 +8,7 @@
 #include "report/process_json.h"
 #include "report/user_line.h"
 #include "rules/coverage.h"
+#include "stack/python_runtime.h"
 #include "state/failures.h"
 #include "state/history.h"
 #include "state/limits.h"
@@ -158,8 +159,9 @@ static cJSON *fence_json(void)
     return json;
 }
 
-static cJSON *shim_json(const cJSON *culprit)
+static cJSON *shim_json(const cJSON *trace)
 {
+    const cJSON *culprit = cg_json_get(trace, "culprit");
     cJSON *json = cg_json_object();
 
     cg_json_set(json, "version", cg_json_string(CG_VERSION));
@@ -171,7 +173,9 @@ static cJSON *shim_json(const cJSON *culprit)
 
     cJSON *limits = cg_json_set(json, "limits", cg_json_array());
     cg_json_push(limits, cg_json_string(cg_stack_native_problem()));
-    cg_json_push(limits, cg_json_string(cg_stack_python_problem()));
+    /* That Python has shut down by the time of exit is no news. */
+    if (!cg_python_readable() || !cg_json_is(trace, "reason", "exit"))
+        cg_json_push(limits, cg_json_string(cg_stack_python_problem()));
     cg_json_push(limits, cg_json_string(cg_autograd_problem()));
     if (is_unfollowed_backward(cg_json_first(cg_json_get(culprit, "calls"))))
         cg_json_push(limits, cg_json_string("Backward work has no forward line: this build of "
@@ -213,7 +217,7 @@ cJSON *cg_trace_new(const char *reason, cJSON *error, cJSON *culprit)
     cg_json_set(trace, "devices", cg_devices_json(&totals));
     cg_json_set(trace, "driver", cg_driver_json(libraries));
     cg_json_set(trace, "libraries", libraries);
-    cg_json_set(trace, "cudaguard", shim_json(cg_json_get(trace, "culprit")));
+    cg_json_set(trace, "cudaguard", shim_json(trace));
 
     cJSON *statistics = cg_json_set(trace, "statistics", cg_json_object());
     cg_json_set(statistics, "live_allocations", cg_json_unsigned(totals.live));

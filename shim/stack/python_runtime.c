@@ -107,10 +107,8 @@ static void search(void *scope)
         return;
     }
 
-    /* Never closed, because the functions found must stay mapped. */
-    const char *home = cg_loader_path_of((const void *)get_version);
-    if (home)
-        cg_loader_open_loaded(home);
+    /* The functions found must stay mapped. */
+    cg_loader_pin((const void *)get_version);
 }
 
 void cg_python_search_globally(void)

@@ -119,3 +119,8 @@ def test_contents_of_copies_stay_out(tmp_path):
     text = json.dumps(run_python(tmp_path, source).trace)
     assert "cuMemcpyHtoDAsync_v2" in text
     assert "private!" not in text and b"private!".hex() not in text
+
+
+def test_a_healthy_exit_has_no_limits(tmp_path):
+    run = run_python(tmp_path, 'start(); launch(kernel("fake_nop"))', trace_at_exit=1)
+    assert run.trace["cudaguard"]["limits"] == []
