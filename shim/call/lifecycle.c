@@ -68,6 +68,7 @@ static void step_aside(bool is_first)
     /* First, since a capture that begins from now on is not seen, and a probe would break it. */
     cg_probes_forbid();
     cg_phase = CG_PHASE_ASIDE;
+    cg_run_log_step_aside();
     if (is_first)
         cg_write_all(STDERR_FILENO, message, sizeof message - 1);
 }

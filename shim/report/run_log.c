@@ -11,10 +11,11 @@
 
 #include "base/output.h"
 #include "base/process.h"
+#include "base/shortage.h"
 #include "base/text.h"
 
 static CG_PROCESS_STATE pthread_once_t once;
-static CG_PROCESS_STATE struct cg_run_log *own;
+static CG_PROCESS_STATE struct cg_run_log *_Atomic own;
 
 /* Written in full, since a store into a hole would raise SIGBUS on a full disk. */
 static struct cg_run_log *map_new_file(int fd)
@@ -46,6 +47,8 @@ static void open_log(void)
     if (own) {
         cg_tally_keep_in(own->tallies);
         cg_coverage_keep_in(own->checked);
+        if (cg_shortage_happened())
+            cg_run_log_step_aside();
     } else if (errno != ENOENT) { /* the run is over, or on another machine */
         cg_say("process %d is guarded, but 'cudaguard run' will not hear of its faults: cannot "
                "write in %s: %s",
@@ -76,6 +79,12 @@ bool cg_run_log_after_fork(void)
     munmap(own, sizeof *own);
     own = NULL;
     return true;
+}
+
+void cg_run_log_step_aside(void)
+{
+    if (own)
+        own->stepped_aside = true;
 }
 
 void cg_run_log_mark(enum cg_outcome outcome)

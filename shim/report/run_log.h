@@ -15,7 +15,7 @@
 #define CG_RUN_FOLDER_VARIABLE "_CUDAGUARD_RUN_FOLDER"
 
 /* Raise it when the layout changes: a nested run may belong to another installation. */
-#define CG_RUN_LOG_FORMAT (0xc6010000U | CG_TALLY_TOTAL << 8 | CG_FAMILY_TOTAL)
+#define CG_RUN_LOG_FORMAT (0xc6020000U | CG_TALLY_TOTAL << 8 | CG_FAMILY_TOTAL)
 
 /* From the lightest to the weightiest. Unlike a trace's reason, a hang cannot hide an error. */
 enum cg_outcome { CG_OUTCOME_HEALTHY, CG_OUTCOME_HANG, CG_OUTCOME_FINDING, CG_OUTCOME_FAULT };
@@ -24,6 +24,7 @@ struct cg_run_log {
     uint32_t format;
     int32_t pid;
     _Atomic uint32_t outcome;
+    _Atomic uint32_t stepped_aside;
     _Atomic uint64_t tallies[CG_TALLY_TOTAL];
     _Atomic uint64_t checked[CG_FAMILY_TOTAL];
     char whereabouts[PATH_MAX]; /* of the trace, in the verdict's words */
@@ -35,6 +36,9 @@ void cg_run_log_start(void);
 
 /* Lets go of the parent's file in a forked child. Returns whether there was one. */
 bool cg_run_log_after_fork(void);
+
+/* Notes that the rest of the process goes unguarded. Needs no lock and no memory. */
+void cg_run_log_step_aside(void);
 
 /* The caller of these holds the report's lock. Mark first: writing a trace takes time. */
 void cg_run_log_mark(enum cg_outcome outcome);

@@ -5,9 +5,10 @@ import random
 
 import pytest
 from modes.blame import MODES
-from stress.harness import IS_LONG, assert_rightly_blamed, mock, stress
+from stress.harness import IS_LONG, PROGRAMS, assert_rightly_blamed, mock, stress
 
-from support.guarded import LIBRARY
+from support.guarded import BUILD, LIBRARY
+from support.native import run_native
 
 FAREWELL = "cudaguard: out of host memory; the program goes on unguarded."
 QUICK_PLACES = 20
@@ -55,3 +56,14 @@ def test_each_allocation_may_fail(tmp_path_factory, shim, is_for_good):
             assert run.trace.keys() == whole.trace.keys(), problem
         farewells += FAREWELL in run.messages
     assert farewells > QUICK_PLACES // 2
+
+
+def test_a_run_says_that_a_process_went_on_unguarded(tmp_path):
+    variables = [f"LD_PRELOAD={LIBRARY} {mock('short_memory')}", "SHORT_MEMORY_FOR_GOOD=1"]
+    program = [PROGRAMS / "stress", "threads=1", "steps=120", "traced=0"]
+    command = [BUILD / "cudaguard", "run", "env", *variables, "SHORT_MEMORY_AT=20"]
+
+    run = run_native(tmp_path, *command, *program, guarded=False)
+
+    assert run.returncode == 0, run.explain("the status is still the command's")
+    assert "but 1 process went on unguarded for lack of host memory" in run.messages[-1]

@@ -107,6 +107,7 @@ static void add(struct cg_account *account, const struct cg_run_log *log)
     for (int family = 0; family < CG_FAMILY_BUFFERS; family++)
         account->checked_calls += log->checked[family];
     account->failed += log->outcome >= CG_OUTCOME_FINDING;
+    account->stepped_aside += log->stepped_aside != 0;
     account->hung += log->outcome == CG_OUTCOME_HANG;
     if (log->outcome == CG_OUTCOME_HEALTHY && !log->whereabouts[0])
         return;

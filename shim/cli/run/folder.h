@@ -22,6 +22,7 @@ struct cg_account {
     uint64_t checked_calls;
     uint64_t failed; /* processes with a sticky error or an error finding */
     uint64_t hung;   /* those with only a hang */
+    uint64_t stepped_aside;
     bool is_incomplete;
     struct cg_run_log *notable; /* the failed, the hung and others with a trace; weightiest first */
     size_t notable_count;
