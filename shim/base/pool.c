@@ -1,8 +1,8 @@
 #include "base/pool.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "base/process.h"
 #include "base/thread_exit.h"
 #include "base/util.h"
@@ -25,7 +25,7 @@ struct shelf {
     size_t count;
 };
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct shelf shared[CLASSES];
 static CG_THREAD_STATE struct shelf *own;
 
@@ -84,10 +84,10 @@ void *cg_pool_take(size_t size)
 
     struct shelf *shelf = own_shelf(rank);
     if (shelf && !shelf->first) {
-        pthread_mutex_lock(&lock);
+        cg_lock(&lock);
         for (struct header *block; shelf->count < BATCH && (block = pop(&shared[rank]));)
             push(shelf, block);
-        pthread_mutex_unlock(&lock);
+        cg_unlock(&lock);
     }
     struct header *block = shelf ? pop(shelf) : NULL;
     if (block)
@@ -115,12 +115,12 @@ void cg_pool_give(void *memory)
     push(shelf, block);
     if (shelf->count <= BATCH || (shelf->count * SMALLEST << rank) < OWN_BYTES_PER_CLASS)
         return;
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     for (int i = 0; i < BATCH; i++) {
         if ((shared[rank].count * SMALLEST << rank) < SHARED_BYTES_PER_CLASS)
             push(&shared[rank], pop(shelf));
         else
             free(pop(shelf));
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "base/process.h"
 #include "base/sorted.h"
 #include "base/util.h"
@@ -12,7 +13,7 @@
 #define FILTER_SHIFT 21
 #define FILTER_CELLS 8191
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct cg_sorted slots;
 static _Atomic uint16_t slack_filter[FILTER_CELLS];
 
@@ -32,12 +33,12 @@ static void count_slack(const struct cg_slot *slot, int change)
 
 void cg_slots_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
 }
 
 void cg_slots_unlock(void)
 {
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 struct cg_slot *cg_slot_at(uint64_t address)

@@ -1,8 +1,8 @@
 #include "frameworks/pytorch_statistics.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "base/process.h"
 #include "base/util.h"
 #include "frameworks/pytorch.h"
@@ -36,7 +36,7 @@ static struct {
     void (*set_fraction)(void *self, double fraction, int8_t device);
 } native;
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static struct account accounts[CG_MOST_DEVICES];
 
 static struct account *account_of(int device)
@@ -57,11 +57,11 @@ void cg_pytorch_count(void *data, int64_t size, int device)
     int64_t bytes = sign * CG_ROUND_UP(llabs(size), BLOCK_UNIT);
     struct account *account = account_of(device);
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     change(&account->tensors, sign);
     change(&account->bytes, bytes);
     size_t total = (size_t)account->bytes.current;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     if (native.report)
         native.report(data, bytes, total, total,
                       (struct cg_torch_device){CG_TORCH_CUDA, (int8_t)device});
@@ -71,11 +71,11 @@ bool cg_pytorch_is_within_limit(size_t size, int device)
 {
     const struct account *account = account_of(device);
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     bool is_within = !account->fraction || !cg_device(device) ||
                      (double)account->bytes.current + (double)size <=
                          account->fraction * (double)cg_device(device)->memory_total;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return is_within;
 }
 
@@ -95,12 +95,12 @@ __attribute__((unused)) static void *get(struct stat (*result)[3], void *self, i
     const struct account *account = account_of(device);
 
     native.get(result, self, device);
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     add(result[ALLOCATIONS], &account->tensors);
     add(result[ACTIVE], &account->tensors);
     for (int i = ALLOCATED_BYTES; i <= ACTIVE_BYTES; i++)
         add(result[i], &account->bytes);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return result;
 }
 
@@ -109,18 +109,18 @@ static void reset_peaks(void *self, int8_t device)
     struct account *account = account_of(device);
 
     native.reset_peaks(self, device);
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     account->tensors.peak = account->tensors.current;
     account->bytes.peak = account->bytes.current;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 static void set_fraction(void *self, double fraction, int8_t device)
 {
     native.set_fraction(self, fraction, device);
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     account_of(device)->fraction = fraction;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 size_t cg_pytorch_statistics_start(struct cg_override *overrides)

@@ -9,6 +9,7 @@
 #ifndef CG_GPU_LANE_H
 #define CG_GPU_LANE_H
 
+#include "base/lock.h"
 #include "gpu/board.h"
 #include "gpu/graph_marks.h"
 #include "gpu/turn.h"
@@ -87,7 +88,7 @@ struct cg_lane {
     _Atomic(CUevent) event;
     _Atomic uint64_t event_ticket;
     /* Guards the fields below, and is never held across a call to the driver. */
-    pthread_mutex_t lock;
+    struct cg_lock lock;
     struct cg_op *first;
     struct cg_op *last;
     size_t length;

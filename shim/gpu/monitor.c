@@ -53,11 +53,11 @@ static int64_t survey(struct cg_context *context, int64_t now, bool *has_new_han
 
     for (struct cg_lane *lane = context->lanes; lane; lane = lane->next) {
         cg_breadcrumbs_catch_up(lane);
-        pthread_mutex_lock(&lane->lock);
+        cg_lock(&lane->lock);
         int64_t stall = stalled_for(lane, now);
         if (cg_options.hang && stall >= cg_options.hang && !lane->hang_reported)
             *has_new_hang = true;
-        pthread_mutex_unlock(&lane->lock);
+        cg_unlock(&lane->lock);
         longest = CG_MAX(longest, stall);
     }
     return longest;
@@ -82,14 +82,14 @@ static void report_hang(int64_t now)
     for (struct cg_context *context = cg_contexts(); context; context = context->next) {
         for (struct cg_lane *lane = context->lanes; is_watched(context) && lane;
              lane = lane->next) {
-            pthread_mutex_lock(&lane->lock);
+            cg_lock(&lane->lock);
             if (stalled_for(lane, now) >= cg_options.hang / 2) {
                 lane->hang_reported = true;
                 /* Otherwise finished work looks the same as stuck work. */
                 if (cg_breadcrumbs_would_tell(lane, lane->first->ticket))
                     cg_suspects_add_stuck(&stuck, lane);
             }
-            pthread_mutex_unlock(&lane->lock);
+            cg_unlock(&lane->lock);
         }
     }
     cg_suspects_rank_stuck(&stuck);

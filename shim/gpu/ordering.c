@@ -39,10 +39,10 @@ struct cg_marks cg_ordering_of_lane(struct cg_lane *lane)
     struct cg_marks marks = {0};
 
     cg_marks_add(&marks, last_mark(lane));
-    pthread_mutex_lock(&lane->lock);
+    cg_lock(&lane->lock);
     for (size_t i = 0; i < lane->needs.count; i++)
         cg_marks_add(&marks, lane->needs.items[i]);
-    pthread_mutex_unlock(&lane->lock);
+    cg_unlock(&lane->lock);
     cg_ordering_add_implicit(lane, &marks);
     return marks;
 }
@@ -86,8 +86,8 @@ void cg_ordering_record(uint64_t event, const struct cg_marks *marks)
 
 void cg_ordering_wait(struct cg_lane *lane, const struct cg_marks *marks)
 {
-    pthread_mutex_lock(&lane->lock);
+    cg_lock(&lane->lock);
     for (size_t i = 0; i < marks->count; i++)
         cg_marks_add(&lane->needs, marks->items[i]);
-    pthread_mutex_unlock(&lane->lock);
+    cg_unlock(&lane->lock);
 }

@@ -10,11 +10,11 @@ static uint64_t oldest_on(struct cg_lane *lane)
 
     if (cg_lane_reached(lane) >= lane->issued)
         return oldest;
-    pthread_mutex_lock(&lane->lock);
+    cg_lock(&lane->lock);
     cg_lane_trim(lane);
     if (lane->first)
         oldest = lane->lost_until > cg_lane_reached(lane) ? 0 : lane->first->record->seq;
-    pthread_mutex_unlock(&lane->lock);
+    cg_unlock(&lane->lock);
     return oldest;
 }
 
@@ -53,10 +53,10 @@ bool cg_progress_is_past(uint64_t stream, uint64_t seq)
         for (struct cg_lane *lane = context->lanes; lane; lane = lane->next) {
             if (lane->stream != stream)
                 continue;
-            pthread_mutex_lock(&lane->lock);
+            cg_lock(&lane->lock);
             cg_lane_trim(lane);
             is_past |= lane->finished_seq > seq;
-            pthread_mutex_unlock(&lane->lock);
+            cg_unlock(&lane->lock);
         }
     return is_past;
 }

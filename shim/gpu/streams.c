@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/driver.h"
+#include "base/lock.h"
 #include "base/map.h"
 #include "base/peek.h"
 #include "base/process.h"
@@ -15,7 +16,7 @@
 /* Ended contexts rest a while, for threads that had just looked one up and are on no visit. */
 #define RESTING_CONTEXTS 8
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct cg_context *_Atomic contexts;
 static CG_PROCESS_STATE struct cg_map live_contexts;
 static CG_PROCESS_STATE struct cg_map named_lanes;
@@ -89,14 +90,14 @@ static struct cg_lane *reuse_idle(struct cg_context *context)
     if (!lane)
         return NULL;
     context->oldest_idle = lane->next_idle;
-    pthread_mutex_lock(&lane->lock);
+    cg_lock(&lane->lock);
     cg_lane_trim(lane);
     bool is_empty = !lane->first && !lane->entering && cg_lane_reached(lane) >= lane->written;
     if (is_empty) {
         lane->needs.count = 0;
         lane->overdue_in_a_row = 0;
     }
-    pthread_mutex_unlock(&lane->lock);
+    cg_unlock(&lane->lock);
     if (!is_empty)
         queue_idle(lane);
     return is_empty ? lane : NULL;
@@ -122,7 +123,7 @@ static struct cg_lane *attach(struct cg_context *context, CUstream stream, bool 
 static struct cg_lane *attach_in(struct cg_map *map, uint64_t key, struct cg_context *context,
                                  CUstream stream, bool is_blocking)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     struct cg_lane *lane = cg_map_get(map, key);
     if (!lane && (lane = attach(context, stream, is_blocking))) {
         lane->key = key;
@@ -131,15 +132,15 @@ static struct cg_lane *attach_in(struct cg_map *map, uint64_t key, struct cg_con
             lane = NULL;
         }
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return lane;
 }
 
 static void *look_up(const struct cg_map *map, uint64_t key)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     void *value = cg_map_get(map, key);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return value;
 }
 
@@ -163,7 +164,7 @@ static struct cg_context *take_ended(void)
 {
     struct cg_context *context = NULL;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     if (!visitors)
         ended.unvisited = ended.count;
     if (ended.unvisited && ended.count > RESTING_CONTEXTS) {
@@ -172,25 +173,25 @@ static struct cg_context *take_ended(void)
         ended.count--;
         ended.unvisited--;
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return context;
 }
 
 void cg_context_end(struct cg_context *context)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     if (atomic_exchange(&context->is_alive, false)) {
         cg_map_take(&live_contexts, (uintptr_t)context->handle);
         for (struct cg_lane *lane = context->lanes; lane; lane = lane->next) {
             detach(lane);
-            pthread_mutex_lock(&lane->lock);
+            cg_lock(&lane->lock);
             cg_lane_trim(lane);
-            pthread_mutex_unlock(&lane->lock);
+            cg_unlock(&lane->lock);
         }
         cg_board_close(&context->board);
         queue_ended(context);
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 static uint64_t id_of(CUcontext handle)
@@ -249,10 +250,10 @@ static struct cg_context *new_context(void)
     if (!context)
         return NULL;
     cg_breadcrumbs_open(context);
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     context->next = contexts;
     contexts = context;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return context;
 }
 
@@ -272,14 +273,14 @@ static struct cg_context *create_context(CUcontext handle)
     if (!context)
         return NULL;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     context->handle = handle;
     context->id = id;
     context->device = device;
     context->legacy = attach(context, CU_STREAM_LEGACY, false);
     context->is_alive = true;
     cg_map_put(&live_contexts, (uintptr_t)handle, context);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return context;
 }
 
@@ -301,10 +302,10 @@ static struct cg_context *obtain_context(CUcontext handle)
 static void detach_thread_lanes(void *unused)
 {
     (void)unused;
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     for (struct cg_context *context = contexts; context; context = context->next)
         detach(cg_map_get(&thread_lanes, thread_key(context)));
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 static struct cg_lane *default_lane(CUstream stream)
@@ -361,9 +362,9 @@ CUstream cg_stream_of(const struct cg_record *call)
 
 void cg_stream_destroying(CUstream stream)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     detach(cg_map_get(&named_lanes, (uintptr_t)stream));
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 void cg_stream_created(CUstream stream)

@@ -100,11 +100,11 @@ static void consider(struct cg_suspects *suspects, const struct cg_op *op, uint6
 
 static void examine_lane(struct cg_suspects *suspects, struct cg_lane *lane, int64_t deadline)
 {
-    pthread_mutex_lock(&lane->lock);
+    cg_lock(&lane->lock);
     while (lane->entering && cg_now() < deadline) {
-        pthread_mutex_unlock(&lane->lock);
+        cg_unlock(&lane->lock);
         cg_sleep(CG_MILLISECOND);
-        pthread_mutex_lock(&lane->lock);
+        cg_lock(&lane->lock);
     }
 
     uint64_t reached = cg_lane_reached(lane);
@@ -124,7 +124,7 @@ static void examine_lane(struct cg_suspects *suspects, struct cg_lane *lane, int
         suspects->note =
             "The last work on a stream may have finished unseen: a breadcrumb after it would have "
             "taken a hardware queue that the program may need. See CUDA_DEVICE_MAX_CONNECTIONS.";
-    pthread_mutex_unlock(&lane->lock);
+    cg_unlock(&lane->lock);
 }
 
 static bool is_healthy(struct cg_context *context)

@@ -27,12 +27,12 @@ CUresult cg_wait(const struct cg_wait *wait)
     int64_t start = cg_now();
 
     /* Behind work that was given up on, the next wait is likely to be in vain too. */
-    pthread_mutex_lock(&lane->lock);
+    cg_lock(&lane->lock);
     cg_lane_trim(lane);
     if (lane->length <= 1)
         lane->overdue_in_a_row = 0;
     int overdue = lane->overdue_in_a_row;
-    pthread_mutex_unlock(&lane->lock);
+    cg_unlock(&lane->lock);
 
     int64_t limit = overdue > CG_PATIENCE_MOST_STRIKES
                         ? 0

@@ -52,7 +52,7 @@ static void enter_lane(struct cg_work *work, struct cg_op *op)
     /* An idle stream shows as much as a breadcrumb would, and asking costs the GPU nothing. */
     op->is_announced = (work->will_wait && cg_probe_stream(work->wait.stream) == CUDA_SUCCESS) ||
                        cg_breadcrumb_before(lane, work->wait.stream, work->will_wait);
-    pthread_mutex_lock(&lane->lock);
+    cg_lock(&lane->lock);
     op->after = lane->written;
     if (lane->needs.count && cg_marks_reached(&lane->needs))
         lane->needs.count = 0;
@@ -60,7 +60,7 @@ static void enter_lane(struct cg_work *work, struct cg_op *op)
     cg_ordering_add_implicit(lane, &op->needs);
     op->next = lane->entering;
     lane->entering = op;
-    pthread_mutex_unlock(&lane->lock);
+    cg_unlock(&lane->lock);
 }
 
 void cg_work_begin(struct cg_work *work, struct cg_record *record, struct cg_graph *graph,
@@ -118,7 +118,7 @@ CUresult cg_work_enqueued(struct cg_work *work, int status)
         work->will_wait && status == CUDA_SUCCESS && !cg_record_is_from_nccl(op->record);
 
     pthread_mutex_lock(&lane->write_lock);
-    pthread_mutex_lock(&lane->lock);
+    cg_lock(&lane->lock);
     leave_entering(lane, op);
     if (is_kept) {
         op->ticket = work->wait.ticket = ++lane->issued;
@@ -126,7 +126,7 @@ CUresult cg_work_enqueued(struct cg_work *work, int status)
         atomic_store_explicit(&op->record->time, op->enqueued_at, memory_order_relaxed);
         cg_lane_append(lane, op);
     }
-    pthread_mutex_unlock(&lane->lock);
+    cg_unlock(&lane->lock);
     /* Work that is waited for needs a breadcrumb only if the wait gives up. */
     CUresult result = status == CUDA_SUCCESS && !work->will_wait
                           ? cg_breadcrumb_after(lane, work->wait.stream)

@@ -5,12 +5,12 @@
 #include "stack/autograd.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/lock.h"
 #include "base/peek.h"
 #include "base/util.h"
 #include "stack/demangle.h"
@@ -51,7 +51,7 @@ static atomic_bool has_unseen_passes;
 /* A slot holds 32 more bits of its key above a stack's id, so it is read and written whole. */
 static _Atomic uint64_t forward_stacks[1 << SLOT_BITS];
 
-static CG_PROCESS_STATE pthread_mutex_t passes_lock;
+static CG_PROCESS_STATE struct cg_lock passes_lock;
 static CG_PROCESS_STATE struct pass passes[MOST_PASSES]; /* the last used first */
 
 static void learn_layout(void)
@@ -138,9 +138,9 @@ void cg_autograd_pass_begins(const void *task)
     int saved_errno = errno;
     cg_stack_id caller = cg_python_capture();
 
-    pthread_mutex_lock(&passes_lock);
+    cg_lock(&passes_lock);
     *pass_of(task) = (struct pass){task, outer && outer->caller ? outer->caller : caller, caller};
-    pthread_mutex_unlock(&passes_lock);
+    cg_unlock(&passes_lock);
     errno = saved_errno;
 }
 
@@ -151,9 +151,9 @@ void cg_autograd_forget_callers(void)
 
 void cg_autograd_enter(struct cg_backward_scope *scope, const void *task, const void *node)
 {
-    pthread_mutex_lock(&passes_lock);
+    cg_lock(&passes_lock);
     struct pass pass = *pass_of(task);
-    pthread_mutex_unlock(&passes_lock);
+    cg_unlock(&passes_lock);
 
     *scope = (struct cg_backward_scope){
         .step.node_class = *(const void *const *)node,

@@ -1,10 +1,10 @@
 #include "stack/native.h"
 
 #include <execinfo.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "base/loader.h"
+#include "base/lock.h"
 #include "base/process.h"
 #include "base/shortage.h"
 #include "stack/module.h"
@@ -18,7 +18,7 @@ static _Atomic(backtrace_fn) unwinder;
 static _Atomic(backtrace_fn) glibc_unwinder;
 static _Atomic(const char *) problem;
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct cg_store_memory memory;
 /* Older ids are next to expire. */
 static CG_PROCESS_STATE _Atomic cg_stack_id first_fresh_id;
@@ -98,10 +98,10 @@ static __attribute__((noinline)) cg_stack_id unwind_and_intern(void)
     if (!count)
         return 0;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     cg_stack_id id = cg_store_intern_words(&stacks, frames, count);
     atomic_store_explicit(&first_fresh_id, memory.current.first_id, memory_order_relaxed);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return id;
 }
 
@@ -124,11 +124,11 @@ size_t cg_native_copy(cg_stack_id id, cg_native_frame frames[CG_STACK_MAX_FRAMES
 {
     size_t size = 0;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     const void *stored = cg_store_find(&stacks, id, &size);
     if (stored)
         memcpy(frames, stored, size);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return size / sizeof *frames;
 }
 
@@ -155,10 +155,10 @@ bool cg_stack_passes_through(cg_stack_id native, const char *prefix)
 {
     size_t size = 0;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     const cg_native_frame *frames = cg_store_find(&stacks, native, &size);
     bool passes = any_module_starts_with(frames, size / sizeof *frames, prefix);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return passes;
 }
 

@@ -7,10 +7,10 @@
  */
 #include "stack/python.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/lock.h"
 #include "base/process.h"
 #include "base/util.h"
 #include "stack/python_lines.h"
@@ -51,7 +51,7 @@ struct named_frame {
     char file[];
 };
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct cg_store_memory stack_memory;
 static CG_PROCESS_STATE struct cg_store_memory code_memory;
 static struct cg_store stacks = {.generation_bytes = 3 << 19, .memory = &stack_memory};
@@ -223,9 +223,9 @@ cg_stack_id cg_python_capture(void)
 
     if (!thread || python->is_finalizing() || !innermost_frame(&python->layout, thread))
         return 0;
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     cg_stack_id id = intern_stack(python, thread);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return id;
 }
 
@@ -262,12 +262,12 @@ void cg_stack_visit_python(cg_stack_id id, cg_frame_visitor visit, void *context
     struct named_frame *named[CG_STACK_MAX_FRAMES];
     size_t size = 0, count = 0;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     const uint64_t *stored = cg_store_find(&stacks, id, &size);
     size_t depth = size / sizeof *stored;
     while (count < depth && (named[count] = name_frame(stored[count])))
         count++;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 
     for (size_t i = 0; i < count; i++) {
         struct cg_frame frame = {

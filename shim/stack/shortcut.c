@@ -1,11 +1,11 @@
 #include "stack/shortcut.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #include "base/loader.h"
+#include "base/lock.h"
 #include "base/process.h"
 #include "stack/module.h"
 #include "stack/native.h"
@@ -64,7 +64,7 @@ static struct {
     int (*_Atomic get_register)(uint64_t *cursor, int number, uintptr_t *value);
 } unwinder;
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct table *table;
 static CG_PROCESS_STATE _Atomic uint64_t misses;
 
@@ -124,7 +124,7 @@ cg_stack_id cg_shortcut_find(const struct cg_shortcut_key *key)
     struct witnesses witnesses;
     cg_stack_id id = 0;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     for (int way = 0; table && !id && way < WAYS; way++) {
         const struct shortcut *shortcut = &table->shortcuts[set][way];
 
@@ -136,7 +136,7 @@ cg_stack_id cg_shortcut_find(const struct cg_shortcut_key *key)
             witnesses = shortcut->witnesses;
         }
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return id && modules_are_unchanged(&witnesses) ? id : 0;
 }
 
@@ -193,7 +193,7 @@ static void keep(const struct shortcut *shortcut, uint64_t tag)
 {
     size_t set = tag >> (64 - SET_BITS);
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     if (!table) {
         void *pages =
             mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -213,7 +213,7 @@ static void keep(const struct shortcut *shortcut, uint64_t tag)
         memcpy(&table->shortcuts[set][way], shortcut,
                (size_t)((const char *)&shortcut->slots[shortcut->count] - (const char *)shortcut));
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 void cg_shortcut_learn(const struct cg_shortcut_key *key, cg_stack_id id)

@@ -1,8 +1,8 @@
 #include "state/allocations.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "base/process.h"
 #include "base/sorted.h"
 #include "base/util.h"
@@ -16,7 +16,7 @@ struct range {
     bool is_in_table;
 };
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 /* Live and freed ranges that do not overlap. A freed entry belongs to the ring, not the table. */
 static CG_PROCESS_STATE struct cg_sorted table;
 static CG_PROCESS_STATE struct range **ring;
@@ -100,11 +100,11 @@ void cg_allocations_add(struct cg_allocation allocation)
 {
     if (!allocation.base || !allocation.size)
         return;
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     allocation.made.seq = cg_record_last_seq();
     add(allocation);
     additions++;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 uint64_t cg_allocations_add_count(void)
@@ -114,19 +114,19 @@ uint64_t cg_allocations_add_count(void)
 
 void cg_allocations_mark(uint64_t base, uint64_t size, enum cg_use use)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     for (struct range *entry; size && (entry = overlapping(base, size));) {
         entry->allocation.use = CG_MAX(entry->allocation.use, use);
         size = CG_MAX(entry->allocation.base, base) - base;
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 void cg_allocations_forget(uint64_t base, uint64_t size)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     clear_range(base, CG_MAX(size, 1));
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 static void bury(struct range *entry, struct cg_milestone freed)
@@ -152,7 +152,7 @@ static bool is_older(const struct range *entry, const struct cg_record *record)
 
 void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *record)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     for (uint64_t at = base; at - base < CG_MAX(size, 1);) {
         struct range *entry = overlapping(at, 1);
 
@@ -162,12 +162,12 @@ void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *r
         if (is_older(entry, record) && --entry->opens == 0)
             bury(entry, cg_milestone_of(record));
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 void cg_allocations_free_context(uint64_t context, const struct cg_record *record)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     for (struct range *entry = next_after(NULL); entry;) {
         uint64_t next = entry->allocation.base + 1;
 
@@ -175,31 +175,31 @@ void cg_allocations_free_context(uint64_t context, const struct cg_record *recor
             bury(entry, cg_milestone_of(record));
         entry = cg_sorted_at_or_above(&table, next);
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 void cg_allocations_end(uint64_t base, struct cg_milestone freed)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     struct range *entry = overlapping(base, 1);
     if (entry && entry->allocation.base == base && !entry->allocation.freed.function)
         bury(entry, freed);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 bool cg_allocation_find(uint64_t address, struct cg_allocation *found)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     const struct range *entry = overlapping(address, 1);
     if (entry)
         *found = entry->allocation;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return entry != NULL;
 }
 
 bool cg_allocation_find_as_of(uint64_t address, uint64_t seq, struct cg_allocation *found)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     const struct range *entry = overlapping(address, 1);
     if (entry && entry->allocation.made.seq >= seq) {
         entry = NULL;
@@ -215,7 +215,7 @@ bool cg_allocation_find_as_of(uint64_t address, uint64_t seq, struct cg_allocati
     }
     if (entry)
         *found = entry->allocation;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return entry != NULL;
 }
 
@@ -237,12 +237,12 @@ void cg_allocation_widen(struct cg_allocation *allocation, uint64_t low, uint64_
         return;
 
     uint64_t end = allocation->base + allocation->size;
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     while (allocation->base > low && (next = mapping_at(allocation->base - 1)))
         allocation->base = next->base;
     while (end < high && (next = mapping_at(end)))
         end = next->base + next->size;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     allocation->size = end - allocation->base;
 }
 
@@ -254,12 +254,12 @@ uint64_t cg_allocations_free_count(void)
 void cg_allocations_visit(void (*visit)(const struct cg_allocation *allocation, void *context),
                           void *context)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     for (const struct range *entry = NULL; (entry = next_after(entry));)
         if (!entry->allocation.freed.function)
             visit(&entry->allocation, context);
     for (size_t i = 0; ring && i < REMEMBERED_FREES; i++)
         if (ring[i])
             visit(&ring[i]->allocation, context);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }

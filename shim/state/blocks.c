@@ -1,8 +1,8 @@
 #include "state/blocks.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "base/pool.h"
 #include "base/process.h"
 #include "base/sorted.h"
@@ -11,7 +11,7 @@
 /* Enough for the thousand launches by which the host can run ahead of the GPU. */
 #define REMEMBERED_FREES 4096
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct cg_sorted live;
 static CG_PROCESS_STATE struct cg_block *ring;
 static CG_PROCESS_STATE uint64_t frees;
@@ -34,17 +34,17 @@ void cg_blocks_add(const struct cg_block *block)
 
     if (copy)
         *copy = *block;
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     for (struct cg_block *stale; (stale = overlapping(block->range.base, block->range.size));)
         cg_pool_give(cg_sorted_take(&live, stale->range.base));
     if (copy && !cg_sorted_add(&live, copy->range.base, copy))
         cg_pool_give(copy);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 void cg_blocks_free(uint64_t base, struct cg_milestone freed)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     struct cg_block *block = cg_sorted_take(&live, base);
     if (block && !ring)
         ring = calloc(REMEMBERED_FREES, sizeof *ring);
@@ -53,7 +53,7 @@ void cg_blocks_free(uint64_t base, struct cg_milestone freed)
         ring[frees++ % REMEMBERED_FREES] = *block;
         __builtin_prefetch(&ring[(frees + 1) % REMEMBERED_FREES], 1);
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     cg_pool_give(block);
 }
 
@@ -71,9 +71,9 @@ bool cg_block_find(uint64_t address, const struct cg_allocation *segment, struct
 {
     if (segment->use != CG_USE_POOL)
         return false;
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     bool is_found = copy_if_in(overlapping(address, 1), segment, found);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return is_found;
 }
 
@@ -88,14 +88,14 @@ bool cg_block_find_as_of(uint64_t address, uint64_t seq, const struct cg_allocat
 {
     if (!cg_allocation_is_pool(segment))
         return false;
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     const struct cg_block *block = overlapping(address, 1);
     if (!block || block->range.made.seq >= seq)
         for (uint64_t age = 0; (block = freed_ago(age)); age++)
             if (overlaps(block, address, 1) && block->range.made.seq < seq)
                 break;
     bool is_found = copy_if_in(block, segment, found);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return is_found;
 }
 
@@ -104,7 +104,7 @@ bool cg_block_find_heir(const struct cg_block *freed, struct cg_block *found)
     const struct cg_allocation *range = &freed->range;
     const struct cg_block *past;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     const struct cg_block *heir = overlapping(range->base, range->size);
     for (uint64_t age = 0; (past = freed_ago(age)) && past->range.freed.seq >= range->freed.seq;
          age++) {
@@ -116,6 +116,6 @@ bool cg_block_find_heir(const struct cg_block *freed, struct cg_block *found)
     }
     if (heir)
         *found = *heir;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return heir != NULL;
 }

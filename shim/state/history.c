@@ -1,8 +1,8 @@
 #include "state/history.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "base/util.h"
@@ -13,7 +13,7 @@ struct ring {
     uint64_t added;
 };
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct ring rings[2];
 
 struct cg_record *cg_history_add(struct cg_record *record, bool is_work)
@@ -21,7 +21,7 @@ struct cg_record *cg_history_add(struct cg_record *record, bool is_work)
     struct ring *ring = &rings[is_work];
     struct cg_record *oldest = NULL;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     if (CG_UNLIKELY(!ring->slots))
         ring->slots = calloc((size_t)cg_options.history, sizeof *ring->slots);
     if (ring->slots) {
@@ -33,7 +33,7 @@ struct cg_record *cg_history_add(struct cg_record *record, bool is_work)
         __builtin_prefetch(ring->slots[ring->next], 1);
     }
     ring->added++;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     if (oldest)
         cg_record_prefetch(oldest);
     return oldest;
@@ -53,13 +53,13 @@ uint64_t cg_history_visit(void (*visit)(const struct cg_record *record, void *co
     struct cg_record **records = calloc((size_t)cg_options.history * 2, sizeof *records);
     size_t count = 0;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     uint64_t added = rings[0].added + rings[1].added;
     for (size_t ring = 0; records && ring < CG_COUNT(rings); ring++)
         for (int64_t i = 0; rings[ring].slots && i < cg_options.history; i++)
             if (rings[ring].slots[i])
                 records[count++] = cg_record_retain(rings[ring].slots[i]);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 
     if (count)
         qsort(records, count, sizeof *records, by_seq);

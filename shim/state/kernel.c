@@ -1,10 +1,10 @@
 #include "state/kernel.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/driver.h"
+#include "base/lock.h"
 #include "base/map.h"
 #include "base/peek.h"
 #include "base/pool.h"
@@ -19,7 +19,7 @@
 #define UNKNOWN_LAYOUT_BYTES 256
 #define NOT_ASKED UINT32_MAX
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct cg_map kernels;
 static CG_PROCESS_STATE atomic_uint generation;
 
@@ -35,24 +35,24 @@ static void release(void *pointer)
 
 static struct cg_kernel *find(uint64_t handle)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     struct cg_kernel *kernel = cg_map_get(&kernels, handle);
     if (kernel)
         kernel->references++;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return kernel;
 }
 
 static void remember(uint64_t handle, struct cg_kernel *kernel)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     /* A program that compiles without end; what is still in use is asked for again. */
     if (kernels.count >= MOST_KERNELS)
         cg_map_clear(&kernels, release);
     release(cg_map_take(&kernels, handle));
     if (cg_map_put(&kernels, handle, kernel))
         kernel->references++;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 static struct cg_kernel *create(const char *name, uint32_t param_count)

@@ -1,8 +1,8 @@
 #include "state/objects.h"
 
-#include <pthread.h>
 #include <string.h>
 
+#include "base/lock.h"
 #include "base/map.h"
 #include "base/peek.h"
 #include "base/pool.h"
@@ -15,18 +15,18 @@
 #define MOST_OBJECTS (1 << 18)
 #define REMEMBERED_DESTRUCTIONS 1024
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct cg_map objects;
 static CG_PROCESS_STATE uint64_t destroyed[REMEMBERED_DESTRUCTIONS];
 static CG_PROCESS_STATE size_t destructions;
 
 struct cg_object *cg_object_find(uint64_t handle)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     struct cg_object *object = cg_map_get(&objects, handle);
     if (object)
         object->references++;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     return object;
 }
 
@@ -143,9 +143,9 @@ void cg_objects_create(struct cg_record *record)
         }
         if (!handle)
             continue;
-        pthread_mutex_lock(&lock);
+        cg_lock(&lock);
         put_setting(install(handle, new_object(type, FIRST_CAPACITY)), CG_KEY_CREATION, record);
-        pthread_mutex_unlock(&lock);
+        cg_unlock(&lock);
     }
 }
 
@@ -157,12 +157,12 @@ void cg_objects_set(struct cg_record *record)
                    : function->flags & CG_FLAG_DEFINES ? CG_KEY_DEFINITION
                                                        : (uintptr_t)function;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     for (int i = 0; i < function->param_count; i++)
         if (cg_object_is_subject(function, i))
             put_setting(writable(record->args[i], &cg_types[function->params[i].type]), key,
                         record);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 /* What the program had set is overwritten; only the kind of descriptor stays. */
@@ -195,9 +195,9 @@ void cg_objects_derive(struct cg_record *record)
     for (int64_t i = 0; i < count; i++) {
         if (!cg_peek(&handle, record->args[index] + (uint64_t)i * sizeof handle, sizeof handle))
             return;
-        pthread_mutex_lock(&lock);
+        cg_lock(&lock);
         redefine(handle, type, record);
-        pthread_mutex_unlock(&lock);
+        cg_unlock(&lock);
     }
 }
 
@@ -208,21 +208,21 @@ void cg_objects_destroy(struct cg_record *record)
 
     if (grave)
         grave->is_destroyed = true;
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     uint64_t *oldest = &destroyed[destructions++ % REMEMBERED_DESTRUCTIONS];
     const struct cg_object *forgotten = cg_map_get(&objects, *oldest);
     if (forgotten && forgotten->is_destroyed)
         install(*oldest, NULL);
     *oldest = handle;
     install(handle, grave);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }
 
 void cg_objects_doubt(struct cg_record *record)
 {
     const struct cg_function *function = record->function;
 
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     for (int i = 0; i < function->param_count; i++) {
         const struct cg_object *current = cg_map_get(&objects, record->args[i]);
 
@@ -235,5 +235,5 @@ void cg_objects_doubt(struct cg_record *record)
                 object->is_partial = true;
         }
     }
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 }

@@ -15,7 +15,7 @@ FLAGS = [
     f"-I{ROOT}/build/deps/include",
 ]
 WRAPPED = "malloc calloc mmap dl_iterate_phdr cg_loader_open_private cg_loader_find"
-BASE = ("loaded.c", "loader.c", "peek.c", "process.c", "shortage.c", "text.c")
+BASE = ("loaded.c", "loader.c", "lock.c", "peek.c", "process.c", "shortage.c", "text.c")
 
 
 def compile_c(output, *arguments):
