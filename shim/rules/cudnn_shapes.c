@@ -49,6 +49,32 @@ static void compare(struct cg_record *call, const struct cg_tensor *tensor,
     cg_text_free(&text);
 }
 
+static bool is_per_activation(const struct cg_record *call)
+{
+    int index = cg_role_index(call->function, CG_ROLE_DNN_MODE);
+
+    return index >= 0 && call->args[index] == CUDNN_BATCHNORM_PER_ACTIVATION;
+}
+
+static int64_t count_elements(const struct cg_tensor *tensor, int first_dim)
+{
+    int64_t count = 1;
+
+    for (int i = first_dim; i < tensor->rank; i++)
+        if (__builtin_mul_overflow(count, tensor->dims[i], &count))
+            return INT64_MAX;
+    return count;
+}
+
+/* The manual asks for one sample's dimensions, but cuDNN takes any that hold as many values. */
+static void check_per_activation(struct cg_record *call, const struct cg_tensor *tensor,
+                                 const struct cg_tensor *x)
+{
+    if (x && count_elements(tensor, 0) < count_elements(x, 1))
+        compare(call, tensor, x, ALL_DIMS, 0,
+                "per-activation mode needs a value for each element of a sample");
+}
+
 static void check_dims(struct cg_record *call, const struct cg_operands *operands)
 {
     enum cg_check check = call->function->check;
@@ -69,6 +95,8 @@ static void check_dims(struct cg_record *call, const struct cg_operands *operand
                     "they need the same dimensions");
         else if (role == CG_ROLE_DNN_BROADCAST)
             compare(call, tensor, y, 0, ALL_DIMS, "each dimension must be the same, or 1");
+        else if (role == CG_ROLE_DNN_PER_CHANNEL && is_per_activation(call))
+            check_per_activation(call, tensor, x);
         else if (role == CG_ROLE_DNN_PER_CHANNEL)
             compare(call, tensor, y, CHANNEL_DIM, ALL_DIMS,
                     "it needs the same channels, and each other dimension the same or 1");

@@ -45,6 +45,10 @@ def normalize(statistics, variance=16):
     # Without alpha cuDNN refuses the call before it follows the NULL handle.
     dnn("BatchNormalizationForwardInference", 0, 1, 0, ZERO, *arguments, EPSILON)
 
+def normalize_activations(dims):
+    arguments = *data(X), *data(X), *data(dims), *[alloc(1024)] * 3
+    dnn("BatchNormalizationForwardInference", 0, 0, 0, ZERO, *arguments, EPSILON)
+
 def derived(mode):
     statistics = create("Tensor")
     must("DeriveBNTensorDescriptor", statistics, tensor(X, data_type=C.DATA_HALF), mode)
@@ -83,6 +87,8 @@ def test_correct_calls_are_left_alone(run):
         unpool(C.POOLING_MAX, data(X))
         unpool(C.POOLING_AVERAGE_COUNT_INCLUDE_PADDING, (create("Tensor"), alloc(1)))
         normalize(derived(C.BATCHNORM_SPATIAL))
+        normalize_activations([1, 4, 8, 8])
+        normalize_activations([1, 256, 1, 1])
         operate(C.OP_TENSOR_ADD, data(CHANNELS))
         operate(C.OP_TENSOR_SQRT, data(Y, short=9))
         dnn("ReduceTensor", 0, 0, 0, 0, 0, 0, ONE, *data(X), ZERO, *data(CHANNELS))
@@ -195,6 +201,7 @@ def test_a_transposed_convolution_without_its_padding(run):
         ("normalize(tensor([1, 1, 1, 4]))", "cudnn-shape-mismatch", "the same channels"),
         ("normalize(derived(C.BATCHNORM_SPATIAL), 8)", "mem-overrun", "estimatedVariance"),
         ("normalize(derived(C.BATCHNORM_PER_ACTIVATION))", "mem-overrun", "1024 bytes for 1x4x8x8"),
+        ("normalize_activations(CHANNELS)", "cudnn-shape-mismatch", "per-activation mode needs"),
         ("operate(C.OP_TENSOR_MUL, data([1, 2, 1, 1]))", "cudnn-shape-mismatch", "the same, or 1"),
         (
             "dnn('SoftmaxForward', 0, 0, 0, ONE, *data(X), ZERO, *data(Y))",

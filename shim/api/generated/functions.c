@@ -11147,7 +11147,7 @@ static const struct cg_param cudnn9_cudnnBackendSetAttribute_params[] = {
 };
 static const struct cg_param cudnn9_cudnnBatchNormalizationBackward_params[] = {
     {"handle", .type = 379},
-    {"mode", .type = 408},
+    {"mode", .type = 408, .role = CG_ROLE_DNN_MODE},
     {"alphaDataDiff", .type = 1, .element = 0},
     {"betaDataDiff", .type = 1, .element = 0},
     {"alphaParamDiff", .type = 1, .element = 0},
@@ -11168,7 +11168,7 @@ static const struct cg_param cudnn9_cudnnBatchNormalizationBackward_params[] = {
 };
 static const struct cg_param cudnn9_cudnnBatchNormalizationBackwardEx_params[] = {
     {"handle", .type = 379},
-    {"mode", .type = 408},
+    {"mode", .type = 408, .role = CG_ROLE_DNN_MODE},
     {"bnOps", .type = 409},
     {"alphaDataDiff", .type = 1, .element = 0},
     {"betaDataDiff", .type = 1, .element = 0},
@@ -11200,7 +11200,7 @@ static const struct cg_param cudnn9_cudnnBatchNormalizationBackwardEx_params[] =
 };
 static const struct cg_param cudnn9_cudnnBatchNormalizationForwardInference_params[] = {
     {"handle", .type = 379},
-    {"mode", .type = 408},
+    {"mode", .type = 408, .role = CG_ROLE_DNN_MODE},
     {"alpha", .type = 1, .element = 0},
     {"beta", .type = 1, .element = 0},
     {"xDesc", .type = 381, .role = CG_ROLE_DNN_X},
@@ -11216,7 +11216,7 @@ static const struct cg_param cudnn9_cudnnBatchNormalizationForwardInference_para
 };
 static const struct cg_param cudnn9_cudnnBatchNormalizationForwardTraining_params[] = {
     {"handle", .type = 379},
-    {"mode", .type = 408},
+    {"mode", .type = 408, .role = CG_ROLE_DNN_MODE},
     {"alpha", .type = 1, .element = 0},
     {"beta", .type = 1, .element = 0},
     {"xDesc", .type = 381, .role = CG_ROLE_DNN_X},
@@ -11235,7 +11235,7 @@ static const struct cg_param cudnn9_cudnnBatchNormalizationForwardTraining_param
 };
 static const struct cg_param cudnn9_cudnnBatchNormalizationForwardTrainingEx_params[] = {
     {"handle", .type = 379},
-    {"mode", .type = 408},
+    {"mode", .type = 408, .role = CG_ROLE_DNN_MODE},
     {"bnOps", .type = 409},
     {"alpha", .type = 1, .element = 0},
     {"beta", .type = 1, .element = 0},
