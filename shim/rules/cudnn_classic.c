@@ -32,11 +32,33 @@ static bool is_tensor(enum cg_role role)
            role == CG_ROLE_DNN_TENSOR;
 }
 
+/* An activation's gradient is computed from its input or from its output, never from both. */
+static enum cg_role source_of_gradient(const struct cg_object *activation)
+{
+    switch (cg_classic_mode(activation)) {
+    case CUDNN_ACTIVATION_RELU:
+    case CUDNN_ACTIVATION_CLIPPED_RELU:
+    case CUDNN_ACTIVATION_SWISH:
+        return CG_ROLE_DNN_X;
+    case CUDNN_ACTIVATION_SIGMOID:
+    case CUDNN_ACTIVATION_TANH:
+    case CUDNN_ACTIVATION_ELU:
+        return CG_ROLE_DNN_Y;
+    default:
+        return CG_ROLE_NONE;
+    }
+}
+
 /* Average pooling's backward pass and unary tensor operations ignore some of their inputs. */
 static bool is_ignored(const struct cg_record *call, int data_index)
 {
     if (call->function->params[data_index].role != CG_ROLE_DNN_READ_BY_MODE)
         return false;
+
+    int activation = cg_role_index(call->function, CG_ROLE_DNN_OPTIONS);
+    if (activation >= 0)
+        return call->function->params[data_index - 1].role !=
+               source_of_gradient(cg_record_object(call, activation));
 
     int mode = cg_classic_mode(
         cg_record_object(call, cg_role_index(call->function, CG_ROLE_DNN_OPERATION)));

@@ -40,6 +40,11 @@ def unpool(mode, x):
     must("SetPooling2dDescriptor", window, mode, 0, 2, 1, 0, 0, 2, 1)
     dnn("PoolingBackward", 0, window, ONE, *y, *y, *x, ZERO, *data(X))
 
+def deactivate(mode, x, y):
+    activation = create("Activation")
+    must("SetActivationDescriptor", activation, mode, 0, c_double(0))
+    dnn("ActivationBackward", 0, activation, 0, *y, *data(X), *x, ZERO, *data(X))
+
 def normalize(statistics, variance=16):
     arguments = *data(X), *data(X), statistics, alloc(16), alloc(16), alloc(16), alloc(variance)
     # Without alpha cuDNN refuses the call before it follows the NULL handle.
@@ -86,6 +91,8 @@ def test_correct_calls_are_left_alone(run):
         pool([2, 4, 4, 4])
         unpool(C.POOLING_MAX, data(X))
         unpool(C.POOLING_AVERAGE_COUNT_INCLUDE_PADDING, (create("Tensor"), alloc(1)))
+        deactivate(C.ACTIVATION_RELU, data(X), (create("Tensor"), 0))
+        deactivate(C.ACTIVATION_TANH, (tensor(X), alloc(1)), data(X))
         normalize(derived(C.BATCHNORM_SPATIAL))
         normalize_activations([1, 4, 8, 8])
         normalize_activations([1, 256, 1, 1])
@@ -198,6 +205,8 @@ def test_a_transposed_convolution_without_its_padding(run):
             "window 3, stride 2 and padding 0 gives 3x3",
         ),
         ("unpool(C.POOLING_MAX, data(X, short=1))", "mem-overrun", "x ("),
+        ("deactivate(C.ACTIVATION_RELU, data(X, short=1), data(X))", "mem-overrun", "x ("),
+        ("deactivate(C.ACTIVATION_TANH, data(X), data(X, short=1))", "mem-overrun", "y ("),
         ("normalize(tensor([1, 1, 1, 4]))", "cudnn-shape-mismatch", "the same channels"),
         ("normalize(derived(C.BATCHNORM_SPATIAL), 8)", "mem-overrun", "estimatedVariance"),
         ("normalize(derived(C.BATCHNORM_PER_ACTIVATION))", "mem-overrun", "1024 bytes for 1x4x8x8"),

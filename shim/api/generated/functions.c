@@ -11084,11 +11084,11 @@ static const struct cg_param cudnn9_cudnnActivationBackward_params[] = {
     {"activationDesc", .type = 380, .role = CG_ROLE_DNN_OPTIONS},
     {"alpha", .type = 1, .element = 0},
     {"yDesc", .type = 381, .role = CG_ROLE_DNN_Y},
-    {"y", .type = 1, .role = CG_ROLE_DNN_READ, .element = 0},
+    {"y", .type = 1, .role = CG_ROLE_DNN_READ_BY_MODE, .element = 0},
     {"dyDesc", .type = 381, .role = CG_ROLE_DNN_Y},
     {"dy", .type = 1, .role = CG_ROLE_DNN_READ, .element = 0},
     {"xDesc", .type = 381, .role = CG_ROLE_DNN_X},
-    {"x", .type = 1, .role = CG_ROLE_DNN_READ, .element = 0},
+    {"x", .type = 1, .role = CG_ROLE_DNN_READ_BY_MODE, .element = 0},
     {"beta", .type = 1, .element = 0},
     {"dxDesc", .type = 381, .role = CG_ROLE_DNN_X},
     {"dx", .type = 1, .role = CG_ROLE_DNN_WRITTEN, .element = 0},
@@ -12527,7 +12527,7 @@ static const struct cg_param cudnn9_cudnnScaleTensor_params[] = {
 };
 static const struct cg_param cudnn9_cudnnSetActivationDescriptor_params[] = {
     {"activationDesc", .type = 380},
-    {"mode", .type = 439},
+    {"mode", .type = 439, .role = CG_ROLE_DNN_MODE},
     {"reluNanOpt", .type = 390},
     {"coef", .type = 200},
 };

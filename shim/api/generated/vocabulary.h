@@ -184,7 +184,7 @@ enum cg_role {
     CG_ROLE_DNN_PADDING, /* a window's padding, or the first of its values */
     CG_ROLE_DNN_DILATION, /* a filter's dilation, or the first of its values */
     CG_ROLE_DNN_GROUPS, /* a convolution's group count */
-    CG_ROLE_DNN_MODE, /* the mode of a pooling, a tensor operation or a normalisation */
+    CG_ROLE_DNN_MODE, /* the mode of a pooling, an activation, a tensor operation or a normalisation */
     CG_ROLE_DNN_ALGORITHM, /* a convolution's algorithm */
     CG_ROLE_DNN_OPERATION, /* a convolution, pooling or tensor operation descriptor */
     CG_ROLE_DNN_OPTIONS, /* any other descriptor that the call always reads */
