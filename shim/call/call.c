@@ -90,6 +90,8 @@ static __attribute__((noinline)) void enter_recorded(struct cg_call *call)
         if (belongs_in_history(call))
             list(call);
         if (function->check || function->api == CG_API_CUDNN) {
+            if (function->effect == CG_EFFECT_SET && !call->outer)
+                cg_rules_before_setter(call->record);
             cg_rules_before(call->record);
             cg_report_findings();
         }

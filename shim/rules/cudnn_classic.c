@@ -5,15 +5,30 @@
 #include "rules/cudnn_shapes.h"
 #include "rules/cudnn_workspace.h"
 #include "rules/findings.h"
+#include "state/objects.h"
 
-void cg_cudnn_check_alive(struct cg_record *call, int index)
+static void check_object(struct cg_record *call, int index, const struct cg_object *object)
 {
-    const struct cg_object *object = cg_record_object(call, index);
-
     if (CG_UNLIKELY(object && object->is_destroyed))
         cg_flag(call, CG_RULE_CUDNN_DESTROYED,
                 "%s (%#lx) has been destroyed. Keep it alive until its last use",
                 call->function->params[index].name, call->args[index]);
+}
+
+void cg_cudnn_check_alive(struct cg_record *call, int index)
+{
+    check_object(call, index, cg_record_object(call, index));
+}
+
+void cg_cudnn_check_subject(struct cg_record *call)
+{
+    if (!cg_object_is_subject(call->function, 0))
+        return;
+
+    /* A setter's record does not hold its subject. */
+    struct cg_object *subject = cg_object_find(call->args[0]);
+    check_object(call, 0, subject);
+    cg_object_release(subject);
 }
 
 static void check_usable(struct cg_record *call, int index)

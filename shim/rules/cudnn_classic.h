@@ -9,4 +9,7 @@ void cg_cudnn_check_classic(struct cg_record *call);
 /* Flags an argument that is a destroyed handle or descriptor, of either API. */
 void cg_cudnn_check_alive(struct cg_record *call, int index);
 
+/* The same for what a setter is about to change. */
+void cg_cudnn_check_subject(struct cg_record *call);
+
 #endif

@@ -3,6 +3,7 @@
 #include "rules/blas_calls.h"
 #include "rules/copy.h"
 #include "rules/cudnn.h"
+#include "rules/cudnn_classic.h"
 #include "rules/installation.h"
 #include "rules/launch.h"
 #include "rules/lt_calls.h"
@@ -26,6 +27,12 @@ void cg_rules_before(struct cg_record *call)
         cg_blas_check(call);
     if (call->function->api == CG_API_CUBLASLT)
         cg_lt_check(call);
+}
+
+void cg_rules_before_setter(struct cg_record *call)
+{
+    if (call->function->api == CG_API_CUDNN)
+        cg_cudnn_check_subject(call);
 }
 
 void cg_rules_after(struct cg_record *call)

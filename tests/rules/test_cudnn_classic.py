@@ -244,6 +244,23 @@ def test_destroyed_descriptors_and_handles(run):
 
 
 @pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("h = create(); must('Destroy', h); dnn('SetStream', h, 0)", "handle"),
+        (
+            "x = tensor(X); must('DestroyTensorDescriptor', x)\n"
+            "dnn('SetTensor4dDescriptor', x, 0, 0, *X)",
+            "tensorDesc",
+        ),
+    ],
+)
+def test_setting_what_was_destroyed(tmp_path, source, name):
+    # The setter itself would write to freed memory.
+    result = run_python(tmp_path, PRELUDE + source, on_finding="abort")
+    assert_breaks(result, "cudnn-destroyed", name)
+
+
+@pytest.mark.parametrize(
     ("workspace", "message"),
     [("alloc(1999), 1999", "is 1999, but cuDNN asked for 2000"), ("0, 2000", "workSpace is NULL")],
 )
