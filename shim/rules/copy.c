@@ -148,6 +148,35 @@ static void check_batch(struct cg_record *call)
     }
 }
 
+/* With an array at the other end the unit is its element, so bytes are the least it can mean. */
+static void check_batch_operand(struct cg_record *call, const char *name,
+                                const CUmemcpy3DOperand_v1 *operand, const CUextent3D_v1 *extent)
+{
+    if (operand->type != CU_MEMCPY_OPERAND_TYPE_POINTER)
+        return;
+
+    uint64_t pitch = operand->op.ptr.rowLength;
+    uint64_t rows = operand->op.ptr.layerHeight;
+    check_side(call,
+               &(struct side){.name = name,
+                              .address = operand->op.ptr.ptr,
+                              .pitch = pitch ? pitch : extent->width,
+                              .slice_rows = rows ? rows : extent->height},
+               &(struct shape){extent->width, extent->height, extent->depth, 1});
+}
+
+static void check_3d_batch(struct cg_record *call)
+{
+    const struct cg_capture *list = cg_record_capture(call, 1);
+
+    for (uint32_t i = 0; list && i < list->count; i++) {
+        const CUDA_MEMCPY3D_BATCH_OP *copy = (const CUDA_MEMCPY3D_BATCH_OP *)list->data + i;
+
+        check_batch_operand(call, "a dst of opList", &copy->dst, &copy->extent);
+        check_batch_operand(call, "a src of opList", &copy->src, &copy->extent);
+    }
+}
+
 static const void *struct_argument(const struct cg_record *call, int index)
 {
     const struct cg_capture *capture = cg_record_capture(call, index);
@@ -237,6 +266,9 @@ static bool check_transfer(struct cg_record *call)
         return true;
     case CG_CHECK_COPY_BATCH:
         check_batch(call);
+        return true;
+    case CG_CHECK_COPY_3D_BATCH:
+        check_3d_batch(call);
         return true;
     case CG_CHECK_COPY_2D:
     case CG_CHECK_COPY_3D:

@@ -22,6 +22,11 @@ def copy_3d(to, source, depth, name="cuMemcpy3D_v2", pitch=64):
     side = lambda address: struct.pack("11Q", 0, 0, 0, 0, 2, 0, address, 0, 0, pitch, 4)
     return cu(name, side(source) + side(to) + struct.pack("3Q", 64, 4, depth))
 
+def copy_3d_batch(*copies):
+    side = lambda address: struct.pack("5Q", 1, address, 0, 4, 0)
+    ops = [side(source) + side(to) + struct.pack("4Q", 64, 2, 2, 1) for to, source in copies]
+    return cu("cuMemcpy3DBatchAsync_v2", len(ops), b"".join(ops), 0, 0)
+
 def mappings(*slots, device=0):
     base = make(driver, "cuMemAddressReserve", 4 * MIB2, 0, 0, 0)
     for slot in slots:
@@ -82,6 +87,10 @@ OVERRUNS = {
     "3-D": (
         "copy_3d(alloc(4096), alloc(512), 2 + extra)",
         ["src ", "768 bytes for 3 slices, 4 rows apart"],
+    ),
+    "3-D batch": (
+        "big = alloc(4096); copy_3d_batch((big, big + 512), (alloc(384 - extra), big))",
+        ["a dst of opList", "384 bytes for 2 slices, 4 rows apart, of 2 rows, 64 bytes apart"],
     ),
     "mappings": (
         'cu("cuMemsetD8_v2", mappings(0, 1) + 8, 0, 2 * MIB2 - 8 + extra)',

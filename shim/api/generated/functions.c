@@ -1675,14 +1675,14 @@ static const struct cg_param driver_cuMemcpy3DAsync_v2_params[] = {
 };
 static const struct cg_param driver_cuMemcpy3DBatchAsync_params[] = {
     {"numOps", .type = 6},
-    {"opList", .type = 1, .element = 151},
+    {"opList", .type = 1, .element = 151, .capture = CG_CAPTURE_INPUT, .count_arg = CG_ARG(0)},
     {"failIdx", .type = 1, .element = 6, .capture = CG_CAPTURE_OUTPUT, .count = 1},
     {"flags", .type = 19},
     {"hStream", .type = 56, .role = CG_ROLE_STREAM},
 };
 static const struct cg_param driver_cuMemcpy3DBatchAsync_v2_params[] = {
     {"numOps", .type = 6},
-    {"opList", .type = 1, .element = 151},
+    {"opList", .type = 1, .element = 151, .capture = CG_CAPTURE_INPUT, .count_arg = CG_ARG(0)},
     {"flags", .type = 19},
     {"hStream", .type = 56, .role = CG_ROLE_STREAM},
 };
@@ -13294,10 +13294,10 @@ const struct cg_function cg_functions[] = {
     {"cuMemcpy3DAsync", driver_cuMemcpy3DAsync_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMemcpy3DAsync_v2", driver_cuMemcpy3DAsync_v2_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY_3D},
     {"cuMemcpy3DAsync_v2_ptsz", driver_cuMemcpy3DAsync_v2_params, 2, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY_3D},
-    {"cuMemcpy3DBatchAsync", driver_cuMemcpy3DBatchAsync_params, 5, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_TRANSFER},
-    {"cuMemcpy3DBatchAsync_ptsz", driver_cuMemcpy3DBatchAsync_params, 5, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD, .effect = CG_EFFECT_TRANSFER},
-    {"cuMemcpy3DBatchAsync_v2", driver_cuMemcpy3DBatchAsync_v2_params, 4, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_TRANSFER},
-    {"cuMemcpy3DBatchAsync_v2_ptsz", driver_cuMemcpy3DBatchAsync_v2_params, 4, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD, .effect = CG_EFFECT_TRANSFER},
+    {"cuMemcpy3DBatchAsync", driver_cuMemcpy3DBatchAsync_params, 5, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY_3D_BATCH},
+    {"cuMemcpy3DBatchAsync_ptsz", driver_cuMemcpy3DBatchAsync_params, 5, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY_3D_BATCH},
+    {"cuMemcpy3DBatchAsync_v2", driver_cuMemcpy3DBatchAsync_v2_params, 4, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY_3D_BATCH},
+    {"cuMemcpy3DBatchAsync_v2_ptsz", driver_cuMemcpy3DBatchAsync_v2_params, 4, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY_3D_BATCH},
     {"cuMemcpy3DPeer", driver_cuMemcpy3DPeer_params, 1, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY_3D_PEER},
     {"cuMemcpy3DPeerAsync", driver_cuMemcpy3DPeerAsync_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY_3D_PEER},
     {"cuMemcpy3DPeerAsync_ptsz", driver_cuMemcpy3DPeerAsync_params, 2, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY_3D_PEER},

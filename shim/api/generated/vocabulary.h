@@ -120,6 +120,7 @@ enum cg_check {
     CG_CHECK_COPY_2D, /* its first argument is a CUDA_MEMCPY2D */
     CG_CHECK_COPY_3D, /* its first argument is a CUDA_MEMCPY3D */
     CG_CHECK_COPY_3D_PEER, /* its first argument is a CUDA_MEMCPY3D_PEER */
+    CG_CHECK_COPY_3D_BATCH, /* its second argument is an array of CUDA_MEMCPY3D_BATCH_OP */
     CG_CHECK_RUNTIME_COPY_3D, /* its first argument is a cudaMemcpy3DParms */
     CG_CHECK_RUNTIME_COPY_3D_PEER, /* its first argument is a cudaMemcpy3DPeerParms */
     CG_CHECK_RUNTIME_SET_3D, /* its arguments are a cudaPitchedPtr, a value and a cudaExtent */
@@ -128,7 +129,7 @@ enum cg_check {
     CG_CHECK_KERNEL_LOAD, /* is a step by which a runtime loads a kernel */
     CG_CHECK_RUNTIME_START, /* is how programs ask whether CUDA works */
 };
-#define CG_CHECK_TOTAL 55
+#define CG_CHECK_TOTAL 56
 enum cg_role {
     CG_ROLE_NONE,
     CG_ROLE_BLAS_M, /* the dimension m */

@@ -239,6 +239,14 @@ API(cuMemcpy3DPeer, , 4000, const CUDA_MEMCPY3D_PEER *copy)
     return submit_copy(&plain, NULL, SYNC);
 }
 
+/* Copies nothing. */
+API(cuMemcpy3DBatchAsync, _v2, 13000, size_t count UNUSED, CUDA_MEMCPY3D_BATCH_OP *copies UNUSED,
+    uint64_t flags UNUSED, CUstream stream UNUSED)
+{
+    ENTER(NEEDS_INIT);
+    return CUDA_SUCCESS;
+}
+
 API(cuMemcpyBatchAsync, _v2, 13000, CUdeviceptr *to, CUdeviceptr *from, size_t *bytes, size_t count,
     CUmemcpyAttributes *attributes UNUSED, size_t *indices UNUSED, size_t attribute_count UNUSED,
     CUstream stream)
