@@ -47,16 +47,19 @@ static int device_of_physical(uint64_t handle)
     return device;
 }
 
-/* A pool may be another device's than the stream's, or the host's. */
+/* A pool may be another device's than the stream's, or the host's, or managed. */
 static int device_of_address(uint64_t address)
 {
     CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+                                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                        CU_POINTER_ATTRIBUTE_IS_MANAGED};
     unsigned type = 0;
     int device = CG_NO_DEVICE;
+    unsigned is_managed = 0;
 
-    CG_DRIVER(cuPointerGetAttributes, 2, attributes, (void *[]){&type, &device}, address);
-    return type == CU_MEMORYTYPE_DEVICE && device >= 0 ? device : CG_NO_DEVICE;
+    CG_DRIVER(cuPointerGetAttributes, CG_COUNT(attributes), attributes,
+              (void *[]){&type, &device, &is_managed}, address);
+    return type == CU_MEMORYTYPE_DEVICE && !is_managed && device >= 0 ? device : CG_NO_DEVICE;
 }
 
 static void find_owner(struct cg_allocation *allocation, const struct cg_record *record)

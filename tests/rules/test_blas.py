@@ -172,6 +172,18 @@ def test_scalars_where_the_pointer_mode_says(tmp_path):
     )
 
 
+def test_the_host_may_read_a_scalar_from_a_managed_pool(tmp_path):
+    source = """
+        def from_pool(kind):
+            pool = make(driver, "cuMemPoolCreate", bytes([kind]).ljust(88, bytes(1)))
+            return make(driver, "cuMemAllocFromPoolAsync", 4, pool, 0)
+        gemm(handle=new_handle(), alpha=from_pool(2), beta=from_pool(1))
+        """
+    run = run_blas(tmp_path, source, real=())
+    assert_breaks(run, "blas-pointer-mode", "beta", "is in device memory")
+    assert "alpha (" not in run.stderr
+
+
 def test_result_on_the_device_in_host_pointer_mode(tmp_path):
     source = """
         handle = new_handle()

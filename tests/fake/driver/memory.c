@@ -196,16 +196,39 @@ API(cuMemFree, _v2, 3020, CUdeviceptr address)
     return address ? free_now(address, 1U << DEVICE | 1U << MANAGED) : CUDA_SUCCESS;
 }
 
-STREAM_API(cuMemAllocAsync, , _ptsz, 11020, (address, bytes, stream), CUdeviceptr *address,
-           size_t bytes, CUstream stream)
+static CUresult allocate_in_order(enum region_kind kind, CUdeviceptr *address, size_t bytes,
+                                  CUstream stream)
 {
-    ENTER(NEEDS_INIT);
     TRY(stream_resolve(&stream));
-    TRY(allocate(stream->context, DEVICE, address, bytes));
+    TRY(allocate(stream->context, kind, address, bytes));
     CUresult status = stream_submit(stream, &(struct work){.kind = ALLOCATE});
     if (status != CUDA_SUCCESS)
         region_free(region_find(*address));
     return status;
+}
+
+STREAM_API(cuMemAllocAsync, , _ptsz, 11020, (address, bytes, stream), CUdeviceptr *address,
+           size_t bytes, CUstream stream)
+{
+    ENTER(NEEDS_INIT);
+    return allocate_in_order(DEVICE, address, bytes, stream);
+}
+
+/* A pool is no more than its type of memory. */
+API(cuMemPoolCreate, , 11020, CUmemoryPool *pool, const CUmemPoolProps *properties)
+{
+    ENTER(NEEDS_INIT);
+    REQUIRE(pool && properties, INVALID_VALUE);
+    *pool = (CUmemoryPool)(uintptr_t)properties->allocType;
+    return CUDA_SUCCESS;
+}
+
+STREAM_API(cuMemAllocFromPoolAsync, , _ptsz, 11020, (address, bytes, pool, stream),
+           CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream)
+{
+    ENTER(NEEDS_INIT);
+    bool is_managed = (uintptr_t)pool == CU_MEM_ALLOCATION_TYPE_MANAGED;
+    return allocate_in_order(is_managed ? MANAGED : DEVICE, address, bytes, stream);
 }
 
 /* A captured free leaves the memory in place, because every replay uses the same address. */
