@@ -45,6 +45,11 @@ def deactivate(mode, x, y):
     must("SetActivationDescriptor", activation, mode, 0, c_double(0))
     dnn("ActivationBackward", 0, activation, 0, *y, *data(X), *x, ZERO, *data(X))
 
+def unnormalize_locally(x, y):
+    # cuDNN follows this call's handle first, and takes a blank one.
+    handle = ctypes.create_string_buffer(1 << 16)
+    dnn("LRNCrossChannelBackward", handle, create("LRN"), 0, ONE, *y, *data(X), *x, ZERO, *data(X))
+
 def normalize(statistics, variance=16):
     arguments = *data(X), *data(X), statistics, alloc(16), alloc(16), alloc(16), alloc(variance)
     # Without alpha cuDNN refuses the call before it follows the NULL handle.
@@ -93,6 +98,7 @@ def test_correct_calls_are_left_alone(run):
         unpool(C.POOLING_AVERAGE_COUNT_INCLUDE_PADDING, (create("Tensor"), alloc(1)))
         deactivate(C.ACTIVATION_RELU, data(X), (create("Tensor"), 0))
         deactivate(C.ACTIVATION_TANH, (tensor(X), alloc(1)), data(X))
+        unnormalize_locally(data(X), data(CHANNELS, short=1))
         normalize(derived(C.BATCHNORM_SPATIAL))
         normalize_activations([1, 4, 8, 8])
         normalize_activations([1, 256, 1, 1])
@@ -207,6 +213,7 @@ def test_a_transposed_convolution_without_its_padding(run):
         ("unpool(C.POOLING_MAX, data(X, short=1))", "mem-overrun", "x ("),
         ("deactivate(C.ACTIVATION_RELU, data(X, short=1), data(X))", "mem-overrun", "x ("),
         ("deactivate(C.ACTIVATION_TANH, data(X), data(X, short=1))", "mem-overrun", "y ("),
+        ("unnormalize_locally(data(X, short=1), data(X))", "mem-overrun", "x ("),
         ("normalize(tensor([1, 1, 1, 4]))", "cudnn-shape-mismatch", "the same channels"),
         ("normalize(derived(C.BATCHNORM_SPATIAL), 8)", "mem-overrun", "estimatedVariance"),
         ("normalize(derived(C.BATCHNORM_PER_ACTIVATION))", "mem-overrun", "1024 bytes for 1x4x8x8"),
