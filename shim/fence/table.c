@@ -133,6 +133,12 @@ void cg_slot_keep(struct cg_slot *slot)
     slot->arena->padding_bytes += slot->size;
 }
 
+/* A lane's earlier stream may have been waiting for others, which its present one is not. */
+static bool was_freed_on(const struct cg_slot *slot, const struct cg_lane *lane)
+{
+    return lane && slot->lane == lane && slot->freed_seq > lane->attached_seq;
+}
+
 struct cg_slot *cg_slot_reuse(struct cg_arena *arena, const struct cg_need *need,
                               uint64_t finished_seq)
 {
@@ -140,7 +146,7 @@ struct cg_slot *cg_slot_reuse(struct cg_arena *arena, const struct cg_need *need
     struct cg_slot *slot = list ? TAILQ_FIRST(list) : NULL;
 
     for (int i = 0; slot && i < MOST_REUSE_TRIES; i++, slot = TAILQ_NEXT(slot, by_kind)) {
-        bool is_safe = (need->lane && slot->lane == need->lane) || slot->freed_seq < finished_seq;
+        bool is_safe = was_freed_on(slot, need->lane) || slot->freed_seq < finished_seq;
 
         if (arena->freed_bytes - slot->freed_at_bytes < need->rest)
             break;

@@ -79,7 +79,8 @@ struct cg_lane {
     atomic_bool is_blocking;  /* ordered against the legacy stream */
     atomic_bool began_capture;
     atomic_int overdue_in_a_row;
-    _Atomic uint64_t stream; /* 0 while no stream has it */
+    _Atomic uint64_t stream;       /* 0 while no stream has it */
+    _Atomic uint64_t attached_seq; /* of the last call before that stream got it */
     uint64_t key;
 
     /* Held while a breadcrumb is enqueued, to keep them in order; the driver may block there. */

@@ -114,6 +114,7 @@ static struct cg_lane *attach(struct cg_context *context, CUstream stream, bool 
         lane->next = context->lanes;
         context->lanes = lane;
     }
+    lane->attached_seq = cg_record_last_seq();
     lane->stream = (uintptr_t)stream;
     lane->is_blocking = is_blocking;
     context->blocking_lanes += is_blocking;

@@ -71,6 +71,28 @@ def test_slots_are_reused_in_stream_order_when_the_host_is_far_ahead(fenced):
     assert run.trace["cudaguard"]["fence"]["most_mapped_bytes"] < 1 << 30
 
 
+def test_new_stream_does_not_inherit_the_order_of_a_destroyed_one(fenced):
+    run = fenced(
+        """
+        flag, first, user = Flag(), stream(), stream()
+        data, filler = alloc_async(4096, first), alloc_async(256 * MIB, first)
+        join(user, first)
+        flag.wait(on=user), store(data, value=1, on=user)
+        join(first, user)
+        free_async(data, first), free_async(filler, first)
+        assert cu("cuStreamDestroy_v2", first) == 0
+        later = stream()
+        own = alloc_async(4096, later)
+        store(own, value=2, on=later)
+        assert cu("cuStreamSynchronize", later) == 0
+        flag.words[0] = 1
+        assert synchronize() == 0 and load(own) == 2
+        """,
+        mode="record",
+    )
+    succeeded(run).assert_silent()
+
+
 def test_quarantine_is_bounded(fenced):
     run = fenced(
         """
