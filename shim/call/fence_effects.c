@@ -105,6 +105,15 @@ static CUresult synchronize(CUcontext handle)
     return result;
 }
 
+/* cuMemFree does not wait for the GPU when it frees such a buffer. */
+static bool is_from_pool(uint64_t address)
+{
+    struct cg_allocation allocation;
+
+    return cg_allocation_find(address, &allocation) &&
+           allocation.memory == CG_MEMORY_STREAM_ORDERED;
+}
+
 static CUresult free_fenced(struct cg_record *record, const struct cg_fenced *buffer)
 {
     bool is_ordered = record->function->memory == CG_MEMORY_STREAM_ORDERED;
@@ -115,7 +124,8 @@ static CUresult free_fenced(struct cg_record *record, const struct cg_fenced *bu
     if (is_ordered && !lane)
         return CUDA_ERROR_INVALID_HANDLE;
 
-    CUresult result = is_ordered ? CUDA_SUCCESS : synchronize(buffer->context);
+    CUresult result =
+        is_ordered || is_from_pool(buffer->address) ? CUDA_SUCCESS : synchronize(buffer->context);
     if (result != CUDA_SUCCESS)
         return result;
     cg_record_take_stacks(record);

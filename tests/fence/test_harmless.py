@@ -47,6 +47,24 @@ def test_free_waits_for_the_gpu_and_reports_its_fault(fenced):
     assert run.stdout == "3.0\n700 700\n"
 
 
+@pytest.mark.parametrize("fence", [0, 1])
+def test_free_of_pool_memory_does_not_wait(fenced, fence):
+    run = fenced(
+        """
+        flag, on = Flag(), stream()
+        data = alloc_async(4096, on)
+        assert cu("cuStreamSynchronize", on) == 0
+        flag.wait(on=stream())
+        free(data)
+        flag.words[0] = 1
+        assert synchronize() == 0 and not flag.timed_out
+        """,
+        mode="record",
+        fence=fence,
+    )
+    succeeded(run).assert_silent()
+
+
 def test_slots_are_reused_in_stream_order_when_the_host_is_far_ahead(fenced):
     run = fenced(
         """

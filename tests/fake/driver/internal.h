@@ -241,6 +241,7 @@ struct region {
     CUdevice device;
     unsigned access; /* MAPPED: one bit for each device */
     struct physical *physical;
+    bool is_from_pool;
     bool free_queued;
     struct region *next;
 };

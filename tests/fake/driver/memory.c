@@ -152,9 +152,12 @@ static struct region *find_freeable(CUdeviceptr address, unsigned kinds)
 static CUresult free_now(CUdeviceptr address, unsigned kinds)
 {
     TRY(capture_check_unsafe_call());
-    REQUIRE(find_freeable(address, kinds), INVALID_VALUE);
-    TRY(gpu_drain(context_current()));
     struct region *region = find_freeable(address, kinds);
+    REQUIRE(region, INVALID_VALUE);
+    /* As cuda.h says of cuMemFree. */
+    if (!region->is_from_pool)
+        TRY(gpu_drain(context_current()));
+    region = find_freeable(address, kinds);
     REQUIRE(region, INVALID_VALUE);
     region_free(region);
     return CUDA_SUCCESS;
@@ -201,6 +204,7 @@ static CUresult allocate_in_order(enum region_kind kind, CUdeviceptr *address, s
 {
     TRY(stream_resolve(&stream));
     TRY(allocate(stream->context, kind, address, bytes));
+    region_find(*address)->is_from_pool = true;
     CUresult status = stream_submit(stream, &(struct work){.kind = ALLOCATE});
     if (status != CUDA_SUCCESS)
         region_free(region_find(*address));
