@@ -130,8 +130,11 @@ static CUresult free_fenced(struct cg_record *record, const struct cg_fenced *bu
         return result;
     cg_record_take_stacks(record);
     cg_fence_order_by(buffer->address, lane);
-    return cg_fence_give(buffer->address, cg_milestone_of(record)) ? CUDA_SUCCESS
-                                                                   : CUDA_ERROR_INVALID_VALUE;
+
+    bool is_captured = is_ordered && cg_stream_is_capturing(cg_stream_of(record));
+    return cg_fence_give(buffer->address, cg_milestone_of(record), is_captured)
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
 }
 
 void cg_before_free(struct cg_call *call)

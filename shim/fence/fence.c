@@ -272,13 +272,13 @@ void cg_fence_order_by(uint64_t address, struct cg_lane *lane)
     cg_slots_unlock();
 }
 
-bool cg_fence_give(uint64_t address, struct cg_milestone freed)
+bool cg_fence_give(uint64_t address, struct cg_milestone freed, bool is_kept)
 {
     cg_slots_lock();
     struct cg_slot *slot = cg_slot_at(address);
     struct cg_arena *arena =
         slot && slot->state == CG_SLOT_LIVE && slot->address == address ? slot->arena : NULL;
-    if (arena && cg_probes_forbidden()) {
+    if (arena && is_kept) {
         cg_slot_keep(slot);
     } else if (arena) {
         cg_allocations_end(address, freed);

@@ -30,9 +30,9 @@ void cg_fence_order_by(uint64_t address, struct cg_lane *lane);
 
 /*
  * Frees a live buffer, whose place in the table of allocations is `freed` first. It stays mapped
- * until all work enqueued so far has finished, and for good during a capture. False if it is none.
+ * until all work enqueued so far has finished, or for good if it `is_kept`. False if it is none.
  */
-bool cg_fence_give(uint64_t address, struct cg_milestone freed);
+bool cg_fence_give(uint64_t address, struct cg_milestone freed, bool is_kept);
 
 /* Gives idle memory back to the driver. Returns whether there was any. */
 bool cg_fence_trim(void);

@@ -111,7 +111,8 @@ void cg_tensor_unfence(const struct cg_framework *framework, uint64_t address)
 {
     int saved_errno = errno;
 
-    cg_fence_give(address, here(framework));
+    /* The pool would have left it mapped, and a graph that is being captured may count on that. */
+    cg_fence_give(address, here(framework), cg_probes_forbidden());
     errno = saved_errno;
 }
 

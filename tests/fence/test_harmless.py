@@ -127,12 +127,12 @@ def test_capture(fenced):
     run = fenced(
         """
         on = stream()
-        data, scratch = alloc(4000), alloc(4000)
+        data, scratch = alloc(4000), alloc_async(4000, on)
         begin_capture(on, RELAXED)
         inside = alloc(4000)
         for each in (data, scratch, inside):
             store(each, value=5, on=on)
-        free(scratch)
+        free_async(scratch, on)
         graph = instantiate(end_capture(on))
         free(alloc(4000))
         assert cu("cuGraphLaunch", graph, on) == synchronize() == 0
@@ -141,6 +141,18 @@ def test_capture(fenced):
         trace_at_exit=1,
     )
     assert statistics(run)["unfenced_allocations"] == 1
+
+
+def test_memory_that_the_driver_would_free_during_a_capture_comes_back(fenced):
+    run = fenced("""
+        on, other, size = stream(), stream(), free_bytes() * 3 // 10
+        plain, ordered = alloc(size), alloc_async(size, other)
+        begin_capture(on, RELAXED)
+        free(plain), free_async(ordered, other)
+        end_capture(on)
+        alloc(3 * size)
+    """)
+    succeeded(run).assert_silent()
 
 
 def test_strictest_capture_survives_work_on_another_stream(fenced):
