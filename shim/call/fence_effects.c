@@ -86,7 +86,7 @@ void cg_before_allocate(struct cg_call *call)
 
 int cg_retry_with_room(struct cg_call *call, int status)
 {
-    return status == CUDA_ERROR_OUT_OF_MEMORY && cg_options.fence && cg_fence_trim()
+    return status == CUDA_ERROR_OUT_OF_MEMORY && cg_options.fence && cg_fence_trim(true)
                ? cg_call_again(call)
                : status;
 }

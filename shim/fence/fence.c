@@ -291,7 +291,7 @@ bool cg_fence_give(uint64_t address, struct cg_milestone freed, bool is_kept)
     return arena != NULL;
 }
 
-bool cg_fence_trim(void)
+bool cg_fence_trim(bool is_urgent)
 {
     bool had_any = false;
 
@@ -299,7 +299,10 @@ bool cg_fence_trim(void)
         cg_slots_lock();
         had_any |= arena->idle_bytes > 0 || !TAILQ_EMPTY(&arena->stuck);
         cg_slots_unlock();
-        cg_retire_down_to(arena, 0);
+        if (is_urgent)
+            cg_retire_urgently(arena);
+        else
+            cg_retire_down_to(arena, 0);
     }
     return had_any;
 }

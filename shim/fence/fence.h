@@ -34,8 +34,8 @@ void cg_fence_order_by(uint64_t address, struct cg_lane *lane);
  */
 bool cg_fence_give(uint64_t address, struct cg_milestone freed, bool is_kept);
 
-/* Gives idle memory back to the driver. Returns whether there was any. */
-bool cg_fence_trim(void);
+/* Gives idle memory back, during a capture only if it `is_urgent`. False if there was none. */
+bool cg_fence_trim(bool is_urgent);
 
 /* After a GPU was given access to another's memory. */
 void cg_fence_open_to_peers(void);

@@ -133,13 +133,13 @@ void cg_retire_some(struct cg_arena *arena)
 }
 
 /* The work that is waited for may itself be waiting for this thread, so patience runs out. */
-static void insist(struct cg_arena *arena, uint64_t address, uint64_t most)
+static void insist(struct cg_arena *arena, uint64_t address, uint64_t most, bool is_urgent)
 {
     static CG_PROCESS_STATE struct cg_patience patience;
     int64_t start = cg_now();
     int64_t limit = cg_patience_left(&patience, cg_options.wait, start);
 
-    while (!cg_probes_forbidden()) {
+    while (is_urgent || !cg_probes_forbidden()) {
         enum outcome outcome = try_one(arena, address, most, cg_progress_oldest_unfinished());
         int64_t waited = cg_now() - start;
 
@@ -159,7 +159,13 @@ static void insist(struct cg_arena *arena, uint64_t address, uint64_t most)
 
 void cg_retire_down_to(struct cg_arena *arena, uint64_t most)
 {
-    insist(arena, 0, most);
+    insist(arena, 0, most, false);
+    unmap_stuck(arena);
+}
+
+void cg_retire_urgently(struct cg_arena *arena)
+{
+    insist(arena, 0, 0, true);
     unmap_stuck(arena);
 }
 
@@ -175,7 +181,7 @@ void cg_retire_at(uint64_t address)
     cg_slots_unlock();
     if (!arena || next_allowed - start > 2 * cg_options.wait * TIME_SHARE)
         return;
-    insist(arena, address, 0);
+    insist(arena, address, 0, false);
     next_allowed = CG_MAX(next_allowed, start) + (cg_now() - start) * TIME_SHARE;
 }
 

@@ -16,6 +16,9 @@ void cg_retire_some(struct cg_arena *arena);
 /* Retires them until no more than `most` bytes are idle, waiting for the GPU if need be. */
 void cg_retire_down_to(struct cg_arena *arena, uint64_t most);
 
+/* Retires all of them, likewise, and even during a capture; their canaries then go unchecked. */
+void cg_retire_urgently(struct cg_arena *arena);
+
 /* Retires the idle slot at this address, likewise. */
 void cg_retire_at(uint64_t address);
 

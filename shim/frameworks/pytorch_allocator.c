@@ -258,7 +258,7 @@ static void *base_of(void *self, void *data, size_t *size)
 
 static void empty_cache(void *self, struct pair pool)
 {
-    cg_fence_trim();
+    cg_fence_trim(false);
     native.empty_cache(self, pool);
 }
 

@@ -223,6 +223,23 @@ def test_idle_memory_gives_way_to_the_programs_own_mappings(fenced):
     succeeded(run).assert_silent()
 
 
+def test_idle_memory_gives_way_during_a_capture(fenced):
+    run = fenced(
+        """
+        on, size = stream(), free_bytes() * 6 // 10 + 4
+        data = alloc_async(size, on)
+        delay(0.05, on=on)
+        free_async(data, on)
+        assert synchronize() == 0
+        begin_capture(on, RELAXED)
+        store(alloc(size), on=on)
+        assert cu("cuGraphLaunch", instantiate(end_capture(on)), on) == synchronize() == 0
+        """,
+        mode="record",
+    )
+    succeeded(run).assert_silent()
+
+
 def test_endless_kernel_does_not_let_freed_buffers_fill_the_gpu(fenced):
     run = fenced(
         """
