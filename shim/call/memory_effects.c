@@ -158,4 +158,5 @@ void cg_peer_access_changed(struct cg_record *record)
                           cg_device_of_context(cg_record_arg(record, CG_ROLE_CONTEXT)),
                           record->function->effect == CG_EFFECT_PEER_ENABLE ? 1 : -1);
     cg_fence_open_to_peers();
+    cg_sharing_open_to_peers();
 }

@@ -174,6 +174,15 @@ bool cg_sharing_find(uint64_t address, struct cg_fenced *found)
     return is_found;
 }
 
+void cg_sharing_open_to_peers(void)
+{
+    pthread_mutex_lock(&lock);
+    for (const struct import *import = cg_sorted_at_or_above(&imports, 0); import;
+         import = cg_sorted_at_or_above(&imports, import->buffer.address + 1))
+        cg_mapping_open_to_peers(&import->mapping, import->buffer.device);
+    pthread_mutex_unlock(&lock);
+}
+
 CUresult cg_sharing_close(uint64_t address)
 {
     pthread_mutex_lock(&lock);

@@ -18,4 +18,7 @@ CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address);
 bool cg_sharing_find(uint64_t address, struct cg_fenced *found);
 CUresult cg_sharing_close(uint64_t address);
 
+/* For the buffers that were opened here, after a GPU was given access to another's memory. */
+void cg_sharing_open_to_peers(void);
+
 #endif

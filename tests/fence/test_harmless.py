@@ -398,6 +398,30 @@ def test_sharing_with_another_process(fenced):
     succeeded(fenced(SHARING)).assert_silent()
 
 
+def test_peer_access_that_is_enabled_later_covers_another_processs_buffer(fenced):
+    run = fenced(
+        """
+        import subprocess
+        class Handle(Structure):
+            _fields_ = [("bytes", c_ubyte * 64)]
+
+        if len(sys.argv) == 1:
+            data, handle = alloc(4096), Handle()
+            assert cu("cuIpcGetMemHandle", byref(handle), data) == 0
+            subprocess.run([sys.executable, "-S", sys.argv[0], bytes(handle).hex()], check=True)
+            assert load(data) == 8
+        else:
+            handle = Handle.from_buffer_copy(bytes.fromhex(sys.argv[1]))
+            data = c_void_p()
+            assert cu("cuIpcOpenMemHandle_v2", byref(data), handle, 1) == 0
+            start(1)
+            assert cu("cuCtxEnablePeerAccess", context, 0) == store(data.value, value=8) == 0
+        """,
+        env={"FAKE_CUDA_DEVICES": 2},
+    )
+    succeeded(run).assert_silent()
+
+
 def test_kernels_that_wait_for_later_ones(fenced):
     run = fenced(
         """
