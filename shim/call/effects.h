@@ -44,8 +44,11 @@ int cg_after_event_wait(struct cg_call *call, int status);
 void cg_before_capture_begin(struct cg_call *call);
 int cg_after_capture_begin(struct cg_call *call, int status);
 int cg_after_capture_end(struct cg_call *call, int status);
+
+/* context_effects.c */
 void cg_before_context_end(struct cg_call *call);
 int cg_after_context_end(struct cg_call *call, int status);
+void cg_before_green_context_end(struct cg_call *call);
 
 /* memory_effects.c */
 int cg_after_allocate(struct cg_call *call, int status);
@@ -68,8 +71,9 @@ int cg_retry_with_room(struct cg_call *call, int status);
 
 /* fence_queries.c */
 void cg_before_range_query(struct cg_call *call);
-/* Triton asks about each argument of a launch, so only a query for a range gets a record. */
+/* Triton asks about each argument of a launch, so only a query that is corrected gets a record. */
 bool cg_pointer_query_matters(const struct cg_call *call);
 int cg_after_pointer_query(struct cg_call *call, int status);
+int cg_after_pointer_set(struct cg_call *call, int status);
 
 #endif

@@ -76,10 +76,28 @@ static void allocate_fenced(struct cg_call *call)
     cg_call_answer(call, CUDA_SUCCESS);
 }
 
+static CUresult call_relaxed(struct cg_call *call)
+{
+    CUstreamCaptureMode mode = cg_capture_mode_relax();
+    CUresult result = (CUresult)cg_call_again(call);
+
+    cg_capture_mode_restore(mode);
+    return result;
+}
+
+/* Fences leave a framework's pool empty, so it must grow in captures where it would not have. */
+static bool grows_pool_in_capture(const struct cg_call *call)
+{
+    return call->function->memory == CG_MEMORY_DEVICE && cg_probes_forbidden() &&
+           cg_tensor_change(0);
+}
+
 void cg_before_allocate(struct cg_call *call)
 {
     if (call->function->memory == CG_MEMORY_IPC)
         open_shared(call);
+    else if (cg_options.fence && grows_pool_in_capture(call))
+        cg_call_answer(call, call_relaxed(call));
     else if (cg_options.fence)
         allocate_fenced(call);
 }
@@ -87,7 +105,7 @@ void cg_before_allocate(struct cg_call *call)
 int cg_retry_with_room(struct cg_call *call, int status)
 {
     return status == CUDA_ERROR_OUT_OF_MEMORY && cg_options.fence && cg_fence_trim(true)
-               ? cg_call_again(call)
+               ? (int)call_relaxed(call)
                : status;
 }
 
@@ -105,15 +123,6 @@ static CUresult synchronize(CUcontext handle)
     return result;
 }
 
-/* cuMemFree does not wait for the GPU when it frees such a buffer. */
-static bool is_from_pool(uint64_t address)
-{
-    struct cg_allocation allocation;
-
-    return cg_allocation_find(address, &allocation) &&
-           allocation.memory == CG_MEMORY_STREAM_ORDERED;
-}
-
 static CUresult free_fenced(struct cg_record *record, const struct cg_fenced *buffer)
 {
     bool is_ordered = record->function->memory == CG_MEMORY_STREAM_ORDERED;
@@ -124,8 +133,10 @@ static CUresult free_fenced(struct cg_record *record, const struct cg_fenced *bu
     if (is_ordered && !lane)
         return CUDA_ERROR_INVALID_HANDLE;
 
-    CUresult result =
-        is_ordered || is_from_pool(buffer->address) ? CUDA_SUCCESS : synchronize(buffer->context);
+    /* cuMemFree does not wait for the GPU when it frees pool memory. */
+    CUresult result = is_ordered || cg_is_stream_ordered(buffer->address)
+                          ? CUDA_SUCCESS
+                          : synchronize(buffer->context);
     if (result != CUDA_SUCCESS)
         return result;
     cg_record_take_stacks(record);

@@ -1,11 +1,22 @@
 /*
- * Questions about a fenced buffer's range. The driver gives the mapping's, but programs share a
+ * A fenced buffer's range and attributes. The driver gives the mapping's, but programs share a
  * buffer by its offset from the start. Only NCCL, which shares whole mappings, gets that answer.
  */
 #include <string.h>
 
+#include "api/driver.h"
+#include "base/peek.h"
+#include "base/process.h"
 #include "call/effects.h"
 #include "fence/sharing.h"
+#include "rules/memory_facts.h"
+
+static CG_PROCESS_STATE atomic_bool has_sync_memops;
+
+static bool find_buffer(uint64_t address, struct cg_fenced *buffer)
+{
+    return cg_fence_find(address, buffer) || cg_sharing_find(address, buffer);
+}
 
 void cg_before_range_query(struct cg_call *call)
 {
@@ -14,8 +25,7 @@ void cg_before_range_query(struct cg_call *call)
     size_t *size = (size_t *)cg_record_arg(call->record, CG_ROLE_SIZE);
     struct cg_fenced buffer;
 
-    if (!(cg_fence_find(address, &buffer) || cg_sharing_find(address, &buffer)) ||
-        cg_record_is_from_nccl(call->record))
+    if (!find_buffer(address, &buffer) || cg_record_is_from_nccl(call->record))
         return;
     if (!buffer.is_live || address - buffer.address >= buffer.size) {
         cg_call_answer(call, CUDA_ERROR_NOT_FOUND);
@@ -33,16 +43,30 @@ static bool asks_for_one(const struct cg_call *call)
     return call->function->param_count == 3;
 }
 
-static bool is_of_range(CUpointer_attribute attribute)
+static bool differs_for_mapping(CUpointer_attribute attribute)
 {
-    return attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ||
+    return attribute == CU_POINTER_ATTRIBUTE_CONTEXT ||
+           attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS ||
+           attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ||
            attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE;
 }
 
 bool cg_pointer_query_matters(const struct cg_call *call)
 {
     /* A list is not known to be readable until the driver has read it. */
-    return !asks_for_one(call) || is_of_range((CUpointer_attribute)call->args[1]);
+    return !asks_for_one(call) || differs_for_mapping((CUpointer_attribute)call->args[1]);
+}
+
+static void correct(void *result, CUpointer_attribute attribute, const struct cg_fenced *buffer)
+{
+    if (attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+        memcpy(result, &buffer->address, sizeof buffer->address);
+    else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+        memcpy(result, &buffer->size, sizeof buffer->size);
+    else if (attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && has_sync_memops)
+        *(unsigned char *)result = 1;
+    else if (attribute == CU_POINTER_ATTRIBUTE_CONTEXT && !cg_is_stream_ordered(buffer->address))
+        *(CUcontext *)result = buffer->context;
 }
 
 int cg_after_pointer_query(struct cg_call *call, int status)
@@ -56,12 +80,36 @@ int cg_after_pointer_query(struct cg_call *call, int status)
     struct cg_fenced buffer;
 
     for (unsigned i = 0; !status && i < (is_one ? 1 : (unsigned)args[0]); i++)
-        if (is_of_range(attributes[i]) && results[i] &&
-            (cg_fence_find(address, &buffer) || cg_sharing_find(address, &buffer)) &&
-            !cg_record_is_from_nccl(call->record))
-            memcpy(results[i],
-                   attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE ? &buffer.size
-                                                                    : &buffer.address,
-                   sizeof(uint64_t));
+        if (differs_for_mapping(attributes[i]) && results[i] && find_buffer(address, &buffer) &&
+            buffer.is_live && !cg_record_is_from_nccl(call->record))
+            correct(results[i], attributes[i], &buffer);
     return status;
+}
+
+static CUresult make_memops_synchronous(CUcontext context)
+{
+    unsigned flags = 0;
+    CUresult result = CG_DRIVER(cuCtxPushCurrent_v2, context);
+
+    if (result != CUDA_SUCCESS)
+        return result;
+    CG_DRIVER(cuCtxGetFlags, &flags);
+    result = CG_DRIVER(cuCtxSetFlags, (flags & ~CU_CTX_MAP_HOST) | CU_CTX_SYNC_MEMOPS);
+    CG_DRIVER(cuCtxPopCurrent_v2, &context);
+    if (result == CUDA_SUCCESS)
+        has_sync_memops = true;
+    return result;
+}
+
+/* SYNC_MEMOPS is all that can be set. A mapping can have it only along with its whole context. */
+int cg_after_pointer_set(struct cg_call *call, int status)
+{
+    struct cg_fenced buffer;
+    unsigned char is_wanted;
+
+    if (status != CUDA_ERROR_NOT_SUPPORTED ||
+        !find_buffer(cg_record_arg(call->record, CG_ROLE_ADDRESS), &buffer) ||
+        !cg_peek(&is_wanted, cg_record_arg(call->record, CG_ROLE_VALUE), sizeof is_wanted))
+        return status;
+    return is_wanted ? (int)make_memops_synchronous(buffer.context) : CUDA_SUCCESS;
 }

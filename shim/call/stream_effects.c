@@ -1,15 +1,8 @@
-#include <string.h>
-
-#include "api/driver.h"
-#include "base/options.h"
 #include "call/effects.h"
 #include "fence/fence.h"
-#include "gpu/monitor.h"
 #include "gpu/ordering.h"
 #include "gpu/probe.h"
 #include "gpu/streams.h"
-#include "state/allocations.h"
-#include "state/devices.h"
 #include "state/graph_origins.h"
 
 void cg_before_synchronize(struct cg_call *call)
@@ -108,58 +101,5 @@ int cg_after_capture_end(struct cg_call *call, int status)
     if (status != CUDA_SUCCESS && lane->began_capture)
         cg_graph_origins_forget(lane->capture_graph);
     cg_lane_capture_ended(lane);
-    return status;
-}
-
-static CUcontext ending_context(const struct cg_record *record)
-{
-    if (cg_role_index(record->function, CG_ROLE_DEVICE) < 0)
-        return (CUcontext)cg_record_arg(record, CG_ROLE_CONTEXT);
-    return (CUcontext)cg_primary_context((int)cg_record_arg(record, CG_ROLE_DEVICE));
-}
-
-/* Releasing ends the primary context only if nobody else has retained it. */
-static bool is_release(const struct cg_record *record)
-{
-    return strstr(record->function->name, "Release") != NULL;
-}
-
-void cg_before_context_end(struct cg_call *call)
-{
-    cg_contexts_begin_visit();
-
-    struct cg_context *context = cg_context_find(ending_context(call->record));
-    if (context)
-        cg_monitor_see_off(context, is_release(call->record) ? 0 : cg_options.wait);
-    cg_contexts_end_visit();
-    if (!is_release(call->record))
-        cg_fence_last_look();
-    cg_probes_forbid();
-}
-
-static void end_context(CUcontext handle, struct cg_record *record)
-{
-    struct cg_context *context = cg_context_find(handle);
-
-    if (context)
-        cg_context_end(context);
-    cg_fence_context_ended(handle);
-    cg_kernels_expire();
-    cg_record_take_stacks(record);
-    cg_allocations_free_context((uintptr_t)handle, record);
-}
-
-int cg_after_context_end(struct cg_call *call, int status)
-{
-    struct cg_record *record = call->record;
-    CUdevice device = (CUdevice)cg_record_arg(record, CG_ROLE_DEVICE);
-    unsigned flags;
-    int is_active = 0;
-
-    if (status == CUDA_SUCCESS && is_release(record))
-        CG_DRIVER(cuDevicePrimaryCtxGetState, device, &flags, &is_active);
-    if (status == CUDA_SUCCESS && !is_active && ending_context(record))
-        end_context(ending_context(record), record);
-    cg_probes_allow();
     return status;
 }

@@ -7,13 +7,13 @@
 #include "base/process.h"
 #include "base/shortage.h"
 #include "base/util.h"
+#include "fence/arena.h"
 #include "fence/canary.h"
 #include "fence/mapping.h"
 #include "fence/retire.h"
 #include "fence/table.h"
 #include "gpu/probe.h"
 #include "gpu/progress.h"
-#include "state/devices.h"
 #include "state/limits.h"
 #include "state/tally.h"
 
@@ -27,73 +27,7 @@
 /* Reuse hides a use of the slot's last buffer, so it waits until this much more has been freed. */
 #define REST_BYTES (IDLE_ALLOWANCE / 2)
 
-static CG_PROCESS_STATE struct cg_arena *_Atomic arenas;
 static CG_PROCESS_STATE _Atomic uint64_t most_mapped;
-
-static void end_arena(struct cg_arena *arena)
-{
-    if (!atomic_exchange(&arena->is_alive, false))
-        return;
-    cg_canaries_end(arena);
-    cg_retire_all(arena);
-}
-
-static struct cg_arena *find_arena(CUcontext context)
-{
-    struct cg_arena *arena = arenas;
-
-    while (arena && !(arena->is_alive && arena->context == context))
-        arena = arena->next;
-    return arena;
-}
-
-static struct cg_arena *create_arena(CUcontext context, uint64_t id)
-{
-    int index = cg_device_current();
-    const struct cg_device *device = cg_device(index);
-    struct cg_arena *arena = device ? malloc(sizeof *arena) : NULL;
-
-    if (!arena)
-        return NULL;
-    *arena = (struct cg_arena){.context = context,
-                               .context_id = id,
-                               .is_alive = true,
-                               .memory_total = device->memory_total};
-    TAILQ_INIT(&arena->idle);
-    TAILQ_INIT(&arena->stuck);
-    cg_mapping_prepare(arena, index);
-    if (!arena->granule)
-        cg_limit_announce("Nothing is fenced on a GPU that has no virtual memory management.");
-
-    cg_slots_lock();
-    struct cg_arena *rival = find_arena(context);
-    if (!rival) {
-        arena->next = arenas;
-        arenas = arena;
-    }
-    cg_slots_unlock();
-    if (rival)
-        free(arena);
-    return rival ? rival : arena;
-}
-
-static struct cg_arena *current_arena(void)
-{
-    CUcontext context = NULL;
-    uint64_t id = 0;
-
-    if (CG_DRIVER(cuCtxGetCurrent, &context) != CUDA_SUCCESS || !context)
-        return NULL;
-    CG_DRIVER(cuCtxGetId, context, &id);
-
-    struct cg_arena *arena = find_arena(context);
-    if (arena && (!id || arena->context_id == id))
-        return arena;
-    /* A context that was reset unseen keeps its handle. */
-    if (arena)
-        end_arena(arena);
-    return create_arena(context, id);
-}
 
 static void hand_out(struct cg_slot *slot, const struct cg_need *need)
 {
@@ -141,7 +75,7 @@ static uint64_t create(struct cg_arena *arena, const struct cg_need *need)
     cg_slots_lock();
     bool is_added = cg_slot_add(slot);
     uint64_t mapped = 0;
-    for (const struct cg_arena *each = arenas; each; each = each->next)
+    for (const struct cg_arena *each = cg_arenas(); each; each = each->next)
         mapped += each->mapped_bytes;
     most_mapped = CG_MAX(most_mapped, mapped);
     cg_slots_unlock();
@@ -213,7 +147,8 @@ static uint64_t place(struct cg_arena *arena, const struct cg_need *need)
     bool is_crowded = arena->idle_bytes > most_idle;
     cg_slots_unlock();
     if (is_over_budget) {
-        cg_limit_announce("New buffers go unfenced while the fences' padding fills its budget. "
+        cg_limit_announce("New buffers go unfenced while padding, and buffers that were freed "
+                          "during a capture, fill the fences' budget. "
                           "CUDAGUARD_FENCE_BUDGET_MIB raises it.");
         return 0;
     }
@@ -234,7 +169,7 @@ uint64_t cg_fence_take(uint64_t size, uint32_t alignment, struct cg_lane *lane)
 {
     /* In the order of the setting's choices. */
     const uint32_t alignments[] = {alignment, 4, 16, 64, 256, CG_MOST_SLACK};
-    struct cg_arena *arena = size && !cg_probes_forbidden() ? current_arena() : NULL;
+    struct cg_arena *arena = size && !cg_probes_forbidden() ? cg_arena_current() : NULL;
     uint64_t address = 0;
 
     if (arena && arena->granule && size <= arena->memory_total) {
@@ -252,7 +187,7 @@ uint64_t cg_fence_take(uint64_t size, uint32_t alignment, struct cg_lane *lane)
 
 bool cg_fence_find(uint64_t address, struct cg_fenced *found)
 {
-    if (!arenas)
+    if (!cg_arenas())
         return false;
     cg_slots_lock();
     const struct cg_slot *slot = cg_slot_at(address);
@@ -295,7 +230,7 @@ bool cg_fence_trim(bool is_urgent)
 {
     bool had_any = false;
 
-    for (struct cg_arena *arena = arenas; arena; arena = arena->next) {
+    for (struct cg_arena *arena = cg_arenas(); arena; arena = arena->next) {
         cg_slots_lock();
         had_any |= arena->idle_bytes > 0 || !TAILQ_EMPTY(&arena->stuck);
         cg_slots_unlock();
@@ -335,7 +270,7 @@ void cg_fence_open_to_peers(void)
 
 void cg_fence_collect(void)
 {
-    for (struct cg_arena *arena = arenas; arena; arena = arena->next)
+    for (struct cg_arena *arena = cg_arenas(); arena; arena = arena->next)
         cg_canaries_collect(arena);
 }
 
@@ -350,14 +285,6 @@ void cg_fence_last_look(void)
 {
     cg_fence_collect();
     visit_mapped(check_unwatched);
-}
-
-void cg_fence_context_ended(CUcontext context)
-{
-    struct cg_arena *arena = find_arena(context);
-
-    if (arena)
-        end_arena(arena);
 }
 
 uint64_t cg_fence_most_mapped(void)

@@ -46,9 +46,6 @@ void cg_fence_collect(void);
 /* The same, and looks at all the others: before the process or a context ends. */
 void cg_fence_last_look(void);
 
-/* After the driver has destroyed or reset it. */
-void cg_fence_context_ended(CUcontext context);
-
 /* The most memory that has been mapped for fences at once, summed over contexts. */
 uint64_t cg_fence_most_mapped(void);
 

@@ -77,3 +77,11 @@ bool cg_is_out_of_reach(uint64_t address, const struct cg_allocation *allocation
     return cg_is_plain_memory(allocation) &&
            ask(address, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, &alias) && !alias;
 }
+
+bool cg_is_stream_ordered(uint64_t address)
+{
+    struct cg_allocation allocation;
+
+    return cg_allocation_find(address, &allocation) &&
+           allocation.memory == CG_MEMORY_STREAM_ORDERED;
+}

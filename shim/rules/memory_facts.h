@@ -25,4 +25,7 @@ bool cg_seems_foreign(const struct cg_allocation *allocation, int device);
 /* Whether the driver agrees that the current context cannot reach memory that seems foreign. */
 bool cg_is_out_of_reach(uint64_t address, const struct cg_allocation *allocation);
 
+/* Whether it came from cuMemAllocAsync or its like. */
+bool cg_is_stream_ordered(uint64_t address);
+
 #endif

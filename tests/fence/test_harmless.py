@@ -209,14 +209,22 @@ def test_all_of_the_gpus_memory_can_still_be_had(fenced):
     ]
 
 
-def test_idle_memory_gives_way_to_the_programs_own_mappings(fenced):
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        '"cuMemCreate", whole, (c_int * 8)(1, 0, 1, 0), 0',
+        '"cuArrayCreate_v2", (c_size_t * 3)(whole)',
+    ],
+    ids=["mapping", "array"],
+)
+def test_idle_memory_gives_way_to_other_kinds(fenced, arguments):
     run = fenced(
-        """
+        f"""
         on = stream()
         whole = free_bytes()
         delay(0.05, on=on)
         free_async(alloc_async(whole // 2, on), on)
-        make(driver, "cuMemCreate", whole, (c_int * 8)(1, 0, 1, 0), 0)
+        make(driver, {arguments})
         """,
         mode="record",
     )
@@ -314,6 +322,35 @@ def test_range_attributes_are_the_buffers(fenced):
         assert cu("cuPointerGetAttributes", 3, 0, results, data) == 1
     """)
     succeeded(run)
+
+
+def test_context_and_synchronous_copies_are_as_for_plain_memory(fenced):
+    run = fenced("""
+        CONTEXT, SYNC_MEMOPS, CONTEXT_SYNC_MEMOPS = 1, 6, 128
+        def attribute(which, address):
+            return make(driver, "cuPointerGetAttribute", which, address) or 0
+        data = alloc(4000)
+        assert attribute(CONTEXT, data) == make(driver, "cuCtxGetCurrent")
+        assert attribute(CONTEXT, alloc_async(4000, 0)) == 0
+        for wanted in 0, 1:
+            assert cu("cuPointerSetAttribute", byref(c_uint(wanted)), SYNC_MEMOPS, data) == 0
+            assert attribute(SYNC_MEMOPS, data) == wanted
+            assert (make(driver, "cuCtxGetFlags") or 0) == wanted * CONTEXT_SYNC_MEMOPS
+    """)
+    succeeded(run).assert_silent()
+
+
+def test_memory_outlives_a_green_context(fenced):
+    run = fenced("""
+        buffers = []
+        for round in range(3):
+            with green_context():
+                buffers.append(alloc(4000))
+                assert [store(data, value=round) for data in buffers] == [0] * len(buffers)
+        print([load(data) for data in buffers])
+    """)
+    assert succeeded(run).stdout == "[2.0, 2.0, 2.0]\n"
+    assert run.messages == ["cudaguard: Nothing is fenced in a green context."]
 
 
 def test_driver_without_virtual_memory(fenced):

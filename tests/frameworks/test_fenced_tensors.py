@@ -160,6 +160,22 @@ def test_cupy_gets_an_allocator_once_it_is_imported(tmp_path, fence, output):
     assert succeeded(run_python(tmp_path, ARRAYS, fence=fence)).stdout == output
 
 
+def test_an_empty_pool_may_grow_during_the_strictest_capture(tmp_path):
+    pool = "return (alloc(size), None)"
+    (tmp_path / "cupy.py").write_text(
+        textwrap.dedent(CUPY).replace('return ("pooled", None)', pool)
+    )
+    source = """
+        import cupy
+        from fence.prelude import *
+        on, warm_up = stream(), cupy.cuda.allocator(512)
+        begin_capture(on)
+        store(cupy.cuda.allocator(512)[0], on=on)
+        end_capture(on)
+    """
+    succeeded(run_python(tmp_path, source, fence=1)).assert_silent()
+
+
 def test_unknown_cupy_is_left_alone(tmp_path):
     (tmp_path / "cupy.py").write_text(textwrap.dedent(CUPY) + "del cuda.UnownedMemory")
     run = succeeded(run_python(tmp_path, ARRAYS, fence=1))

@@ -13,9 +13,11 @@ PACKAGES = {
     "cuda_graphs": ["torch"],
     "dataloader_workers": ["torch"],
     "one_rank_nccl": ["torch"],
+    "training_features": ["torch"],
     "caught_out_of_memory": ["torch"],
     "jax_gradient": ["jax"],
     "cupy_arrays": ["cupy"],
+    "cupy_graph": ["cupy"],
     "allocator_features": ["torch"],
     "shared_tensors": ["torch"],
 }
@@ -40,6 +42,33 @@ def test_output_is_unchanged(programs, name, settings):
 def test_uses_of_native_memory_survive_fences(programs, mode, feature):
     command = [*programs.native(HEALTHY / "memory_features.cu"), feature]
     checks.assert_unchanged(programs.run(command, mode=mode, fence=1), programs.unguarded(command))
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_rarer_uses_of_the_runtime_are_unchanged(programs, settings):
+    command = programs.native(HEALTHY / "runtime_features.cu")
+    checks.assert_unchanged(
+        programs.run(command, **SETTINGS[settings]), programs.unguarded(command)
+    )
+
+
+@pytest.mark.parametrize("feature", ["attributes", "contexts"])
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_uses_of_the_driver_are_unchanged(programs, settings, feature):
+    command = [*programs.native(HEALTHY / "driver_features.cu"), feature]
+    checks.assert_unchanged(
+        programs.run(command, **SETTINGS[settings]), programs.unguarded(command)
+    )
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_memory_outlives_a_green_context(programs, settings):
+    command = [*programs.native(HEALTHY / "driver_features.cu"), "green"]
+    run = programs.run(command, **SETTINGS[settings])
+
+    assert (run.returncode, run.stdout, run.traces) == (0, programs.unguarded(command).stdout, [])
+    notice = "cudaguard: Nothing is fenced in a green context."
+    assert run.messages == ([notice] if "fence" in settings else [])
 
 
 @pytest.mark.parametrize("mode", ["record"])

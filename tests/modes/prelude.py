@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import contextmanager
 from ctypes import Structure, addressof, byref, c_int, c_size_t, c_uint, c_void_p
 
 from support.cuda import cu, driver, kernel, launch, make, params, pinned, start
@@ -47,6 +48,15 @@ class Flag:
 
 def synchronize():
     return cu("cuCtxSynchronize")
+
+
+@contextmanager
+def green_context():
+    green = make(driver, "cuGreenCtxCreate", 0, 0, 0)
+    assert cu("cuCtxPushCurrent_v2", make(driver, "cuCtxFromGreenCtx", green)) == 0
+    yield
+    make(driver, "cuCtxPopCurrent_v2")
+    assert cu("cuGreenCtxDestroy", green) == 0
 
 
 def record_event(on):

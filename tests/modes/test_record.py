@@ -297,3 +297,13 @@ def test_a_librarys_own_set_needs_no_breadcrumb(program):
     )
     assert run.stdout == "3 3\n"
     assert run.culprit["buffers"][0]["allocation"]["size"] == 4
+
+
+def test_a_destroyed_green_context_is_not_asked_about_a_fault(recorded):
+    run = recorded("""
+        with green_context():
+            assert nop() == synchronize() == 0
+        bad(), synchronize()
+    """)
+    assert run.returncode == 0, run.explain("the program died")
+    assert_exact(run, "fake_fault")

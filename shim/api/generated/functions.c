@@ -1088,7 +1088,7 @@ static const struct cg_param driver_cuGreenCtxCreate_params[] = {
     {"flags", .type = 4},
 };
 static const struct cg_param driver_cuGreenCtxDestroy_params[] = {
-    {"hCtx", .type = 32},
+    {"hCtx", .type = 32, .role = CG_ROLE_CONTEXT},
 };
 static const struct cg_param driver_cuGreenCtxGetDevResource_params[] = {
     {"hCtx", .type = 32},
@@ -2208,9 +2208,9 @@ static const struct cg_param driver_cuPointerGetAttributes_params[] = {
     {"ptr", .type = 64},
 };
 static const struct cg_param driver_cuPointerSetAttribute_params[] = {
-    {"value", .type = 1, .element = 0},
+    {"value", .type = 1, .role = CG_ROLE_VALUE, .element = 0},
     {"attribute", .type = 159},
-    {"ptr", .type = 64},
+    {"ptr", .type = 64, .role = CG_ROLE_ADDRESS},
 };
 static const struct cg_param driver_cuProfilerInitialize_params[] = {
     {"configFile", .type = 1, .element = 8, .capture = CG_CAPTURE_STRING, .count = 1},
@@ -12884,11 +12884,11 @@ const struct cg_function cg_functions[] = {
     {"__cudaRegisterVar", cudart13___cudaRegisterManagedVar_params, 8, .api = CG_API_RUNTIME, .flags = CG_FLAG_PASSIVE},
     {"__cudaUnregisterFatBinary", cudart13___cudaInitModule_params, 1, .api = CG_API_RUNTIME, .flags = CG_FLAG_PASSIVE},
     {"cuArray3DCreate", driver_cuArray3DCreate_params, 2, .api = CG_API_DRIVER, .status_type = 13},
-    {"cuArray3DCreate_v2", driver_cuArray3DCreate_v2_params, 2, .api = CG_API_DRIVER, .status_type = 13},
+    {"cuArray3DCreate_v2", driver_cuArray3DCreate_v2_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_ARRAY_CREATE},
     {"cuArray3DGetDescriptor", driver_cuArray3DGetDescriptor_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuArray3DGetDescriptor_v2", driver_cuArray3DGetDescriptor_v2_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuArrayCreate", driver_cuArrayCreate_params, 2, .api = CG_API_DRIVER, .status_type = 13},
-    {"cuArrayCreate_v2", driver_cuArrayCreate_v2_params, 2, .api = CG_API_DRIVER, .status_type = 13},
+    {"cuArrayCreate_v2", driver_cuArrayCreate_v2_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_ARRAY_CREATE},
     {"cuArrayDestroy", driver_cuArrayDestroy_params, 1, .api = CG_API_DRIVER, .status_type = 13},
     {"cuArrayGetDescriptor", driver_cuArrayGetDescriptor_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuArrayGetDescriptor_v2", driver_cuArrayGetDescriptor_v2_params, 2, .api = CG_API_DRIVER, .status_type = 13},
@@ -13150,7 +13150,7 @@ const struct cg_function cg_functions[] = {
     {"cuGraphicsVDPAURegisterOutputSurface", driver_cuGraphicsVDPAURegisterOutputSurface_params, 3, .api = CG_API_DRIVER, .status_type = 13},
     {"cuGraphicsVDPAURegisterVideoSurface", driver_cuGraphicsVDPAURegisterOutputSurface_params, 3, .api = CG_API_DRIVER, .status_type = 13},
     {"cuGreenCtxCreate", driver_cuGreenCtxCreate_params, 4, .api = CG_API_DRIVER, .status_type = 13},
-    {"cuGreenCtxDestroy", driver_cuGreenCtxDestroy_params, 1, .api = CG_API_DRIVER, .status_type = 13},
+    {"cuGreenCtxDestroy", driver_cuGreenCtxDestroy_params, 1, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_GREEN_CONTEXT_END},
     {"cuGreenCtxGetDevResource", driver_cuGreenCtxGetDevResource_params, 3, .api = CG_API_DRIVER, .status_type = 13},
     {"cuGreenCtxGetId", driver_cuGreenCtxGetId_params, 2, .api = CG_API_DRIVER, .status_type = 13},
     {"cuGreenCtxRecordEvent", driver_cuGreenCtxRecordEvent_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_EVENT_FORGET},
@@ -13384,7 +13384,7 @@ const struct cg_function cg_functions[] = {
     {"cuMemsetD8Async_ptsz", driver_cuMemsetD8Async_params, 4, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY},
     {"cuMemsetD8_v2", driver_cuMemsetD8_v2_params, 3, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY},
     {"cuMemsetD8_v2_ptds", driver_cuMemsetD8_v2_params, 3, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PER_THREAD, .effect = CG_EFFECT_TRANSFER, .check = CG_CHECK_COPY},
-    {"cuMipmappedArrayCreate", driver_cuMipmappedArrayCreate_params, 3, .api = CG_API_DRIVER, .status_type = 13},
+    {"cuMipmappedArrayCreate", driver_cuMipmappedArrayCreate_params, 3, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_ARRAY_CREATE},
     {"cuMipmappedArrayDestroy", driver_cuMipmappedArrayDestroy_params, 1, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMipmappedArrayGetLevel", driver_cuMipmappedArrayGetLevel_params, 3, .api = CG_API_DRIVER, .status_type = 13},
     {"cuMipmappedArrayGetMemoryRequirements", driver_cuMipmappedArrayGetMemoryRequirements_params, 3, .api = CG_API_DRIVER, .status_type = 13},
@@ -13422,7 +13422,7 @@ const struct cg_function cg_functions[] = {
     {"cuParamSetv", driver_cuParamSetv_params, 4, .api = CG_API_DRIVER, .status_type = 13},
     {"cuPointerGetAttribute", driver_cuPointerGetAttribute_params, 3, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PROBE | CG_FLAG_QUIET, .effect = CG_EFFECT_POINTER_QUERY},
     {"cuPointerGetAttributes", driver_cuPointerGetAttributes_params, 4, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PROBE | CG_FLAG_QUIET, .effect = CG_EFFECT_POINTER_QUERY},
-    {"cuPointerSetAttribute", driver_cuPointerSetAttribute_params, 3, .api = CG_API_DRIVER, .status_type = 13},
+    {"cuPointerSetAttribute", driver_cuPointerSetAttribute_params, 3, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_POINTER_SET},
     {"cuProfilerInitialize", driver_cuProfilerInitialize_params, 3, .api = CG_API_DRIVER, .status_type = 13},
     {"cuProfilerStart", NULL, 0, .api = CG_API_DRIVER, .status_type = 13},
     {"cuProfilerStop", NULL, 0, .api = CG_API_DRIVER, .status_type = 13},

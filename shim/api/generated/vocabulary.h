@@ -29,6 +29,7 @@ enum cg_effect {
     CG_EFFECT_STREAM_DESTROY, /* destroys a stream */
     CG_EFFECT_PRIMARY_RETAIN, /* gives a device's primary context */
     CG_EFFECT_CONTEXT_END, /* may destroy a context */
+    CG_EFFECT_GREEN_CONTEXT_END, /* destroys a green context */
     CG_EFFECT_PEER_ENABLE, /* gives the current context access to another's memory */
     CG_EFFECT_PEER_DISABLE, /* takes that access away */
     CG_EFFECT_CAPTURE_BEGIN, /* begins a stream capture */
@@ -40,6 +41,8 @@ enum cg_effect {
     CG_EFFECT_SHARE, /* gives a handle by which another process can open memory */
     CG_EFFECT_RANGE_QUERY, /* asks which allocation holds an address */
     CG_EFFECT_POINTER_QUERY, /* asks for attributes of an address */
+    CG_EFFECT_POINTER_SET, /* sets one */
+    CG_EFFECT_ARRAY_CREATE, /* allocates memory that has no address */
     CG_EFFECT_POOL_OPEN, /* gives other devices access to a memory pool */
     CG_EFFECT_POOL_CHOOSE, /* replaces the pool that stream-ordered allocations come from */
     CG_EFFECT_PHYSICAL_CREATE, /* creates memory for a later mapping */
@@ -58,7 +61,7 @@ enum cg_effect {
     CG_EFFECT_GRAPH_LAUNCH, /* enqueues an executable graph */
     CG_EFFECT_GRAPH_RELEASE, /* destroys an executable graph */
 };
-#define CG_EFFECT_TOTAL 44
+#define CG_EFFECT_TOTAL 47
 enum cg_memory {
     CG_MEMORY_NONE,
     CG_MEMORY_DEVICE, /* plain device memory */

@@ -27,6 +27,8 @@ static CUresult push(CUcontext context)
 {
     REQUIRE(handle_is(CONTEXT, context), INVALID_CONTEXT);
     REQUIRE(depth < COUNT_OF(stack), OUT_OF_MEMORY);
+    if (context->primary && !context->active)
+        abort(); /* the real driver has freed it */
     stack[depth++] = context;
     return CUDA_SUCCESS;
 }
@@ -142,6 +144,53 @@ API(cuCtxDestroy, _v2, 4000, CUcontext context)
     REQUIRE(context != primaries[context->device], INVALID_CONTEXT);
     deactivate(context);
     depth -= context == context_current();
+    return CUDA_SUCCESS;
+}
+
+/* One at a time, and always under the same handle. */
+API(cuGreenCtxCreate, , 12040, CUgreenCtx *green, CUdevResourceDesc resources UNUSED,
+    CUdevice device, unsigned flags UNUSED)
+{
+    static CUcontext context;
+    CUcontext primary;
+
+    ENTER(NEEDS_INIT);
+    TRY(find_primary(device, &primary));
+    if (!context)
+        context = handle_new(CONTEXT, sizeof(*context));
+    REQUIRE(!context->active, OUT_OF_MEMORY);
+    activate(context, device);
+    context->primary = primary;
+    *green = (CUgreenCtx)context;
+    return CUDA_SUCCESS;
+}
+
+API(cuCtxFromGreenCtx, , 12040, CUcontext *context, CUgreenCtx green)
+{
+    ENTER(NEEDS_INIT);
+    *context = (CUcontext)green;
+    return check_exists(*context);
+}
+
+API(cuGreenCtxDestroy, , 12040, CUgreenCtx green)
+{
+    ENTER(NEEDS_INIT);
+    TRY(check_exists((CUcontext)green));
+    deactivate((CUcontext)green);
+    return CUDA_SUCCESS;
+}
+
+API(cuCtxGetFlags, , 7000, unsigned *flags)
+{
+    ENTER(NEEDS_CONTEXT);
+    *flags = context_current()->flags;
+    return CUDA_SUCCESS;
+}
+
+API(cuCtxSetFlags, , 12010, unsigned flags)
+{
+    ENTER(NEEDS_CONTEXT);
+    context_current()->flags = flags;
     return CUDA_SUCCESS;
 }
 

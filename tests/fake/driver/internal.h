@@ -126,6 +126,8 @@ struct CUctx_st {
     int retained;
     unsigned peers; /* one bit for each device whose memory this context may reach */
     CUstream legacy;
+    CUcontext primary; /* of a green context; it owns the memory */
+    unsigned flags;
 };
 
 extern int device_count;

@@ -66,7 +66,7 @@ struct region *region_add(enum region_kind kind, CUdeviceptr base, size_t bytes,
 
 static void region_own(struct region *region, CUcontext context)
 {
-    region->context = context;
+    region->context = context->primary ? context->primary : context;
     region->device = context->device;
 }
 
@@ -112,7 +112,7 @@ void *memory_reach(CUcontext context, CUdeviceptr address, size_t bytes)
     if (region->kind == MAPPED && !(region->access & 1U << context->device))
         return NULL;
     if (region->kind == DEVICE && region->context != context &&
-        !(context->peers & 1U << region->device))
+        region->context != context->primary && !(context->peers & 1U << region->device))
         return NULL;
     return region->backing + (address - region->base);
 }
@@ -191,6 +191,13 @@ API(cuMemAllocManaged, , 6000, CUdeviceptr *address, size_t bytes, unsigned flag
 {
     ENTER(NEEDS_CONTEXT);
     return allocate_now(MANAGED, address, bytes);
+}
+
+/* Of bytes, in one dimension. */
+API(cuArrayCreate, _v2, 3020, CUarray *array, const CUDA_ARRAY_DESCRIPTOR *shape)
+{
+    ENTER(NEEDS_CONTEXT);
+    return allocate_now(DEVICE, (CUdeviceptr *)array, shape->Width);
 }
 
 API(cuMemFree, _v2, 3020, CUdeviceptr address)

@@ -50,6 +50,8 @@ static CUresult get_attribute(void *data, CUpointer_attribute attribute, CUdevic
         return answer(data, 8, host || region->kind == MANAGED ? address : 0);
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
         return answer(data, 8, region->id);
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+        return answer(data, 4, 0);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
         return answer(data, 4, region->kind == MANAGED);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
@@ -74,6 +76,16 @@ API(cuPointerGetAttribute, , 4000, void *data, CUpointer_attribute attribute, CU
     ENTER(NEEDS_HEALTH);
     REQUIRE(region_find(address), INVALID_VALUE);
     return get_attribute(data, attribute, address);
+}
+
+/* The value is not kept. */
+API(cuPointerSetAttribute, , 6000, const void *value UNUSED, CUpointer_attribute attribute,
+    CUdeviceptr address)
+{
+    ENTER(NEEDS_HEALTH);
+    REQUIRE(attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && region_find(address), INVALID_VALUE);
+    REQUIRE(region_find(address)->kind != MAPPED, NOT_SUPPORTED);
+    return CUDA_SUCCESS;
 }
 
 /* Unlike the single query, this one succeeds on unknown memory. */

@@ -150,6 +150,14 @@ STREAM_API(cuStreamGetCtx, , _ptsz, 9020, (stream, context), CUstream stream, CU
     return get_context(stream, context);
 }
 
+API(cuStreamGetGreenCtx, , 12040, CUstream stream, CUgreenCtx *green)
+{
+    ENTER(NEEDS_INIT);
+    TRY(stream_resolve(&stream));
+    *green = stream->context->primary ? (CUgreenCtx)stream->context : NULL;
+    return CUDA_SUCCESS;
+}
+
 STREAM_API(cuStreamGetCtx, _v2, _ptsz, 12050, (stream, context, green), CUstream stream,
            CUcontext *context, CUgreenCtx *green)
 {
