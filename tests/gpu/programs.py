@@ -14,6 +14,9 @@ FAULTS = Path(__file__).resolve().parent / "faults"
 HEALTHY = Path(__file__).resolve().parent / "healthy"
 
 MODES = ["block", "record"]
+# For tests that expect block mode to stop the program at the guilty line. Among many faulting
+# processes, the GPU can take far longer than the default wait to report a fault.
+PATIENT = {"wait_seconds": 200}
 
 BUILD_FLAGS = {
     "default": [],

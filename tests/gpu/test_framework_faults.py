@@ -7,7 +7,7 @@ import pytest
 
 from gpu import checks
 from gpu.checks import DEVICE_ASSERT, ILLEGAL_ADDRESS
-from gpu.programs import FAULTS, MODES
+from gpu.programs import FAULTS, MODES, PATIENT
 
 INDEX_KERNEL = "index_elementwise_kernel"
 ANY_KERNEL = "."  # cuDNN and cuBLAS choose their own
@@ -38,11 +38,13 @@ def command_for(programs, name):
 
 def run_and_check_blame(programs, name, mode, kernel, code, *arguments, launch_is_checked=True):
     source = FAULTS / f"{name}.py"
-    run = programs.run([*command_for(programs, name), *arguments], mode=mode)
+    must_stop = mode == "block" and launch_is_checked
+    command = [*command_for(programs, name), *arguments]
+    run = programs.run(command, mode=mode, **(PATIENT if must_stop else {}))
 
     checks.assert_fault(run, code)
     checks.assert_exact(run, kernel, source)
-    if mode == "block" and launch_is_checked:
+    if must_stop:
         checks.assert_traceback_line(run, source, "GUILTY")
     return run
 

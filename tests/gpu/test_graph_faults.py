@@ -3,7 +3,7 @@
 import pytest
 
 from gpu import checks
-from gpu.programs import FAULTS
+from gpu.programs import FAULTS, PATIENT
 
 FREED_SCRATCH = FAULTS / "graph_freed_scratch.py"
 FREED_WORKSPACE = FAULTS / "graph_freed_workspace.py"
@@ -11,7 +11,7 @@ STALE_POSITIONS = FAULTS / "graph_stale_positions.py"
 UPDATED_GRAPH = FAULTS / "updated_graph.cu"
 
 SETTINGS = {
-    "block": {"mode": "block"},
+    "block": {"mode": "block", **PATIENT},
     "record": {"mode": "record"},
     "record_node_marks": {"mode": "record", "graph_marks": "nodes"},
 }

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from gpu import checks
-from gpu.programs import FAULTS, MODES
+from gpu.programs import FAULTS, MODES, PATIENT
 from support.guarded import marked_line
 
 BAD_KERNEL = FAULTS / "bad_kernel.cu"
@@ -34,7 +34,7 @@ def test_bad_kernel_is_named(programs, build, kernel, mode):
 
     # Without a wait the answer could depend on timing, so once is not enough.
     for _ in range(1 if mode == "block" else 10):
-        run = programs.run(command, mode=mode)
+        run = programs.run(command, mode=mode, **(PATIENT if mode == "block" else {}))
 
         checks.assert_fault(run, *ERRORS[kernel])
         checks.assert_exact(run, kernel, BAD_KERNEL, f"GUILTY-{kernel}")
