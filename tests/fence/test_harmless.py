@@ -397,7 +397,7 @@ def test_copy_between_peers_is_left_as_it_is(fenced):
     succeeded(run).assert_silent()
 
 
-SHARING = """
+IPC = """
     import subprocess
     class Handle(Structure):
         _fields_ = [("bytes", c_ubyte * 64)]
@@ -409,7 +409,9 @@ SHARING = """
     def send(handle, role, **env):
         command = [sys.executable, "-S", sys.argv[0], role, bytes(handle).hex()]
         subprocess.run(command, check=True, env=os.environ | env)
+"""
 
+SHARING = """
     if len(sys.argv) == 1:
         data, handle = alloc(4096), Handle()
         store(data, 3, value=7)
@@ -432,30 +434,25 @@ SHARING = """
 
 
 def test_sharing_with_another_process(fenced):
-    succeeded(fenced(SHARING)).assert_silent()
+    succeeded(fenced(IPC + SHARING)).assert_silent()
+
+
+SHARING_WITH_LATE_PEER = """
+    if len(sys.argv) == 1:
+        data, handle = alloc(4096), Handle()
+        assert cu("cuIpcGetMemHandle", byref(handle), data) == 0
+        send(handle, "use")
+        assert load(data) == 8
+    else:
+        status, data = receive(sys.argv[2])
+        assert status == 0
+        start(1)
+        assert cu("cuCtxEnablePeerAccess", context, 0) == store(data, value=8) == 0
+"""
 
 
 def test_peer_access_that_is_enabled_later_covers_another_processs_buffer(fenced):
-    run = fenced(
-        """
-        import subprocess
-        class Handle(Structure):
-            _fields_ = [("bytes", c_ubyte * 64)]
-
-        if len(sys.argv) == 1:
-            data, handle = alloc(4096), Handle()
-            assert cu("cuIpcGetMemHandle", byref(handle), data) == 0
-            subprocess.run([sys.executable, "-S", sys.argv[0], bytes(handle).hex()], check=True)
-            assert load(data) == 8
-        else:
-            handle = Handle.from_buffer_copy(bytes.fromhex(sys.argv[1]))
-            data = c_void_p()
-            assert cu("cuIpcOpenMemHandle_v2", byref(data), handle, 1) == 0
-            start(1)
-            assert cu("cuCtxEnablePeerAccess", context, 0) == store(data.value, value=8) == 0
-        """,
-        env={"FAKE_CUDA_DEVICES": 2},
-    )
+    run = fenced(IPC + SHARING_WITH_LATE_PEER, env={"FAKE_CUDA_DEVICES": 2})
     succeeded(run).assert_silent()
 
 

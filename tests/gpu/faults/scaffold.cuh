@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 // In elements: terabytes past any pool, where a small overrun would go unnoticed.
@@ -18,6 +19,16 @@ inline void check_status(cudaError_t status, int line)
         return;
     printf("stopped at line %d: %s\n", line, cudaGetErrorName(status));
     exit(1);
+}
+
+// Through the runtime, so that the program links without the driver's library.
+#define DRIVER(name, ...) CHECK(static_cast<cudaError_t>(entry<decltype(name)>(#name)(__VA_ARGS__)))
+
+template <typename Function> Function *entry(const char *name)
+{
+    void *function;
+    CHECK(cudaGetDriverEntryPointByVersion(name, &function, CUDA_VERSION, cudaEnableDefault));
+    return reinterpret_cast<Function *>(function);
 }
 
 inline bool has_argument(char **argv, const char *wanted)

@@ -1,20 +1,8 @@
 // A kernel reads whole tiles from a buffer that ends where its mapping ends.
-#include <cuda.h>
-
 #include "scaffold.cuh"
 
 constexpr int COUNT = 1000;
 constexpr int TILE = 256;
-
-// Through the runtime, so that the program links without the driver's library.
-#define DRIVER(name, ...) CHECK(static_cast<cudaError_t>(entry<decltype(name)>(#name)(__VA_ARGS__)))
-
-template <typename Function> static Function *entry(const char *name)
-{
-    void *function;
-    CHECK(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault));
-    return reinterpret_cast<Function *>(function);
-}
 
 __global__ void copy_tiles(float *output, const float *input, int count, bool masked)
 {

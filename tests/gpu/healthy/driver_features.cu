@@ -1,20 +1,7 @@
 // What communication libraries and servers do with cudaMalloc's memory through the driver.
 #include <thread>
 
-#include <cuda.h>
-
 #include "../faults/scaffold.cuh"
-
-#define DRIVER(name, ...)                                                                          \
-    CHECK(static_cast<cudaError_t>(reinterpret_cast<decltype(&name)>(entry(#name))(__VA_ARGS__)))
-
-static void *entry(const char *name)
-{
-    void *function;
-
-    CHECK(cudaGetDriverEntryPointByVersion(name, &function, CUDA_VERSION, cudaEnableDefault));
-    return function;
-}
 
 // As MPI and UCX do before they register a buffer.
 static void use_attributes(int *counter)
