@@ -22,14 +22,8 @@ static const char *version_of(const struct cg_library *library)
 static bool search_object(const char *path, void *context)
 {
     struct search *search = context;
-    void *handle = cg_loader_open_loaded(path);
 
-    if (!handle)
-        return true;
-    search->found = cg_loader_find(handle, search->name, version_of(search->library));
-    if (cg_loader_is_own(search->found))
-        search->found = NULL;
-    dlclose(handle);
+    search->found = cg_loader_find_from(path, search->name, version_of(search->library));
     return !search->found;
 }
 

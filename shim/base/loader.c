@@ -1,6 +1,7 @@
 #include "base/loader.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/shortage.h"
 #include "base/util.h"
 
 extern char __ehdr_start[] __attribute__((visibility("hidden")));
@@ -61,6 +63,18 @@ void *cg_loader_open_loaded(const char *name)
     return without_error(dlopen(name, RTLD_LAZY | RTLD_NOLOAD));
 }
 
+void *cg_loader_find_from(const char *library, const char *name, const char *version)
+{
+    void *handle = cg_loader_open_loaded(library);
+
+    if (!handle)
+        return NULL;
+
+    void *found = cg_loader_find(handle, name, version);
+    dlclose(handle);
+    return cg_loader_is_own(found) ? NULL : found;
+}
+
 const char *cg_loader_path_of(const void *address)
 {
     Dl_info info;
@@ -81,6 +95,14 @@ bool cg_loader_is_own(const void *address)
     return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)_end;
 }
 
+/* A library that could not be loaded for lack of memory must not be reported as missing. */
+static void *open_locally(const char *name)
+{
+    errno = 0;
+    void *handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    return without_error(errno == ENOMEM ? cg_shortage_check(handle) : handle);
+}
+
 void *cg_loader_open_private(const char *soname)
 {
     char path[PATH_MAX + 64];
@@ -88,6 +110,6 @@ void *cg_loader_open_private(const char *soname)
     /* Another library's constructor may use CUDA before ours has run. */
     find_own_folder();
     snprintf(path, sizeof path, "%s/cudaguard-libs/%s", own_folder, soname);
-    void *handle = without_error(dlopen(path, RTLD_NOW | RTLD_LOCAL));
-    return handle ? handle : without_error(dlopen(soname, RTLD_NOW | RTLD_LOCAL));
+    void *handle = open_locally(path);
+    return handle ? handle : open_locally(soname);
 }

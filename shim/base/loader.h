@@ -19,6 +19,9 @@ void *cg_loader_find(void *handle, const char *name, const char *version);
 /* A handle on a library that is already loaded, or NULL. The caller may dlclose it. */
 void *cg_loader_open_loaded(const char *name);
 
+/* Looks a symbol up in a loaded library and those that it needs. The shim's own does not count. */
+void *cg_loader_find_from(const char *library, const char *name, const char *version);
+
 /* The path of the loaded object that holds `address`, or NULL. */
 const char *cg_loader_path_of(const void *address);
 

@@ -37,17 +37,11 @@ static int find_segment(struct dl_phdr_info *module, size_t size, void *context)
     return 0;
 }
 
-/* Looks in a module and in those that it needs. Returns whether to go on. */
 static bool search_module(const char *path, void *context)
 {
     struct search *search = context;
-    void *handle = cg_loader_open_loaded(path);
-    void *function = handle ? cg_loader_find(handle, search->name, NULL) : NULL;
 
-    if (function && !cg_loader_is_own(function))
-        search->function = function;
-    if (handle)
-        dlclose(handle);
+    search->function = cg_loader_find_from(path, search->name, NULL);
     return !search->function;
 }
 
