@@ -25,7 +25,9 @@ static inline bool cg_effect_is_work(enum cg_effect effect)
 /* Whether the driver would refuse a fenced buffer there, so that the shim can never step aside. */
 static inline bool cg_effect_knows_fences(enum cg_effect effect)
 {
-    return effect == CG_EFFECT_FREE || effect == CG_EFFECT_SHARE || effect == CG_EFFECT_RANGE_QUERY;
+    return effect == CG_EFFECT_FREE || effect == CG_EFFECT_SHARE ||
+           effect == CG_EFFECT_RANGE_QUERY || effect == CG_EFFECT_POINTER_QUERY ||
+           effect == CG_EFFECT_POINTER_SET;
 }
 
 /* work_effects.c */

@@ -169,7 +169,7 @@ void cg_free_unrecorded(struct cg_call *call)
 {
     struct cg_fenced buffer;
 
-    if (cg_fence_find(call->args[0], &buffer) || cg_sharing_find(call->args[0], &buffer))
+    if (cg_own_or_shared_find(call->args[0], &buffer))
         cg_call_answer(call, CUDA_SUCCESS);
 }
 

@@ -6,17 +6,9 @@
 
 #include "api/driver.h"
 #include "base/peek.h"
-#include "base/process.h"
 #include "call/effects.h"
 #include "fence/sharing.h"
 #include "rules/memory_facts.h"
-
-static CG_PROCESS_STATE atomic_bool has_sync_memops;
-
-static bool find_buffer(uint64_t address, struct cg_fenced *buffer)
-{
-    return cg_fence_find(address, buffer) || cg_sharing_find(address, buffer);
-}
 
 void cg_before_range_query(struct cg_call *call)
 {
@@ -25,7 +17,7 @@ void cg_before_range_query(struct cg_call *call)
     size_t *size = (size_t *)cg_record_arg(call->record, CG_ROLE_SIZE);
     struct cg_fenced buffer;
 
-    if (!find_buffer(address, &buffer) || cg_record_is_from_nccl(call->record))
+    if (!cg_own_or_shared_find(address, &buffer) || cg_record_is_from_nccl(call->record))
         return;
     if (!buffer.is_live || address - buffer.address >= buffer.size) {
         cg_call_answer(call, CUDA_ERROR_NOT_FOUND);
@@ -57,13 +49,25 @@ bool cg_pointer_query_matters(const struct cg_call *call)
     return !asks_for_one(call) || differs_for_mapping((CUpointer_attribute)call->args[1]);
 }
 
+static bool has_synchronous_memops(CUcontext context)
+{
+    unsigned flags = 0;
+
+    if (CG_DRIVER(cuCtxPushCurrent_v2, context) == CUDA_SUCCESS) {
+        CG_DRIVER(cuCtxGetFlags, &flags);
+        CG_DRIVER(cuCtxPopCurrent_v2, &context);
+    }
+    return flags & CU_CTX_SYNC_MEMOPS;
+}
+
 static void correct(void *result, CUpointer_attribute attribute, const struct cg_fenced *buffer)
 {
     if (attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
         memcpy(result, &buffer->address, sizeof buffer->address);
     else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
         memcpy(result, &buffer->size, sizeof buffer->size);
-    else if (attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && has_sync_memops)
+    else if (attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS &&
+             has_synchronous_memops(buffer->context))
         *(unsigned char *)result = 1;
     else if (attribute == CU_POINTER_ATTRIBUTE_CONTEXT && !cg_is_stream_ordered(buffer->address))
         *(CUcontext *)result = buffer->context;
@@ -80,8 +84,9 @@ int cg_after_pointer_query(struct cg_call *call, int status)
     struct cg_fenced buffer;
 
     for (unsigned i = 0; !status && i < (is_one ? 1 : (unsigned)args[0]); i++)
-        if (differs_for_mapping(attributes[i]) && results[i] && find_buffer(address, &buffer) &&
-            buffer.is_live && !cg_record_is_from_nccl(call->record))
+        if (differs_for_mapping(attributes[i]) && results[i] &&
+            cg_own_or_shared_find(address, &buffer) && buffer.is_live &&
+            !cg_record_is_from_nccl(call->record))
             correct(results[i], attributes[i], &buffer);
     return status;
 }
@@ -96,8 +101,6 @@ static CUresult make_memops_synchronous(CUcontext context)
     CG_DRIVER(cuCtxGetFlags, &flags);
     result = CG_DRIVER(cuCtxSetFlags, (flags & ~CU_CTX_MAP_HOST) | CU_CTX_SYNC_MEMOPS);
     CG_DRIVER(cuCtxPopCurrent_v2, &context);
-    if (result == CUDA_SUCCESS)
-        has_sync_memops = true;
     return result;
 }
 
@@ -108,7 +111,7 @@ int cg_after_pointer_set(struct cg_call *call, int status)
     unsigned char is_wanted;
 
     if (status != CUDA_ERROR_NOT_SUPPORTED ||
-        !find_buffer(cg_record_arg(call->record, CG_ROLE_ADDRESS), &buffer) ||
+        !cg_own_or_shared_find(cg_record_arg(call->record, CG_ROLE_ADDRESS), &buffer) ||
         !cg_peek(&is_wanted, cg_record_arg(call->record, CG_ROLE_VALUE), sizeof is_wanted))
         return status;
     return is_wanted ? (int)make_memops_synchronous(buffer.context) : CUDA_SUCCESS;

@@ -67,7 +67,7 @@ static void find_owner(struct cg_allocation *allocation, const struct cg_record 
     CUcontext context = NULL;
     struct cg_fenced buffer;
 
-    if (cg_fence_find(allocation->base, &buffer) || cg_sharing_find(allocation->base, &buffer)) {
+    if (cg_own_or_shared_find(allocation->base, &buffer)) {
         allocation->size = buffer.size;
         allocation->context = (uintptr_t)buffer.context;
         allocation->device = buffer.device;

@@ -33,6 +33,8 @@ struct import {
 };
 
 /* Held while a handle is opened, so that two threads get one address, as from the driver. */
+static CG_PROCESS_STATE pthread_mutex_t opening;
+/* Never held while the owner is asked, who may be slow to answer. */
 static CG_PROCESS_STATE pthread_mutex_t lock;
 static CG_PROCESS_STATE struct cg_sorted imports;
 
@@ -103,8 +105,6 @@ static CUresult map(struct import *import, const struct handle *handle)
     close(descriptor);
     if (result == CUDA_SUCCESS)
         result = cg_mapping_place(&import->mapping, memory, handle->bytes, import->buffer.device);
-    if (result == CUDA_SUCCESS)
-        cg_mapping_open_to_peers(&import->mapping, import->buffer.device);
     import->buffer.address = import->mapping.start + handle->offset;
     return result;
 }
@@ -115,37 +115,50 @@ static void discard(struct import *import)
     free(import);
 }
 
-static CUresult obtain(const struct handle *handle, CUcontext context, struct import **result)
+/* 0 unless it is open already. */
+static uint64_t open_again(const struct handle *handle, CUcontext context)
 {
+    pthread_mutex_lock(&lock);
     struct import *import = cg_sorted_at_or_above(&imports, 0);
-
     while (import && (import->buffer.context != context ||
                       memcmp(&import->claim, &handle->claim, sizeof import->claim) != 0))
         import = cg_sorted_at_or_above(&imports, import->buffer.address + 1);
-    if ((*result = import))
-        return CUDA_SUCCESS;
-    if (!(import = malloc(sizeof *import)))
+    if (import)
+        import->opens++;
+    uint64_t address = import ? import->buffer.address : 0;
+    pthread_mutex_unlock(&lock);
+    return address;
+}
+
+static CUresult open_first(const struct handle *handle, CUcontext context, uint64_t *address)
+{
+    struct import *import = malloc(sizeof *import);
+
+    if (!import)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *import = (struct import){.claim = handle->claim,
-                              .buffer = {0, handle->size, context, cg_device_current(), true}};
+                              .buffer = {0, handle->size, context, cg_device_current(), true},
+                              .opens = 1};
 
     CUresult status = map(import, handle);
     if (status != CUDA_SUCCESS) {
         free(import);
         return status;
     }
-    if (!cg_sorted_add(&imports, import->buffer.address, import)) {
+    *address = import->buffer.address;
+    pthread_mutex_lock(&lock);
+    bool is_added = cg_sorted_add(&imports, *address, import);
+    if (is_added)
+        cg_mapping_open_to_peers(&import->mapping, import->buffer.device);
+    pthread_mutex_unlock(&lock);
+    if (!is_added)
         discard(import);
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    }
-    *result = import;
-    return CUDA_SUCCESS;
+    return is_added ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address)
 {
     struct handle handle;
-    struct import *import;
     CUcontext context = NULL;
 
     memcpy(&handle, given, sizeof handle);
@@ -153,13 +166,12 @@ CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address)
         return CUDA_ERROR_INVALID_VALUE;
     if (CG_DRIVER(cuCtxGetCurrent, &context) != CUDA_SUCCESS || !context)
         return CUDA_ERROR_INVALID_CONTEXT;
-    pthread_mutex_lock(&lock);
-    CUresult result = obtain(&handle, context, &import);
-    if (result == CUDA_SUCCESS) {
-        import->opens++;
-        *address = import->buffer.address;
-    }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_lock(&opening);
+    uint64_t opened = open_again(&handle, context);
+    CUresult result = opened ? CUDA_SUCCESS : open_first(&handle, context, &opened);
+    pthread_mutex_unlock(&opening);
+    if (result == CUDA_SUCCESS)
+        *address = opened;
     return result;
 }
 
@@ -172,6 +184,11 @@ bool cg_sharing_find(uint64_t address, struct cg_fenced *found)
         *found = import->buffer;
     pthread_mutex_unlock(&lock);
     return is_found;
+}
+
+bool cg_own_or_shared_find(uint64_t address, struct cg_fenced *found)
+{
+    return cg_fence_find(address, found) || cg_sharing_find(address, found);
 }
 
 void cg_sharing_open_to_peers(void)

@@ -18,6 +18,9 @@ CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address);
 bool cg_sharing_find(uint64_t address, struct cg_fenced *found);
 CUresult cg_sharing_close(uint64_t address);
 
+/* Whether it is in one of those, or in one of this process's own. */
+bool cg_own_or_shared_find(uint64_t address, struct cg_fenced *found);
+
 /* For the buffers that were opened here, after a GPU was given access to another's memory. */
 void cg_sharing_open_to_peers(void);
 

@@ -336,6 +336,9 @@ def test_context_and_synchronous_copies_are_as_for_plain_memory(fenced):
             assert cu("cuPointerSetAttribute", byref(c_uint(wanted)), SYNC_MEMOPS, data) == 0
             assert attribute(SYNC_MEMOPS, data) == wanted
             assert (make(driver, "cuCtxGetFlags") or 0) == wanted * CONTEXT_SYNC_MEMOPS
+        make(driver, "cuCtxCreate_v2", 0, 0)
+        assert attribute(SYNC_MEMOPS, alloc(4000)) == 0
+        assert attribute(SYNC_MEMOPS, data) == 1
     """)
     succeeded(run).assert_silent()
 
