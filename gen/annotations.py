@@ -34,6 +34,9 @@ class FunctionNotes:
     words: dict[str, str] = field(default_factory=dict)
     args: dict[str, ArgNotes] = field(default_factory=dict)
 
+    def arg(self, name: str) -> ArgNotes:
+        return self.args.get(name, ArgNotes())
+
 
 @dataclass
 class Annotations:

@@ -37,19 +37,65 @@ def _default_capture(entry: Entry, target: str, element: Type) -> str:
     return "output" if is_result else "none"
 
 
+def _capture(entry: Entry, name: str, notes: ArgNotes, types: TypeTable) -> str:
+    target = pointee(entry.function.params[name])
+    if not target:
+        return "none"
+    if notes.capture:
+        return notes.capture
+    capture = _default_capture(entry, target, types.types[types.index(entry.model, target)])
+    return "input" if capture == "none" and (notes.count != 1 or notes.bytes) else capture
+
+
+def _role(entry: Entry, name: str, notes: ArgNotes) -> str:
+    return notes.role or ("stream" if entry.function.params[name] in _STREAM_TYPES else "")
+
+
+def _kind(entry: Entry, name: str, types: TypeTable) -> str:
+    return types.types[types.index(entry.model, entry.function.params[name])].kind
+
+
+def _subjects(entry: Entry, notes: FunctionNotes, types: TypeTable) -> list[str]:
+    if notes.words.get("effect") not in ("set", "create"):
+        return []
+    names = list(entry.function.params)
+    annotated = [name for name in names if notes.arg(name).role == "subject"]
+    return annotated or [name for name in names[:1] if _kind(entry, name, types) == "object"]
+
+
+def _captured(entry: Entry, notes: FunctionNotes, types: TypeTable) -> list[str]:
+    # A setter that held its own subject would chain every version to the one before.
+    subjects = _subjects(entry, notes, types)
+    return [
+        name
+        for name in entry.function.params
+        if _capture(entry, name, notes.arg(name), types) != "none"
+        or (_kind(entry, name, types) in ("object", "struct") and name not in subjects)
+    ]
+
+
+def _mask(entry: Entry, names: list[str]) -> int:
+    return sum(1 << index for index, name in enumerate(entry.function.params) if name in names)
+
+
+def _roles_row(entry: Entry, notes: FunctionNotes) -> str:
+    first: dict[str, int] = {}
+    for index, name in enumerate(entry.function.params):
+        if role := _role(entry, name, notes.arg(name)):
+            first.setdefault(role, index)
+    cells = [f"[{_constant('role', role)}] = CG_ARG({index})" for role, index in first.items()]
+    return f"{{{', '.join(cells) or '0'}}}"
+
+
 def _param_row(entry: Entry, name: str, notes: ArgNotes, types: TypeTable) -> str:
     names = list(entry.function.params)
     spelling = entry.function.params[name]
     parts = [f'"{name}"', f".type = {types.index(entry.model, spelling)}"]
-    role = notes.role or ("stream" if spelling in _STREAM_TYPES else "")
-    if role:
+    if role := _role(entry, name, notes):
         parts.append(f".role = {_constant('role', role)}")
     if target := pointee(spelling):
-        element = types.index(entry.model, target)
-        parts.append(f".element = {element}")
-        capture = notes.capture or _default_capture(entry, target, types.types[element])
-        if capture == "none" and not notes.capture and (notes.count != 1 or notes.bytes):
-            capture = "input"
+        parts.append(f".element = {types.index(entry.model, target)}")
+        capture = _capture(entry, name, notes, types)
         if capture != "none":
             parts.append(f".capture = {_constant('capture', capture)}")
             if notes.bytes:
@@ -63,7 +109,9 @@ def _param_row(entry: Entry, name: str, notes: ArgNotes, types: TypeTable) -> st
     return f"{{{', '.join(parts)}}}"
 
 
-def _function_row(entry: Entry, notes: FunctionNotes, params: str, types: TypeTable) -> str:
+def _function_row(
+    entry: Entry, notes: FunctionNotes, params: str, roles: int, types: TypeTable
+) -> str:
     api = entry.library.api
     flags = set(notes.flags)
     if split_symbol(entry.name)[2]:
@@ -72,6 +120,12 @@ def _function_row(entry: Entry, notes: FunctionNotes, params: str, types: TypeTa
     parts.append(f".api = {_constant('api', api.name)}")
     if entry.model.resolve(entry.function.returns) == entry.model.resolve(api.status_type):
         parts.append(f".status_type = {types.index(entry.model, api.status_type)}")
+    if roles:
+        parts.append(f".roles = {roles}")
+    if captured := _captured(entry, notes, types):
+        parts.append(f".captured = {_mask(entry, captured):#x}, .captured_count = {len(captured)}")
+    if subjects := _subjects(entry, notes, types):
+        parts.append(f".subjects = {_mask(entry, subjects):#x}")
     if flags:
         parts.append(f".flags = {' | '.join(_constant('flag', flag) for flag in sorted(flags))}")
     for vocabulary in FUNCTION_VOCABULARIES:
@@ -83,15 +137,17 @@ def _function_row(entry: Entry, notes: FunctionNotes, params: str, types: TypeTa
 def _functions_source(entries: list[Entry], notes: Annotations, types: TypeTable) -> str:
     param_lists: dict[tuple[str, ...], str] = {(): "NULL"}
     functions: dict[str, int] = {}
+    role_rows = {"{0}": 0}
     entry_rows = []
     for entry in entries:
         function_notes = notes.functions.get(entry.name, FunctionNotes())
         rows = tuple(
-            _param_row(entry, name, function_notes.args.get(name, ArgNotes()), types)
+            _param_row(entry, name, function_notes.arg(name), types)
             for name in entry.function.params
         )
         params = param_lists.setdefault(rows, f"{entry.wrapper.removeprefix('cg_')}_params")
-        row = _function_row(entry, function_notes, params, types)
+        roles = role_rows.setdefault(_roles_row(entry, function_notes), len(role_rows))
+        row = _function_row(entry, function_notes, params, roles, types)
         index = functions.setdefault(row, len(functions))
         library = _constant("library", entry.library.name)
         since = entry.model.introduced[entry.name] if entry.by_lookup else 0
@@ -105,6 +161,7 @@ def _functions_source(entries: list[Entry], notes: Annotations, types: TypeTable
                 for rows, name in param_lists.items()
                 if rows
             ),
+            _array("const uint8_t cg_roles[][CG_ROLE_TOTAL]", list(role_rows)),
             _array("const struct cg_function cg_functions[]", list(functions)),
             _array("const struct cg_entry cg_entries[CG_ENTRY_COUNT]", entry_rows),
             _array("const struct cg_library cg_libraries[CG_LIBRARY_COUNT]", libraries),

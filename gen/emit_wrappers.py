@@ -40,7 +40,8 @@ def _wrapper_line(index: int, entry: Entry, declared: Model, notes: FunctionNote
     if notes.words.get("effect") == "lookup":
         return f"CG_WRAP_LOOKUP({index}, {entry.wrapper}, {tail})"
     if returns == entry.model.resolve(entry.library.api.status_type):
-        return f"CG_WRAP_STATUS({index}, {entry.wrapper}, {tail})"
+        is_plain = "quiet" in notes.flags and "passive" not in notes.flags and not notes.words
+        return f"CG_WRAP_{'QUIET' if is_plain else 'STATUS'}({index}, {entry.wrapper}, {tail})"
     if returns == "void":
         return f"CG_WRAP_VOID({index}, {entry.wrapper}, {tail})"
     returned = _passed_as(entry, declared, returns)[0]
@@ -68,7 +69,7 @@ def emit_wrappers(
     table += [f"    {entry.wrapper}," for entry in entries]
     files["shim/entry/generated/wrappers.c"] = "\n".join([*table, "};"]) + "\n"
 
-    # No catch-all `local`: dlsym must stay unversioned, to match any of glibc's versions.
+    # No catch-all `local`: dlsym and dlclose stay unversioned, to match any of glibc's versions.
     nodes = [f"{_node(library)} {{ }};" for library in LIBRARIES]
     nodes[0] = f"{_DRIVER_NODE} {{ local: cg_*; __start_*; __stop_*; }};"
     files["shim/entry/generated/exports.map"] = "\n".join(nodes) + "\n"

@@ -45,12 +45,16 @@ struct cg_function {
     const char *name;
     const struct cg_param *params;
     uint8_t param_count;
+    uint8_t captured_count;
+    uint16_t roles; /* its row of cg_roles */
     enum cg_api api;
     uint16_t status_type; /* 0 if it returns something else than a status */
     uint16_t flags;
     enum cg_effect effect;
     enum cg_memory memory;
     enum cg_check check;
+    uint64_t captured; /* a bit for each argument of which a record keeps more than its word */
+    uint64_t subjects; /* and for each descriptor that the function creates or sets */
 };
 
 /* One wrapper. Entries are sorted by name; the same name may stand for several. */
@@ -67,6 +71,8 @@ struct cg_library {
 };
 
 extern const struct cg_function cg_functions[];
+/* The first argument with each role, as CG_ARG gives it. */
+extern const uint8_t cg_roles[][CG_ROLE_TOTAL];
 extern const struct cg_entry cg_entries[CG_ENTRY_COUNT];
 extern const struct cg_library cg_libraries[CG_LIBRARY_COUNT];
 
@@ -84,10 +90,12 @@ bool cg_entry_is(unsigned entry, const char *name);
 /* The index of the first argument with this role, or -1. */
 static inline int cg_role_index(const struct cg_function *function, enum cg_role role)
 {
-    for (int i = 0; i < function->param_count; i++)
-        if (function->params[i].role == role)
-            return i;
-    return -1;
+    return cg_roles[function->roles][role] - 1;
+}
+
+static inline bool cg_is_subject(const struct cg_function *function, int index)
+{
+    return function->subjects >> index & 1;
 }
 
 /* The index of the argument with this name, or -1. */

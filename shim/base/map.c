@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "base/util.h"
+
 static size_t home(const struct cg_map *map, uint64_t key)
 {
-    return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->capacity - 1);
+    return (size_t)((key * CG_HASH_MULTIPLIER) >> 32) & (map->capacity - 1);
 }
 
 /* The key's slot, or the empty one where it would go. */

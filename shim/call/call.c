@@ -10,7 +10,7 @@
 #include "base/util.h"
 #include "call/effects.h"
 #include "call/failure.h"
-#include "call/lifecycle.h"
+#include "call/frame.h"
 #include "report/report.h"
 #include "report/run_log.h"
 #include "rules/rules.h"
@@ -137,24 +137,15 @@ static int give_answer(void)
 void *cg_enter(struct cg_call *call, unsigned entry, const uint64_t *args)
 {
     const struct cg_function *function = cg_entry_function(entry);
-    struct cg_call *outer = cg_thread.current;
     void *real = cg_target(entry);
 
     call->function = NULL;
-    /* What the driver calls, or a profiler's callback inside it, is not the program's doing. */
-    if ((function->flags & CG_FLAG_PASSIVE) || !real || cg_thread.is_in_shim ||
-        (outer && outer->function->api == CG_API_DRIVER))
+    if ((function->flags & CG_FLAG_PASSIVE) || !real || !cg_frame_is_wanted())
         return real;
     if (CG_UNLIKELY(cg_phase != CG_PHASE_ACTIVE) && !should_follow(function))
         return real;
 
-    call->function = function;
-    call->args = args;
-    call->real = real;
-    call->outer = outer;
-    call->record = call->displaced = NULL;
-    call->is_entered = call->is_listed = call->is_explained = call->is_answered = false;
-    cg_thread.current = call;
+    cg_frame_push(call, entry, args, real);
     if (needs_record(call))
         enter_recorded(call);
     return CG_UNLIKELY(call->is_answered) ? (void *)give_answer : real;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/status.h"
-#include "call/call.h"
+#include "call/frame.h"
 #include "entry/lookup.h"
 
 extern void (*const cg_wrappers[CG_ENTRY_COUNT])(void);
@@ -43,6 +43,16 @@ static inline uint64_t cg_bits_of(const void *value, size_t size)
     {                                                                                              \
         CG_ENTER(entry, int, params, __VA_ARGS__);                                                 \
         return CG_STATUS(entry, names);                                                            \
+    }
+
+#define CG_WRAP_QUIET(entry, wrapper, params, names, ...)                                          \
+    CG_WRAPPER int wrapper params                                                                  \
+    {                                                                                              \
+        const uint64_t cg_args[] = {__VA_ARGS__};                                                  \
+        struct cg_call cg_call;                                                                    \
+        int(*cg_real) params = cg_enter_quiet(&cg_call, entry, cg_args);                           \
+        return cg_leave_quiet(&cg_call, cg_real ? cg_real names                                    \
+                                                : cg_status_missing(cg_entry_function(entry)));    \
     }
 
 #define CG_WRAP_LOOKUP(entry, wrapper, params, names, ...)                                         \

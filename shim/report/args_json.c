@@ -130,7 +130,7 @@ static void add_setter(struct decoder *decoder, cJSON *json, struct cg_setting s
         const struct cg_param *param = &function->params[i];
         const char *name = is_switch ? function->name + strlen("cublasSet") : param->name;
 
-        if (!cg_object_is_subject(function, i) && cg_types[param->element].kind != CG_TYPE_OBJECT)
+        if (!cg_is_subject(function, i) && cg_types[param->element].kind != CG_TYPE_OBJECT)
             cg_json_set(json, strcmp(name, "handle") ? name : "library_handle",
                         arg_json(decoder, setter, i));
     }

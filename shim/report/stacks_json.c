@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/util.h"
 
 /* Template-heavy names run to many kilobytes; the start tells which function it is. */
 #define NAME_LIMIT 300
@@ -64,7 +65,7 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 {
     for (; text && *text; text++)
         hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    return hash * UINT64_C(0x9e3779b97f4a7c15) + 1;
+    return hash * CG_HASH_MULTIPLIER + 1;
 }
 
 /* Places are kept counted from 1. Returns 0 if the item could not be added. */

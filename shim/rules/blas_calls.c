@@ -18,7 +18,7 @@ struct view {
     const struct cg_blas_routine *routine;
     struct cg_scalar alpha;
     struct cg_scalar beta;
-    uint8_t args[CG_ROLE_TOTAL]; /* as CG_ARG gives them */
+    const uint8_t *args; /* its row of cg_roles */
 };
 
 static bool has(const struct view *view, enum cg_role role)
@@ -339,10 +339,8 @@ void cg_blas_check(struct cg_record *call)
     if (call->enclosing)
         return;
 
-    struct view view = {.call = call, .routine = &cg_blas_routines[function->check]};
-    for (int i = 0; i < function->param_count; i++)
-        view.args[function->params[i].role] = (uint8_t)CG_ARG(i);
-    view.args[CG_ROLE_NONE] = 0;
+    struct view view = {call, &cg_blas_routines[function->check],
+                        .args = cg_roles[function->roles]};
     if (function->check == CG_CHECK_BLAS_GEMM_GROUPED)
         check_groups(&view);
     else if (view.routine->level)

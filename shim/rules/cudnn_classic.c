@@ -22,7 +22,7 @@ void cg_cudnn_check_alive(struct cg_record *call, int index)
 
 void cg_cudnn_check_subject(struct cg_record *call)
 {
-    if (!cg_object_is_subject(call->function, 0))
+    if (!cg_is_subject(call->function, 0))
         return;
 
     /* A setter's record does not hold its subject. */

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/process.h"
+#include "base/util.h"
 #include "rules/buffers.h"
 #include "rules/findings.h"
 #include "state/devices.h"
@@ -21,7 +22,7 @@ static CG_PROCESS_STATE atomic_bool has_searched;
 
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    hash = (hash ^ value) * CG_HASH_MULTIPLIER;
     return hash ^ hash >> 32;
 }
 

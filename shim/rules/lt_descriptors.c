@@ -36,7 +36,7 @@ static const struct cg_record *creation_of(const struct cg_object *object, int p
 
     const struct cg_record *creation = cg_object_setting(object, CG_KEY_CREATION);
     if (!creation || creation->function->param_count != param_count ||
-        cg_object_is_subject(creation->function, 0))
+        cg_is_subject(creation->function, 0))
         return NULL;
     return creation;
 }

@@ -76,7 +76,7 @@ static void learn_layout(void)
 /* A thread's nodes take slots in turn, and threads start far apart. */
 static uint64_t key_of(uint64_t thread, uint64_t sequence)
 {
-    return sequence + thread * UINT64_C(0x9e3779b97f4a7c15);
+    return sequence + thread * CG_HASH_MULTIPLIER;
 }
 
 static _Atomic uint64_t *slot_of(uint64_t key)

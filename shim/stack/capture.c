@@ -22,14 +22,9 @@ void cg_stack_start(void)
 
 struct cg_stacks cg_stack_capture(uint64_t hint)
 {
-    struct cg_stacks stacks = {0, 0};
     int saved_errno = errno;
+    struct cg_stacks stacks = {.native = cg_native_capture(hint)};
 
-    if (cg_fork_gate_enter()) {
-        stacks.native = cg_native_capture(hint);
-        cg_python_search_new_modules();
-        cg_fork_gate_leave();
-    }
     stacks.python = cg_python_capture();
     errno = saved_errno;
     return stacks;

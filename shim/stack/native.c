@@ -7,7 +7,9 @@
 #include "base/lock.h"
 #include "base/process.h"
 #include "base/shortage.h"
+#include "stack/fork_gate.h"
 #include "stack/module.h"
+#include "stack/python_runtime.h"
 #include "stack/shortcut.h"
 #include "stack/store.h"
 #include "stack/unwinder_memory.h"
@@ -105,18 +107,37 @@ static __attribute__((noinline)) cg_stack_id unwind_and_intern(void)
     return id;
 }
 
+static bool is_fresh(cg_stack_id id)
+{
+    return id && id >= first_fresh_id;
+}
+
+static __attribute__((noinline)) cg_stack_id check_or_unwind(const struct cg_shortcut_key *key)
+{
+    cg_stack_id id = cg_shortcut_check(key);
+
+    if (is_fresh(id))
+        return id;
+    cg_unwinder_memory_use(true);
+    id = unwind_and_intern();
+    if (id && !cg_module_addresses_were_reused())
+        cg_shortcut_learn(key, id);
+    cg_unwinder_memory_use(false);
+    return id;
+}
+
 cg_stack_id cg_native_capture(uint64_t hint)
 {
     struct cg_shortcut_key key = {(uintptr_t)__builtin_frame_address(0), hint};
     cg_stack_id id = cg_shortcut_find(&key);
 
-    if (id >= first_fresh_id && id)
+    if (is_fresh(id))
         return id;
-    cg_unwinder_memory_use(true);
-    id = unwind_and_intern();
-    if (id && !cg_module_addresses_were_reused())
-        cg_shortcut_learn(&key, id);
-    cg_unwinder_memory_use(false);
+    if (!cg_fork_gate_enter())
+        return 0;
+    id = check_or_unwind(&key);
+    cg_python_search_new_modules();
+    cg_fork_gate_leave();
     return id;
 }
 

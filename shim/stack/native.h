@@ -21,8 +21,9 @@ static inline uint64_t cg_native_offset(cg_native_frame frame)
     return frame & ((UINT64_C(1) << CG_NATIVE_OFFSET_BITS) - 1);
 }
 
-/* Both run inside the fork gate. */
+/* Runs inside the fork gate. */
 void cg_native_start(void);
+
 cg_stack_id cg_native_capture(uint64_t hint);
 
 /* Returns the number of frames: 0 if the id has expired. */

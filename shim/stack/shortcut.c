@@ -7,18 +7,21 @@
 #include "base/loader.h"
 #include "base/lock.h"
 #include "base/process.h"
+#include "base/util.h"
 #include "stack/module.h"
 #include "stack/native.h"
+#include "stack/unloads.h"
 
 #define SET_BITS 8
 #define SETS (1 << SET_BITS)
 #define WAYS 8
 #define MOST_MODULES 16
 #define USUAL_DEPTH 50
-#define CACHE_LINE 64
 /* Learning costs many unwinds. Once the table could be full, it must be earned by misses. */
 #define FREE_LESSONS (SETS * WAYS)
 #define MISSES_PER_LESSON 61
+/* For an unload that was not counted. */
+#define HITS_PER_CHECK 64
 
 /* From libunwind's ABI for x86-64. */
 #define CURSOR_WORDS 127
@@ -45,8 +48,10 @@ struct shortcut {
     uintptr_t frame;
     cg_stack_id id;
     uint32_t count;
-    struct witnesses witnesses;
+    uint64_t unloads; /* their stamp when the witnesses were last checked */
+    unsigned trusted; /* for so many more hits */
     struct slot slots[CG_NATIVE_MAX_ADDRESSES];
+    struct witnesses witnesses;
 };
 
 struct table {
@@ -79,9 +84,7 @@ void cg_shortcuts_start(void *libunwind)
 
 static uint64_t tag_of(const struct cg_shortcut_key *key)
 {
-    const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
-
-    return (key->frame * multiplier + key->hint) * multiplier;
+    return (key->frame * CG_HASH_MULTIPLIER + key->hint) * CG_HASH_MULTIPLIER;
 }
 
 /* Innermost first, so a slot is read only once the frames below it are known to be there. */
@@ -100,7 +103,7 @@ matches(const struct shortcut *shortcut, uintptr_t frame)
 static void prefetch(const struct shortcut *shortcut)
 {
     for (const char *at = (const char *)shortcut; at < (const char *)&shortcut->slots[USUAL_DEPTH];
-         at += CACHE_LINE)
+         at += CG_CACHE_LINE)
         __builtin_prefetch(at);
 }
 
@@ -117,27 +120,59 @@ static bool modules_are_unchanged(const struct witnesses *witnesses)
     return true;
 }
 
-cg_stack_id cg_shortcut_find(const struct cg_shortcut_key *key)
+/* With the lock held. */
+static struct shortcut *find(const struct cg_shortcut_key *key)
 {
     uint64_t tag = tag_of(key);
     size_t set = tag >> (64 - SET_BITS);
-    struct witnesses witnesses;
-    cg_stack_id id = 0;
 
-    cg_lock(&lock);
-    for (int way = 0; table && !id && way < WAYS; way++) {
-        const struct shortcut *shortcut = &table->shortcuts[set][way];
+    for (int way = 0; table && way < WAYS; way++) {
+        struct shortcut *shortcut = &table->shortcuts[set][way];
 
         if (table->sets[set].tags[way] != tag)
             continue;
         prefetch(shortcut);
-        if (matches(shortcut, key->frame)) {
-            id = shortcut->id;
-            witnesses = shortcut->witnesses;
-        }
+        if (matches(shortcut, key->frame))
+            return shortcut;
+    }
+    return NULL;
+}
+
+cg_stack_id cg_shortcut_find(const struct cg_shortcut_key *key)
+{
+    cg_stack_id id = 0;
+
+    cg_lock(&lock);
+    struct shortcut *shortcut = find(key);
+    if (shortcut && shortcut->trusted && shortcut->unloads == cg_unloads_stamp()) {
+        shortcut->trusted--;
+        id = shortcut->id;
     }
     cg_unlock(&lock);
-    return id && modules_are_unchanged(&witnesses) ? id : 0;
+    return id;
+}
+
+cg_stack_id cg_shortcut_check(const struct cg_shortcut_key *key)
+{
+    uint64_t unloads = cg_unloads_stamp();
+    struct witnesses witnesses;
+
+    cg_lock(&lock);
+    struct shortcut *shortcut = find(key);
+    cg_stack_id id = shortcut ? shortcut->id : 0;
+    if (id)
+        witnesses = shortcut->witnesses;
+    cg_unlock(&lock);
+    if (!id || !modules_are_unchanged(&witnesses))
+        return 0;
+
+    cg_lock(&lock);
+    if (unloads && shortcut->id == id) {
+        shortcut->unloads = unloads;
+        shortcut->trusted = HITS_PER_CHECK;
+    }
+    cg_unlock(&lock);
+    return id;
 }
 
 static bool find_witnesses(struct shortcut *shortcut)
@@ -210,8 +245,7 @@ static void keep(const struct shortcut *shortcut, uint64_t tag)
         if (way == WAYS)
             way = table->next_way[set]++ % WAYS;
         table->sets[set].tags[way] = tag;
-        memcpy(&table->shortcuts[set][way], shortcut,
-               (size_t)((const char *)&shortcut->slots[shortcut->count] - (const char *)shortcut));
+        table->shortcuts[set][way] = *shortcut;
     }
     cg_unlock(&lock);
 }

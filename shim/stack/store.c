@@ -8,7 +8,6 @@
 
 #define BUCKET_BITS 14
 #define BYTES_PER_POSITION 64
-#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
 
 /* Many records may share a hash. Giving up on the older ones costs only a duplicate. */
 #define MAX_PROBES 16
@@ -106,7 +105,7 @@ uint32_t cg_store_intern(struct cg_store *store, uint64_t hash, const struct cg_
         size += parts[i].size;
 
     /* The previous generation is not searched: an id from there could expire at once. */
-    uint32_t *bucket = &store->memory->buckets[hash * HASH_MULTIPLIER >> (64 - BUCKET_BITS)];
+    uint32_t *bucket = &store->memory->buckets[hash * CG_HASH_MULTIPLIER >> (64 - BUCKET_BITS)];
     uint32_t id = *bucket;
     for (int probe = 0; probe < MAX_PROBES; probe++) {
         const struct record *known = record_in(&store->memory->current, id);
@@ -137,7 +136,7 @@ uint32_t cg_store_intern_words(struct cg_store *store, const uint64_t *words, si
 
     /* The multiplications do not depend on each other, so they overlap. */
     for (size_t i = 0; i < count; i++)
-        hash = (hash << 7 | hash >> 57) + words[i] * HASH_MULTIPLIER;
+        hash = (hash << 7 | hash >> 57) + words[i] * CG_HASH_MULTIPLIER;
     return cg_store_intern(store, hash, &whole, 1);
 }
 

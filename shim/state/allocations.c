@@ -19,6 +19,7 @@ struct range {
 static CG_PROCESS_STATE struct cg_lock lock;
 /* Live and freed ranges that do not overlap. A freed entry belongs to the ring, not the table. */
 static CG_PROCESS_STATE struct cg_sorted table;
+static CG_PROCESS_STATE struct range *last_found; /* in the table, or NULL */
 static CG_PROCESS_STATE struct range **ring;
 static CG_PROCESS_STATE _Atomic uint64_t frees;
 static CG_PROCESS_STATE _Atomic uint64_t additions;
@@ -41,6 +42,7 @@ static void uproot(struct range *entry)
     if (entry->is_in_table)
         cg_sorted_take(&table, entry->allocation.base);
     entry->is_in_table = false;
+    last_found = NULL;
 }
 
 /*
@@ -190,7 +192,10 @@ void cg_allocations_end(uint64_t base, struct cg_milestone freed)
 bool cg_allocation_find(uint64_t address, struct cg_allocation *found)
 {
     cg_lock(&lock);
-    const struct range *entry = overlapping(address, 1);
+    if (!last_found || address - last_found->allocation.base >= last_found->allocation.size)
+        last_found = overlapping(address, 1);
+
+    const struct range *entry = last_found;
     if (entry)
         *found = entry->allocation;
     cg_unlock(&lock);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/peek.h"
-#include "base/pool.h"
 #include "base/util.h"
 #include "state/objects.h"
 
@@ -12,12 +11,13 @@
 /* Descriptors that hold one another could otherwise keep every past version alive. */
 #define MOST_OBJECT_DEPTH 16
 
-static struct cg_capture *new_capture(int index, const struct cg_type *type, uint64_t count,
+static struct cg_capture *new_capture(struct cg_record *record, int index,
+                                      const struct cg_type *type, uint64_t count,
                                       size_t element_size)
 {
     uint32_t kept = (uint32_t)CG_MIN(count, MOST_BYTES / element_size);
     /* A whole word at least, so that cg_record_word may read a narrow result. */
-    struct cg_capture *capture = cg_pool_take(sizeof *capture + kept * element_size + 8);
+    struct cg_capture *capture = cg_capture_new(record, CG_MAX(kept * element_size, 8));
 
     if (capture) {
         *capture = (struct cg_capture){NULL, type, kept, (uint16_t)index, kept < count};
@@ -55,11 +55,11 @@ static void capture_memory(struct cg_record *record, int index, uint64_t address
                            const struct cg_type *type, uint64_t count, bool is_readable)
 {
     bool is_object = type->kind == CG_TYPE_OBJECT;
-    struct cg_capture *capture =
-        new_capture(index, type, count, is_object ? sizeof(struct cg_object_ref) : type->size);
+    struct cg_capture *capture = new_capture(record, index, type, count,
+                                             is_object ? sizeof(struct cg_object_ref) : type->size);
 
     if (!capture || !cg_read(capture->data, address, capture->count * type->size, is_readable)) {
-        cg_pool_give(capture);
+        cg_capture_free(record, capture);
         return;
     }
     if (is_object)
@@ -69,12 +69,12 @@ static void capture_memory(struct cg_record *record, int index, uint64_t address
 
 static void capture_string(struct cg_record *record, int index, const struct cg_type *type)
 {
-    struct cg_capture *capture = new_capture(index, type, MOST_NAME_BYTES, 1);
+    struct cg_capture *capture = new_capture(record, index, type, MOST_NAME_BYTES, 1);
 
     if (capture && cg_peek_string((char *)capture->data, record->args[index], capture->count))
         attach(record, capture);
     else
-        cg_pool_give(capture);
+        cg_capture_free(record, capture);
 }
 
 /* For a value of which only the size is known. */
@@ -108,11 +108,8 @@ static void capture_pointee(struct cg_record *record, int index, bool is_readabl
 
 static void capture_object(struct cg_record *record, int index, const struct cg_type *type)
 {
-    /* A setter that held its own subject would chain every version to the one before. */
-    if (cg_object_is_subject(record->function, index))
-        return;
+    struct cg_capture *capture = new_capture(record, index, type, 1, sizeof(struct cg_object_ref));
 
-    struct cg_capture *capture = new_capture(index, type, 1, sizeof(struct cg_object_ref));
     if (capture) {
         memcpy(capture->data, &record->args[index], sizeof(uint64_t));
         resolve_handles(record, capture);
@@ -122,7 +119,8 @@ static void capture_object(struct cg_record *record, int index, const struct cg_
 
 void cg_arguments_capture_inputs(struct cg_record *record, bool accepted)
 {
-    for (int i = 0; i < record->function->param_count; i++) {
+    for (uint64_t left = record->function->captured; left; left &= left - 1) {
+        int i = __builtin_ctzll(left);
         const struct cg_param *param = &record->function->params[i];
         const struct cg_type *type = &cg_types[param->type];
 
@@ -139,7 +137,8 @@ void cg_arguments_capture_inputs(struct cg_record *record, bool accepted)
 
 void cg_arguments_capture_outputs(struct cg_record *record)
 {
-    for (int i = 0; i < record->function->param_count; i++) {
+    for (uint64_t left = record->function->captured; left; left &= left - 1) {
+        int i = __builtin_ctzll(left);
         const struct cg_param *param = &record->function->params[i];
 
         if (param->capture != CG_CAPTURE_OUTPUT || !record->args[i])

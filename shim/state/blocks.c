@@ -10,11 +10,25 @@
 
 /* Enough for the thousand launches by which the host can run ahead of the GPU. */
 #define REMEMBERED_FREES 4096
+#define HINT_BITS 10
 
 static CG_PROCESS_STATE struct cg_lock lock;
 static CG_PROCESS_STATE struct cg_sorted live;
+static CG_PROCESS_STATE struct cg_block *hints[1 << HINT_BITS];
 static CG_PROCESS_STATE struct cg_block *ring;
 static CG_PROCESS_STATE uint64_t frees;
+
+/* Most addresses that are asked about are the start of a block. */
+static struct cg_block **hint_for(uint64_t address)
+{
+    return &hints[address * CG_HASH_MULTIPLIER >> (64 - HINT_BITS)];
+}
+
+static struct cg_block *take(uint64_t base)
+{
+    *hint_for(base) = NULL;
+    return cg_sorted_take(&live, base);
+}
 
 static bool overlaps(const struct cg_block *block, uint64_t base, uint64_t size)
 {
@@ -36,8 +50,10 @@ void cg_blocks_add(const struct cg_block *block)
         *copy = *block;
     cg_lock(&lock);
     for (struct cg_block *stale; (stale = overlapping(block->range.base, block->range.size));)
-        cg_pool_give(cg_sorted_take(&live, stale->range.base));
-    if (copy && !cg_sorted_add(&live, copy->range.base, copy))
+        cg_pool_give(take(stale->range.base));
+    if (copy && cg_sorted_add(&live, copy->range.base, copy))
+        *hint_for(copy->range.base) = copy;
+    else
         cg_pool_give(copy);
     cg_unlock(&lock);
 }
@@ -45,13 +61,13 @@ void cg_blocks_add(const struct cg_block *block)
 void cg_blocks_free(uint64_t base, struct cg_milestone freed)
 {
     cg_lock(&lock);
-    struct cg_block *block = cg_sorted_take(&live, base);
+    struct cg_block *block = take(base);
     if (block && !ring)
         ring = calloc(REMEMBERED_FREES, sizeof *ring);
     if (block && ring) {
         block->range.freed = freed;
         ring[frees++ % REMEMBERED_FREES] = *block;
-        __builtin_prefetch(&ring[(frees + 1) % REMEMBERED_FREES], 1);
+        cg_prefetch(&ring[(frees + 1) % REMEMBERED_FREES], sizeof *ring);
     }
     cg_unlock(&lock);
     cg_pool_give(block);
@@ -72,7 +88,10 @@ bool cg_block_find(uint64_t address, const struct cg_allocation *segment, struct
     if (segment->use != CG_USE_POOL)
         return false;
     cg_lock(&lock);
-    bool is_found = copy_if_in(overlapping(address, 1), segment, found);
+    const struct cg_block *block = *hint_for(address);
+    if (!block || block->range.base != address)
+        block = overlapping(address, 1);
+    bool is_found = copy_if_in(block, segment, found);
     cg_unlock(&lock);
     return is_found;
 }

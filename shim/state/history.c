@@ -7,66 +7,112 @@
 #include "base/process.h"
 #include "base/util.h"
 
+/*
+ * Threads take the shards in turn, and each shard is a whole history. A record is then released by
+ * the thread that made it, which spares fetching it and its descriptors from another core.
+ */
+#define SHARDS 8
+#define KINDS 2
+
 struct ring {
     struct cg_record **slots;
     size_t next;
+};
+
+struct shard {
+    _Alignas(CG_CACHE_LINE) struct cg_lock lock;
+    struct ring rings[KINDS];
     uint64_t added;
 };
 
-static CG_PROCESS_STATE struct cg_lock lock;
-static CG_PROCESS_STATE struct ring rings[2];
+struct entry {
+    struct cg_record *record;
+    size_t kind;
+};
+
+static CG_PROCESS_STATE struct shard shards[SHARDS];
+static CG_PROCESS_STATE atomic_uint threads;
+static CG_THREAD_STATE struct shard *own;
+
+static size_t after(size_t slot)
+{
+    return slot + 1 < (size_t)cg_options.history ? slot + 1 : 0;
+}
+
+/* A record has left the caches by the time it drops out, so it is fetched back step by step. */
+static void prefetch_oldest(const struct ring *ring)
+{
+    size_t slot = ring->next;
+
+    for (int depth = CG_RECORD_DEPTHS; depth-- > 0 && ring->slots[slot]; slot = after(slot))
+        cg_record_prefetch(ring->slots[slot], depth);
+}
 
 struct cg_record *cg_history_add(struct cg_record *record, bool is_work)
 {
-    struct ring *ring = &rings[is_work];
-    struct cg_record *oldest = NULL;
+    if (CG_UNLIKELY(!own))
+        own = &shards[threads++ % SHARDS];
 
-    cg_lock(&lock);
+    struct ring *ring = &own->rings[is_work];
+    struct cg_record *oldest = NULL;
+    cg_lock(&own->lock);
     if (CG_UNLIKELY(!ring->slots))
         ring->slots = calloc((size_t)cg_options.history, sizeof *ring->slots);
     if (ring->slots) {
         oldest = ring->slots[ring->next];
         ring->slots[ring->next] = cg_record_retain(record);
-        if (++ring->next == (size_t)cg_options.history)
-            ring->next = 0;
-        /* By the time that a record drops out, it has left the caches. */
-        __builtin_prefetch(ring->slots[ring->next], 1);
+        ring->next = after(ring->next);
+        prefetch_oldest(ring);
     }
-    ring->added++;
-    cg_unlock(&lock);
-    if (oldest)
-        cg_record_prefetch(oldest);
+    own->added++;
+    cg_unlock(&own->lock);
     return oldest;
 }
 
 static int by_seq(const void *left, const void *right)
 {
-    uint64_t a = (*(struct cg_record *const *)left)->seq;
-    uint64_t b = (*(struct cg_record *const *)right)->seq;
+    uint64_t a = ((const struct entry *)left)->record->seq;
+    uint64_t b = ((const struct entry *)right)->record->seq;
 
     return (a > b) - (a < b);
+}
+
+/* Returns how many calls the shard was given. */
+static uint64_t gather(struct shard *shard, struct entry *entries, size_t *count)
+{
+    cg_lock(&shard->lock);
+    uint64_t added = shard->added;
+    for (size_t kind = 0; entries && kind < KINDS; kind++) {
+        struct cg_record **slots = shard->rings[kind].slots;
+
+        for (int64_t i = 0; slots && i < cg_options.history && slots[i]; i++)
+            entries[(*count)++] = (struct entry){cg_record_retain(slots[i]), kind};
+    }
+    cg_unlock(&shard->lock);
+    return added;
 }
 
 uint64_t cg_history_visit(void (*visit)(const struct cg_record *record, void *context),
                           void *context)
 {
-    struct cg_record **records = calloc((size_t)cg_options.history * 2, sizeof *records);
+    struct entry *entries = calloc((size_t)cg_options.history * KINDS * SHARDS, sizeof *entries);
+    int64_t left[KINDS] = {0};
+    uint64_t unlisted = 0;
     size_t count = 0;
 
-    cg_lock(&lock);
-    uint64_t added = rings[0].added + rings[1].added;
-    for (size_t ring = 0; records && ring < CG_COUNT(rings); ring++)
-        for (int64_t i = 0; rings[ring].slots && i < cg_options.history; i++)
-            if (rings[ring].slots[i])
-                records[count++] = cg_record_retain(rings[ring].slots[i]);
-    cg_unlock(&lock);
-
+    for (size_t i = 0; i < SHARDS; i++)
+        unlisted += gather(&shards[i], entries, &count);
+    for (size_t i = 0; i < count; i++)
+        left[entries[i].kind]++;
     if (count)
-        qsort(records, count, sizeof *records, by_seq);
+        qsort(entries, count, sizeof *entries, by_seq);
     for (size_t i = 0; i < count; i++) {
-        visit(records[i], context);
-        cg_record_release(records[i]);
+        if (left[entries[i].kind]-- <= cg_options.history) {
+            visit(entries[i].record, context);
+            unlisted--;
+        }
+        cg_record_release(entries[i].record);
     }
-    free(records);
-    return added - count;
+    free(entries);
+    return unlisted;
 }

@@ -17,6 +17,7 @@
 #define MOST_EXTRA_WORDS 16
 /* What is kept of a parameter buffer whose layout the driver cannot give. */
 #define UNKNOWN_LAYOUT_BYTES 256
+#define PREFETCHED_PARAM_BYTES 1024
 #define NOT_ASKED UINT32_MAX
 
 static CG_PROCESS_STATE struct cg_lock lock;
@@ -176,6 +177,8 @@ struct cg_launch *cg_launch_new(uint64_t handle)
         return NULL;
     }
     *launch = (struct cg_launch){.kernel = kernel};
+    /* The parameters are copied once the driver has taken them, and by then these have come. */
+    cg_prefetch(launch->params, CG_MIN(room_for(kernel), PREFETCHED_PARAM_BYTES) + CG_CACHE_LINE);
     return launch;
 }
 

@@ -30,15 +30,6 @@ struct cg_object *cg_object_find(uint64_t handle)
     return object;
 }
 
-bool cg_object_is_subject(const struct cg_function *function, int index)
-{
-    if (function->effect != CG_EFFECT_SET && function->effect != CG_EFFECT_CREATE)
-        return false;
-    return function->params[index].role == CG_ROLE_SUBJECT ||
-           (index == 0 && cg_role_index(function, CG_ROLE_SUBJECT) < 0 &&
-            cg_types[function->params[0].type].kind == CG_TYPE_OBJECT);
-}
-
 const struct cg_record *cg_object_setting(const struct cg_object *object, uint64_t key)
 {
     for (uint16_t i = 0; object && i < object->count; i++)
@@ -86,6 +77,7 @@ static struct cg_object *writable(uint64_t handle, const struct cg_type *type)
     if (!object)
         return install(handle, NULL);
     object->is_partial = !old || old->is_partial;
+    object->depth = old ? old->depth : 0;
     for (; old && object->count < old->count; object->count++) {
         object->settings[object->count] = old->settings[object->count];
         cg_record_retain(old->settings[object->count].record);
@@ -113,12 +105,15 @@ static void put_setting(struct cg_object *object, uint64_t key, struct cg_record
 
     if (!object)
         return;
+
+    bool was_flat = !object->depth;
     object->depth = depth_below(record);
     for (uint16_t i = 0; i < object->count; i++) {
         if (object->settings[i].key == key) {
             cg_record_release(object->settings[i].record);
         } else {
-            object->depth = CG_MAX(object->depth, depth_below(object->settings[i].record));
+            if (!was_flat)
+                object->depth = CG_MAX(object->depth, depth_below(object->settings[i].record));
             object->settings[kept++] = object->settings[i];
         }
     }
@@ -135,7 +130,7 @@ void cg_objects_create(struct cg_record *record)
         uint64_t handle = 0;
 
         /* cuBLASLt's Init functions are given the descriptor's memory instead. */
-        if (cg_object_is_subject(record->function, i)) {
+        if (cg_is_subject(record->function, i)) {
             type = &cg_types[param->type];
             handle = record->args[i];
         } else if (result && type->kind == CG_TYPE_OBJECT) {
@@ -158,10 +153,11 @@ void cg_objects_set(struct cg_record *record)
                                                        : (uintptr_t)function;
 
     cg_lock(&lock);
-    for (int i = 0; i < function->param_count; i++)
-        if (cg_object_is_subject(function, i))
-            put_setting(writable(record->args[i], &cg_types[function->params[i].type]), key,
-                        record);
+    for (uint64_t left = function->subjects; left; left &= left - 1) {
+        int i = __builtin_ctzll(left);
+
+        put_setting(writable(record->args[i], &cg_types[function->params[i].type]), key, record);
+    }
     cg_unlock(&lock);
 }
 
@@ -228,7 +224,7 @@ void cg_objects_doubt(struct cg_record *record)
 
         if (function->effect == CG_EFFECT_DESTROY && i == 0) {
             install(record->args[i], NULL);
-        } else if (cg_object_is_subject(function, i) && current && !current->is_destroyed) {
+        } else if (cg_is_subject(function, i) && current && !current->is_destroyed) {
             struct cg_object *object = writable(record->args[i], current->type);
 
             if (object)

@@ -15,9 +15,6 @@
 /* The current version, with a reference for the caller; NULL if the handle is unknown. */
 struct cg_object *cg_object_find(uint64_t handle);
 
-/* Whether this argument is the descriptor that the function creates or sets. */
-bool cg_object_is_subject(const struct cg_function *function, int index);
-
 /* The setter's record under this key, or NULL. */
 const struct cg_record *cg_object_setting(const struct cg_object *object, uint64_t key);
 

@@ -6,6 +6,12 @@
 #include "base/pool.h"
 #include "base/process.h"
 #include "base/references.h"
+#include "base/util.h"
+
+/* For a descriptor, or a value of two words. */
+#define USUAL_CAPTURE_BYTES (sizeof(struct cg_capture) + sizeof(struct cg_object_ref))
+#define USUAL_RECORD_BYTES 240
+#define USUAL_OBJECT_BYTES 112
 
 static CG_PROCESS_STATE _Atomic uint64_t last_seq;
 
@@ -13,7 +19,8 @@ struct cg_record *cg_record_new(const struct cg_function *function, const uint64
                                 struct cg_record *enclosing)
 {
     size_t arg_bytes = function->param_count * sizeof *args;
-    struct cg_record *record = cg_pool_take(sizeof *record + arg_bytes);
+    size_t room = function->captured_count * USUAL_CAPTURE_BYTES;
+    struct cg_record *record = cg_pool_take(sizeof *record + arg_bytes + room);
 
     if (!record)
         return NULL;
@@ -25,6 +32,7 @@ struct cg_record *cg_record_new(const struct cg_function *function, const uint64
         .seq = ++last_seq,
         .status = CG_NOT_RETURNED,
         .device = CG_NO_DEVICE,
+        .used = (uint16_t)(sizeof *record + arg_bytes),
     };
     memcpy(record->args, args, arg_bytes);
     return record;
@@ -42,25 +50,63 @@ struct cg_record *cg_record_retain(struct cg_record *record)
     return record;
 }
 
-static void free_captures(struct cg_capture *capture)
+struct cg_capture *cg_capture_new(struct cg_record *record, size_t data_bytes)
 {
+    size_t size = sizeof(struct cg_capture) + CG_ROUND_UP(data_bytes, 8);
+    struct cg_capture *capture = (struct cg_capture *)((char *)record + record->used);
+
+    if (size > cg_pool_size(record) - record->used)
+        return cg_pool_take(size);
+    record->used += size;
+    return capture;
+}
+
+void cg_capture_free(const struct cg_record *record, struct cg_capture *capture)
+{
+    if ((uintptr_t)capture - (uintptr_t)record >= cg_pool_size(record))
+        cg_pool_give(capture);
+}
+
+static void free_captures(struct cg_record *record)
+{
+    struct cg_capture *capture = atomic_load_explicit(&record->captures, memory_order_relaxed);
+
     while (capture) {
         struct cg_capture *next = capture->next;
 
-        __builtin_prefetch(next, 1);
-
         for (uint32_t i = 0; capture->type->kind == CG_TYPE_OBJECT && i < capture->count; i++)
             cg_object_release(((struct cg_object_ref *)capture->data)[i].object);
-        cg_pool_give(capture);
+        cg_capture_free(record, capture);
         capture = next;
     }
 }
 
-void cg_record_prefetch(const struct cg_record *record)
+static void prefetch_objects(const struct cg_record *record, bool with_settings)
 {
-    __builtin_prefetch(record->enclosing, 1);
-    __builtin_prefetch(atomic_load_explicit(&record->captures, memory_order_relaxed), 1);
-    __builtin_prefetch(atomic_load_explicit(&record->launch, memory_order_relaxed), 1);
+    for (const struct cg_capture *capture = record->captures; capture; capture = capture->next) {
+        const struct cg_object *object = capture->type->kind == CG_TYPE_OBJECT && capture->count
+                                             ? ((const struct cg_object_ref *)capture->data)->object
+                                             : NULL;
+
+        if (!with_settings)
+            cg_prefetch(object, USUAL_OBJECT_BYTES);
+        for (uint16_t i = 0; with_settings && object && i < object->count; i++)
+            cg_prefetch(object->settings[i].record, USUAL_RECORD_BYTES);
+    }
+}
+
+void cg_record_prefetch(const struct cg_record *record, int depth)
+{
+    const struct cg_record *enclosing = depth > 0 ? record->enclosing : NULL;
+
+    if (depth == 0) {
+        cg_prefetch(record, USUAL_RECORD_BYTES);
+    } else if (depth == 1) {
+        cg_prefetch(enclosing, 2 * (size_t)USUAL_RECORD_BYTES);
+        cg_prefetch(record->launch, 1);
+    } else if (enclosing) {
+        prefetch_objects(enclosing, depth == 3);
+    }
 }
 
 void cg_record_release(struct cg_record *record)
@@ -68,7 +114,7 @@ void cg_record_release(struct cg_record *record)
     while (record && cg_drop_reference(&record->references)) {
         struct cg_record *enclosing = record->enclosing;
 
-        free_captures(record->captures);
+        free_captures(record);
         cg_launch_free(record->launch);
         cg_pool_give(record);
         record = enclosing;
@@ -79,8 +125,6 @@ void cg_object_release(struct cg_object *object)
 {
     if (!object || !cg_drop_reference(&object->references))
         return;
-    for (uint16_t i = 0; i < object->count; i++)
-        __builtin_prefetch(object->settings[i].record, 1);
     for (uint16_t i = 0; i < object->count; i++)
         cg_record_release(object->settings[i].record);
     free(object->digest);

@@ -44,6 +44,7 @@ struct cg_record {
     atomic_bool is_captured; /* into a graph: it has not run */
     atomic_bool is_overdue;  /* block mode stopped waiting for it */
     atomic_bool is_backward; /* `backward` is set, and will not change */
+    uint16_t used;           /* bytes of its block; captures follow the arguments while they fit */
     struct cg_backward backward;
     uint64_t args[];
 };
@@ -76,6 +77,12 @@ struct cg_object_ref {
 struct cg_record *cg_record_new(const struct cg_function *function, const uint64_t *args,
                                 struct cg_record *enclosing);
 
+/* Not cleared, and not yet in the record's list. NULL without memory. */
+struct cg_capture *cg_capture_new(struct cg_record *record, size_t data_bytes);
+
+/* For one that is not in the list. Accepts NULL. */
+void cg_capture_free(const struct cg_record *record, struct cg_capture *capture);
+
 /* The number of the newest record. */
 uint64_t cg_record_last_seq(void);
 
@@ -84,8 +91,9 @@ struct cg_record *cg_record_retain(struct cg_record *record);
 void cg_record_release(struct cg_record *record);
 void cg_object_release(struct cg_object *object);
 
-/* Starts fetching what releasing an old record will touch. */
-void cg_record_prefetch(const struct cg_record *record);
+/* Starts fetching what releasing an old record will touch, `depth` pointers away from it. */
+#define CG_RECORD_DEPTHS 4
+void cg_record_prefetch(const struct cg_record *record, int depth);
 
 /* Takes the calling thread's stacks, unless the record has them. Hold no lock. */
 void cg_record_take_stacks(struct cg_record *record);

@@ -106,6 +106,28 @@ def test_history_keeps_the_newest_work_apart_from_other_calls(tmp_path):
     assert run.trace["statistics"]["unlisted_calls"] >= 34
 
 
+def test_history_keeps_the_newest_calls_of_all_threads_together(tmp_path_factory):
+    source = """
+        import threading
+        start()
+        context, delay = make(driver, "cuCtxGetCurrent"), kernel("fake_delay")
+        def launch_two(first):
+            cu("cuCtxSetCurrent", context)
+            launch(delay, "I", first), launch(delay, "I", first + 1)
+        for first in range(0, 40, 2):
+            thread = threading.Thread(target=launch_two, args=[first])
+            thread.start(), thread.join()
+    """
+    short, whole = (
+        run_python(tmp_path_factory.mktemp("run"), source, history=history, trace_at_exit=1)
+        for history in (5, 1000)
+    )
+    launches = calls_of(short, "cuLaunchKernel")
+    assert [call["kernel"]["params"][0]["value"] for call in launches] == [35, 36, 37, 38, 39]
+    dropped = len(whole.trace["recent_calls"]) - len(short.trace["recent_calls"])
+    assert short.trace["statistics"]["unlisted_calls"] == dropped
+
+
 def test_shared_stacks_lead_to_the_right_lines(tmp_path):
     source = """
         start()

@@ -145,7 +145,10 @@ static cg_stack_id through_plugin(const char *path, void **address)
     *address = dlsym(plugin, "plugin_entry");
     CHECK(chdir("/") == 0);
 
-    cg_stack_id id = ((cg_stack_id(*)(void)) * address)();
+    /* Often enough for the stack to be recognised without a look at its modules. */
+    cg_stack_id id = 0;
+    for (volatile int i = 0; i < 8; i++)
+        id = ((cg_stack_id(*)(void)) * address)();
     CHECK(dlclose(plugin) == 0);
     return id;
 }
