@@ -36,22 +36,21 @@ static bool is_collective(const struct cg_launch *launch, const struct cg_graph 
 
 /*
  * cuDNN and cuBLAS clear a workspace before many of their kernels. The driver checks a set's bounds
- * at once, so it needs no breadcrumb of its own, unless it is to be waited for or freed under.
+ * at once, so it needs neither a breadcrumb nor a wait, unless a fence may be unmapped under it.
  */
 static bool is_prelude(const struct cg_record *record)
 {
-    return record->function->effect == CG_EFFECT_TRANSFER && cg_options.mode == CG_MODE_RECORD &&
-           !cg_options.fence && cg_role_index(record->function, CG_ROLE_FILL) >= 0 &&
-           cg_record_is_in_library(record);
+    return record->function->effect == CG_EFFECT_TRANSFER && !cg_options.fence &&
+           cg_role_index(record->function, CG_ROLE_FILL) >= 0 && cg_record_is_in_library(record);
 }
 
 static void enter_lane(struct cg_work *work, struct cg_op *op)
 {
     struct cg_lane *lane = work->wait.lane;
 
-    /* An idle stream shows as much as a breadcrumb would, and asking costs the GPU nothing. */
-    op->is_announced = (work->will_wait && cg_probe_stream(work->wait.stream) == CUDA_SUCCESS) ||
-                       cg_breadcrumb_before(lane, work->wait.stream, work->will_wait);
+    /* An idle stream shows as much as a breadcrumb, but asking takes the driver longer. */
+    op->is_announced = cg_breadcrumb_before(lane, work->wait.stream, work->will_wait) ||
+                       (work->will_wait && cg_probe_stream(work->wait.stream) == CUDA_SUCCESS);
     cg_lock(&lane->lock);
     op->after = lane->written;
     if (lane->needs.count && cg_marks_reached(&lane->needs))
