@@ -52,18 +52,19 @@ def program(build):
     return build(SOURCE, "native_cases")
 
 
+def build_plugin(build, name, frame_bytes):
+    return build(
+        "plugin.c",
+        f"libplugin_{name}.so",
+        *("-shared", "-fno-toplevel-reorder", "-Wl,--build-id"),
+        *(f"-DINNER=inner_{name}", f"-DFRAME_BYTES={frame_bytes}"),
+    )
+
+
 @pytest.fixture(scope="module")
 def plugins(build):
     """Two libraries with the same return addresses, but different names and frame sizes."""
-    return [
-        build(
-            "plugin.c",
-            f"libplugin_{name}.so",
-            *("-shared", "-fno-toplevel-reorder", "-Wl,--build-id"),
-            *(f"-DINNER=inner_{name}", f"-DFRAME_BYTES={size}"),
-        )
-        for name, size in [("a", 256), ("b", 1024)]
-    ]
+    return [build_plugin(build, "a", 256), build_plugin(build, "b", 1024)]
 
 
 def fake_addr2line(folder, script):
@@ -129,6 +130,13 @@ def test_reused_address_is_told_apart(run, program, plugins, lacking):
     assert (first[0].module, first[0].function) == (str(plugins[0]), "inner_a")
     assert (second[0].module, second[0].function) == (str(plugins[1]), "inner_b")
     assert functions(first)[1:] == functions(second)[1:]
+
+
+@on_each_system
+def test_stack_that_looks_the_same_in_another_library(run, build, program, plugins, lacking):
+    twin = build_plugin(build, "c", 256)
+    _, second = parse(run(program, "reload", plugins[0], twin, PROBE_WITHOUT=lacking))
+    assert (second[0].module, second[0].function) == (str(twin), "inner_c")
 
 
 @on_each_system
