@@ -8,9 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/shortage.h"
 #include "base/util.h"
+
+/* More than a library of ours takes. */
+#define LIBRARY_BYTES (4 << 20)
 
 extern char __ehdr_start[] __attribute__((visibility("hidden")));
 extern char _end[] __attribute__((visibility("hidden")));
@@ -95,12 +99,23 @@ bool cg_loader_is_own(const void *address)
     return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)_end;
 }
 
+/* The loader keeps the errors of its own mappings to itself. */
+static bool has_address_space(void)
+{
+    void *trial = mmap(NULL, LIBRARY_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return trial != MAP_FAILED && munmap(trial, LIBRARY_BYTES) == 0;
+}
+
 /* A library that could not be loaded for lack of memory must not be reported as missing. */
 static void *open_locally(const char *name)
 {
     errno = 0;
     void *handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    return without_error(errno == ENOMEM ? cg_shortage_check(handle) : handle);
+
+    if (!handle && (errno == ENOMEM || !has_address_space()))
+        cg_shortage_check(NULL);
+    return without_error(handle);
 }
 
 void *cg_loader_open_private(const char *soname)

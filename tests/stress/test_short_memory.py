@@ -9,6 +9,7 @@ from stress.harness import IS_LONG, PROGRAMS, assert_rightly_blamed, mock, stres
 
 from support.guarded import BUILD, LIBRARY
 from support.native import run_native
+from support.programs import run_python
 
 FAREWELL = "cudaguard: out of host memory; the program goes on unguarded."
 QUICK_PLACES = 20
@@ -56,6 +57,22 @@ def test_each_allocation_may_fail(tmp_path_factory, shim, is_for_good):
             assert run.trace.keys() == whole.trace.keys(), problem
         farewells += FAREWELL in run.messages
     assert farewells > QUICK_PLACES // 2
+
+
+def test_a_full_address_space_is_not_taken_for_a_missing_library(tmp_path):
+    source = """
+        import resource
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        version, limits = c_int(), resource.getrlimit(resource.RLIMIT_AS)
+        first_call = driver.cuDriverGetVersion
+        resource.setrlimit(resource.RLIMIT_AS, (used, limits[1]))
+        first_call(byref(version))
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+        start()
+        print(launch(kernel("fake_fault"), "iI", 700, 0) or cu("cuCtxSynchronize"))
+    """
+    run = run_python(tmp_path, source)
+    assert (run.stdout, run.messages) == ("700\n", [FAREWELL])
 
 
 def test_a_run_says_that_a_process_went_on_unguarded(tmp_path):
