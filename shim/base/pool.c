@@ -10,6 +10,14 @@
 
 #define SMALLEST CG_CACHE_LINE
 #define CLASSES 8
+/* The sanitizers must see every block come and go, and where it ends. */
+#ifdef CG_SANITIZED
+#define RECYCLED_CLASSES 0
+#define ALIGNMENT 1
+#else
+#define RECYCLED_CLASSES CLASSES
+#define ALIGNMENT CG_CACHE_LINE
+#endif
 /* Threads trade blocks in batches. A trade is a chain of cache misses, so a thread keeps many. */
 #define BATCH 32
 #define OWN_BYTES_PER_CLASS (128 * 1024)
@@ -33,12 +41,12 @@ static CG_THREAD_STATE struct shelf *own;
 
 static struct header *new_block(size_t total, size_t rank)
 {
-    char *memory = total <= UINT32_MAX ? malloc(total + CG_CACHE_LINE) : NULL;
+    char *memory = total <= UINT32_MAX ? malloc(total + ALIGNMENT - 1) : NULL;
 
     if (!memory)
         return NULL;
 
-    uint8_t padding = -(uintptr_t)memory % CG_CACHE_LINE;
+    uint8_t padding = -(uintptr_t)memory % ALIGNMENT;
     struct header *block = (struct header *)(memory + padding);
     *block = (struct header){NULL, (uint32_t)(total - sizeof *block), (uint8_t)rank, padding};
     return block;
@@ -85,13 +93,10 @@ static __attribute__((cold, noinline)) void open_shelves(void)
         cg_thread_exit_arm(&thread_exit, own);
 }
 
-/* NULL for blocks that are not recycled. The sanitizers must see every block come and go. */
+/* NULL for blocks that are not recycled. */
 static struct shelf *own_shelf(size_t rank)
 {
-#ifdef CG_SANITIZED
-    rank = CLASSES;
-#endif
-    if (rank >= CLASSES)
+    if (rank >= RECYCLED_CLASSES)
         return NULL;
     if (CG_UNLIKELY(!own))
         open_shelves();

@@ -8,8 +8,12 @@
 #include "base/references.h"
 #include "base/util.h"
 
-/* For a descriptor, or a value of two words. */
+/* For a descriptor, or a value of two words. The sanitizers must see where each one ends. */
+#ifdef CG_SANITIZED
+#define USUAL_CAPTURE_BYTES 0UL
+#else
 #define USUAL_CAPTURE_BYTES (sizeof(struct cg_capture) + sizeof(struct cg_object_ref))
+#endif
 #define USUAL_RECORD_BYTES 240
 #define USUAL_OBJECT_BYTES 112
 
