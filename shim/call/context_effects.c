@@ -5,6 +5,7 @@
 #include "call/effects.h"
 #include "fence/arena.h"
 #include "fence/fence.h"
+#include "fence/sharing.h"
 #include "gpu/monitor.h"
 #include "gpu/probe.h"
 #include "gpu/streams.h"
@@ -54,6 +55,7 @@ static void forget(CUcontext handle)
 static void end_context(CUcontext handle, struct cg_record *record)
 {
     forget(handle);
+    cg_sharing_end(handle);
     cg_kernels_expire();
     cg_record_take_stacks(record);
     cg_allocations_free_context((uintptr_t)handle, record);

@@ -26,8 +26,7 @@ static inline bool cg_effect_is_work(enum cg_effect effect)
 static inline bool cg_effect_knows_fences(enum cg_effect effect)
 {
     return effect == CG_EFFECT_FREE || effect == CG_EFFECT_SHARE ||
-           effect == CG_EFFECT_RANGE_QUERY || effect == CG_EFFECT_POINTER_QUERY ||
-           effect == CG_EFFECT_POINTER_SET;
+           effect == CG_EFFECT_RANGE_QUERY || effect == CG_EFFECT_POINTER_SET;
 }
 
 /* work_effects.c */

@@ -213,3 +213,21 @@ CUresult cg_sharing_close(uint64_t address)
         discard(import);
     return is_found ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
+
+static struct import *take_any_of(CUcontext context)
+{
+    pthread_mutex_lock(&lock);
+    struct import *import = cg_sorted_at_or_above(&imports, 0);
+    while (import && import->buffer.context != context)
+        import = cg_sorted_at_or_above(&imports, import->buffer.address + 1);
+    if (import)
+        cg_sorted_take(&imports, import->buffer.address);
+    pthread_mutex_unlock(&lock);
+    return import;
+}
+
+void cg_sharing_end(CUcontext context)
+{
+    for (struct import *import; (import = take_any_of(context));)
+        discard(import);
+}

@@ -18,7 +18,10 @@ CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address);
 bool cg_sharing_find(uint64_t address, struct cg_fenced *found);
 CUresult cg_sharing_close(uint64_t address);
 
-/* Whether it is in one of those, or in one of this process's own. */
+/* Closes what was opened in a context that has ended, as the driver does. */
+void cg_sharing_end(CUcontext context);
+
+/* Whether the address is in a fenced buffer, be it this process's or one that was opened here. */
 bool cg_own_or_shared_find(uint64_t address, struct cg_fenced *found);
 
 /* For the buffers that were opened here, after a GPU was given access to another's memory. */

@@ -6,7 +6,7 @@
 
 /*
  * 0 while one is under way. Otherwise, as long as it stays the same, nothing has been unloaded,
- * except by glibc for itself or by a library that was loaded with RTLD_DEEPBIND.
+ * except through glibc's own dlclose: from glibc, a handle on it, or a deep-bound library.
  */
 uint64_t cg_unloads_stamp(void);
 

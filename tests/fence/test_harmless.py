@@ -440,6 +440,25 @@ def test_sharing_with_another_process(fenced):
     succeeded(fenced(IPC + SHARING)).assert_silent()
 
 
+SHARING_UNTIL_RESET = """
+    if len(sys.argv) == 1:
+        data, handle = alloc(4096), Handle()
+        assert cu("cuIpcGetMemHandle", byref(handle), data) == 0
+        send(handle, "use")
+    else:
+        status, data = receive(sys.argv[2])
+        assert status == 0 and is_mapped(data)
+        assert cu("cuDevicePrimaryCtxReset_v2", 0) == 0
+        start()
+        assert not is_mapped(data)
+        assert receive(sys.argv[2])[0] == 0
+"""
+
+
+def test_shared_buffer_is_closed_with_its_context(fenced):
+    succeeded(fenced(IPC + SHARING_UNTIL_RESET)).assert_silent()
+
+
 SHARING_WITH_LATE_PEER = """
     if len(sys.argv) == 1:
         data, handle = alloc(4096), Handle()
