@@ -18,6 +18,9 @@ PARTS = [*step_times.WORKLOADS, "call", "start", "memory"]
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=7, help="timed rounds (default: 7)")
+    parser.add_argument(
+        "--copies", type=int, default=1, help="processes for each configuration (default: 1)"
+    )
     parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated")
     parser.add_argument(
         "--long-run",
@@ -30,8 +33,8 @@ def parse_arguments():
     arguments = parser.parse_args()
     if arguments.long_run is not None and arguments.long_run < 10:
         parser.error("--long-run must be at least 10 seconds")
-    if arguments.rounds < 1:
-        parser.error("--rounds must be at least 1")
+    if min(arguments.rounds, arguments.copies) < 1:
+        parser.error("--rounds and --copies must be at least 1")
     return arguments
 
 
@@ -40,11 +43,13 @@ def driver_version():
     return subprocess.check_output(query, text=True).split()[0]
 
 
-def print_step_times(names, rounds, background_work):
+def print_step_times(names, rounds, copies, background_work):
     with contextlib.ExitStack() as stack:
-        workers = [stack.enter_context(step_times.Worker(name)) for name in CONFIGURATIONS]
+        workers = [
+            stack.enter_context(step_times.Worker(name)) for name in [*CONFIGURATIONS] * copies
+        ]
         print(f"{workers[0].ask('describe')}, driver {driver_version()}.")
-        print(f"Step times: the median of {rounds} rounds, ± half their range.\n")
+        print(f"Step times: the median of {rounds * copies} rounds, ± half their range.\n")
         print(step_times.table_header())
         for name in names:
             step_times.prepare(workers, name)
@@ -71,7 +76,7 @@ def main():
         # It is slow but not timed, so it overlaps with the workers' start.
         background = [pool.submit(native_costs.host_memory, program)] if "memory" in parts else []
         if names := [name for name in step_times.WORKLOADS if name in parts]:
-            print_step_times(names, arguments.rounds, background)
+            print_step_times(names, arguments.rounds, arguments.copies, background)
         for measurement in background:
             print(f"- {measurement.result()}")
         if "call" in parts:
