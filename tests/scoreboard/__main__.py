@@ -30,6 +30,8 @@ def parse_arguments():
     arguments = parser.parse_args()
     if arguments.jobs < 1 or arguments.limit <= 0:
         parser.error("--jobs and --limit must be positive")
+    if not arguments.page.is_file():
+        parser.error(f"--page {arguments.page} is not a file")
     return arguments
 
 

@@ -106,7 +106,7 @@ def available(tools):
 
 
 def is_settled(results, name, tool):
-    """A run that met the time limit may only have been held up by another's core dump."""
+    """A run that met the time limit may only have been held up by another's fault or dump."""
     result = results["runs"].get(name, {}).get(tool)
     return result and not any(step["timed_out"] for step in result["steps"])
 

@@ -132,3 +132,15 @@ def test_judging_rewrites_the_page_from_saved_results(tmp_path):
         "| Wild load in Triton | noticed | kernel, line |",
         "| Double free, status ignored | missed | not run |",
     } <= set(text.splitlines())
+
+
+def test_a_missing_page_is_named_before_anything_runs(tmp_path):
+    page = tmp_path / "absent.md"
+    result = subprocess.run(
+        [sys.executable, "-m", "scoreboard", "run", "--page", page],
+        env=os.environ | {"PYTHONPATH": str(ROOT / "tests")},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 2
+    assert f"--page {page} is not a file" in result.stderr
