@@ -459,6 +459,43 @@ def test_shared_buffer_is_closed_with_its_context(fenced):
     succeeded(fenced(IPC + SHARING_UNTIL_RESET)).assert_silent()
 
 
+SHARING_WITH_STOPPED_OWNER = """
+    import pathlib, signal, threading, time
+    if len(sys.argv) == 1:
+        data, handle = alloc(4096), Handle()
+        assert cu("cuIpcGetMemHandle", byref(handle), data) == 0
+        send(handle, "use", CUDAGUARD_FENCE="0")
+    else:
+        owner, plain, statuses = os.getppid(), alloc(4096), []
+        def open_handle():
+            cu("cuCtxSetCurrent", context)
+            statuses.append(receive(sys.argv[2])[0])
+        opener = threading.Thread(target=open_handle)
+        rescue = threading.Timer(10, os.kill, [owner, signal.SIGCONT])
+        rescue.start()
+        os.kill(owner, signal.SIGSTOP)
+        for task in pathlib.Path(f"/proc/{owner}/task").iterdir():
+            while rescue.is_alive() and "T (stopped)" not in (task / "status").read_text():
+                time.sleep(0.01)
+        descriptors = len(os.listdir("/proc/self/fd"))
+        opener.start()
+        while opener.is_alive() and len(os.listdir("/proc/self/fd")) == descriptors:
+            time.sleep(0.01)
+        base, size = c_void_p(), c_size_t()
+        status = cu("cuMemGetAddressRange_v2", byref(base), byref(size), plain)
+        was_rescued = not rescue.is_alive()
+        rescue.cancel()
+        os.kill(owner, signal.SIGCONT)
+        opener.join()
+        print(status, base.value == plain, was_rescued, statuses)
+"""
+
+
+def test_pointer_query_does_not_wait_for_a_handles_owner(fenced):
+    run = succeeded(fenced(IPC + SHARING_WITH_STOPPED_OWNER))
+    assert run.stdout == "0 True False [0]\n"
+
+
 SHARING_WITH_LATE_PEER = """
     if len(sys.argv) == 1:
         data, handle = alloc(4096), Handle()
