@@ -34,18 +34,18 @@ endif
 LIBRARY := $(BUILD)/libcudaguard.so
 COMMAND := $(BUILD)/cudaguard
 STAGED := $(BUILD)/deps/staged
-SOURCES := $(filter-out shim/cli/%,$(sort $(wildcard shim/*/*.c shim/*/generated/*.c)))
+sources_in = $(sort $(foreach folder,$(1),$(shell find shim/$(folder) -name '*.c')))
+SHARED_SOURCES := $(call sources_in,base api trace)
+VERDICT_SOURCES := $(addprefix shim/explain/,assert_hints.c blamed.c buffer_hints.c buffer_row.c hints.c \
+	meaning.c page.c signature.c user_line.c verdict.c)
+SOURCES := $(SHARED_SOURCES) $(call sources_in,preload) $(VERDICT_SOURCES)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
-# The parts of the shim that the command links too. They must not need the rest.
-SHARED_SOURCES := shim/base/options.c shim/base/output.c shim/base/shortage.c shim/base/text.c
-SHARED_SOURCES += $(addprefix shim/,base/loaded.c base/loader.c api/function.c api/type.c \
-	api/generated/functions.c api/generated/types.c stack/addr2line.c stack/elf_file.c \
-	stack/signature.c report/blamed.c report/buffer_row.c report/json.c report/meaning.c report/page.c report/secrets.c \
-	report/user_line.c report/verdict.c)
-COMMAND_SOURCES := $(sort $(wildcard shim/cli/*.c shim/cli/*/*.c)) $(SHARED_SOURCES)
+OUTSIDE_SOURCES := $(SHARED_SOURCES) $(call sources_in,reader explain render) \
+	shim/preload/stack/addr2line.c shim/preload/stack/elf_file.c
+COMMAND_SOURCES := $(OUTSIDE_SOURCES) $(call sources_in,cli)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/objects/%.o)
-EXPORTS := shim/entry/generated/exports.map
-# See shim/base/allocator.c.
+EXPORTS := shim/preload/entry/generated/exports.map
+# See shim/preload/host/allocator.c.
 CHECKED_ALLOCATOR := $(foreach name,malloc calloc realloc reallocarray strdup strndup,-Wl,--wrap=$(name))
 VENV := .cache/venv
 
@@ -62,9 +62,9 @@ $(STAGED): scripts/stage-libraries.sh
 	@touch $@
 
 # Debug information for thousands of wrappers would be most of the library, and of the build time.
-$(BUILD)/objects/shim/entry/generated/%.o: GENERATED_FLAGS := -O1 -g0
+$(BUILD)/objects/shim/preload/entry/generated/%.o: GENERATED_FLAGS := -O1 -g0
 
-$(BUILD)/objects/shim/frameworks/cupy.o: shim/frameworks/cupy_allocator.py
+$(BUILD)/objects/shim/preload/frameworks/cupy.o: shim/preload/frameworks/cupy_allocator.py
 
 $(BUILD)/objects/%.o: %.c | $(STAGED)
 	@mkdir -p $(@D)

@@ -41,7 +41,9 @@ def _rows(table: str, macro: str) -> list[list[str]]:
 
 
 def rules() -> list[Rule]:
-    rows = _rows("rules/rules.def", "CG_RULE(n, id, family, level, text) id|family|#level|text;")
+    rows = _rows(
+        "preload/rules/rules.def", "CG_RULE(n, id, family, level, text) id|family|#level|text;"
+    )
     return [Rule(id_, family, level[3:].lower(), text) for id_, family, level, text in rows]
 
 

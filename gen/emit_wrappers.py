@@ -1,4 +1,4 @@
-"""One line per wrapper, for the macros of shim/entry/wrapper.h, and the linker's version script."""
+"""One line per wrapper, for the macros of shim/preload/entry/wrapper.h, and the linker's version script."""
 
 from gen.annotations import Annotations, FunctionNotes
 from gen.emit_headers import declare
@@ -54,23 +54,26 @@ def emit_wrappers(
     files = {}
     for library in LIBRARIES:
         newest = next(other for other in LIBRARIES if other.api is library.api)
-        lines = [f'#include "api/generated/{library.api.header}.h"', '#include "entry/wrapper.h"']
+        lines = [
+            f'#include "api/generated/{library.api.header}.h"',
+            '#include "preload/entry/wrapper.h"',
+        ]
         for index, entry in enumerate(entries):
             if entry.library is library:
                 function_notes = notes.functions.get(entry.name, FunctionNotes())
                 lines.append(_wrapper_line(index, entry, models[newest.name], function_notes))
                 if not entry.by_lookup:
                     lines.append(f'CG_EXPORT({entry.wrapper}, "{entry.name}@{_node(library)}")')
-        files[f"shim/entry/generated/{library.name}.c"] = "\n".join(lines) + "\n"
+        files[f"shim/preload/entry/generated/{library.name}.c"] = "\n".join(lines) + "\n"
 
-    table = ['#include "entry/wrapper.h"']
+    table = ['#include "preload/entry/wrapper.h"']
     table += [f"void {entry.wrapper}(void);" for entry in entries]
     table.append("void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {")
     table += [f"    {entry.wrapper}," for entry in entries]
-    files["shim/entry/generated/wrappers.c"] = "\n".join([*table, "};"]) + "\n"
+    files["shim/preload/entry/generated/wrappers.c"] = "\n".join([*table, "};"]) + "\n"
 
     # No catch-all `local`: dlsym and dlclose stay unversioned, to match any of glibc's versions.
     nodes = [f"{_node(library)} {{ }};" for library in LIBRARIES]
     nodes[0] = f"{_DRIVER_NODE} {{ local: cg_*; __start_*; __stop_*; }};"
-    files["shim/entry/generated/exports.map"] = "\n".join(nodes) + "\n"
+    files["shim/preload/entry/generated/exports.map"] = "\n".join(nodes) + "\n"
     return files

@@ -1,4 +1,4 @@
-"""Measures CPython's structures from its headers, for shim/stack/generated/python_layouts.h.
+"""Measures CPython's structures from its headers, for shim/preload/stack/generated/python_layouts.h.
 
 Run `python -m gen.python_layouts` after scripts/fetch-pythons.sh. From 3.13 an interpreter
 publishes most offsets in _Py_DebugOffsets, so for those the output also says where to read them.
@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-OUTPUT = ROOT / "shim/stack/generated/python_layouts.h"
+OUTPUT = ROOT / "shim/preload/stack/generated/python_layouts.h"
 VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t"]
 
 PROLOGUE = """\
@@ -174,7 +174,7 @@ def render(pythons: Path) -> str:
         "#ifndef CG_STACK_GENERATED_PYTHON_LAYOUTS_H",
         "#define CG_STACK_GENERATED_PYTHON_LAYOUTS_H",
         "",
-        '#include "stack/python_layout.h"',
+        '#include "preload/stack/python_layout.h"',
         "",
         "static const struct cg_python_layout python_layouts[] = {",
         *(line for version in VERSIONS for line in render_version(pythons, version)),

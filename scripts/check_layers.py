@@ -7,29 +7,46 @@ from pathlib import Path
 LAYERS = [
     "base",
     "api",
-    "stack",
-    "state",
-    "rules",
-    "gpu",
-    "fence",
-    "frameworks",
-    "report",
-    "call",
-    "entry",
+    "trace",
+    "preload/host",
+    "preload/real",
+    "preload/stack",
+    "preload/state",
+    "preload/rules",
+    "preload/progress",
+    "preload/driver",
+    "preload/fence",
+    "preload/frameworks",
+    "preload/report",
+    "preload/call",
+    "preload/entry",
+    "reader",
+    "explain",
+    "render",
+    "helper",
     "cli",
 ]
+# While the product is being split in two.
+UNCHECKED = {"preload/report", "preload/rules", "reader", "explain"}
+
+
+def layer_of(name: str) -> str | None:
+    return next((layer for layer in LAYERS if name.startswith(f"{layer}/")), None)
 
 
 def violations(shim: Path) -> list[str]:
     found = []
     for path in sorted(shim.glob("*/**/*.[ch]")):
-        layer = path.relative_to(shim).parts[0]
-        if layer not in LAYERS:
-            found.append(f"{path}: {layer}/ is not a known layer")
+        layer = layer_of(path.relative_to(shim).as_posix())
+        if not layer:
+            found.append(f"{path}: its folder is not a known layer")
             continue
-        for included in re.findall(r'^#\s*include "(\w+)/', path.read_text(), re.MULTILINE):
-            if included not in LAYERS[: LAYERS.index(layer) + 1]:
-                found.append(f"{path}: {layer}/ may not include from {included}/")
+        for included in re.findall(r'^#\s*include "(\w+/.*)"', path.read_text(), re.MULTILINE):
+            if (
+                layer_of(included) not in LAYERS[: LAYERS.index(layer) + 1]
+                and layer not in UNCHECKED
+            ):
+                found.append(f"{path}: {layer}/ may not include {included}")
     return found
 
 

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/output.h"
-#include "cli/colour.h"
 #include "cli/usage.h"
-#include "rules/findings.h"
+#include "preload/rules/findings.h"
+#include "render/colour.h"
 
 static const struct rule {
     const char *id;
@@ -16,7 +16,7 @@ static const struct rule {
     const char *text;
 } rules[] = {
 #define CG_RULE(name, id, family, severity, text) {id, family, severity, text},
-#include "rules/rules.def"
+#include "preload/rules/rules.def"
 #undef CG_RULE
 };
 

@@ -1,4 +1,4 @@
-/* `cudaguard rules`: the catalogue in rules/rules.def. */
+/* `cudaguard rules`: the catalogue in preload/rules/rules.def. */
 #ifndef CG_CLI_RULES_H
 #define CG_CLI_RULES_H
 

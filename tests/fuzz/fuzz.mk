@@ -5,11 +5,11 @@ fuzzer_objects = $(call sanitized_objects,asan,tests/fuzz/fuzz.c $(1))
 
 $(BUILD)/asan/fuzz-settings: $(call fuzzer_objects,tests/fuzz/settings.c $(SHARED_SOURCES))
 $(BUILD)/asan/fuzz-trace: FUZZER_FLAGS := -Wl,--wrap=stat,--wrap=realpath
-$(BUILD)/asan/fuzz-trace: $(call fuzzer_objects,tests/fuzz/trace.c $(SHARED_SOURCES) \
-	$(wildcard shim/cli/show/*.c) $(filter-out shim/cli/main.c shim/cli/rules.c,$(wildcard shim/cli/*.c)))
+$(BUILD)/asan/fuzz-trace: $(call fuzzer_objects,tests/fuzz/trace.c $(OUTSIDE_SOURCES) \
+	$(wildcard shim/cli/show/*.c) shim/cli/home.c shim/cli/usage.c)
 $(BUILD)/asan/fuzz-descriptors: FUZZER_FLAGS := -Wl,--wrap=cg_stack_capture,--wrap=cg_report_findings
 $(BUILD)/asan/fuzz-descriptors: $(FAKE_OUT)/libcuda.so.1 $(call fuzzer_objects,tests/fuzz/descriptors.c \
-	tests/fuzz/script.c $(filter-out shim/entry/% shim/base/allocator.c,$(SOURCES)))
+	tests/fuzz/script.c $(filter-out shim/preload/entry/% shim/preload/host/allocator.c,$(SOURCES)))
 
 $(BUILD)/asan/fuzz-%:
 	@$(CLANG) -fsanitize=address,undefined,fuzzer $(FUZZER_FLAGS) -o $@ $^ -pthread -ldl

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "api/driver.h"
-#include "api/target.h"
 #include "base/map.h"
-#include "call/call.h"
 #include "fuzz/fuzz.h"
-#include "report/call_json.h"
+#include "preload/call/call.h"
+#include "preload/real/driver.h"
+#include "preload/real/target.h"
+#include "preload/report/call_json.h"
 
 #define MOST_ARGS 40
 /* More than the shim ever copies of one argument, or reads of one that the library accepted. */

@@ -1,4 +1,5 @@
 /* The trace reader, through to each of the reports of `cudaguard show`. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <getopt.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 #include "cli/show/show.h"
 #include "cli/usage.h"
 #include "fuzz/fuzz.h"
-#include "report/json.h"
+#include "trace/json.h"
 
 #define MOST_NODES 20000
 
@@ -40,7 +41,7 @@ char *__wrap_realpath(const char *path, char *resolved)
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
-    cg_json_start();
+    cg_json_start(dlopen(CG_JSON_LIBRARY, RTLD_NOW), dlsym);
     REQUIRE(cg_json_is_available());
     for (size_t i = 0; i < CG_COUNT(files); i++) {
         files[i] = memfd_create("trace", 0);

@@ -80,7 +80,7 @@ def test_generated_sources_are_current():
 def test_drift_is_reported_and_not_repaired(tmp_path):
     for folder in ("gen", "shim"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    edited = tmp_path / "shim/entry/generated/cudnn9.c"
+    edited = tmp_path / "shim/preload/entry/generated/cudnn9.c"
     edited.write_text("edited")
     result = check(tmp_path)
     assert result.returncode == 1 and "cudnn9.c is stale" in result.stdout

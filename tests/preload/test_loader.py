@@ -13,8 +13,12 @@ from support.programs import FAKES, run_python
 from support.traces import succeeded
 
 DLSYM_SOURCES = [
-    *(ROOT / "shim" / name for name in ("entry/dlsym.c", "api/target.c", "api/function.c")),
-    *(ROOT / f"shim/base/{name}.c" for name in ("loader", "loaded", "options", "output", "text")),
+    *(
+        ROOT / "shim" / name
+        for name in ("preload/entry/dlsym.c", "preload/real/target.c", "api/function.c")
+    ),
+    ROOT / "shim/preload/host/loader.c",
+    *(ROOT / f"shim/base/{name}.c" for name in ("loaded", "options", "output", "text")),
 ]
 
 

@@ -27,7 +27,7 @@ def mapping():
     assert cu("cuMemMap", base, MIB2, 0, physical, 0) == 0
     return base
 """
-LAYERS = ("base", "stack", "report")
+LAYERS = ("base", "trace", "explain")
 INFO = "at::cuda::detail::TensorInfo<float, unsigned int>"
 SELECT = f"indexSelectSmallIndex<@>({INFO}, {INFO}, {INFO}, int, int, unsigned int, long)"
 GATHER = "vectorized_gather_kernel<@>(char*, char*, long*, int, long, long, long, long, bool)"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "rules/blas_footprint.h"
+#include "preload/rules/blas_footprint.h"
 
 #define ROUNDS 100000
 #define ARENA 4096

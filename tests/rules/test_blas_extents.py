@@ -66,7 +66,10 @@ def test_every_routine_and_argument_is_annotated(version):
 
 
 def test_spans_and_overlaps_match_a_walk(tmp_path):
-    sources = [Path(__file__).with_name("blas_footprint_walk.c"), "shim/rules/blas_footprint.c"]
+    sources = [
+        Path(__file__).with_name("blas_footprint_walk.c"),
+        "shim/preload/rules/blas_footprint.c",
+    ]
     flags = ["-O1", "-D_GNU_SOURCE", "-Ishim", "-fsanitize=undefined", "-fno-sanitize-recover"]
     subprocess.run(["cc", *flags, *sources, "-o", tmp_path / "walk"], cwd=ROOT, check=True)
     result = subprocess.run([tmp_path / "walk"], capture_output=True, text=True)

@@ -1,4 +1,4 @@
-"""Builds shim/stack into a probe library, so these tests need nothing else of the shim."""
+"""Builds shim/preload/stack into a probe library, so these tests need nothing else of the shim."""
 
 import os
 import signal
@@ -15,7 +15,8 @@ FLAGS = [
     f"-I{ROOT}/build/deps/include",
 ]
 WRAPPED = "malloc calloc mmap dl_iterate_phdr cg_loader_open_private cg_loader_find"
-BASE = ("loaded.c", "loader.c", "lock.c", "peek.c", "process.c", "shortage.c", "text.c")
+BASE = ("base/loaded.c", "base/shortage.c", "base/text.c", "explain/signature.c")
+HOST = ("loader.c", "lock.c", "peek.c", "process.c")
 
 
 def compile_c(output, *arguments):
@@ -33,8 +34,9 @@ def probe(tmp_path_factory):
         folder / "libprobe.so",
         *("-shared", "-fvisibility=hidden", "-Wl,-z,defs"),
         *(f"-Wl,--wrap={name}" for name in WRAPPED.split()),
-        *(ROOT / "shim/base" / name for name in BASE),
-        *sorted((ROOT / "shim/stack").glob("*.c")),
+        *(ROOT / "shim" / name for name in BASE),
+        *(ROOT / "shim/preload/host" / name for name in HOST),
+        *sorted((ROOT / "shim/preload/stack").glob("*.c")),
         HERE / "probe.c",
     )
 

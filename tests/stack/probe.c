@@ -10,9 +10,9 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
-#include "base/process.h"
 #include "base/util.h"
-#include "stack/demangle.h"
+#include "preload/host/process.h"
+#include "preload/stack/demangle.h"
 
 static atomic_uint slow_calls;
 static int allocations_until_failure;

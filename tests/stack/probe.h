@@ -1,8 +1,9 @@
-/* Stands where the shim does: shim/stack in a shared library, with entry points for the tests. */
+/* Stands where the shim does: shim/preload/stack in a shared library, with entry points for the
+ * tests. */
 #ifndef CG_TESTS_PROBE_H
 #define CG_TESTS_PROBE_H
 
-#include "stack/stack.h"
+#include "preload/stack/stack.h"
 
 #pragma GCC visibility push(default)
 
@@ -24,11 +25,12 @@ const char *probe_native_problem(void);
 const char *probe_python_problem(void);
 const char *probe_python_version(void);
 
-/* From now on, the nth allocation that shim/stack makes fails. False if the last such never came.
+/* From now on, the nth allocation that shim/preload/stack makes fails. False if the last such never
+ * came.
  */
 bool probe_fail_allocation(int nth);
 
-/* How often shim/stack has allocated memory or called the loader. */
+/* How often shim/preload/stack has allocated memory or called the loader. */
 unsigned probe_slow_calls(void);
 
 /* The best time for a capture of both stacks, in nanoseconds. */

@@ -9,7 +9,7 @@ SANITIZE_asan := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recov
 SANITIZE_tsan := -fsanitize=thread
 SANITIZED_FLAGS = $(CPPFLAGS) -Itests -DCG_SANITIZED -std=c11 -O1 -gline-tables-only -fno-omit-frame-pointer -fPIC
 # Generated code is most of the build time. And a sanitizer calls dlsym before it is ready to check.
-UNSANITIZED := $(wildcard shim/*/generated/*.c) shim/entry/dlsym.c shim/base/loader.c
+UNSANITIZED := $(wildcard shim/*/generated/*.c shim/*/*/generated/*.c) shim/preload/entry/dlsym.c shim/preload/host/loader.c
 # $(call sanitized_objects,SANITIZER,SOURCES)
 sanitized_objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(filter-out $(UNSANITIZED),$(2))) \
 	$(patsubst %.c,$(BUILD)/objects/%.o,$(filter $(UNSANITIZED),$(2)))

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "cli/colour.h"
+#include "render/colour.h"
 
 bool cg_doctor_row(enum cg_health health, const char *subject, const char *format, ...)
 {

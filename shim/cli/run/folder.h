@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-#include "report/run_log.h"
+#include "preload/report/run_log.h"
 
 struct cg_run_folder {
     char path[PATH_MAX];

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/output.h"
-#include "report/secrets.h"
+#include "trace/secrets.h"
 
 #define LONGEST_NAME 200
 

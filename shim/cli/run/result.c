@@ -6,7 +6,7 @@
 
 #include "base/options.h"
 #include "base/output.h"
-#include "cli/colour.h"
+#include "render/colour.h"
 
 #define MOST_LISTED_TRACES 8
 #define INCOMPLETE "some processes' logs in the temporary folder were lost, so faults may be missed"

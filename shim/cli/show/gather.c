@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 
 #include "base/output.h"
-#include "cli/show/overview.h"
-#include "cli/show/privacy.h"
-#include "cli/show/sections.h"
-#include "cli/show/sources.h"
-#include "cli/show/symbols.h"
-#include "cli/show/tidy.h"
-#include "cli/trace_reader.h"
+#include "explain/overview.h"
+#include "explain/sources.h"
+#include "explain/symbols.h"
+#include "reader/reader.h"
+#include "reader/tidy.h"
+#include "render/privacy.h"
+#include "render/sections.h"
 
 #define MOST_OTHER_VERDICTS 8
 #define MOST_JOBS 20

@@ -2,7 +2,7 @@
 #ifndef CG_CLI_SHOW_GATHER_H
 #define CG_CLI_SHOW_GATHER_H
 
-#include "cli/show/view.h"
+#include "render/view.h"
 
 struct cg_request {
     char **paths;

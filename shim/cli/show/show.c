@@ -9,8 +9,8 @@
 
 #include "base/output.h"
 #include "cli/show/gather.h"
-#include "cli/trace_reader.h"
 #include "cli/usage.h"
+#include "reader/reader.h"
 
 #define DEFAULT_CALLS 16
 #define DEFAULT_HTML_CALLS 1000

@@ -1,5 +1,5 @@
 /* Stands for the generated tables, so that the shim's dlsym can be built alone, and quickly. */
-#include "entry/wrapper.h"
+#include "preload/entry/wrapper.h"
 
 static int wrapper(void)
 {

@@ -1,0 +1,30 @@
+#include "explain/blamed.h"
+
+#include "explain/buffer_row.h"
+#include "explain/user_line.h"
+
+const cJSON *cg_library_call(const cJSON *call)
+{
+    const cJSON *origin = cg_capture_of(call);
+    const cJSON *outermost = cg_json_first(cg_json_get(origin ? origin : call, "enclosing"));
+
+    return cg_json_get(outermost, "buffers") ? outermost : NULL;
+}
+
+const cJSON *cg_telling_buffers(const cJSON *call)
+{
+    const cJSON *library = cg_library_call(call);
+
+    return cg_json_get(library && !cg_capture_of(call) ? library : call, "buffers");
+}
+
+bool cg_buffer_is_stray(const cJSON *buffer)
+{
+    if (cg_json_is(buffer, "memory", "freed"))
+        return true;
+    /* Structs hold stale addresses in their padding, and a library's scalars live on the host. */
+    if (cg_json_get(buffer, "field_offset"))
+        return false;
+    return cg_buffer_is_dangling(buffer) || cg_json_is(buffer, "memory", "unmapped") ||
+           (cg_json_is(buffer, "memory", "host") && !cg_json_text(buffer, "argument"));
+}

@@ -1,0 +1,16 @@
+/* Reading a blamed call in a trace: which of its parts speak of the fault. */
+#ifndef CG_EXPLAIN_BLAMED_H
+#define CG_EXPLAIN_BLAMED_H
+
+#include "trace/json.h"
+
+/* The cuDNN or cuBLAS call that made the launch, if one did. */
+const cJSON *cg_library_call(const cJSON *call);
+
+/* That call's buffers, whose names mean more to its caller; otherwise the launch's own. */
+const cJSON *cg_telling_buffers(const cJSON *call);
+
+/* Whether it leads to freed, unmapped or host memory, and is likely to have been used. */
+bool cg_buffer_is_stray(const cJSON *buffer);
+
+#endif

@@ -1,0 +1,131 @@
+#include "explain/buffer_row.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "explain/user_line.h"
+
+#define WORD_LIMIT 200
+
+static bool was_made_by(const cJSON *allocation, const char *module)
+{
+    CG_JSON_EACH (frame, cg_json_get(allocation, "native_stack"))
+        if (cg_json_text(frame, "module") && strstr(cg_json_text(frame, "module"), module))
+            return true;
+    return false;
+}
+
+bool cg_is_preallocated_pool(const cJSON *allocation)
+{
+    return was_made_by(allocation, "/xla_cuda_plugin");
+}
+
+bool cg_is_pool_segment(const cJSON *allocation)
+{
+    /* Those that PyTorch's other allocator takes from the driver's pool are one tensor each. */
+    return !cg_json_is(allocation, "kind", "stream-ordered") &&
+           (was_made_by(allocation, "/libc10_cuda") ||
+            was_made_by(allocation, "/cupy/cuda/memory.") || cg_is_preallocated_pool(allocation));
+}
+
+bool cg_buffer_is_dangling(const cJSON *buffer)
+{
+    return cg_json_is(buffer, "memory", "freed") ||
+           cg_json_get(cg_json_get(buffer, "block"), "dangling");
+}
+
+const cJSON *cg_buffer_owner(const cJSON *buffer)
+{
+    const cJSON *block = cg_json_get(buffer, "block");
+
+    return block ? block : cg_json_get(buffer, "allocation");
+}
+
+static void append_position(struct cg_page *page, const cJSON *buffer)
+{
+    const cJSON *block = cg_json_get(buffer, "block");
+    const cJSON *owner = cg_buffer_owner(buffer);
+    double size = cg_json_number(owner, "size", 0);
+    double left = cg_json_number(block ? block : buffer, "bytes_to_end", 0);
+
+    if (left == size) {
+        cg_text_printf(page->text, " starts");
+    } else {
+        cg_text_printf(page->text, " is ");
+        cg_text_size(page->text, CG_MIN(left, size - left));
+        cg_text_printf(page->text, left < size - left ? " from the end of" : " into");
+    }
+    cg_text_printf(page->text, block                          ? " a tensor's block of "
+                               : cg_is_pool_segment(owner)    ? " a pool segment of "
+                               : cg_json_get(owner, "fenced") ? " a fenced buffer of "
+                                                              : " a block of ");
+    /* An overrun by one element must not be lost in rounding. */
+    if (cg_json_get(owner, "fenced"))
+        cg_text_printf(page->text, "%.0f bytes", size);
+    else
+        cg_text_size(page->text, size);
+}
+
+static void append_allocation(struct cg_page *page, const cJSON *buffer, double device)
+{
+    const cJSON *block = cg_json_get(buffer, "block");
+    const cJSON *owner = cg_buffer_owner(buffer);
+    double home = cg_json_number(owner, "device", -1);
+
+    append_position(page, buffer);
+    if (cg_buffer_is_dangling(buffer)) {
+        const cJSON *freed = cg_json_get(owner, "freed");
+
+        cg_text_printf(page->text, " that was freed");
+        cg_page_where(page, " at ",
+                      freed ? freed : cg_json_get(cg_json_get(buffer, "allocation"), "freed"));
+    } else if (!cg_json_is(buffer, "memory", "device")) {
+        cg_text_printf(page->text, ", ");
+        cg_page_text(page, buffer, "memory");
+    } else if (home >= 0 && device >= 0 && home != device) {
+        cg_text_printf(page->text, " on GPU %.0f, not this one", home);
+    }
+    if (block || !cg_is_pool_segment(owner))
+        cg_page_where(page, ", allocated at ", owner);
+    if (cg_json_get(block, "dangling"))
+        cg_page_where(page, ", next given to ", cg_json_get(block, "heir"));
+}
+
+static const char *without_prefix(const char *attribute)
+{
+    static const char *const prefixes[] = {"CUDNN_ATTR_VARIANT_PACK_", "CUBLASLT_MATMUL_DESC_"};
+
+    for (size_t i = 0; i < CG_COUNT(prefixes); i++)
+        if (strncmp(attribute, prefixes[i], strlen(prefixes[i])) == 0)
+            return attribute + strlen(prefixes[i]);
+    return attribute;
+}
+
+void cg_page_buffer(struct cg_page *page, const cJSON *buffer, double device)
+{
+    const cJSON *argument = cg_json_get(buffer, "argument");
+    const char *field = cg_json_text(buffer, "field_offset");
+    char label[32] = "argument";
+
+    if (argument && !argument->valuestring)
+        snprintf(label, sizeof label, "argument %.0f", argument->valuedouble);
+    cg_page_row(page, label);
+    if (argument && argument->valuestring) {
+        cg_text_printable(page->text, without_prefix(argument->valuestring), WORD_LIMIT);
+        cg_text_printf(page->text, ": ");
+    } else if (field) {
+        cg_text_printf(page->text, "at byte %lu: ", strtoul(field, NULL, 16));
+    }
+    cg_page_text(page, buffer, "address");
+    if (cg_json_get(buffer, "allocation"))
+        append_allocation(page, buffer, device);
+    else if (cg_json_is(buffer, "memory", "null"))
+        cg_text_printf(page->text, " is a null pointer");
+    else if (cg_json_is(buffer, "memory", "host"))
+        cg_text_printf(page->text, " is ordinary host memory");
+    else if (cg_json_is(buffer, "memory", "unmapped"))
+        cg_text_printf(page->text, " is not mapped: nothing in this process is there");
+    else
+        cg_text_printf(page->text, " is in no allocation that cudaguard saw");
+}

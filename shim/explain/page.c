@@ -1,0 +1,196 @@
+#include "explain/page.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "explain/signature.h"
+#include "explain/user_line.h"
+
+#define LABEL_WIDTH 11
+#define PROSE_WIDTH 100
+#define KERNEL_LIMIT 120
+#define WORD_LIMIT 200
+#define MOST_SCALARS 8
+
+void cg_page_row(struct cg_page *page, const char *label)
+{
+    cg_text_printf(page->text, "\n  %-*s ", LABEL_WIDTH, label);
+    page->rows++;
+}
+
+static const char *break_in(const char *line)
+{
+    const char *space = memrchr(line, ' ', PROSE_WIDTH);
+
+    return space ? space : strchr(line, ' ');
+}
+
+void cg_page_prose(struct cg_page *page, const char *label, const char *prose)
+{
+    struct cg_text clean = {0};
+
+    cg_text_printable(&clean, prose, SIZE_MAX);
+    for (const char *at = cg_text_string(&clean); *at; label = "") {
+        const char *space = strlen(at) > PROSE_WIDTH ? break_in(at) : NULL;
+        size_t length = space ? (size_t)(space - at) : strlen(at);
+
+        cg_page_row(page, label);
+        cg_text_append(page->text, at, length);
+        at += length + (space != NULL);
+    }
+    cg_text_free(&clean);
+}
+
+/* `node` is the backward node that did the work, or NULL. */
+static void add_frame(struct cg_page *page, const char *label, const cJSON *frame, const char *node)
+{
+    if (!frame)
+        return;
+    cg_page_row(page, label);
+    cg_frame_describe(page->text, frame, page->folder);
+    if (node) {
+        cg_text_printf(page->text, ", by ");
+        cg_signature_short(page->text, strcmp(node, "PyNode") ? node : "a Python Function",
+                           KERNEL_LIMIT);
+    }
+    cg_frame_quote(page->text, frame);
+    if (!cg_json_get(frame, "file"))
+        cg_text_printf(page->text, " (build with -g to see the line)");
+}
+
+static void add_own_place(struct cg_page *page, const char *label, const cJSON *holder)
+{
+    const char *node = cg_json_text(cg_json_get(holder, "backward"), "node");
+    const char *function = node ? node : cg_json_text(cg_backward_frame(holder), "function");
+
+    if (!function || cg_user_python_frame(holder)) {
+        add_frame(page, label, cg_user_frame(holder), node);
+        return;
+    }
+    cg_page_row(page, label);
+    cg_signature_short(page->text, function, KERNEL_LIMIT);
+    cg_text_printf(page->text, ", in the backward pass, which has no Python line");
+}
+
+void cg_page_place(struct cg_page *page, const char *label, const cJSON *holder)
+{
+    const cJSON *backward = cg_json_get(holder, "backward");
+    const cJSON *caller = cg_user_python_frame(backward);
+
+    add_frame(page, "backward of", cg_user_python_frame(cg_forward_of(holder)), NULL);
+    if (caller && !cg_backward_has_own_line(holder)) {
+        add_frame(page, label, caller, cg_json_text(backward, "node"));
+        return;
+    }
+    add_own_place(page, label, holder);
+    add_frame(page, "called from", caller, NULL);
+}
+
+void cg_page_place_briefly(struct cg_page *page, const char *label, const cJSON *holder)
+{
+    const char *node = cg_json_text(cg_json_get(holder, "backward"), "node");
+    const cJSON *frame = cg_telling_frame(holder);
+
+    if (cg_is_told_by_forward(holder))
+        add_frame(page, "backward of", frame, NULL);
+    else if (frame != cg_user_frame(holder))
+        add_frame(page, label, frame, node);
+    else
+        add_own_place(page, label, holder);
+}
+
+void cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder)
+{
+    const cJSON *frame = cg_telling_frame(holder);
+
+    if (!frame)
+        return;
+    cg_text_printf(page->text, "%s%s", lead,
+                   cg_is_told_by_forward(holder) || cg_json_get(holder, "in_backward")
+                       ? "the backward of "
+                       : "");
+    cg_frame_describe(page->text, frame, page->folder);
+}
+
+static void append_item(struct cg_page *page, const cJSON *item)
+{
+    if (item && item->valuestring)
+        cg_text_printable(page->text, item->valuestring, WORD_LIMIT);
+    else if (item)
+        cg_text_printf(page->text, "%.0f", item->valuedouble);
+}
+
+void cg_page_text(struct cg_page *page, const cJSON *object, const char *key)
+{
+    append_item(page, cg_json_get(object, key));
+}
+
+void cg_page_outermost(struct cg_page *page, const cJSON *call)
+{
+    const cJSON *outermost = cg_json_first(cg_json_get(call, "inside"));
+
+    append_item(page, outermost ? outermost : cg_json_get(call, "api"));
+}
+
+static void append_shape(struct cg_page *page, const cJSON *shape)
+{
+    for (const cJSON *size = cg_json_first(shape); size; size = size->next)
+        cg_text_printf(page->text, "%s%.0f%s", size == shape->child ? "(" : ",", size->valuedouble,
+                       size->next ? "" : ")");
+}
+
+void cg_page_work(struct cg_page *page, const cJSON *call)
+{
+    const cJSON *kernel = cg_json_get(call, "kernel");
+    const char *name = cg_json_text(kernel, "name");
+
+    if (!kernel) {
+        if (cg_json_get(call, "node_type")) {
+            cg_page_text(page, call, "node_type");
+            cg_text_printf(page->text, " in ");
+        }
+        cg_page_outermost(page, call);
+        return;
+    }
+    cg_text_printf(page->text, "kernel ");
+    cg_signature_short(page->text, name ? name : "(unnamed)", KERNEL_LIMIT);
+    if (cg_json_get(kernel, "grid")) {
+        cg_text_printf(page->text, "<<<");
+        append_shape(page, cg_json_get(kernel, "grid"));
+        cg_text_printf(page->text, ",");
+        append_shape(page, cg_json_get(kernel, "block"));
+        cg_text_printf(page->text, ">>>");
+    }
+}
+
+static bool is_buffer(const cJSON *call, double index)
+{
+    for (const cJSON *buffer = cg_json_first(cg_json_get(call, "buffers")); buffer;
+         buffer = buffer->next)
+        if (cg_json_number(buffer, "argument", -1) == index)
+            return true;
+    return false;
+}
+
+void cg_page_scalars(struct cg_page *page, const cJSON *call)
+{
+    int shown = 0;
+
+    for (const cJSON *param = cg_json_first(cg_json_get(cg_json_get(call, "kernel"), "params"));
+         param && shown < MOST_SCALARS; param = param->next) {
+        const cJSON *value = cg_json_get(param, "value");
+        double index = cg_json_number(param, "index", -1);
+
+        /* An empty functor takes one byte, which holds nothing. */
+        if (!value || is_buffer(call, index) || cg_json_number(param, "size", 0) < 4)
+            continue;
+        if (!shown++)
+            cg_page_row(page, "values");
+        cg_text_printf(page->text, shown > 1 ? ", %.0f: " : "argument %.0f: ", index);
+        if (value->valuestring)
+            append_item(page, value);
+        else
+            cg_text_printf(page->text, "%.15g", value->valuedouble);
+    }
+}

@@ -1,0 +1,42 @@
+/* Lays a verdict out as labelled rows, and describes the things that rows speak of. */
+#ifndef CG_EXPLAIN_PAGE_H
+#define CG_EXPLAIN_PAGE_H
+
+#include "base/text.h"
+#include "trace/json.h"
+
+struct cg_page {
+    struct cg_text *text;
+    const char *folder; /* paths under it are shown relative */
+    int rows;
+};
+
+/* Starts a new line. The caller appends the rest to `text`. */
+void cg_page_row(struct cg_page *page, const char *label);
+
+/* A row of prose, wrapped. */
+void cg_page_prose(struct cg_page *page, const char *label, const char *prose);
+
+/*
+ * A row with the user's line in `holder`'s stacks, and its source; none if there is no stack.
+ * Backward work also gets rows for its forward line and for the call of backward().
+ */
+void cg_page_place(struct cg_page *page, const char *label, const cJSON *holder);
+
+/* The most telling of those rows alone. */
+void cg_page_place_briefly(struct cg_page *page, const char *label, const cJSON *holder);
+
+/* Appends `lead` and the user's line, if there is one. */
+void cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder);
+
+/* Appends a member's text, made printable. */
+void cg_page_text(struct cg_page *page, const cJSON *object, const char *key);
+
+/* Appends the kernel with its shape, or else the function that the program itself called. */
+void cg_page_work(struct cg_page *page, const cJSON *call);
+void cg_page_outermost(struct cg_page *page, const cJSON *call);
+
+/* A row with those of a kernel's parameters that are plain numbers, if there are any. */
+void cg_page_scalars(struct cg_page *page, const cJSON *call);
+
+#endif

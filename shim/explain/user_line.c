@@ -1,0 +1,245 @@
+#include "explain/user_line.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/loaded.h"
+#include "explain/signature.h"
+
+#define PATH_LIMIT 300
+#define NAME_LIMIT 80
+#define SOURCE_LIMIT 100
+#define LARGEST_SOURCE (64 << 20)
+
+static bool is_users_python(const char *file)
+{
+    static const char *const installed[] = {
+        "/site-packages/", "/dist-packages/", "/lib/python3",     "/lib64/python3",
+        "<frozen ",        "<eval_with_key>", "/torchinductor_",  "/torch_compile_cache/",
+        "/torch/nn/",      "/torch/_",        "/triton/runtime/", "/triton/backends/",
+    };
+
+    return file && !CG_CONTAINS_ANY(file, installed);
+}
+
+const cJSON *cg_user_python_frame(const cJSON *holder)
+{
+    const cJSON *innermost = cg_json_first(cg_json_get(holder, "python_stack"));
+    const cJSON *frame = innermost;
+
+    while (frame && !is_users_python(cg_json_text(frame, "file")))
+        frame = frame->next;
+    return frame ? frame : innermost;
+}
+
+/* The runtime's own functions, where it is linked into the user's module. */
+static bool is_runtime_function(const char *name)
+{
+    static const char *const marks[] = {"cudart::", "libcudart_static", "__device_stub",
+                                        "thrust::", "cub::"};
+    static const char *const entries[] = {
+        "cudaLaunch", "cudaMem",   "cudaMalloc", "cudaFree",         "cudaGraph", "cudaStream",
+        "cudaDevice", "cudaEvent", "cudaHost",   "cudaGetLastError", "cudaPeek",  "__cuda"};
+    const char *bare = strncmp(name, "cudaError ", 10) ? name : name + 10;
+
+    for (size_t i = 0; i < CG_COUNT(entries); i++)
+        if (strncmp(bare, entries[i], strlen(entries[i])) == 0)
+            return true;
+    return CG_CONTAINS_ANY(name, marks);
+}
+
+static bool is_users_native(const cJSON *frame)
+{
+    static const char *const modules[] = {
+        "/libc.so",   "/libstdc++", "/libpthread", "/libffi",         "/libtorch", "/libc10",
+        "/libpython", "/ld-linux",  "/cupy/",      "/cupy_backends/", "/jaxlib/"};
+    static const char *const files[] = {"/tmpxft_",        ".stub.c",       "/include/crt/",
+                                        "/cuda_runtime.h", "/include/c++/", "/cccl/",
+                                        "/thrust/",        "/cub/"};
+    const char *module = cg_json_text(frame, "module");
+    const char *function = cg_json_text(frame, "function");
+
+    if (!module || cg_is_cuda_library(module) || CG_CONTAINS_ANY(module, modules) ||
+        CG_CONTAINS_ANY(cg_json_text(frame, "file"), files))
+        return false;
+    return !function || !is_runtime_function(function);
+}
+
+bool cg_frame_is_users(const cJSON *frame)
+{
+    return cg_json_get(frame, "offset") ? is_users_native(frame)
+                                        : is_users_python(cg_json_text(frame, "file"));
+}
+
+/* nvcc gives each kernel a host function of the same name, which calls a stub that embeds it. */
+static bool is_host_twin(const char *function, const char *stub)
+{
+    struct cg_text name = {0};
+
+    if (!function || !stub)
+        return false;
+    cg_signature_short(&name, function, SIZE_MAX);
+    if (name.length)
+        name.data[strcspn(name.data, "<")] = '\0';
+
+    const char *scope = strrchr(cg_text_string(&name), ':');
+    const char *bare = scope ? scope + 1 : cg_text_string(&name);
+    const char *inside = *bare ? strstr(stub + strlen("_device_stub"), bare) : NULL;
+    bool is_twin = inside && (isdigit((unsigned char)inside[-1]) || inside[-1] == '_');
+    cg_text_free(&name);
+    return is_twin;
+}
+
+const cJSON *cg_user_native_frame(const cJSON *holder)
+{
+    const char *kernel = cg_json_text(cg_json_get(holder, "kernel"), "name");
+    const char *stub = NULL;
+    const cJSON *found = NULL;
+
+    for (const cJSON *frame = cg_json_first(cg_json_get(holder, "native_stack")); frame;
+         frame = frame->next) {
+        const char *function = cg_json_text(frame, "function");
+
+        /* A static runtime's inner frames have no names to go by; the user's follow its entry. */
+        if (function && is_runtime_function(function) && !cg_json_text(found, "function"))
+            found = NULL;
+        if (function && strstr(function, "__device_stub"))
+            stub = strstr(function, "__device_stub") + 1;
+        else if (!found && is_users_native(frame) && !is_host_twin(function, stub) &&
+                 !(function && kernel && strcmp(function, kernel) == 0))
+            found = frame;
+    }
+    return found;
+}
+
+const cJSON *cg_user_frame(const cJSON *holder)
+{
+    const cJSON *frame = cg_user_python_frame(holder);
+
+    return frame ? frame : cg_user_native_frame(holder);
+}
+
+const cJSON *cg_backward_frame(const cJSON *holder)
+{
+    static const char *const marks[] = {"Backward0::apply", "Backward1::apply", "Backward::apply",
+                                        "AccumulateGrad::apply"};
+    const cJSON *frame = cg_json_first(cg_json_get(holder, "native_stack"));
+
+    while (frame && !CG_CONTAINS_ANY(cg_json_text(frame, "function"), marks))
+        frame = frame->next;
+    return frame;
+}
+
+const cJSON *cg_capture_of(const cJSON *call)
+{
+    return cg_forward_of(call) ? NULL : cg_json_get(call, "origin");
+}
+
+const cJSON *cg_forward_of(const cJSON *holder)
+{
+    const cJSON *origin = cg_json_get(holder, "origin");
+
+    return cg_json_is(origin, "kind", "forward") ? origin : NULL;
+}
+
+bool cg_backward_has_own_line(const cJSON *holder)
+{
+    const cJSON *own = cg_user_python_frame(holder);
+    const cJSON *caller = cg_user_python_frame(cg_json_get(holder, "backward"));
+    const char *file = cg_json_text(own, "file");
+
+    /* A pass may run on the thread that started it, under that thread's frames. */
+    return is_users_python(file) &&
+           !(cg_json_is(caller, "file", file) &&
+             cg_json_number(caller, "line", 0) == cg_json_number(own, "line", 0));
+}
+
+const cJSON *cg_telling_frame(const cJSON *holder)
+{
+    const cJSON *frame = cg_user_python_frame(cg_forward_of(holder));
+
+    if (!frame)
+        frame = cg_user_python_frame(cg_json_get(holder, "backward"));
+    return frame && !cg_backward_has_own_line(holder) ? frame : cg_user_frame(holder);
+}
+
+bool cg_is_told_by_forward(const cJSON *holder)
+{
+    const cJSON *forward = cg_user_python_frame(cg_forward_of(holder));
+
+    return forward && forward == cg_telling_frame(holder);
+}
+
+static const char *relative_to(const char *path, const char *folder)
+{
+    size_t length = folder ? strlen(folder) : 0;
+
+    return length > 1 && strncmp(path, folder, length) == 0 && path[length] == '/'
+               ? path + length + 1
+               : path;
+}
+
+void cg_frame_describe(struct cg_text *text, const cJSON *frame, const char *folder)
+{
+    const char *file = cg_json_text(frame, "file");
+    const char *module = cg_json_text(frame, "module");
+    const char *offset = cg_json_text(frame, "offset");
+    const char *function = cg_json_text(frame, "function");
+
+    if (file) {
+        cg_text_printable(text, relative_to(file, folder), PATH_LIMIT);
+        cg_text_printf(text, ":%.0f", cg_json_number(frame, "line", 0));
+    } else {
+        cg_text_printable(text, module ? cg_file_name(module) : "generated code", PATH_LIMIT);
+        cg_text_printf(text, "+");
+        cg_text_printable(text, offset ? offset : "?", NAME_LIMIT);
+    }
+    if (function) {
+        cg_text_printf(text, " in ");
+        cg_signature_short(text, function, NAME_LIMIT);
+    }
+}
+
+void cg_source_line_read(struct cg_text *text, const char *path, double number)
+{
+    struct stat status;
+
+    /* Reading a pipe or a terminal would block, or take the program's input. */
+    if (!path || number < 1 || number > LARGEST_SOURCE || stat(path, &status) != 0 ||
+        !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE)
+        return;
+
+    FILE *file = fopen(path, "re");
+    long wanted = (long)number;
+    char *line = NULL;
+    size_t capacity = 0;
+    ssize_t length = 0;
+    while (file && wanted > 0 && (length = getline(&line, &capacity, file)) > 0)
+        wanted--;
+    while (length > 0 && isspace((unsigned char)line[length - 1]))
+        line[--length] = '\0';
+    if (length > 0)
+        cg_text_printf(text, "%s", line + strspn(line, " \t"));
+    free(line);
+    if (file)
+        fclose(file);
+}
+
+void cg_frame_quote(struct cg_text *text, const cJSON *frame)
+{
+    const char *source = cg_json_text(frame, "source");
+    struct cg_text line = {0};
+
+    if (!source) {
+        cg_source_line_read(&line, cg_json_text(frame, "file"), cg_json_number(frame, "line", 0));
+        source = cg_text_string(&line);
+    }
+    if (*source) {
+        cg_text_printf(text, ":  ");
+        cg_text_printable(text, source, SOURCE_LIMIT);
+    }
+    cg_text_free(&line);
+}

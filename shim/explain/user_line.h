@@ -1,0 +1,46 @@
+/* Tells the user's own frames from those of frameworks, libraries and generated code. */
+#ifndef CG_EXPLAIN_USER_LINE_H
+#define CG_EXPLAIN_USER_LINE_H
+
+#include "base/text.h"
+#include "trace/json.h"
+
+bool cg_frame_is_users(const cJSON *frame);
+
+/* `holder` is anything in a trace that has stacks. These return NULL if there is no such frame. */
+
+/* The innermost Python frame that is the user's; failing that, the innermost of all. */
+const cJSON *cg_user_python_frame(const cJSON *holder);
+
+/* The innermost native frame that is not CUDA's, the system's or nvcc's launch stub. */
+const cJSON *cg_user_native_frame(const cJSON *holder);
+
+/* The Python one if there is one, else the native one. */
+const cJSON *cg_user_frame(const cJSON *holder);
+
+/* The frame of the PyTorch backward function that is running. */
+const cJSON *cg_backward_frame(const cJSON *holder);
+
+/* Where a graph's node was captured, if the call is a replay. */
+const cJSON *cg_capture_of(const cJSON *call);
+
+/* The forward operation, if `holder` is work of a backward pass and that is known. */
+const cJSON *cg_forward_of(const cJSON *holder);
+
+/* Whether backward work has a line besides backward(): that of a custom Function or a hook. */
+bool cg_backward_has_own_line(const cJSON *holder);
+
+/* The one line that best tells `holder` from other work: its own, its forward's or backward()'s. */
+const cJSON *cg_telling_frame(const cJSON *holder);
+bool cg_is_told_by_forward(const cJSON *holder);
+
+/* Appends "model.py:88 in forward", with paths under `folder` made relative to it. */
+void cg_frame_describe(struct cg_text *text, const cJSON *frame, const char *folder);
+
+/* Appends a line of a file, unindented but otherwise raw, if it can be read. */
+void cg_source_line_read(struct cg_text *text, const char *path, double number);
+
+/* Appends ":  " and the frame's line of source: its `source` if it has one, else from its file. */
+void cg_frame_quote(struct cg_text *text, const cJSON *frame);
+
+#endif

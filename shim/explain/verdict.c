@@ -1,0 +1,331 @@
+#include "explain/verdict.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/loaded.h"
+#include "explain/blamed.h"
+#include "explain/buffer_row.h"
+#include "explain/meaning.h"
+#include "explain/page.h"
+#include "explain/user_line.h"
+
+#define MOST_CANDIDATES 3
+#define MOST_STUCK 5
+#define MOST_BUFFERS 4
+#define MOST_FINDINGS 2
+/* Rows that may be left out stop here, which keeps the whole at about 20 lines. */
+#define OPTIONAL_ROWS 13
+/* What a finding usually takes. Only the first may go past that row. */
+#define FINDING_ROWS 3
+#define PATH_LIMIT 1000
+
+static void add_header(struct cg_page *page, const cJSON *trace, double device)
+{
+    double rank = cg_json_number(cg_json_get(trace, "process"), "rank", -1);
+
+    if (device >= 0)
+        cg_text_printf(page->text, " on GPU %.0f", device);
+    if (rank >= 0)
+        cg_text_printf(page->text, ", rank %.0f", rank);
+}
+
+static void add_trace(struct cg_page *page, const char *whereabouts)
+{
+    if (whereabouts) {
+        cg_page_row(page, "trace");
+        cg_text_printable(page->text, whereabouts, PATH_LIMIT);
+    }
+    cg_text_printf(page->text, "\n");
+}
+
+/* Between the user's line and the kernel: the framework's function, the library, the source. */
+static void add_route(struct cg_page *page, const cJSON *call)
+{
+    const cJSON *holder = cg_capture_of(call) ? cg_capture_of(call) : call;
+    const cJSON *innermost = cg_json_first(cg_json_get(holder, "python_stack"));
+    const cJSON *native = cg_user_native_frame(holder);
+    const char *module = cg_json_text(cg_json_get(call, "kernel"), "module");
+    const char *separator = "";
+
+    if (!innermost && !cg_library_call(call) && !cg_json_get(holder, "backward"))
+        return;
+    cg_page_row(page, "through");
+    if (innermost && innermost != cg_user_python_frame(holder)) {
+        cg_page_text(page, innermost, "function");
+        cg_text_printf(page->text, "() in ");
+        cg_text_printable(
+            page->text,
+            cg_file_name(cg_json_text(innermost, "file") ? cg_json_text(innermost, "file") : ""),
+            PATH_LIMIT);
+        separator = ", then ";
+    }
+    cg_text_printf(page->text, "%s", separator);
+    cg_page_outermost(page, holder);
+    if (module) {
+        cg_text_printf(page->text, cg_library_call(call) ? " in " : " from ");
+        cg_text_printable(page->text, cg_file_name(module), PATH_LIMIT);
+    }
+    if (innermost && module && cg_json_get(native, "file") &&
+        cg_json_is(native, "module", module)) {
+        cg_text_printf(page->text, " at ");
+        cg_frame_describe(page->text, native, page->folder);
+    }
+}
+
+/* How much a buffer deserves a row: 2 if it is suspect, 0 if it is probably noise. */
+static int interest(const cJSON *buffer, double device)
+{
+    const cJSON *allocation = cg_json_get(buffer, "allocation");
+
+    if (cg_buffer_is_stray(buffer))
+        return 2;
+    if (allocation)
+        return device >= 0 && cg_json_number(allocation, "device", device) != device ? 2 : 1;
+    return cg_json_is(buffer, "memory", "host") ? 0 : 1;
+}
+
+static void add_buffers(struct cg_page *page, const cJSON *call)
+{
+    const cJSON *buffers = cg_telling_buffers(call);
+    double device = cg_json_number(call, "device", -1);
+    int shown = 0;
+
+    for (int wanted = 2; wanted >= 1; wanted--)
+        for (const cJSON *buffer = cg_json_first(buffers); buffer; buffer = buffer->next)
+            if (interest(buffer, device) == wanted && shown++ < MOST_BUFFERS)
+                cg_page_buffer(page, buffer, device);
+}
+
+static void add_exact(struct cg_page *page, const cJSON *call, const char *label)
+{
+    const cJSON *origin = cg_capture_of(call);
+
+    cg_page_place(page, origin ? "captured at" : "launched at", origin ? origin : call);
+    if (origin)
+        cg_page_place_briefly(page, "replayed at", call);
+    cg_page_row(page, label);
+    cg_page_work(page, call);
+    cg_text_printf(page->text, "  (exact)");
+    add_route(page, call);
+    add_buffers(page, call);
+    if (!cg_library_call(call))
+        cg_page_scalars(page, call);
+}
+
+static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_hang)
+{
+    const cJSON *calls = cg_json_get(culprit, "calls");
+    double count = cg_json_length(calls) + cg_json_number(culprit, "unlisted", 0);
+    int shown = 0;
+
+    for (const cJSON *call = cg_json_first(calls);
+         call && shown < (is_hang ? MOST_STUCK : MOST_CANDIDATES); call = call->next) {
+        const cJSON *origin = cg_capture_of(call);
+
+        cg_page_place_briefly(page, origin ? "captured at" : "launched at", origin ? origin : call);
+        shown++;
+        cg_page_row(page, !is_hang                       ? "candidate"
+                          : cg_json_get(call, "waiting") ? "waiting"
+                                                         : "stuck");
+        cg_page_work(page, call);
+        cg_text_printf(page->text, " on stream ");
+        cg_page_text(page, call, "stream");
+        if (!is_hang)
+            cg_text_printf(page->text, "  (%d of %.0f)", shown, count);
+    }
+    if (cg_capture_of(cg_json_first(calls)))
+        cg_page_place_briefly(page, "replayed at", cg_json_first(calls));
+    if (is_hang && count > shown) {
+        cg_page_row(page, "and");
+        cg_text_printf(page->text, "%.0f more in the trace", count - shown);
+    }
+}
+
+static void add_culprit(struct cg_page *page, const cJSON *culprit, bool is_hang)
+{
+    const cJSON *first = cg_json_first(cg_json_get(culprit, "calls"));
+    const char *note = cg_json_text(culprit, "note");
+
+    if (first && cg_json_is(culprit, "certainty", "exact"))
+        add_exact(page, first, is_hang ? "stuck" : "caused by");
+    else if (first)
+        add_candidates(page, culprit, is_hang);
+    else
+        cg_page_prose(page, "caused by", "unknown: no recorded work was running");
+    if (note)
+        cg_page_prose(page, "note", note);
+}
+
+static bool is_blamed(const cJSON *culprit, double seq)
+{
+    for (const cJSON *call = cg_json_first(cg_json_get(culprit, "calls")); call;
+         call = call->next) {
+        if (cg_json_number(call, "seq", -1) == seq)
+            return true;
+        for (const cJSON *outer = cg_json_first(cg_json_get(call, "enclosing")); outer;
+             outer = outer->next)
+            if (cg_json_number(outer, "seq", -1) == seq)
+                return true;
+    }
+    return false;
+}
+
+static void add_finding_row(struct cg_page *page, const cJSON *finding, const char *label)
+{
+    struct cg_text prose = {0};
+
+    cg_text_printf(&prose, "%s [%s]",
+                   cg_json_text(finding, "message") ? cg_json_text(finding, "message") : "",
+                   cg_json_text(finding, "rule") ? cg_json_text(finding, "rule") : "");
+    cg_page_prose(page, label, cg_text_string(&prose));
+    cg_text_free(&prose);
+}
+
+/* Those about the blamed calls, and those made on the occasion of the fault itself. */
+static void add_findings(struct cg_page *page, const cJSON *trace, const cJSON *event)
+{
+    const cJSON *culprit = cg_json_get(event, "culprit");
+    double noticer =
+        cg_json_number(cg_json_get(cg_json_get(event, "error"), "noticed_by"), "seq", -2);
+    int shown = 0;
+    int others = 0;
+
+    for (const cJSON *finding = cg_json_first(cg_json_get(trace, "findings")); finding;
+         finding = finding->next) {
+        double first = cg_json_number(cg_json_get(finding, "call"), "seq", -1);
+        double last = cg_json_number(finding, "last_seq", -1);
+        bool is_related = is_blamed(culprit, first) || is_blamed(culprit, last) || last == noticer;
+        bool has_room = page->rows + (shown ? FINDING_ROWS : 0) < OPTIONAL_ROWS;
+
+        if (is_related && has_room && shown++ < MOST_FINDINGS)
+            add_finding_row(page, finding,
+                            cg_json_is(finding, "severity", "error") ? "finding" : "warning");
+        else
+            others++;
+    }
+    if (others) {
+        cg_page_row(page, "see also");
+        cg_text_printf(page->text, "%d other finding%s in the trace", others,
+                       others > 1 ? "s" : "");
+    }
+}
+
+static bool has_finding(const cJSON *trace, const cJSON *culprit, const char *rule)
+{
+    CG_JSON_EACH (finding, cg_json_get(trace, "findings"))
+        if (cg_json_is(finding, "rule", rule) &&
+            is_blamed(culprit, cg_json_number(finding, "last_seq", -1)))
+            return true;
+    return false;
+}
+
+static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *culprit)
+{
+    int shown = 0;
+
+    CG_JSON_EACH (hint, cg_json_get(culprit, "hints")) {
+        const char *message = cg_json_text(hint, "message");
+        bool is_said = cg_json_is(hint, "kind", "misaligned") &&
+                       has_finding(trace, culprit, "launch-arg-misaligned");
+
+        if (message && !is_said && (!shown++ || page->rows < OPTIONAL_ROWS))
+            cg_page_prose(page, "hint", message);
+    }
+}
+
+static void add_noticer(struct cg_page *page, const cJSON *event)
+{
+    const cJSON *noticer = cg_json_get(cg_json_get(event, "error"), "noticed_by");
+    const cJSON *culprit = cg_json_get(event, "culprit");
+
+    if (!noticer) {
+        cg_page_prose(page, "noticed by", "cudaguard itself, before any call returned it");
+    } else if (!is_blamed(culprit, cg_json_number(noticer, "seq", -2))) {
+        cg_page_row(page, "noticed by");
+        cg_page_outermost(page, noticer);
+        cg_page_where(page, " at ", noticer);
+        if (!cg_json_is(culprit, "certainty", "unknown"))
+            cg_text_printf(page->text, ", which is not the cause");
+    }
+}
+
+static void add_earlier_error(struct cg_page *page, const cJSON *trace)
+{
+    const cJSON *last = cg_json_first(cg_json_get(trace, "earlier_errors"));
+
+    while (last && last->next)
+        last = last->next;
+    if (!last || page->rows >= OPTIONAL_ROWS + 2)
+        return;
+    cg_page_row(page, "earlier");
+    cg_page_work(page, last);
+    cg_text_printf(page->text, " failed with ");
+    cg_page_text(page, last, "status");
+    cg_page_where(page, " at ", last);
+}
+
+static void add_fence(struct cg_page *page, const cJSON *trace)
+{
+    const cJSON *fence = cg_json_get(cg_json_get(trace, "cudaguard"), "fence");
+
+    CG_JSON_EACH (change, cg_json_get(fence, "changes"))
+        if (change->valuestring && page->rows < OPTIONAL_ROWS + 2)
+            cg_page_prose(page, "fence", change->valuestring);
+}
+
+void cg_verdict(struct cg_text *text, const cJSON *trace, const cJSON *event,
+                const char *whereabouts)
+{
+    struct cg_page page = {text, cg_json_text(cg_json_get(trace, "process"), "directory"), 0};
+    const cJSON *error = cg_json_get(event, "error");
+    const cJSON *culprit = cg_json_get(event, "culprit");
+    double number = cg_json_number(error, "code", 0);
+    int code = (int)CG_MAX(CG_MIN(number, INT_MAX), INT_MIN);
+    double device = cg_json_number(cg_json_first(cg_json_get(culprit, "calls")), "device",
+                                   cg_json_number(error, "device", -1));
+
+    if (code)
+        cg_text_printf(text, "cudaguard: %s (CUDA error %d)", cg_meaning_of(code)->title, code);
+    else
+        cg_text_printf(text, "cudaguard: possible hang: GPU work has stopped making progress");
+    add_header(&page, trace, device);
+    add_culprit(&page, culprit, !code);
+    add_findings(&page, trace, event);
+    add_hints(&page, trace, culprit);
+    if (code)
+        add_noticer(&page, event);
+    add_earlier_error(&page, trace);
+    add_fence(&page, trace);
+    if (!cg_json_get(culprit, "hints") || page.rows < OPTIONAL_ROWS + FINDING_ROWS)
+        cg_page_prose(
+            &page, "meaning",
+            code ? cg_meaning_of(code)->usually
+                 : "Usually a kernel waits for a flag, a peer or a rank that never comes, or "
+                   "loops without end. The program was left running.");
+    add_trace(&page, whereabouts);
+}
+
+void cg_verdict_of_finding(struct cg_text *text, const cJSON *finding, const char *folder,
+                           const char *whereabouts)
+{
+    struct cg_page page = {text, folder, 0};
+    const cJSON *call = cg_json_get(finding, "call");
+    const cJSON *allocation = cg_json_get(finding, "allocation");
+    const char *message = cg_json_text(finding, "message");
+
+    cg_text_printf(text, "cudaguard: ");
+    cg_page_text(&page, finding, "severity");
+    cg_text_printf(text, " [");
+    cg_page_text(&page, finding, "rule");
+    cg_text_printf(text, "] in ");
+    cg_page_outermost(&page, call);
+    cg_page_place(&page, "called at", call);
+    /* On one line, so that it can be searched for. */
+    cg_page_row(&page, "problem");
+    cg_text_printable(text, message ? message : "", SIZE_MAX);
+    cg_page_place(&page, "allocated", allocation);
+    cg_page_place(&page, "captured at", cg_capture_of(call));
+    cg_page_place(&page, "freed at", cg_json_get(allocation, "freed"));
+    add_trace(&page, whereabouts);
+}

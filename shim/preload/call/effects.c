@@ -1,0 +1,163 @@
+#include "preload/call/effects.h"
+
+#include "preload/progress/ordering.h"
+#include "preload/progress/streams.h"
+#include "preload/state/devices.h"
+#include "preload/state/graph_origins.h"
+#include "preload/state/objects.h"
+
+static void initialised(struct cg_record *record)
+{
+    (void)record;
+    cg_devices_load();
+}
+
+static void primary_retained(struct cg_record *record)
+{
+    cg_primary_context_note((int)cg_record_arg(record, CG_ROLE_DEVICE),
+                            cg_record_word(record, CG_ROLE_RESULT));
+}
+
+static void forget_event(struct cg_call *call)
+{
+    cg_ordering_record(cg_record_arg(call->record, CG_ROLE_EVENT), &(struct cg_marks){0});
+}
+
+static void stream_created(struct cg_record *record)
+{
+    cg_stream_created((CUstream)cg_record_word(record, CG_ROLE_RESULT));
+}
+
+static void destroy_stream(struct cg_call *call)
+{
+    cg_stream_destroying((CUstream)cg_record_arg(call->record, CG_ROLE_STREAM));
+}
+
+static void unload(struct cg_call *call)
+{
+    (void)call;
+    cg_kernels_expire();
+}
+
+static int unloaded(struct cg_call *call, int status)
+{
+    unload(call);
+    return status;
+}
+
+static void object_created(struct cg_record *record)
+{
+    /* A library's handle belongs to the device that is current now. */
+    if (cg_device_count() > 1)
+        record->device = cg_device_current();
+    cg_objects_create(record);
+}
+
+static void destroy_object(struct cg_call *call)
+{
+    cg_objects_destroy(call->record);
+}
+
+static int after_object_change(struct cg_call *call, int status)
+{
+    if (status)
+        cg_objects_doubt(call->record);
+    else if (call->function->effect == CG_EFFECT_SET)
+        cg_objects_set(call->record);
+    return status;
+}
+
+static void node_added(struct cg_record *record)
+{
+    cg_record_take_stacks(record);
+    cg_graph_origins_added(record);
+}
+
+static void graph_cloned(struct cg_record *record)
+{
+    cg_graph_origins_cloned((CUgraph)cg_record_word(record, CG_ROLE_RESULT),
+                            (CUgraph)cg_record_arg(record, CG_ROLE_GRAPH));
+}
+
+static void destroy_graph(struct cg_call *call)
+{
+    cg_graph_origins_forget((CUgraph)cg_record_arg(call->record, CG_ROLE_GRAPH));
+}
+
+static void draft_graph(struct cg_call *call)
+{
+    cg_executable_draft(&call->draft, call->record);
+}
+
+static int commit_graph(struct cg_call *call, int status)
+{
+    /* The marks must never be the reason that a graph is refused. */
+    if (status && call->function->effect == CG_EFFECT_GRAPH_INSTANTIATE &&
+        cg_executable_unmark(&call->draft))
+        status = cg_call_again(call);
+    cg_executable_commit(&call->draft, call->record, status);
+    return status;
+}
+
+static void node_updated(struct cg_record *record)
+{
+    cg_executable_update_node(record);
+}
+
+static void node_enabled(struct cg_record *record)
+{
+    cg_executable_enable_node(record);
+}
+
+static void release_executable(struct cg_call *call)
+{
+    cg_executable_destroying(cg_record_arg(call->record, CG_ROLE_EXEC));
+}
+
+const struct cg_effect_hooks cg_effect_hooks[CG_EFFECT_TOTAL] = {
+    [CG_EFFECT_INIT] = {cg_before_start, NULL, initialised},
+    [CG_EFFECT_START] = {.before = cg_before_start},
+    [CG_EFFECT_LAUNCH] = {cg_before_work, cg_after_work, NULL},
+    [CG_EFFECT_TRANSFER] = {cg_before_work, cg_after_work, NULL},
+    [CG_EFFECT_WORK] = {cg_before_work, cg_after_work, NULL},
+    [CG_EFFECT_GATE] = {cg_before_work, cg_after_work, NULL},
+    [CG_EFFECT_GRAPH_LAUNCH] = {cg_before_work, cg_after_work, NULL},
+    [CG_EFFECT_SYNCHRONIZE] = {cg_before_synchronize, NULL, cg_synchronized},
+    [CG_EFFECT_EVENT_RECORD] = {cg_before_event_record, cg_after_event_record, NULL},
+    [CG_EFFECT_EVENT_WAIT] = {cg_before_event_wait, cg_after_event_wait, NULL},
+    [CG_EFFECT_EVENT_FORGET] = {.before = forget_event},
+    [CG_EFFECT_STREAM_CREATE] = {.succeeded = stream_created},
+    [CG_EFFECT_STREAM_DESTROY] = {.before = destroy_stream},
+    [CG_EFFECT_PRIMARY_RETAIN] = {.succeeded = primary_retained},
+    [CG_EFFECT_CONTEXT_END] = {cg_before_context_end, cg_after_context_end, NULL},
+    [CG_EFFECT_GREEN_CONTEXT_END] = {.before = cg_before_green_context_end},
+    [CG_EFFECT_PEER_ENABLE] = {.succeeded = cg_peer_access_changed},
+    [CG_EFFECT_PEER_DISABLE] = {.succeeded = cg_peer_access_changed},
+    [CG_EFFECT_CAPTURE_BEGIN] = {cg_before_capture_begin, cg_after_capture_begin, NULL},
+    [CG_EFFECT_CAPTURE_END] = {.after = cg_after_capture_end},
+    [CG_EFFECT_KERNEL_GET] = {.succeeded = cg_got_kernel},
+    [CG_EFFECT_UNLOAD] = {unload, unloaded, NULL},
+    [CG_EFFECT_ALLOCATE] = {cg_before_allocate, cg_after_allocate, NULL},
+    [CG_EFFECT_FREE] = {cg_before_free, cg_after_free, NULL},
+    [CG_EFFECT_SHARE] = {.before = cg_before_share},
+    [CG_EFFECT_RANGE_QUERY] = {.before = cg_before_range_query},
+    [CG_EFFECT_POINTER_QUERY] = {.after = cg_after_pointer_query},
+    [CG_EFFECT_POINTER_SET] = {.after = cg_after_pointer_set},
+    [CG_EFFECT_ARRAY_CREATE] = {.after = cg_retry_with_room},
+    [CG_EFFECT_POOL_OPEN] = {.succeeded = cg_pool_opened},
+    [CG_EFFECT_POOL_CHOOSE] = {.succeeded = cg_pool_chosen},
+    [CG_EFFECT_PHYSICAL_CREATE] = {.after = cg_after_physical_create},
+    [CG_EFFECT_PHYSICAL_RELEASE] = {.before = cg_before_physical_release},
+    [CG_EFFECT_CREATE] = {.succeeded = object_created},
+    [CG_EFFECT_SET] = {.after = after_object_change},
+    [CG_EFFECT_DERIVE] = {.succeeded = cg_objects_derive},
+    [CG_EFFECT_DESTROY] = {destroy_object, after_object_change, NULL},
+    [CG_EFFECT_GRAPH_ADD] = {.succeeded = node_added},
+    [CG_EFFECT_GRAPH_CLONE] = {.succeeded = graph_cloned},
+    [CG_EFFECT_GRAPH_DESTROY] = {.before = destroy_graph},
+    [CG_EFFECT_GRAPH_INSTANTIATE] = {draft_graph, commit_graph, NULL},
+    [CG_EFFECT_GRAPH_UPDATE] = {draft_graph, commit_graph, NULL},
+    [CG_EFFECT_GRAPH_UPDATE_NODE] = {.succeeded = node_updated},
+    [CG_EFFECT_GRAPH_ENABLE_NODE] = {.succeeded = node_enabled},
+    [CG_EFFECT_GRAPH_RELEASE] = {.before = release_executable},
+};

@@ -1,0 +1,104 @@
+#include "preload/call/lifecycle.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/options.h"
+#include "base/output.h"
+#include "base/shortage.h"
+#include "preload/fence/fence.h"
+#include "preload/progress/monitor.h"
+#include "preload/progress/probe.h"
+#include "preload/report/report.h"
+#include "preload/report/run_log.h"
+#include "preload/rules/findings.h"
+#include "preload/state/devices.h"
+
+_Atomic enum cg_phase cg_phase;
+CG_THREAD_STATE struct cg_thread cg_thread;
+
+static void after_fork_in_child(void)
+{
+    bool had_run_log = cg_run_log_after_fork();
+
+    if (cg_shortage_happened())
+        cg_phase = CG_PHASE_ASIDE;
+    else if (cg_devices_loaded())
+        cg_phase = CG_PHASE_FORKED;
+    else if (had_run_log)
+        cg_phase = CG_PHASE_INERT; /* to get a log of its own, if it ever uses CUDA */
+    cg_process_forget();
+    cg_stack_after_fork();
+}
+
+static void at_exit(void)
+{
+    bool was_in_shim = cg_thread.is_in_shim;
+
+    cg_thread.is_in_shim = true;
+    if (cg_phase == CG_PHASE_ACTIVE && !was_in_shim) {
+        cg_monitor_last_look();
+        cg_fence_last_look();
+        cg_report_findings();
+        cg_report_exit();
+    }
+    cg_thread.is_in_shim = was_in_shim;
+}
+
+void cg_lifecycle_hook_exit(void)
+{
+    atexit(at_exit);
+}
+
+static void monitor_started(void)
+{
+    cg_thread.is_in_shim = true;
+}
+
+static void monitor_met_fault(int code, struct cg_context *context)
+{
+    cg_report_fault(code, context, NULL);
+}
+
+static void step_aside(bool is_first)
+{
+    static const char message[] = "cudaguard: out of host memory; the program goes on unguarded.\n";
+
+    /* First, since a capture that begins from now on is not seen, and a probe would break it. */
+    cg_probes_forbid();
+    cg_phase = CG_PHASE_ASIDE;
+    cg_run_log_step_aside();
+    if (is_first)
+        cg_write_all(STDERR_FILENO, message, sizeof message - 1);
+}
+
+static void install_hooks(void)
+{
+    static const struct cg_monitor_hooks hooks = {monitor_started, monitor_met_fault,
+                                                  cg_report_hang};
+
+    cg_monitor_set_hooks(&hooks);
+    pthread_atfork(cg_stack_before_fork, cg_stack_after_fork, after_fork_in_child);
+    cg_lifecycle_hook_exit();
+}
+
+void cg_lifecycle_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    enum cg_phase inert = CG_PHASE_INERT;
+    int saved_errno = errno;
+
+    cg_shortage_set_hook(step_aside);
+    cg_options_load();
+    if (cg_options.mode != CG_MODE_OFF) {
+        cg_run_log_start();
+        cg_findings_start();
+        pthread_once(&once, install_hooks);
+        cg_stack_start();
+        cg_report_start();
+    }
+    atomic_compare_exchange_strong(&cg_phase, &inert,
+                                   cg_options.mode == CG_MODE_OFF ? CG_PHASE_OFF : CG_PHASE_ACTIVE);
+    errno = saved_errno;
+}

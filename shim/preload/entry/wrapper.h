@@ -1,0 +1,85 @@
+/* The shapes of the generated wrappers. `params` and `names` are lists in parentheses. */
+#ifndef CG_ENTRY_WRAPPER_H
+#define CG_ENTRY_WRAPPER_H
+
+#include <string.h>
+
+#include "preload/call/frame.h"
+#include "preload/entry/lookup.h"
+#include "preload/real/status.h"
+
+extern void (*const cg_wrappers[CG_ENTRY_COUNT])(void);
+
+/* Visible to the linker only: the version script makes these names local again. */
+#define CG_WRAPPER __attribute__((visibility("default")))
+
+/* With one @ the version is not the default: linked calls bind to it, but dlsym passes it over. */
+#define CG_EXPORT(wrapper, versioned_name) __asm__(".symver " #wrapper ", " versioned_name);
+
+static inline uint64_t cg_bits_of(const void *value, size_t size)
+{
+    uint64_t word = 0;
+
+    memcpy(&word, value, size);
+    return word;
+}
+
+#define CG_WORD(argument) ((uint64_t)(argument))
+#define CG_BITS(argument) cg_bits_of(&(argument), sizeof(argument))
+#define CG_REF(argument) ((uint64_t) & (argument))
+
+/* `params` and `names` cannot take more parentheses. NOLINTBEGIN(bugprone-macro-parentheses) */
+
+#define CG_ENTER(entry, type, params, ...)                                                         \
+    const uint64_t cg_args[] = {__VA_ARGS__};                                                      \
+    struct cg_call cg_call;                                                                        \
+    type(*cg_real) params = cg_enter(&cg_call, entry, cg_args)
+
+#define CG_STATUS(entry, names)                                                                    \
+    cg_leave(&cg_call, cg_real ? cg_real names : cg_status_missing(cg_entry_function(entry)))
+
+#define CG_WRAP_STATUS(entry, wrapper, params, names, ...)                                         \
+    CG_WRAPPER int wrapper params                                                                  \
+    {                                                                                              \
+        CG_ENTER(entry, int, params, __VA_ARGS__);                                                 \
+        return CG_STATUS(entry, names);                                                            \
+    }
+
+#define CG_WRAP_QUIET(entry, wrapper, params, names, ...)                                          \
+    CG_WRAPPER int wrapper params                                                                  \
+    {                                                                                              \
+        const uint64_t cg_args[] = {__VA_ARGS__};                                                  \
+        struct cg_call cg_call;                                                                    \
+        int(*cg_real) params = cg_enter_quiet(&cg_call, entry, cg_args);                           \
+        return cg_leave_quiet(&cg_call, cg_real ? cg_real names                                    \
+                                                : cg_status_missing(cg_entry_function(entry)));    \
+    }
+
+#define CG_WRAP_LOOKUP(entry, wrapper, params, names, ...)                                         \
+    CG_WRAPPER int wrapper params                                                                  \
+    {                                                                                              \
+        CG_ENTER(entry, int, params, __VA_ARGS__);                                                 \
+        return cg_lookup_substitute(entry, cg_args, CG_STATUS(entry, names));                      \
+    }
+
+#define CG_WRAP_VOID(entry, wrapper, params, names, ...)                                           \
+    CG_WRAPPER void wrapper params                                                                 \
+    {                                                                                              \
+        CG_ENTER(entry, void, params, __VA_ARGS__);                                                \
+        if (cg_real)                                                                               \
+            cg_real names;                                                                         \
+        cg_leave(&cg_call, 0);                                                                     \
+    }
+
+#define CG_WRAP_VALUE(entry, wrapper, type, params, names, ...)                                    \
+    CG_WRAPPER type wrapper params                                                                 \
+    {                                                                                              \
+        CG_ENTER(entry, type, params, __VA_ARGS__);                                                \
+        type cg_result = cg_real ? cg_real names : (type){0};                                      \
+        cg_leave(&cg_call, 0);                                                                     \
+        return cg_result;                                                                          \
+    }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

@@ -1,0 +1,145 @@
+#include "preload/fence/courier.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/clock.h"
+#include "preload/host/process.h"
+#include "preload/host/thread.h"
+
+#define ASKER_SECONDS 2
+#define OWNER_SECONDS 60
+
+static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE uint64_t own_name;
+static CG_PROCESS_STATE int listener;
+static CG_PROCESS_STATE int (*answer_claim)(const struct cg_claim *claim);
+
+/* One byte, with room for one descriptor. */
+struct parcel {
+    struct msghdr message;
+    struct iovec part;
+    char byte;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+static void wrap(struct parcel *parcel)
+{
+    *parcel = (struct parcel){
+        .message = {.msg_iov = &parcel->part,
+                    .msg_iovlen = 1,
+                    .msg_control = parcel->control,
+                    .msg_controllen = sizeof parcel->control},
+        .part = {&parcel->byte, 1},
+    };
+}
+
+static socklen_t locate(struct sockaddr_un *place, uint64_t name)
+{
+    *place = (struct sockaddr_un){.sun_family = AF_UNIX};
+
+    int length = snprintf(place->sun_path + 1, sizeof place->sun_path - 1, "cudaguard-%lx", name);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+}
+
+static void limit_wait(int connection, int seconds)
+{
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){seconds, 0},
+               sizeof(struct timeval));
+}
+
+static void serve_one(int connection)
+{
+    struct ucred asker;
+    struct cg_claim claim;
+    struct parcel parcel;
+
+    limit_wait(connection, ASKER_SECONDS);
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &asker, &(socklen_t){sizeof asker}) != 0 ||
+        asker.uid != geteuid() || recv(connection, &claim, sizeof claim, 0) != sizeof claim)
+        return;
+
+    int descriptor = answer_claim(&claim);
+    if (descriptor < 0)
+        return;
+    wrap(&parcel);
+
+    struct cmsghdr *header = (struct cmsghdr *)parcel.control;
+    *header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof descriptor), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+    sendmsg(connection, &parcel.message, MSG_NOSIGNAL);
+    close(descriptor);
+}
+
+static void *serve(void *unused)
+{
+    for (;;) {
+        int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+
+        /* The program has closed the socket. */
+        if (connection < 0 && (errno == EBADF || errno == ENOTSOCK || errno == EINVAL))
+            return unused;
+        if (connection < 0) {
+            cg_sleep(10 * CG_MILLISECOND);
+            continue;
+        }
+        serve_one(connection);
+        close(connection);
+    }
+}
+
+static uint64_t start(void)
+{
+    struct sockaddr_un place;
+    uint64_t name = 0;
+
+    listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (listener < 0)
+        return 0;
+    if (getrandom(&name, sizeof name, 0) == sizeof name && name &&
+        bind(listener, (struct sockaddr *)&place, locate(&place, name)) == 0 &&
+        listen(listener, SOMAXCONN) == 0 && cg_thread_start(serve))
+        return name;
+    close(listener);
+    return 0;
+}
+
+uint64_t cg_courier_start(int (*answer)(const struct cg_claim *claim))
+{
+    pthread_mutex_lock(&lock);
+    if (!own_name) {
+        answer_claim = answer;
+        own_name = start();
+    }
+    uint64_t name = own_name;
+    pthread_mutex_unlock(&lock);
+    return name;
+}
+
+int cg_courier_fetch(uint64_t name, const struct cg_claim *claim)
+{
+    int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    int descriptor = -1;
+    struct sockaddr_un place;
+    socklen_t length = locate(&place, name);
+    struct parcel parcel;
+
+    if (connection < 0)
+        return -1;
+    limit_wait(connection, OWNER_SECONDS);
+    wrap(&parcel);
+    if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&place, length)) == 0 &&
+        TEMP_FAILURE_RETRY(send(connection, claim, sizeof *claim, MSG_NOSIGNAL)) == sizeof *claim &&
+        TEMP_FAILURE_RETRY(recvmsg(connection, &parcel.message, MSG_CMSG_CLOEXEC)) == 1 &&
+        parcel.message.msg_controllen >= CMSG_LEN(sizeof descriptor))
+        memcpy(&descriptor, CMSG_DATA((struct cmsghdr *)parcel.control), sizeof descriptor);
+    close(connection);
+    return descriptor;
+}

@@ -1,0 +1,233 @@
+#include "preload/fence/sharing.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "preload/fence/courier.h"
+#include "preload/fence/mapping.h"
+#include "preload/fence/table.h"
+#include "preload/host/process.h"
+#include "preload/host/sorted.h"
+#include "preload/real/driver.h"
+#include "preload/state/devices.h"
+
+#define MAGIC UINT64_C(0x3165636e65666763) /* "cgfence1" */
+
+struct handle {
+    uint64_t magic;
+    uint64_t courier;
+    struct cg_claim claim;
+    uint64_t bytes;
+    uint64_t offset;
+    uint64_t size;
+};
+_Static_assert(sizeof(struct handle) == sizeof(CUipcMemHandle), "it travels as CUDA's own");
+
+struct import {
+    struct cg_mapping mapping;
+    struct cg_claim claim;
+    struct cg_fenced buffer;
+    unsigned opens;
+};
+
+/* Held while a handle is opened, so that two threads get one address, as from the driver. */
+static CG_PROCESS_STATE pthread_mutex_t opening;
+/* Never held while the owner is asked, who may be slow to answer. */
+static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_sorted imports;
+
+static int descriptor_for(const struct cg_claim *claim)
+{
+    int descriptor = -1;
+
+    cg_slots_lock();
+    struct cg_slot *slot = cg_slot_at(claim->address);
+    bool is_valid = slot && slot->state == CG_SLOT_LIVE && slot->token[0] &&
+                    memcmp(slot->token, claim->token, sizeof slot->token) == 0;
+    if (is_valid)
+        slot->pins++;
+    cg_slots_unlock();
+    if (!is_valid)
+        return -1;
+    if (CG_DRIVER(cuMemExportToShareableHandle, &descriptor, slot->mapping.handle,
+                  CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0) != CUDA_SUCCESS)
+        descriptor = -1;
+    slot->pins--;
+    return descriptor;
+}
+
+CUresult cg_sharing_export(CUipcMemHandle *result, uint64_t address)
+{
+    struct handle handle = {.magic = MAGIC, .courier = cg_courier_start(descriptor_for)};
+    uint64_t *token = handle.claim.token;
+
+    if (!handle.courier || getrandom(token, sizeof handle.claim.token, 0) < 0)
+        return CUDA_ERROR_OPERATING_SYSTEM;
+    token[0] |= 1;
+
+    cg_slots_lock();
+    struct cg_slot *slot = cg_slot_at(address);
+    bool is_live = slot && slot->state == CG_SLOT_LIVE;
+    if (is_live) {
+        if (!slot->token[0])
+            memcpy(slot->token, token, sizeof slot->token);
+        memcpy(token, slot->token, sizeof slot->token);
+        handle.claim.address = slot->address;
+        handle.bytes = slot->mapping.bytes;
+        handle.offset = slot->address - slot->mapping.start;
+        handle.size = slot->size;
+    }
+    cg_slots_unlock();
+    if (!is_live || !result)
+        return CUDA_ERROR_INVALID_VALUE;
+    memcpy(result, &handle, sizeof handle);
+    return CUDA_SUCCESS;
+}
+
+bool cg_sharing_is_ours(const CUipcMemHandle *handle)
+{
+    return memcmp(handle, &(uint64_t){MAGIC}, sizeof(uint64_t)) == 0;
+}
+
+static CUresult map(struct import *import, const struct handle *handle)
+{
+    int descriptor = cg_courier_fetch(handle->courier, &handle->claim);
+    CUmemGenericAllocationHandle memory;
+
+    if (descriptor < 0)
+        return CUDA_ERROR_INVALID_HANDLE;
+
+    CUresult result =
+        CG_DRIVER(cuMemImportFromShareableHandle, &memory, (void *)(intptr_t)descriptor,
+                  CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+    close(descriptor);
+    if (result == CUDA_SUCCESS)
+        result = cg_mapping_place(&import->mapping, memory, handle->bytes, import->buffer.device);
+    import->buffer.address = import->mapping.start + handle->offset;
+    return result;
+}
+
+static void discard(struct import *import)
+{
+    cg_mapping_destroy(&import->mapping);
+    free(import);
+}
+
+/* 0 unless it is open already. */
+static uint64_t open_again(const struct handle *handle, CUcontext context)
+{
+    pthread_mutex_lock(&lock);
+    struct import *import = cg_sorted_at_or_above(&imports, 0);
+    while (import && (import->buffer.context != context ||
+                      memcmp(&import->claim, &handle->claim, sizeof import->claim) != 0))
+        import = cg_sorted_at_or_above(&imports, import->buffer.address + 1);
+    if (import)
+        import->opens++;
+    uint64_t address = import ? import->buffer.address : 0;
+    pthread_mutex_unlock(&lock);
+    return address;
+}
+
+static CUresult open_first(const struct handle *handle, CUcontext context, uint64_t *address)
+{
+    struct import *import = malloc(sizeof *import);
+
+    if (!import)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *import = (struct import){.claim = handle->claim,
+                              .buffer = {0, handle->size, context, cg_device_current(), true},
+                              .opens = 1};
+
+    CUresult status = map(import, handle);
+    if (status != CUDA_SUCCESS) {
+        free(import);
+        return status;
+    }
+    *address = import->buffer.address;
+    pthread_mutex_lock(&lock);
+    bool is_added = cg_sorted_add(&imports, *address, import);
+    if (is_added)
+        cg_mapping_open_to_peers(&import->mapping, import->buffer.device);
+    pthread_mutex_unlock(&lock);
+    if (!is_added)
+        discard(import);
+    return is_added ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address)
+{
+    struct handle handle;
+    CUcontext context = NULL;
+
+    memcpy(&handle, given, sizeof handle);
+    if (!address)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (CG_DRIVER(cuCtxGetCurrent, &context) != CUDA_SUCCESS || !context)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    pthread_mutex_lock(&opening);
+    uint64_t opened = open_again(&handle, context);
+    CUresult result = opened ? CUDA_SUCCESS : open_first(&handle, context, &opened);
+    pthread_mutex_unlock(&opening);
+    if (result == CUDA_SUCCESS)
+        *address = opened;
+    return result;
+}
+
+bool cg_sharing_find(uint64_t address, struct cg_fenced *found)
+{
+    pthread_mutex_lock(&lock);
+    const struct import *import = cg_sorted_at_or_below(&imports, address);
+    bool is_found = import && address - import->buffer.address < import->buffer.size;
+    if (is_found)
+        *found = import->buffer;
+    pthread_mutex_unlock(&lock);
+    return is_found;
+}
+
+bool cg_own_or_shared_find(uint64_t address, struct cg_fenced *found)
+{
+    return cg_fence_find(address, found) || cg_sharing_find(address, found);
+}
+
+void cg_sharing_open_to_peers(void)
+{
+    pthread_mutex_lock(&lock);
+    for (const struct import *import = cg_sorted_at_or_above(&imports, 0); import;
+         import = cg_sorted_at_or_above(&imports, import->buffer.address + 1))
+        cg_mapping_open_to_peers(&import->mapping, import->buffer.device);
+    pthread_mutex_unlock(&lock);
+}
+
+CUresult cg_sharing_close(uint64_t address)
+{
+    pthread_mutex_lock(&lock);
+    struct import *import = cg_sorted_at_or_below(&imports, address);
+    bool is_found = import && import->buffer.address == address;
+    bool is_last = is_found && --import->opens == 0;
+    if (is_last)
+        cg_sorted_take(&imports, address);
+    pthread_mutex_unlock(&lock);
+    if (is_last)
+        discard(import);
+    return is_found ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+static struct import *take_any_of(CUcontext context)
+{
+    pthread_mutex_lock(&lock);
+    struct import *import = cg_sorted_at_or_above(&imports, 0);
+    while (import && import->buffer.context != context)
+        import = cg_sorted_at_or_above(&imports, import->buffer.address + 1);
+    if (import)
+        cg_sorted_take(&imports, import->buffer.address);
+    pthread_mutex_unlock(&lock);
+    return import;
+}
+
+void cg_sharing_end(CUcontext context)
+{
+    for (struct import *import; (import = take_any_of(context));)
+        discard(import);
+}

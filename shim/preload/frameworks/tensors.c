@@ -1,0 +1,122 @@
+#include "preload/frameworks/tensors.h"
+
+#include <errno.h>
+
+#include "base/util.h"
+#include "preload/fence/fence.h"
+#include "preload/host/process.h"
+#include "preload/host/sentences.h"
+#include "preload/progress/probe.h"
+#include "preload/progress/streams.h"
+#include "preload/progress/work.h"
+#include "preload/real/driver.h"
+#include "preload/stack/autograd.h"
+#include "preload/stack/python.h"
+#include "preload/state/blocks.h"
+#include "preload/state/devices.h"
+
+/* Per thread, since another's block may come between a new segment and its first one. */
+static CG_THREAD_STATE uint64_t additions_seen;
+static CG_PROCESS_STATE atomic_bool has_blocks;
+static CG_PROCESS_STATE struct cg_sentences changes;
+
+/* There are more tensors than launches, so the native stack is taken only for want of a line. */
+static struct cg_milestone here(const struct cg_framework *framework)
+{
+    struct cg_milestone milestone = {
+        &framework->allocator, {.python = cg_python_capture()}, cg_record_last_seq(), false};
+
+    if (!milestone.stacks.python) {
+        milestone.stacks.python = cg_forward_stack();
+        milestone.is_in_backward = milestone.stacks.python != 0;
+    }
+    if (!milestone.stacks.python && !cg_stack_python_version())
+        milestone.stacks = cg_stack_capture((uintptr_t)framework);
+    return milestone;
+}
+
+static CUstream stream_named(uint64_t stream)
+{
+    return stream ? (CUstream)stream : CU_STREAM_LEGACY;
+}
+
+void cg_tensor_block_made(const struct cg_framework *framework, uint64_t base, uint64_t size,
+                          int device, uint64_t stream)
+{
+    int saved_errno = errno;
+    uint64_t additions = cg_allocations_add_count();
+
+    /* A pool asks the driver for memory only when it is about to hand some of it out. */
+    if (CG_UNLIKELY(additions != additions_seen)) {
+        additions_seen = additions;
+        has_blocks = true;
+        cg_allocations_mark(base, size, CG_USE_POOL);
+    }
+    if (cg_probes_forbidden() && cg_stream_is_capturing(stream_named(stream)))
+        cg_allocations_mark(base, size, CG_USE_GRAPH_POOL);
+    cg_blocks_add(&(struct cg_block){
+        {base, size, .memory = CG_MEMORY_DEVICE, .device = device, .made = here(framework)},
+        (uintptr_t)stream_named(stream)});
+    errno = saved_errno;
+}
+
+void cg_tensor_block_freed(const struct cg_framework *framework, uint64_t base)
+{
+    int saved_errno = errno;
+
+    cg_blocks_free(base, here(framework));
+    errno = saved_errno;
+}
+
+bool cg_tensor_blocks_seen(void)
+{
+    return has_blocks;
+}
+
+/* The runtime would do the same at its next call, and a pool's first allocation is one. */
+static bool enter_device(int device)
+{
+    CUcontext context = NULL;
+
+    if (CG_DRIVER(cuCtxGetCurrent, &context) == CUDA_SUCCESS && !context &&
+        CG_DRIVER(cuDevicePrimaryCtxRetain, &context, device) == CUDA_SUCCESS) {
+        static CG_PROCESS_STATE atomic_bool is_retained[CG_MOST_DEVICES];
+
+        CG_DRIVER(cuCtxSetCurrent, context);
+        if (atomic_exchange(&is_retained[device], true))
+            CG_DRIVER(cuDevicePrimaryCtxRelease_v2, device);
+    }
+    return cg_device_current() == device;
+}
+
+uint64_t cg_tensor_fence(const struct cg_framework *framework, uint64_t size, int device,
+                         uint64_t stream)
+{
+    int saved_errno = errno;
+    struct cg_lane *lane =
+        cg_device(device) && enter_device(device) ? cg_lane_of(stream_named(stream)) : NULL;
+    uint64_t address = lane ? cg_fence_take(size, framework->alignment, lane) : 0;
+
+    if (address) {
+        cg_allocations_add((struct cg_allocation){address, size, (uintptr_t)lane->context->handle,
+                                                  CG_MEMORY_DEVICE, device, .is_fenced = true,
+                                                  .made = here(framework)});
+        cg_sentences_add(&changes, framework->change);
+    }
+    errno = saved_errno;
+    return address;
+}
+
+void cg_tensor_unfence(const struct cg_framework *framework, uint64_t address)
+{
+    int saved_errno = errno;
+
+    /* The pool would have left it mapped, and a graph that is being captured may count on that. */
+    cg_fence_give(address, here(framework), cg_probes_forbidden());
+    errno = saved_errno;
+}
+
+const char *cg_tensor_change(size_t index)
+{
+    return cg_sentences_at(&changes, index);
+}

@@ -1,0 +1,32 @@
+/*
+ * All that a framework's adapter needs: it reports the blocks of its pool, or takes fenced buffers
+ * in their place. A stream is as the runtime has it, 0 for the default. Thread-safe.
+ */
+#ifndef CG_FRAMEWORKS_TENSORS_H
+#define CG_FRAMEWORKS_TENSORS_H
+
+#include "preload/state/allocations.h"
+
+/* Constant. */
+struct cg_framework {
+    struct cg_function allocator; /* only its name: it stands where a trace names the call */
+    uint32_t alignment;           /* that its kernels may count on */
+    const char *change;           /* what fencing its tensors changes, as a sentence */
+};
+
+void cg_tensor_block_made(const struct cg_framework *framework, uint64_t base, uint64_t size,
+                          int device, uint64_t stream);
+void cg_tensor_block_freed(const struct cg_framework *framework, uint64_t base);
+
+/* Whether any block has been reported. */
+bool cg_tensor_blocks_seen(void);
+
+/* 0 if this tensor must come from the framework's own pool. */
+uint64_t cg_tensor_fence(const struct cg_framework *framework, uint64_t size, int device,
+                         uint64_t stream);
+void cg_tensor_unfence(const struct cg_framework *framework, uint64_t address);
+
+/* The changes of the frameworks that have had a tensor fenced. NULL past the last. */
+const char *cg_tensor_change(size_t index);
+
+#endif

@@ -1,0 +1,78 @@
+#include "preload/host/onward.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdlib.h>
+
+#include "base/loaded.h"
+#include "preload/host/loader.h"
+
+struct search {
+    const char *name;
+    void *function;
+};
+
+struct extent {
+    uintptr_t address;
+    uintptr_t start;
+    uintptr_t span;
+};
+
+static int find_segment(struct dl_phdr_info *module, size_t size, void *context)
+{
+    struct extent *extent = context;
+
+    (void)size;
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+
+        if (segment->p_type == PT_LOAD && extent->address - start < segment->p_memsz) {
+            extent->start = start;
+            extent->span = segment->p_memsz - 1;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static bool search_module(const char *path, void *context)
+{
+    struct search *search = context;
+
+    search->function = cg_loader_find_from(path, search->name, NULL);
+    return !search->function;
+}
+
+static void remember(struct cg_onward *onward, const void *caller, void *function)
+{
+    struct extent extent = {(uintptr_t)caller, (uintptr_t)caller, 0};
+    struct cg_route *route = malloc(sizeof *route);
+
+    if (!route)
+        return;
+    cg_loader_pin(caller);
+    cg_loader_pin(function);
+    dl_iterate_phdr(find_segment, &extent);
+    *route = (struct cg_route){onward->routes, extent.start, extent.span, function};
+    while (!atomic_compare_exchange_weak(&onward->routes, &route->next, route))
+        continue;
+}
+
+void *cg_onward_search(struct cg_onward *onward, const void *caller)
+{
+    int saved_errno = errno;
+    const char *home = cg_loader_path_of(caller);
+    struct search search = {onward->name, cg_loader_find(RTLD_NEXT, onward->name, NULL)};
+
+    if (!search.function && home)
+        search_module(home, &search);
+    /* After a tail call, the return address is in a module that may not know the library. */
+    if (!search.function)
+        cg_loaded_visit(search_module, &search);
+    if (search.function)
+        remember(onward, caller, search.function);
+    errno = saved_errno;
+    return search.function;
+}

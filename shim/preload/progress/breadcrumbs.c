@@ -1,0 +1,115 @@
+#include "preload/progress/breadcrumbs.h"
+
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "preload/progress/probe.h"
+#include "preload/real/driver.h"
+#include "preload/real/status.h"
+#include "preload/state/tally.h"
+
+#define DEFAULT_QUEUES 8
+
+void cg_breadcrumbs_open(struct cg_context *context)
+{
+    const char *setting = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+    long queues = setting ? strtol(setting, NULL, 10) : 0;
+
+    /* The other half is left to the program. */
+    context->trailing_limit =
+        (int)CG_MIN((queues > 0 ? queues : DEFAULT_QUEUES) / 2, CG_MOST_TRAILING);
+    context->lacks_breadcrumbs = !cg_board_open(&context->board);
+}
+
+static bool can_write(const struct cg_lane *lane)
+{
+    return lane->crumb.words && !lane->context->lacks_breadcrumbs;
+}
+
+/* For the lane's newest ticket. */
+static CUresult write_breadcrumb(struct cg_lane *lane, CUstream stream)
+{
+    uint64_t ticket = lane->issued;
+    CUresult result = CG_DRIVER(cuStreamWriteValue32_v2, stream, lane->crumb.address,
+                                (uint32_t)ticket, CU_STREAM_WRITE_VALUE_DEFAULT);
+
+    if (result == CUDA_SUCCESS)
+        atomic_store_explicit(&lane->written, ticket, memory_order_release);
+    else if (result == CUDA_ERROR_NOT_SUPPORTED)
+        lane->context->lacks_breadcrumbs = true;
+    return result;
+}
+
+bool cg_breadcrumb_before(struct cg_lane *lane, CUstream stream, bool always)
+{
+    bool is_owed = lane->written < lane->issued && lane->known < lane->issued;
+
+    if (!(always || is_owed) || !can_write(lane))
+        return false;
+    pthread_mutex_lock(&lane->write_lock);
+    lane->issued++;
+    bool is_written = write_breadcrumb(lane, stream) == CUDA_SUCCESS;
+    pthread_mutex_unlock(&lane->write_lock);
+    return is_written;
+}
+
+bool cg_breadcrumb_may_trail(struct cg_lane *lane)
+{
+    struct cg_context *context = lane->context;
+
+    for (int i = 0; i < context->trailing_limit; i++)
+        if (context->trailing[i] == lane)
+            return true;
+    for (int i = 0; i < context->trailing_limit; i++) {
+        struct cg_lane *holder = context->trailing[i];
+
+        if ((!holder || cg_lane_reached(holder) >= holder->written) &&
+            atomic_compare_exchange_strong(&context->trailing[i], &holder, lane))
+            return true;
+    }
+    return false;
+}
+
+static void record_event(struct cg_lane *lane, CUstream stream)
+{
+    CUcontext current = NULL;
+    CUevent event = lane->event;
+
+    lane->context->has_loose_ends = true;
+    /* An event belongs to the context that is current when it is made. */
+    if (!event && !CG_DRIVER(cuCtxGetCurrent, &current) && current == lane->context->handle &&
+        !CG_DRIVER(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING))
+        lane->event = event;
+    if (lane->event && !CG_DRIVER(cuEventRecord, lane->event, stream))
+        lane->event_ticket = lane->issued;
+}
+
+CUresult cg_breadcrumb_after(struct cg_lane *lane, CUstream stream)
+{
+    CUresult result = CUDA_ERROR_NOT_SUPPORTED;
+
+    if (can_write(lane))
+        result =
+            cg_breadcrumb_may_trail(lane) ? write_breadcrumb(lane, stream) : CUDA_ERROR_NOT_READY;
+    if (result == CUDA_SUCCESS || cg_code_is_sticky(result))
+        return result;
+    if (result != CUDA_ERROR_NOT_READY)
+        cg_tally(CG_TALLY_UNMARKED);
+    record_event(lane, stream);
+    return result;
+}
+
+void cg_breadcrumbs_catch_up(struct cg_lane *lane)
+{
+    /* Read first: if the event is recorded again meanwhile, it stands for still more. */
+    uint64_t ticket = lane->event_ticket;
+
+    if (ticket > cg_lane_reached(lane) && cg_probe_event(lane->event, lane->context->handle,
+                                                         &lane->context->is_alive) == CUDA_SUCCESS)
+        cg_lane_learn(lane, ticket);
+}
+
+bool cg_breadcrumbs_would_tell(const struct cg_lane *lane, uint64_t ticket)
+{
+    return lane->written >= ticket || (lane->event_ticket >= ticket && !cg_probes_forbidden());
+}

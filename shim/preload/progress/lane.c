@@ -1,0 +1,141 @@
+#include "preload/progress/lane.h"
+
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "preload/host/pool.h"
+#include "preload/state/tally.h"
+
+/* The 32-bit breadcrumb wraps within a lane's first launches, so every run tests that. */
+#define FIRST_TICKET (UINT64_C(0xffffffff) - 100)
+/* The driver queues far fewer. Without breadcrumbs, though, nothing may say that they finished. */
+#define MOST_UNFINISHED 16384
+
+struct cg_lane *cg_lane_new(struct cg_context *context)
+{
+    struct cg_lane *lane = calloc(1, sizeof *lane);
+
+    if (!lane)
+        return NULL;
+    lane->context = context;
+    lane->issued = lane->written = lane->known = FIRST_TICKET;
+    if (cg_board_take(&context->board, 1, &lane->crumb))
+        *lane->crumb.words = (uint32_t)FIRST_TICKET;
+    return lane;
+}
+
+void cg_lane_renew(struct cg_lane *lane)
+{
+    uint64_t issued = lane->issued;
+
+    lane->written = lane->known = issued;
+    lane->event = NULL;
+    if (lane->crumb.words) {
+        cg_board_take_again(&lane->context->board, &lane->crumb);
+        *lane->crumb.words = (uint32_t)issued;
+    }
+}
+
+uint64_t cg_lane_reached(const struct cg_lane *lane)
+{
+    if (!lane->context->is_alive)
+        return lane->issued;
+    if (!lane->crumb.words || lane->context->lacks_breadcrumbs)
+        return lane->known;
+
+    /* In this order: a ticket is issued before its breadcrumb can land. */
+    uint32_t low_bits = atomic_load_explicit(lane->crumb.words, memory_order_acquire);
+    uint64_t issued = lane->issued;
+    uint64_t landed = issued - (uint32_t)((uint32_t)issued - low_bits);
+    uint64_t known = lane->known;
+    return CG_MAX(landed, known);
+}
+
+static bool is_reached(struct cg_mark mark)
+{
+    return cg_lane_reached(mark.lane) >= mark.ticket;
+}
+
+void cg_marks_add(struct cg_marks *marks, struct cg_mark mark)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < marks->count; i++) {
+        if (marks->items[i].lane == mark.lane)
+            mark.ticket = CG_MAX(mark.ticket, marks->items[i].ticket);
+        else if (!is_reached(marks->items[i]))
+            marks->items[kept++] = marks->items[i];
+    }
+    if (kept < CG_MOST_MARKS && !is_reached(mark))
+        marks->items[kept++] = mark;
+    marks->count = kept;
+}
+
+bool cg_marks_reached(const struct cg_marks *marks)
+{
+    for (size_t i = 0; i < marks->count; i++)
+        if (!is_reached(marks->items[i]))
+            return false;
+    return true;
+}
+
+void cg_op_free(struct cg_op *op)
+{
+    cg_record_release(op->record);
+    cg_graph_release(op->graph);
+    cg_graph_marks_release(op->graph_marks);
+    cg_pool_give(op);
+}
+
+static void drop_first(struct cg_lane *lane)
+{
+    struct cg_op *op = lane->first;
+
+    lane->first = op->next;
+    lane->length--;
+    lane->finished_seq = op->record->seq;
+    cg_op_free(op);
+}
+
+void cg_lane_trim(struct cg_lane *lane)
+{
+    uint64_t reached = cg_lane_reached(lane);
+
+    while (lane->first && lane->first->ticket <= reached)
+        drop_first(lane);
+}
+
+void cg_lane_append(struct cg_lane *lane, struct cg_op *op)
+{
+    cg_lane_trim(lane);
+    if (lane->first && lane->length == MOST_UNFINISHED) {
+        lane->lost_until = lane->first->ticket;
+        drop_first(lane);
+        cg_tally(CG_TALLY_DROPPED);
+    }
+    op->next = NULL;
+    if (lane->first)
+        lane->last->next = op;
+    else
+        lane->first = op;
+    lane->last = op;
+    lane->length++;
+}
+
+void cg_lane_learn(struct cg_lane *lane, uint64_t ticket)
+{
+    cg_lock(&lane->lock);
+    if (ticket > lane->known)
+        lane->known = ticket;
+    cg_unlock(&lane->lock);
+}
+
+void cg_lane_finished_before(struct cg_lane *lane, int64_t time)
+{
+    cg_lock(&lane->lock);
+    while (lane->first && lane->first->enqueued_at < time && !lane->first->was_refused) {
+        lane->known = CG_MAX(lane->known, lane->first->ticket);
+        drop_first(lane);
+    }
+    cg_unlock(&lane->lock);
+}

@@ -1,0 +1,306 @@
+#include "preload/progress/suspects.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/util.h"
+#include "preload/progress/probe.h"
+#include "preload/progress/streams.h"
+#include "preload/real/status.h"
+#include "preload/state/pointers.h"
+
+/* Calls on other threads return at once from a dead context, and then say whether they ran. */
+#define SETTLE_TIME (250 * CG_MILLISECOND)
+/* Ranking makes system calls for each pointer. */
+#define MOST_RANKED 2048
+
+static void add(struct cg_suspects *suspects, struct cg_suspect suspect)
+{
+    struct cg_suspect *items =
+        cg_array_with_room(suspects->items, suspects->count, &suspects->capacity, sizeof *items);
+
+    if (!items) {
+        suspects->is_incomplete = true;
+        return;
+    }
+    suspects->items = items;
+    cg_record_retain(suspect.call);
+    if (suspect.node)
+        suspect.node->references++;
+    suspect.order = suspects->count;
+    suspects->items[suspects->count++] = suspect;
+}
+
+/* Adds the graph's nodes, only the running ones if `running` is given. Returns how many. */
+static size_t add_nodes(struct cg_suspects *suspects, const struct cg_graph *graph,
+                        const bool *running, struct cg_suspect suspect)
+{
+    size_t before = suspects->count;
+
+    for (size_t i = 0; i < graph->count; i++) {
+        suspect.node = graph->items[i].node;
+        if (!graph->items[i].is_disabled && (!running || running[graph->items[i].unit]))
+            add(suspects, suspect);
+    }
+    return suspects->count - before;
+}
+
+static void add_op(struct cg_suspects *suspects, const struct cg_op *op, struct cg_suspect suspect)
+{
+    bool *running = op->graph_marks ? calloc(cg_graph_marks_count(op->graph_marks), 1) : NULL;
+
+    suspect.call = op->record;
+    if (running)
+        cg_graph_marks_read(op->graph_marks, running);
+    if (op->graph && op->graph->is_partial)
+        suspects->is_incomplete = true;
+
+    size_t added = op->graph ? add_nodes(suspects, op->graph, running, suspect) : 0;
+    if (!added && running) {
+        /* By its marks no node was running. It is listed whole, but cannot be called proven. */
+        suspect.is_proven = false;
+        add(suspects, suspect);
+    } else if (!added) {
+        add(suspects, suspect);
+    }
+    if (added > 1 && !running)
+        suspects->note =
+            "Only the graph's launch as a whole was marked. CUDAGUARD_GRAPH_MARKS=nodes, "
+            "or block mode, names the node, unless the graph allocates memory or has "
+            "conditional nodes.";
+    free(running);
+}
+
+static bool has_begun(const struct cg_op *op, uint64_t reached)
+{
+    return reached >= op->after && cg_marks_reached(&op->needs);
+}
+
+static bool launches_block(void)
+{
+    const char *value = getenv("CUDA_LAUNCH_BLOCKING");
+
+    return value && strcmp(value, "1") == 0;
+}
+
+static void consider(struct cg_suspects *suspects, const struct cg_op *op, uint64_t reached)
+{
+    bool is_copy = op->record->function->effect == CG_EFFECT_TRANSFER;
+    /* A launch that returned the error was not enqueued, unless the driver itself waited for it. */
+    bool was_refused = op->was_refused && !launches_block();
+
+    if ((op->ticket && op->ticket <= reached) || !has_begun(op, reached) ||
+        (was_refused && !is_copy))
+        return;
+    add_op(suspects, op,
+           (struct cg_suspect){.is_proven = op->ticket && (!was_refused || op->is_announced),
+                               .was_refused = was_refused});
+}
+
+static void examine_lane(struct cg_suspects *suspects, struct cg_lane *lane, int64_t deadline)
+{
+    cg_lock(&lane->lock);
+    while (lane->entering && cg_now() < deadline) {
+        cg_unlock(&lane->lock);
+        cg_sleep(CG_MILLISECOND);
+        cg_lock(&lane->lock);
+    }
+
+    uint64_t reached = cg_lane_reached(lane);
+    size_t before = suspects->count;
+    for (const struct cg_op *op = lane->first; op; op = op->next)
+        consider(suspects, op, reached);
+    for (const struct cg_op *op = lane->entering; op; op = op->next)
+        consider(suspects, op, reached);
+    if (lane->lost_until > reached)
+        suspects->is_incomplete = true;
+    if (suspects->count > before + 1 && (!lane->crumb.words || lane->context->lacks_breadcrumbs))
+        suspects->note =
+            "The driver gave no stream memory operations, so there are no breadcrumbs: "
+            "all work that was not seen to finish is listed. Block mode narrows it down.";
+    else if (suspects->count > before && lane->event_ticket > CG_MAX(reached, lane->written) &&
+             !suspects->note)
+        suspects->note =
+            "The last work on a stream may have finished unseen: a breadcrumb after it would have "
+            "taken a hardware queue that the program may need. See CUDA_DEVICE_MAX_CONNECTIONS.";
+    cg_unlock(&lane->lock);
+}
+
+static bool is_healthy(struct cg_context *context)
+{
+    CUresult result = cg_probe_context(context->handle, &context->is_alive);
+
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY;
+}
+
+static const struct cg_launch *launch_of(const struct cg_suspect *suspect)
+{
+    return suspect->node ? suspect->node->launch : suspect->call->launch;
+}
+
+static bool is_transfer(const struct cg_suspect *suspect)
+{
+    return suspect->node ? suspect->node->type == CU_GRAPH_NODE_TYPE_MEMCPY ||
+                               suspect->node->type == CU_GRAPH_NODE_TYPE_MEMSET
+                         : suspect->call->function->effect == CG_EFFECT_TRANSFER;
+}
+
+static void release(struct cg_suspect *suspect)
+{
+    cg_record_release(suspect->call);
+    cg_node_release(suspect->node);
+}
+
+/*
+ * A copy cannot fail an assertion. And one that returned the error is taken for the messenger if
+ * other work was running: the driver checks a copy's bounds before it starts.
+ */
+static void clear_copies(struct cg_suspects *suspects, int code)
+{
+    bool others_ran = false;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < suspects->count; i++)
+        others_ran |= !suspects->items[i].was_refused;
+    for (size_t i = 0; i < suspects->count; i++) {
+        struct cg_suspect *suspect = &suspects->items[i];
+
+        if ((suspect->was_refused && others_ran) ||
+            (code == CUDA_ERROR_ASSERT && is_transfer(suspect)))
+            release(suspect);
+        else
+            suspects->items[kept++] = *suspect;
+    }
+    suspects->count = kept;
+}
+
+static void weigh_pointer(const struct cg_pointer *pointer, void *context)
+{
+    struct cg_suspect *suspect = context;
+    struct cg_allocation allocation;
+    enum cg_place place = cg_place_of(pointer->address, suspect->call->seq, &allocation);
+    bool is_whole = pointer->param_size == sizeof(uint64_t);
+    int weight = place == CG_PLACE_FREED                                              ? 8
+                 : (place == CG_PLACE_HOST || place == CG_PLACE_UNMAPPED) && is_whole ? 6
+                                                                                      : 0;
+
+    if (weight > suspect->score)
+        suspect->score = weight;
+}
+
+/* Kernels that go by indices which are data fault far more often than the rest. */
+static bool follows_indices(const char *name)
+{
+    static const char *const words[] = {"index", "gather", "scatter", "embedding", "nll_loss"};
+
+    for (size_t i = 0; name && i < sizeof words / sizeof *words; i++)
+        if (strcasestr(name, words[i]))
+            return true;
+    return false;
+}
+
+static void weigh(struct cg_suspect *suspect)
+{
+    const struct cg_launch *launch = launch_of(suspect);
+
+    if (launch) {
+        cg_launch_visit_pointers(launch, weigh_pointer, suspect);
+        suspect->score += launch->kernel->is_collective ? 1 : 3;
+        suspect->score += 2 * follows_indices(launch->kernel->name);
+    } else if (suspect->node) {
+        weigh_pointer(&(struct cg_pointer){.address = suspect->node->source}, suspect);
+        weigh_pointer(&(struct cg_pointer){.address = suspect->node->destination}, suspect);
+    }
+    /* What had outrun its deadline was running long before the fault. */
+    suspect->score -= suspect->call->is_overdue;
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct cg_suspect *a = left;
+    const struct cg_suspect *b = right;
+
+    if (a->score != b->score)
+        return b->score - a->score;
+    if (a->call->seq != b->call->seq)
+        return a->call->seq < b->call->seq ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static void conclude(struct cg_suspects *suspects)
+{
+    if (suspects->count)
+        qsort(suspects->items, suspects->count, sizeof *suspects->items, by_rank);
+    if (suspects->count == 1 && suspects->items->is_proven && !suspects->is_incomplete) {
+        suspects->certainty = CG_EXACT;
+        suspects->note = NULL;
+        return;
+    }
+    suspects->certainty = suspects->count ? CG_CANDIDATES : CG_UNKNOWN;
+    if (suspects->is_incomplete)
+        suspects->note = "Some unfinished work could not be kept, and the cause may be among it.";
+}
+
+static bool points_at_hardware(int code)
+{
+    return code == CUDA_ERROR_ECC_UNCORRECTABLE || code == CUDA_ERROR_NVLINK_UNCORRECTABLE ||
+           code == CUDA_ERROR_MPS_CLIENT_TERMINATED || code == CUDA_ERROR_EXTERNAL_DEVICE;
+}
+
+void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct cg_context *dead)
+{
+    int64_t deadline = cg_now() + SETTLE_TIME;
+
+    *suspects = (struct cg_suspects){0};
+    /* One GPU's fault may be noticed on another, or kill its context too. */
+    for (struct cg_context *context = cg_contexts(); context; context = context->next) {
+        if (!context->is_alive || (context != dead && is_healthy(context)))
+            continue;
+        for (struct cg_lane *lane = context->lanes; lane; lane = lane->next)
+            examine_lane(suspects, lane, deadline);
+    }
+    clear_copies(suspects, code);
+    for (size_t i = 0; suspects->count > 1 && i < suspects->count && i < MOST_RANKED; i++)
+        weigh(&suspects->items[i]);
+    if (points_at_hardware(code)) {
+        for (size_t i = 0; i < suspects->count; i++)
+            suspects->items[i].is_proven = false;
+        suspects->note = "This error comes from outside the program; any work listed was only "
+                         "running at the time.";
+    }
+    conclude(suspects);
+    if (!suspects->note && suspects->certainty != CG_EXACT)
+        suspects->note = suspects->count > 1
+                             ? "These were running at the same time."
+                             : "The cause may be work that cudaguard did not see being enqueued.";
+}
+
+void cg_suspects_add_stuck(struct cg_suspects *suspects, const struct cg_lane *lane)
+{
+    bool is_waiting = !has_begun(lane->first, cg_lane_reached(lane));
+    struct cg_suspect suspect = {
+        .call = lane->first->record,
+        .is_waiting = is_waiting,
+        .is_proven = !is_waiting && (lane->written >= lane->first->ticket || lane->length == 1),
+        .score = !is_waiting,
+    };
+
+    if (lane->first->graph_marks && !is_waiting)
+        add_op(suspects, lane->first, suspect);
+    else
+        add(suspects, suspect);
+}
+
+void cg_suspects_rank_stuck(struct cg_suspects *suspects)
+{
+    conclude(suspects);
+}
+
+void cg_suspects_free(struct cg_suspects *suspects)
+{
+    for (size_t i = 0; i < suspects->count; i++)
+        release(&suspects->items[i]);
+    free(suspects->items);
+    *suspects = (struct cg_suspects){0};
+}

@@ -1,0 +1,26 @@
+/*
+ * In block mode the threads of a context take turns, first come first served, so that only one
+ * launch is unfinished at a time and a fault has one suspect. Nobody waits for a turn without end.
+ */
+#ifndef CG_PROGRESS_TURN_H
+#define CG_PROGRESS_TURN_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "preload/state/patience.h"
+
+/* Starts as {0}. */
+struct cg_turn {
+    pthread_mutex_t lock;
+    bool is_taken;
+    _Atomic int64_t taken_at;
+    struct cg_turn_waiter *waiters;
+    struct cg_patience patience;
+};
+
+/* False if the holder has had it for longer than `limit`; the caller then goes on without. */
+bool cg_turn_take(struct cg_turn *turn, int64_t limit);
+void cg_turn_pass(struct cg_turn *turn);
+
+#endif

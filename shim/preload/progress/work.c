@@ -1,0 +1,166 @@
+#include "preload/progress/work.h"
+
+#include "base/options.h"
+#include "preload/host/pool.h"
+#include "preload/host/process.h"
+#include "preload/progress/breadcrumbs.h"
+#include "preload/progress/monitor.h"
+#include "preload/progress/ordering.h"
+#include "preload/progress/probe.h"
+#include "preload/progress/streams.h"
+#include "preload/real/driver.h"
+#include "preload/real/status.h"
+
+/* How much of the deadline a thread spends waiting for another's turn to end. */
+#define TURN_SHARE 4
+
+/* For work that is not a kernel, and so has no patience of its own. */
+static CG_PROCESS_STATE struct cg_patience patience_by_effect[CG_EFFECT_TOTAL];
+
+bool cg_stream_is_capturing(CUstream stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult result = CG_DRIVER(cuStreamIsCapturing, stream, &status);
+
+    if (result == CUDA_ERROR_NOT_SUPPORTED)
+        return cg_probes_forbidden();
+    return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+           (result == CUDA_SUCCESS && status != CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+/* NCCL's work needs what comes after it: its proxy's, or the same thread's on another GPU. */
+static bool is_collective(const struct cg_launch *launch, const struct cg_graph *graph)
+{
+    return (graph && graph->has_collective) || (launch && launch->kernel->is_collective);
+}
+
+/*
+ * cuDNN and cuBLAS clear a workspace before many of their kernels. The driver checks a set's bounds
+ * at once, so it needs neither a breadcrumb nor a wait, unless a fence may be unmapped under it.
+ */
+static bool is_prelude(const struct cg_record *record)
+{
+    return record->function->effect == CG_EFFECT_TRANSFER && !cg_options.fence &&
+           cg_role_index(record->function, CG_ROLE_FILL) >= 0 && cg_record_is_in_library(record);
+}
+
+static void enter_lane(struct cg_work *work, struct cg_op *op)
+{
+    struct cg_lane *lane = work->wait.lane;
+
+    /* An idle stream shows as much as a breadcrumb, but asking takes the driver longer. */
+    op->is_announced = cg_breadcrumb_before(lane, work->wait.stream, work->will_wait) ||
+                       (work->will_wait && cg_probe_stream(work->wait.stream) == CUDA_SUCCESS);
+    cg_lock(&lane->lock);
+    op->after = lane->written;
+    if (lane->needs.count && cg_marks_reached(&lane->needs))
+        lane->needs.count = 0;
+    op->needs = lane->needs;
+    cg_ordering_add_implicit(lane, &op->needs);
+    op->next = lane->entering;
+    lane->entering = op;
+    cg_unlock(&lane->lock);
+}
+
+void cg_work_begin(struct cg_work *work, struct cg_record *record, struct cg_graph *graph,
+                   struct cg_graph_marks *marks)
+{
+    struct cg_launch *launch = record->launch;
+
+    *work = (struct cg_work){.wait.stream = cg_stream_of(record)};
+    struct cg_lane *lane = work->wait.lane = cg_lane_of(work->wait.stream);
+    work->is_captured = lane && cg_stream_is_capturing(work->wait.stream);
+    atomic_store_explicit(&record->stream, (uintptr_t)work->wait.stream, memory_order_relaxed);
+    if (lane)
+        atomic_store_explicit(&record->device, lane->context->device, memory_order_relaxed);
+    bool is_followed =
+        lane && !work->is_captured && !lane->context->has_faulted && !is_prelude(record);
+    work->op = is_followed ? cg_pool_take(sizeof *work->op) : NULL;
+    if (!work->op) {
+        cg_graph_release(graph);
+        cg_graph_marks_release(marks);
+        return;
+    }
+
+    *work->op =
+        (struct cg_op){.record = cg_record_retain(record), .graph = graph, .graph_marks = marks};
+    work->will_wait = cg_options.mode == CG_MODE_BLOCK && !cg_probes_forbidden() &&
+                      record->function->effect != CG_EFFECT_GATE && !is_collective(launch, graph);
+    if (work->will_wait) {
+        work->wait.patience =
+            launch ? &launch->kernel->patience : &patience_by_effect[record->function->effect];
+        work->has_turn = cg_turn_take(&lane->context->turn, cg_options.wait / TURN_SHARE);
+    }
+    enter_lane(work, work->op);
+}
+
+static void leave_entering(struct cg_lane *lane, const struct cg_op *op)
+{
+    struct cg_op **link = &lane->entering;
+
+    while (*link != op)
+        link = &(*link)->next;
+    *link = op->next;
+}
+
+CUresult cg_work_enqueued(struct cg_work *work, int status)
+{
+    struct cg_lane *lane = work->wait.lane;
+    struct cg_op *op = work->op;
+    /* Such a call may have run the work, and be reporting the work's own fault. */
+    bool is_kept = status == CUDA_SUCCESS || cg_code_is_sticky(status);
+
+    if (!op)
+        return CUDA_SUCCESS;
+    op->was_refused = status != CUDA_SUCCESS;
+    work->will_wait =
+        work->will_wait && status == CUDA_SUCCESS && !cg_record_is_from_nccl(op->record);
+
+    pthread_mutex_lock(&lane->write_lock);
+    cg_lock(&lane->lock);
+    leave_entering(lane, op);
+    if (is_kept) {
+        op->ticket = work->wait.ticket = ++lane->issued;
+        op->enqueued_at = cg_now();
+        atomic_store_explicit(&op->record->time, op->enqueued_at, memory_order_relaxed);
+        cg_lane_append(lane, op);
+    }
+    cg_unlock(&lane->lock);
+    /* Work that is waited for needs a breadcrumb only if the wait gives up. */
+    CUresult result = status == CUDA_SUCCESS && !work->will_wait
+                          ? cg_breadcrumb_after(lane, work->wait.stream)
+                          : CUDA_SUCCESS;
+    pthread_mutex_unlock(&lane->write_lock);
+
+    if (!is_kept)
+        cg_op_free(op);
+    return cg_code_is_sticky(result) ? result : CUDA_SUCCESS;
+}
+
+static void give_up_on(const struct cg_wait *wait, struct cg_record *record)
+{
+    record->is_overdue = true;
+    /* A capture that began meanwhile may have put the legacy stream out of bounds. */
+    if (cg_stream_is_capturing(wait->stream))
+        return;
+    pthread_mutex_lock(&wait->lane->write_lock);
+    cg_breadcrumb_after(wait->lane, wait->stream);
+    pthread_mutex_unlock(&wait->lane->write_lock);
+}
+
+CUresult cg_work_finish(struct cg_work *work, struct cg_record *record)
+{
+    if (!work->op)
+        return CUDA_SUCCESS;
+
+    CUresult result = work->will_wait ? cg_wait(&work->wait) : CUDA_ERROR_NOT_READY;
+    if (work->will_wait && result == CUDA_ERROR_NOT_READY)
+        give_up_on(&work->wait, record);
+    if (work->has_turn)
+        cg_turn_pass(&work->wait.lane->context->turn);
+    if (result != CUDA_ERROR_NOT_READY)
+        return result;
+    if (work->wait.ticket)
+        cg_monitor_wake();
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,82 @@
+#include "preload/real/target.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+#include "base/loaded.h"
+#include "preload/host/loader.h"
+
+void *_Atomic cg_targets[CG_ENTRY_COUNT];
+
+struct search {
+    const char *name;
+    const struct cg_library *library;
+    void *found;
+};
+
+static const char *version_of(const struct cg_library *library)
+{
+    return library->api == CG_API_DRIVER ? NULL : library->soname;
+}
+
+static bool search_object(const char *path, void *context)
+{
+    struct search *search = context;
+
+    search->found = cg_loader_find_from(path, search->name, version_of(search->library));
+    return !search->found;
+}
+
+/*
+ * Another preloaded library that wraps this name must still see the program's calls. Its symbol
+ * has no version, unlike that of another major, or of one of cuDNN's parts.
+ */
+static void *find_interposer(const struct search *search)
+{
+    void *next = cg_loader_find(RTLD_NEXT, search->name, NULL);
+    const char *path = next ? cg_loader_path_of(next) : NULL;
+
+    return path && !cg_is_cuda_library(path) ? next : NULL;
+}
+
+static void *search_everywhere(struct search *search)
+{
+    search->found = find_interposer(search);
+    if (!search->found)
+        search->found = cg_loader_find(RTLD_NEXT, search->name, version_of(search->library));
+    /* RTLD_NEXT does not see what was loaded RTLD_LOCAL. */
+    if (!search->found && search_object(search->library->soname, search))
+        cg_loaded_visit(search_object, search);
+    return search->found;
+}
+
+bool cg_target_claim(unsigned entry, void *function)
+{
+    void *current = NULL;
+
+    if (!atomic_compare_exchange_strong(&cg_targets[entry], &current, function))
+        return current == function;
+    /* A target is kept for good. */
+    cg_loader_pin(function);
+    return true;
+}
+
+void *cg_target_find(unsigned entry)
+{
+    struct search search = {cg_entry_function(entry)->name,
+                            &cg_libraries[cg_entries[entry].library], NULL};
+    int saved_errno = errno;
+
+    if (search_everywhere(&search))
+        cg_target_claim(entry, search.found);
+    errno = saved_errno;
+    return atomic_load(&cg_targets[entry]);
+}
+
+void *cg_target_named(enum cg_library_id library, const char *name)
+{
+    for (unsigned entry = cg_entry_search(name); cg_entry_is(entry, name); entry++)
+        if (cg_entries[entry].library == library)
+            return cg_target(entry);
+    return NULL;
+}

@@ -1,0 +1,48 @@
+/*
+ * What a process tells `cudaguard run`, which names a private folder in the environment. Each
+ * process that uses CUDA maps a file there and counts straight into it, so that nothing is lost
+ * when it is killed. Without the variable these functions do nothing.
+ */
+#ifndef CG_REPORT_RUN_LOG_H
+#define CG_REPORT_RUN_LOG_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "preload/rules/coverage.h"
+#include "preload/state/tally.h"
+
+#define CG_RUN_FOLDER_VARIABLE "_CUDAGUARD_RUN_FOLDER"
+
+/* Raise it when the layout changes: a nested run may belong to another installation. */
+#define CG_RUN_LOG_FORMAT (0xc6020000U | CG_TALLY_TOTAL << 8 | CG_FAMILY_TOTAL)
+
+/* From the lightest to the weightiest. Unlike a trace's reason, a hang cannot hide an error. */
+enum cg_outcome { CG_OUTCOME_HEALTHY, CG_OUTCOME_HANG, CG_OUTCOME_FINDING, CG_OUTCOME_FAULT };
+
+struct cg_run_log {
+    uint32_t format;
+    int32_t pid;
+    _Atomic uint32_t outcome;
+    _Atomic uint32_t stepped_aside;
+    _Atomic uint64_t tallies[CG_TALLY_TOTAL];
+    _Atomic uint64_t checked[CG_FAMILY_TOTAL];
+    char whereabouts[PATH_MAX]; /* of the trace, in the verdict's words */
+    char verdicts[8192];        /* as printed, for the weightiest outcome */
+};
+
+/* Thread-safe, and does its work once in each process. */
+void cg_run_log_start(void);
+
+/* Lets go of the parent's file in a forked child. Returns whether there was one. */
+bool cg_run_log_after_fork(void);
+
+/* Notes that the rest of the process goes unguarded. Needs no lock and no memory. */
+void cg_run_log_step_aside(void);
+
+/* The caller of these holds the report's lock. Mark first: writing a trace takes time. */
+void cg_run_log_mark(enum cg_outcome outcome);
+void cg_run_log_trace(const char *whereabouts);
+void cg_run_log_verdict(enum cg_outcome outcome, const char *text);
+
+#endif

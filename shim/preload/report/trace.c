@@ -1,0 +1,254 @@
+#include "preload/report/trace.h"
+
+#include "base/options.h"
+#include "base/version.h"
+#include "explain/user_line.h"
+#include "preload/fence/fence.h"
+#include "preload/frameworks/pytorch.h"
+#include "preload/report/call_json.h"
+#include "preload/report/process_json.h"
+#include "preload/rules/coverage.h"
+#include "preload/stack/python_runtime.h"
+#include "preload/state/failures.h"
+#include "preload/state/history.h"
+#include "preload/state/limits.h"
+#include "preload/state/lookups.h"
+#include "preload/state/tally.h"
+
+/* A whole graph's nodes may be candidates. Past the first few they are listed briefly. */
+#define MOST_FULL_CALLS 32
+#define MOST_CALLS 4096
+
+struct history_list {
+    cJSON *json;
+    struct cg_stack_table *table;
+};
+
+cJSON *cg_error_json(int code, int device, const struct cg_record *noticer)
+{
+    cJSON *json = cg_json_object();
+
+    cg_json_set(json, "code", cg_json_signed(code));
+    cg_json_set(json, "name", cg_json_string(cg_enum_name("CUresult", code)));
+    if (device != CG_NO_DEVICE)
+        cg_json_set(json, "device", cg_json_signed(device));
+    if (noticer)
+        cg_json_set(json, "noticed_by", cg_call_json(noticer));
+    return json;
+}
+
+cJSON *cg_culprit_json(const struct cg_suspects *suspects)
+{
+    static const char *const certainties[] = {"exact", "candidates", "unknown"};
+    cJSON *json = cg_json_object();
+
+    cg_json_set(json, "certainty", cg_json_string(certainties[suspects->certainty]));
+    cg_json_set(json, "note", cg_json_string(suspects->note));
+    if (suspects->count > MOST_CALLS)
+        cg_json_set(json, "unlisted", cg_json_unsigned(suspects->count - MOST_CALLS));
+
+    cJSON *calls = cg_json_set(json, "calls", cg_json_array());
+    for (size_t i = 0; i < suspects->count && i < MOST_CALLS; i++) {
+        const struct cg_suspect *suspect = &suspects->items[i];
+        cJSON *call = cg_json_push(calls, i < MOST_FULL_CALLS
+                                              ? cg_call_json_full(suspect->call, suspect->node)
+                                              : cg_call_json_lean(suspect->call, suspect->node));
+
+        if (suspect->is_waiting)
+            cg_json_set(call, "waiting", cg_json_bool(true));
+    }
+    return json;
+}
+
+cJSON *cg_finding_json(const struct cg_finding *finding)
+{
+    bool is_error = cg_rule_severity(finding->rule) == CG_ERROR;
+    cJSON *json = cg_json_object();
+
+    cg_json_set(json, "rule", cg_json_string(cg_rule_id(finding->rule)));
+    cg_json_set(json, "severity", cg_json_string(is_error ? "error" : "warning"));
+    cg_json_set(json, "message", cg_json_string(finding->message));
+    cg_json_set(json, "count", cg_json_unsigned(finding->count));
+    cg_json_set(json, "last_seq", cg_json_unsigned(finding->last_seq));
+
+    cJSON *call = cg_json_set(json, "call",
+                              is_error ? cg_call_json_full(finding->call, NULL)
+                                       : cg_call_json(finding->call));
+    if (finding->origin)
+        cg_json_set(call, "origin", cg_origin_json(finding->origin));
+    if (finding->allocation.size)
+        cg_json_set(json, "allocation", cg_allocation_json(&finding->allocation));
+    return json;
+}
+
+/* Findings only grow in number, so those already listed need only their counts. */
+static void refresh_findings(cJSON *list)
+{
+    cJSON *json = cg_json_first(list);
+
+    for (size_t i = 0; i < cg_finding_count(); i++) {
+        const struct cg_finding *finding = cg_finding(i);
+
+        if (!json) {
+            cg_json_push(list, cg_finding_json(finding));
+            continue;
+        }
+        cg_json_set(json, "count", cg_json_unsigned(finding->count));
+        cg_json_set(json, "last_seq", cg_json_unsigned(finding->last_seq));
+        cg_call_json_returned(cg_json_get(json, "call"), finding->call);
+        json = json->next;
+    }
+}
+
+static cJSON *failures_json(enum cg_era era)
+{
+    struct cg_failure failures[CG_MOST_FAILURES];
+    size_t count = cg_failures_copy(era, failures);
+    cJSON *list = cg_json_array();
+
+    for (size_t i = 0; i < count; i++) {
+        cJSON *json = cg_json_push(list, cg_call_json(failures[i].record));
+
+        cg_json_set(json, "count", cg_json_unsigned(failures[i].count));
+        if (era == CG_AFTER_FAULT)
+            cg_json_set(json, "echo", cg_json_bool(failures[i].is_echo));
+        cg_record_release(failures[i].record);
+    }
+    return list;
+}
+
+static void push_recent(const struct cg_record *record, void *context)
+{
+    struct history_list *list = context;
+
+    cg_json_push(list->json, cg_call_json_brief(record, list->table));
+}
+
+static void set_checked(const char *family, uint64_t count, void *object)
+{
+    cg_json_set(object, family, cg_json_unsigned(count));
+}
+
+static void refresh_statistics(cJSON *json)
+{
+#define CG_TALLY(name, field)                                                                      \
+    cg_json_set(json, field, cg_json_unsigned(cg_tallies[CG_TALLY_##name]));
+#include "preload/state/tally.def"
+#undef CG_TALLY
+    cg_json_set(json, "calls", cg_json_unsigned(cg_record_last_seq()));
+    cg_coverage_visit(set_checked, cg_json_set(json, "checked", cg_json_object()));
+}
+
+/* As when libtorch is linked statically, or with -Bsymbolic. */
+static bool is_unfollowed_backward(const cJSON *call)
+{
+    return cg_backward_frame(call) && !cg_json_get(call, "backward");
+}
+
+static cJSON *fence_json(void)
+{
+    cJSON *json = cg_json_object();
+
+    cg_json_set(json, "side",
+                cg_json_string(cg_options.fence_side == CG_FENCE_AT_END ? "end" : "start"));
+    cg_json_set(json, "most_mapped_bytes", cg_json_unsigned(cg_fence_most_mapped()));
+
+    cJSON *changes = cg_json_set(json, "changes", cg_json_array());
+    for (size_t i = 0; cg_tensor_change(i); i++)
+        cg_json_push(changes, cg_json_string(cg_tensor_change(i)));
+    return json;
+}
+
+static cJSON *shim_json(const cJSON *trace)
+{
+    const cJSON *culprit = cg_json_get(trace, "culprit");
+    cJSON *json = cg_json_object();
+
+    cg_json_set(json, "version", cg_json_string(CG_VERSION));
+    cg_json_set(json, "mode",
+                cg_json_string(cg_options.mode == CG_MODE_BLOCK ? "block" : "record"));
+
+    if (cg_options.fence)
+        cg_json_set(json, "fence", fence_json());
+
+    cJSON *limits = cg_json_set(json, "limits", cg_json_array());
+    cg_json_push(limits, cg_json_string(cg_stack_native_problem()));
+    /* That Python has shut down by the time of exit is no news. */
+    if (!cg_python_readable() || !cg_json_is(trace, "reason", "exit"))
+        cg_json_push(limits, cg_json_string(cg_stack_python_problem()));
+    cg_json_push(limits, cg_json_string(cg_autograd_problem()));
+    if (is_unfollowed_backward(cg_json_first(cg_json_get(culprit, "calls"))))
+        cg_json_push(limits, cg_json_string("Backward work has no forward line: this build of "
+                                            "PyTorch runs its nodes out of cudaguard's sight."));
+    cg_json_push(limits, cg_json_string(cg_pytorch_problem()));
+    for (size_t i = 0; cg_limit(i); i++)
+        cg_json_push(limits, cg_json_string(cg_limit(i)));
+    if (cg_tallies[CG_TALLY_UNMARKED])
+        cg_json_push(limits,
+                     cg_json_string("Some work has no breadcrumb: the driver refused stream "
+                                    "memory operations, or pinned memory."));
+
+    cJSON *unwrapped = cg_json_set(json, "unwrapped", cg_json_array());
+    for (size_t i = 0; cg_lookups_unwrapped(i); i++)
+        cg_json_push(unwrapped, cg_json_string(cg_lookups_unwrapped(i)));
+    return json;
+}
+
+cJSON *cg_trace_new(const char *reason, cJSON *error, cJSON *culprit)
+{
+    struct cg_stack_table table = {0};
+    struct cg_memory_totals totals;
+    struct history_list recent = {cg_json_array(), &table};
+    uint64_t forgotten = cg_history_visit(push_recent, &recent);
+    cJSON *allocations = cg_allocations_json(&table, &totals);
+    cJSON *libraries = cg_libraries_json();
+    cJSON *trace = cg_json_object();
+
+    cg_json_set(trace, "schema_version", cg_json_signed(CG_SCHEMA_VERSION));
+    cg_json_set(trace, "reason", cg_json_string(reason));
+    cg_json_set(trace, "error", error ? error : cg_json_null());
+    cg_json_set(trace, "culprit",
+                culprit ? culprit
+                        : cg_culprit_json(&(struct cg_suspects){.certainty = CG_UNKNOWN}));
+    cg_json_set(trace, "findings", cg_json_array());
+    cg_json_set(trace, "earlier_errors", cg_json_array());
+    cg_json_set(trace, "later_errors", cg_json_array());
+    cg_json_set(trace, "process", cg_process_json(&totals));
+    cg_json_set(trace, "devices", cg_devices_json(&totals));
+    cg_json_set(trace, "driver", cg_driver_json(libraries));
+    cg_json_set(trace, "libraries", libraries);
+    cg_json_set(trace, "cudaguard", shim_json(trace));
+
+    cJSON *statistics = cg_json_set(trace, "statistics", cg_json_object());
+    cg_json_set(statistics, "live_allocations", cg_json_unsigned(totals.live));
+    cg_json_set(statistics, "unlisted_allocations", cg_json_unsigned(totals.unlisted));
+    cg_json_set(statistics, "unlisted_calls", cg_json_unsigned(forgotten));
+    cg_json_set(trace, "allocations", allocations);
+    cg_json_set(trace, "recent_calls", recent.json);
+    cg_stack_table_finish(&table, trace);
+    return trace;
+}
+
+void cg_trace_refresh(cJSON *trace)
+{
+    refresh_findings(cg_json_get(trace, "findings"));
+    cg_json_set(trace, "earlier_errors", failures_json(CG_BEFORE_FAULT));
+    cg_json_set(trace, "later_errors", failures_json(CG_AFTER_FAULT));
+    refresh_statistics(cg_json_get(trace, "statistics"));
+}
+
+void cg_trace_program_told(cJSON *trace, const struct cg_record *call)
+{
+    cJSON *error = cg_json_get(trace, "error");
+
+    if (!cg_json_get(error, "noticed_by"))
+        cg_json_set(error, "noticed_by", cg_call_json(call));
+}
+
+void cg_trace_call_returned(cJSON *trace, const struct cg_record *call)
+{
+    cg_call_json_returned(cg_json_get(cg_json_get(trace, "error"), "noticed_by"), call);
+    for (cJSON *json = cg_json_first(cg_json_get(cg_json_get(trace, "culprit"), "calls")); json;
+         json = json->next)
+        cg_call_json_returned(json, call);
+}

@@ -1,0 +1,26 @@
+/* Builds a trace from the host's records. docs/trace.schema.json describes it. */
+#ifndef CG_REPORT_TRACE_H
+#define CG_REPORT_TRACE_H
+
+#include "preload/progress/suspects.h"
+#include "preload/rules/findings.h"
+#include "trace/json.h"
+
+/* `noticer` is NULL if the monitor met the error. */
+cJSON *cg_error_json(int code, int device, const struct cg_record *noticer);
+cJSON *cg_culprit_json(const struct cg_suspects *suspects);
+cJSON *cg_finding_json(const struct cg_finding *finding);
+
+/* The state of the process now. Takes over `error` and `culprit`, which may be NULL. */
+cJSON *cg_trace_new(const char *reason, cJSON *error, cJSON *culprit);
+
+/* Brings findings, other errors and counts up to date; the rest stays as it was at the time. */
+void cg_trace_refresh(cJSON *trace);
+
+/* If the monitor met the error first, `noticed_by` is the first call that returned it. */
+void cg_trace_program_told(cJSON *trace, const struct cg_record *call);
+
+/* Fills in the status of a blamed call that had not returned when the trace was made. */
+void cg_trace_call_returned(cJSON *trace, const struct cg_record *call);
+
+#endif

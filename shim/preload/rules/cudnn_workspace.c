@@ -1,0 +1,125 @@
+#include "preload/rules/cudnn_workspace.h"
+
+#include <pthread.h>
+
+#include "base/util.h"
+#include "preload/host/process.h"
+#include "preload/rules/buffers.h"
+#include "preload/rules/findings.h"
+#include "preload/state/devices.h"
+#include "preload/state/objects.h"
+
+#define REMEMBERED_SIZES 256
+
+struct told {
+    uint64_t problem;
+    uint64_t bytes;
+};
+
+static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct told told[REMEMBERED_SIZES];
+static CG_PROCESS_STATE atomic_bool has_searched;
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * CG_HASH_MULTIPLIER;
+    return hash ^ hash >> 32;
+}
+
+static uint64_t hash_setter(const struct cg_record *setter)
+{
+    uint64_t hash = (uintptr_t)setter->function;
+
+    for (int i = 1; i < setter->function->param_count; i++) {
+        const struct cg_capture *list = cg_record_capture(setter, i);
+
+        if (!list || list->type->size != sizeof(int))
+            hash = mix(hash, setter->args[i]);
+        else
+            for (uint32_t j = 0; j < list->count; j++)
+                hash = mix(hash, ((const uint32_t *)list->data)[j]);
+    }
+    return hash;
+}
+
+/*
+ * The same for a query and the call that it was made for, even with other descriptors of the same
+ * contents. Hence a sum: their arguments come in different orders. 0 if anything is unknown.
+ */
+static uint64_t hash_problem(const struct cg_record *call)
+{
+    uint64_t sum = (uint64_t)cg_device_current();
+
+    for (int i = 0; i < call->function->param_count; i++) {
+        const struct cg_param *param = &call->function->params[i];
+
+        /* Each direction has its own type of algorithm. */
+        if (param->role == CG_ROLE_DNN_ALGORITHM)
+            sum += mix(mix(0, param->type), call->args[i]);
+        if (!param->role || cg_types[param->type].kind != CG_TYPE_OBJECT)
+            continue;
+
+        const struct cg_object *object = cg_record_object(call, i);
+        if (!object || object->is_partial)
+            return 0;
+        for (uint16_t j = 0; j < object->count; j++)
+            if (object->settings[j].key != CG_KEY_CREATION)
+                sum += mix(hash_setter(object->settings[j].record), param->role);
+    }
+    return sum;
+}
+
+void cg_cudnn_note_workspace(const struct cg_record *call)
+{
+    struct told answer = {hash_problem(call), cg_record_word(call, CG_ROLE_RESULT)};
+
+    pthread_mutex_lock(&lock);
+    told[answer.problem % REMEMBERED_SIZES] = answer;
+    pthread_mutex_unlock(&lock);
+}
+
+void cg_cudnn_note_search(void)
+{
+    has_searched = true;
+}
+
+static uint64_t bytes_told(const struct cg_record *call)
+{
+    if (has_searched || call->function->check != CG_CHECK_DNN_CONVOLUTION)
+        return 0;
+
+    uint64_t problem = hash_problem(call);
+    pthread_mutex_lock(&lock);
+    struct told answer = told[problem % REMEMBERED_SIZES];
+    pthread_mutex_unlock(&lock);
+    return problem && answer.problem == problem ? answer.bytes : 0;
+}
+
+static void explain(struct cg_text *text, const void *size_name)
+{
+    cg_text_printf(text, "the size given as %s", (const char *)size_name);
+}
+
+void cg_cudnn_check_scratch(struct cg_record *call, int index)
+{
+    const struct cg_param *params = call->function->params;
+    uint64_t address = call->args[index];
+    uint64_t given = call->args[index + 1];
+    uint64_t needed = bytes_told(call);
+
+    if (given < needed)
+        cg_flag(call, CG_RULE_CUDNN_WORKSPACE,
+                "%s is %lu, but cuDNN asked for %lu bytes for this convolution and algorithm. "
+                "Allocate that much, or choose another algorithm",
+                params[index + 1].name, given, needed);
+    else if (!address && needed)
+        cg_flag(call, CG_RULE_CUDNN_WORKSPACE,
+                "%s is NULL, but cuDNN asked for %lu bytes for this convolution and algorithm. "
+                "Look for an allocation that failed",
+                params[index].name, needed);
+    cg_check_buffer(call, &(struct cg_buffer){.name = params[index].name,
+                                              .address = address,
+                                              .high = given,
+                                              .explain = explain,
+                                              .context = params[index + 1].name});
+}

@@ -1,0 +1,178 @@
+#include "preload/rules/findings.h"
+
+#include <fnmatch.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/options.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "preload/host/process.h"
+#include "preload/state/tally.h"
+
+/* Warnings get only half, so that they cannot crowd out an error. */
+#define MOST_FINDINGS 256
+
+static const struct {
+    const char *id;
+    enum cg_severity severity;
+} rules[] = {
+#define CG_RULE(name, id, family, severity, text) {id, severity},
+#include "preload/rules/rules.def"
+#undef CG_RULE
+};
+
+static bool suppressed[CG_RULE_TOTAL];
+static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_finding *findings[MOST_FINDINGS];
+static CG_PROCESS_STATE atomic_size_t count;
+static CG_PROCESS_STATE _Atomic uint64_t version;
+
+const char *cg_rule_id(enum cg_rule rule)
+{
+    return rules[rule].id;
+}
+
+enum cg_severity cg_rule_severity(enum cg_rule rule)
+{
+    return rules[rule].severity;
+}
+
+static void suppress(const char *pattern)
+{
+    struct cg_text ids = {0};
+    bool matched = false;
+
+    for (size_t i = 0; i < CG_RULE_TOTAL; i++) {
+        if (fnmatch(pattern, rules[i].id, FNM_CASEFOLD) == 0)
+            matched = suppressed[i] = true;
+        cg_text_printf(&ids, "%s%s", i ? ", " : "", rules[i].id);
+    }
+    if (!matched)
+        cg_say("CUDAGUARD_SUPPRESS: \"%s\" matches no rule. Valid: %s.", pattern,
+               cg_text_string(&ids));
+    cg_text_free(&ids);
+}
+
+static void read_suppressions(void)
+{
+    static const char separators[] = ", \t\r\n";
+    char *patterns = strdup(cg_options.suppress);
+    char *rest;
+
+    if (!patterns)
+        return;
+    for (char *at = strtok_r(patterns, separators, &rest); at;
+         at = strtok_r(NULL, separators, &rest))
+        suppress(at);
+    free(patterns);
+}
+
+void cg_findings_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, read_suppressions);
+}
+
+/* One call may break a rule with several of its arguments. */
+static bool is_repeat(const struct cg_finding *finding, const struct cg_record *call,
+                      enum cg_rule rule, const struct cg_evidence *evidence, const char *message)
+{
+    if (finding->rule != rule || !cg_record_same_site(finding->call, call) ||
+        (evidence->is_urgent && !finding->is_urgent))
+        return false;
+    return finding->call != call || strcmp(finding->message, message) == 0;
+}
+
+static void add(struct cg_record *call, enum cg_rule rule, const struct cg_evidence *evidence,
+                const char *message)
+{
+    struct cg_finding *earlier = NULL;
+
+    /* Where a site has several findings of one rule, the same words tell which is repeated. */
+    for (size_t i = 0; i < count; i++)
+        if (is_repeat(findings[i], call, rule, evidence, message) &&
+            (!earlier || strcmp(findings[i]->message, message) == 0))
+            earlier = findings[i];
+    if (earlier) {
+        if (earlier->last_seq != call->seq && earlier->call != call)
+            earlier->count++;
+        earlier->last_seq = call->seq;
+        return;
+    }
+
+    size_t room = rules[rule].severity == CG_ERROR ? MOST_FINDINGS : MOST_FINDINGS / 2;
+    struct cg_finding *finding = count < room ? malloc(sizeof *finding) : NULL;
+    char *copy = finding ? strdup(message) : NULL;
+    if (!copy) {
+        free(finding);
+        cg_tally(CG_TALLY_DROPPED_FINDINGS);
+        return;
+    }
+    *finding = (struct cg_finding){
+        .rule = rule,
+        .message = copy,
+        .call = cg_record_retain(call),
+        .origin = cg_record_retain(evidence->origin),
+        .allocation = evidence->allocation ? *evidence->allocation : (struct cg_allocation){0},
+        .is_urgent = evidence->is_urgent,
+        .is_bystander = evidence->is_bystander,
+        .count = 1,
+        .last_seq = call->seq,
+    };
+    findings[count] = finding;
+    count++;
+}
+
+static void flag(struct cg_record *call, enum cg_rule rule, const struct cg_evidence *evidence,
+                 const char *format, va_list arguments)
+{
+    struct cg_text message = {0};
+
+    if (suppressed[rule])
+        return;
+    if (call->thread == cg_thread_id())
+        cg_record_take_stacks(call);
+    cg_text_vprintf(&message, format, arguments);
+    pthread_mutex_lock(&lock);
+    add(call, rule, evidence, cg_text_string(&message));
+    version++;
+    pthread_mutex_unlock(&lock);
+    cg_text_free(&message);
+}
+
+void cg_flag(struct cg_record *call, enum cg_rule rule, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    flag(call, rule, &(struct cg_evidence){0}, format, arguments);
+    va_end(arguments);
+}
+
+void cg_flag_with(struct cg_record *call, enum cg_rule rule, struct cg_evidence evidence,
+                  const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    flag(call, rule, &evidence, format, arguments);
+    va_end(arguments);
+}
+
+size_t cg_finding_count(void)
+{
+    return count;
+}
+
+const struct cg_finding *cg_finding(size_t index)
+{
+    return findings[index];
+}
+
+uint64_t cg_findings_version(void)
+{
+    return version;
+}

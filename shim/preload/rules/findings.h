@@ -1,0 +1,60 @@
+/* What the rules have found, counted per rule and call site. Thread-safe. */
+#ifndef CG_RULES_FINDINGS_H
+#define CG_RULES_FINDINGS_H
+
+#include "base/util.h"
+#include "preload/state/allocations.h"
+
+/* An error is a proven violation. Anything inferred is a warning. */
+enum cg_severity { CG_ERROR, CG_WARNING };
+
+enum cg_rule {
+#define CG_RULE(name, id, family, severity, text) CG_RULE_##name,
+#include "preload/rules/rules.def"
+#undef CG_RULE
+    CG_RULE_TOTAL
+};
+
+/* What a finding can point to besides its call. Any of it may be left zero. */
+struct cg_evidence {
+    const struct cg_allocation *allocation; /* shown with the lines that made and freed it */
+    struct cg_record *origin;               /* the call that put the node into a graph */
+    bool is_urgent;                         /* a warning that is printed at once all the same */
+    bool is_bystander;                      /* the call only came upon what other work had done */
+};
+
+/* Never freed, and constant but for the atomics. */
+struct cg_finding {
+    enum cg_rule rule;
+    char *message;
+    struct cg_record *call; /* the first from its site */
+    struct cg_record *origin;
+    struct cg_allocation allocation; /* its size is 0 if there is none */
+    bool is_urgent;
+    bool is_bystander;
+    _Atomic uint64_t count;
+    _Atomic uint64_t last_seq;
+};
+
+/* Reads CUDAGUARD_SUPPRESS. Call it before any rule runs. */
+void cg_findings_start(void);
+
+const char *cg_rule_id(enum cg_rule rule);
+enum cg_severity cg_rule_severity(enum cg_rule rule);
+
+/*
+ * Records that `call` breaks `rule`, unless that is suppressed. The message gives the argument,
+ * the actual and the expected value, and the likely fix. Hold no lock: it may take the stacks.
+ */
+void cg_flag(struct cg_record *call, enum cg_rule rule, const char *format, ...) CG_PRINTF(3, 4);
+void cg_flag_with(struct cg_record *call, enum cg_rule rule, struct cg_evidence evidence,
+                  const char *format, ...) CG_PRINTF(4, 5);
+
+/* Findings are numbered from 0 in the order in which they were first seen. */
+size_t cg_finding_count(void);
+const struct cg_finding *cg_finding(size_t index);
+
+/* Grows with every finding, repeats included. */
+uint64_t cg_findings_version(void);
+
+#endif

@@ -1,0 +1,64 @@
+#include "preload/rules/rules.h"
+
+#include "preload/rules/blas_calls.h"
+#include "preload/rules/copy.h"
+#include "preload/rules/cudnn.h"
+#include "preload/rules/cudnn_classic.h"
+#include "preload/rules/installation.h"
+#include "preload/rules/launch.h"
+#include "preload/rules/lt_calls.h"
+
+static bool is_cuda_itself(const struct cg_record *call)
+{
+    return call->function->api <= CG_API_RUNTIME;
+}
+
+void cg_rules_before(struct cg_record *call)
+{
+    if (call->function->api == CG_API_CUDNN)
+        cg_installation_check_cudnn(call);
+    if (!call->function->check)
+        return;
+    if (is_cuda_itself(call))
+        cg_copy_check(call);
+    if (call->function->api == CG_API_CUDNN)
+        cg_cudnn_before(call);
+    if (call->function->api == CG_API_CUBLAS)
+        cg_blas_check(call);
+    if (call->function->api == CG_API_CUBLASLT)
+        cg_lt_check(call);
+}
+
+void cg_rules_before_setter(struct cg_record *call)
+{
+    if (call->function->api == CG_API_CUDNN)
+        cg_cudnn_check_subject(call);
+}
+
+void cg_rules_after(struct cg_record *call)
+{
+    if (call->function->api == CG_API_CUDNN)
+        cg_installation_check_cudnn(call);
+    if (call->function->api == CG_API_CUDNN && !call->status)
+        cg_cudnn_succeeded(call);
+    if (!is_cuda_itself(call))
+        return;
+    cg_installation_check(call);
+    if (call->function->effect == CG_EFFECT_LAUNCH)
+        cg_launch_check(call);
+    if (call->status) {
+        cg_copy_explain_failure(call);
+        cg_launch_explain_failure(call);
+    }
+}
+
+void cg_rules_suspect(struct cg_record *call, const struct cg_node *node, int code)
+{
+    cg_launch_explain_fault(call, node, code);
+}
+
+void cg_rules_fault(struct cg_record *call, int code, int device)
+{
+    cg_hardware_explain_fault(call, code, device);
+    cg_installation_explain_fault(call, code);
+}

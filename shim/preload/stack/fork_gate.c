@@ -1,0 +1,53 @@
+#include "preload/stack/fork_gate.h"
+
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "preload/host/process.h"
+#include "preload/stack/stack.h"
+
+/* Each side may hold a lock of the program's that the other needs, so neither waits for ever. */
+#define PATIENCE CG_SECOND
+#define POLL_INTERVAL (50 * CG_MICROSECOND)
+
+static CG_PROCESS_STATE atomic_uint threads_inside;
+static CG_PROCESS_STATE atomic_uint forks_under_way;
+
+static bool wait_for_zero(atomic_uint *counter, int64_t deadline)
+{
+    while (atomic_load(counter)) {
+        if (cg_now() > deadline)
+            return false;
+        cg_sleep(POLL_INTERVAL);
+    }
+    return true;
+}
+
+bool cg_fork_gate_enter(void)
+{
+    do {
+        atomic_fetch_add(&threads_inside, 1);
+        if (!atomic_load(&forks_under_way))
+            return true;
+        cg_fork_gate_leave();
+    } while (wait_for_zero(&forks_under_way, cg_now() + PATIENCE));
+    return false;
+}
+
+void cg_fork_gate_leave(void)
+{
+    atomic_fetch_sub(&threads_inside, 1);
+}
+
+void cg_stack_before_fork(void)
+{
+    atomic_fetch_add(&forks_under_way, 1);
+    wait_for_zero(&threads_inside, cg_now() + PATIENCE);
+}
+
+void cg_stack_after_fork(void)
+{
+    /* In a child, cg_process_forget may have cleared the count already. */
+    if (atomic_load(&forks_under_way))
+        atomic_fetch_sub(&forks_under_way, 1);
+}

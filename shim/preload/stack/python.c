@@ -1,0 +1,284 @@
+/*
+ * A thread's frames cannot change while it is in here, and they keep their code objects alive,
+ * whose names and line tables are immutable. That is why no GIL is needed.
+ *
+ * A frame is stored as an instruction's offset and the id of a copy of those names and that table.
+ * A code object's address only says which copy to compare it with, since addresses are reused.
+ */
+#include "preload/stack/python.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/util.h"
+#include "preload/host/lock.h"
+#include "preload/host/process.h"
+#include "preload/stack/python_lines.h"
+#include "preload/stack/python_runtime.h"
+#include "preload/stack/python_text.h"
+#include "preload/stack/store.h"
+
+#define MAX_NAME_LENGTH 4096
+#define MAX_LINE_TABLE_SIZE (512 << 10)
+#define CODE_UNIT_BYTES 2
+#define KNOWN_CODES 509
+#define REFERENCE_TAG_BITS ((uintptr_t)3)
+
+/* Reads a field of one of Python's structures. Needs `layout` in scope. */
+#define FIELD(type, object, field) (*(type const *)((object) + layout->fields[field]))
+
+/* Followed by the file's characters, the function's characters and the line table. */
+struct code_copy {
+    int32_t first_line;
+    uint32_t line_table_size;
+    uint16_t file_size;
+    uint16_t name_size;
+    uint8_t file_width;
+    uint8_t name_width;
+    uint16_t has_lines; /* wide enough to leave no padding, since copies are compared as bytes */
+};
+
+struct characters {
+    const char *data;
+    uint16_t size;
+    uint8_t width;
+};
+
+/* A frame on its way to a visitor. */
+struct named_frame {
+    int line;
+    char *function;
+    char file[];
+};
+
+static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_store_memory stack_memory;
+static CG_PROCESS_STATE struct cg_store_memory code_memory;
+static struct cg_store stacks = {.generation_bytes = 3 << 19, .memory = &stack_memory};
+static struct cg_store codes = {.generation_bytes = 2 << 20, .memory = &code_memory};
+
+static inline struct characters characters_of(const struct cg_python_layout *layout,
+                                              const char *string)
+{
+    uint32_t state = FIELD(uint32_t, string, CG_PY_STRING_STATE);
+    size_t length = FIELD(size_t, string, CG_PY_STRING_LENGTH);
+    uint8_t width = state >> layout->fields[CG_PY_STATE_KIND_SHIFT] & 7;
+    const char *data = string + layout->fields[CG_PY_STRING_ASCII_DATA];
+    const char *other_data = data + layout->fields[CG_PY_STRING_OTHER_DATA];
+
+    /* Instances of str's subclasses point to their characters. */
+    if (!(state & layout->fields[CG_PY_STATE_COMPACT]))
+        data = width ? *(const char *const *)other_data : "";
+    else if (!(state & layout->fields[CG_PY_STATE_ASCII]))
+        data = other_data;
+    return (struct characters){data, (uint16_t)(CG_MIN(length, MAX_NAME_LENGTH) * width), width};
+}
+
+static uint32_t intern_code(const struct cg_python_layout *layout, const char *code)
+{
+    struct characters file = characters_of(layout, FIELD(char *, code, CG_PY_CODE_FILE));
+    struct characters name = characters_of(layout, FIELD(char *, code, CG_PY_CODE_NAME));
+    const char *table = FIELD(char *, code, CG_PY_CODE_LINE_TABLE);
+    size_t table_size = FIELD(size_t, table, CG_PY_BYTES_SIZE);
+    struct code_copy head = {
+        .first_line = FIELD(int, code, CG_PY_CODE_FIRST_LINE),
+        .line_table_size = table_size <= MAX_LINE_TABLE_SIZE ? (uint32_t)table_size : 0,
+        .has_lines = table_size <= MAX_LINE_TABLE_SIZE,
+        .file_size = file.size,
+        .name_size = name.size,
+        .file_width = file.width,
+        .name_width = name.width,
+    };
+    struct cg_store_part parts[] = {
+        {&head, sizeof head},
+        {file.data, file.size},
+        {name.data, name.size},
+        {table + layout->fields[CG_PY_BYTES_DATA], head.line_table_size},
+    };
+
+    return cg_store_intern(&codes, (uintptr_t)code, parts, CG_COUNT(parts));
+}
+
+/* From 3.12 a code object has a serial number, which spares comparing it with its copy. */
+static uint32_t code_id(const struct cg_python_layout *layout, const char *code)
+{
+    static struct known_code {
+        const char *code;
+        const char *file; /* importing may rename it, and each interpreter counts for itself */
+        uint32_t version;
+        uint32_t id;
+    } known_codes[KNOWN_CODES];
+    struct known_code *known = &known_codes[((uintptr_t)code >> 4) % KNOWN_CODES];
+    const char *file = FIELD(char *, code, CG_PY_CODE_FILE);
+    uint32_t version =
+        layout->fields[CG_PY_CODE_VERSION] ? FIELD(uint32_t, code, CG_PY_CODE_VERSION) : 0;
+
+    if (!version)
+        return intern_code(layout, code);
+    if (known->code != code || known->version != version || known->file != file ||
+        !cg_store_is_fresh(&codes, known->id))
+        *known = (struct known_code){code, file, version, intern_code(layout, code)};
+    return known->id;
+}
+
+/* One operation makes tensors, a node and launches, all from the same place. */
+static cg_stack_id stack_id(const uint64_t *frames, size_t count)
+{
+    static struct {
+        cg_stack_id id;
+        size_t count;
+        uint64_t frames[CG_STACK_MAX_FRAMES];
+    } last;
+
+    if (count != last.count || memcmp(frames, last.frames, count * sizeof *frames) != 0 ||
+        !cg_store_is_fresh(&stacks, last.id)) {
+        last.id = cg_store_intern_words(&stacks, frames, count);
+        last.count = count;
+        memcpy(last.frames, frames, count * sizeof *frames);
+    }
+    return last.id;
+}
+
+static const char *bytecode_of(const struct cg_python_layout *layout, const char *frame,
+                               const char *code)
+{
+    int32_t copy = layout->fields[CG_PY_FRAME_BYTECODE_COPY]
+                       ? FIELD(int32_t, frame, CG_PY_FRAME_BYTECODE_COPY)
+                       : 0;
+
+    if (!copy)
+        return code + layout->fields[CG_PY_CODE_BYTECODE];
+
+    /* Another thread may replace the array of copies, and free it, while we read it. */
+    const char *const *current = &FIELD(const char *, code, CG_PY_CODE_BYTECODE_COPIES);
+    const char *copies, *bytecode;
+    do {
+        copies = __atomic_load_n(current, __ATOMIC_ACQUIRE);
+        bytecode = __atomic_load_n(&FIELD(const char *, copies, CG_PY_COPIES_ENTRIES) + copy,
+                                   __ATOMIC_ACQUIRE);
+    } while (copies != __atomic_load_n(current, __ATOMIC_ACQUIRE));
+    return bytecode;
+}
+
+/* The frame's code and the instruction's offset in it; NULL for frames that tracebacks omit. */
+static const char *locate(const struct cg_python *python, const char *frame, int32_t *instruction)
+{
+    const struct cg_python_layout *layout = &python->layout;
+    const char *code = (char *)(FIELD(uintptr_t, frame, CG_PY_FRAME_CODE) & ~REFERENCE_TAG_BITS);
+
+    if (layout->minor <= 10) {
+        *instruction =
+            FIELD(int, frame, CG_PY_FRAME_INSTRUCTION) * (layout->minor == 9 ? 1 : CODE_UNIT_BYTES);
+        return code;
+    }
+
+    uint8_t owner = FIELD(uint8_t, frame, CG_PY_FRAME_OWNER);
+    if (owner >= layout->fields[CG_PY_OWNER_FIRST_HIDDEN] || !code ||
+        FIELD(void *, code, CG_PY_OBJECT_TYPE) != python->code_type)
+        return NULL;
+    *instruction = (int32_t)(FIELD(uintptr_t, frame, CG_PY_FRAME_INSTRUCTION) -
+                             (uintptr_t)bytecode_of(layout, frame, code));
+
+    /* Frames still in their prologue, and the trampoline under a specialised __init__ call. */
+    int first_traceable = *(const int *)(code + layout->fields[CG_PY_CODE_BYTECODE] -
+                                         layout->fields[CG_PY_CODE_FIRST_TRACEABLE]);
+    bool started = *instruction >= first_traceable * CODE_UNIT_BYTES;
+    return started || owner == layout->fields[CG_PY_OWNER_GENERATOR] ? code : NULL;
+}
+
+static const char *innermost_frame(const struct cg_python_layout *layout, const char *thread)
+{
+    const char *holder =
+        layout->fields[CG_PY_THREAD_CFRAME] ? FIELD(char *, thread, CG_PY_THREAD_CFRAME) : thread;
+
+    return holder ? FIELD(char *, holder, CG_PY_CURRENT_FRAME) : NULL;
+}
+
+static cg_stack_id intern_stack(const struct cg_python *python, const char *thread)
+{
+    const struct cg_python_layout *layout = &python->layout;
+    uint64_t frames[CG_STACK_MAX_FRAMES];
+    size_t count = 0;
+
+    /* Finalisation frees the frames of daemon threads, and may begin at any moment. */
+    if (python->is_finalizing())
+        return 0;
+    for (const char *frame = innermost_frame(layout, thread); frame && count < CG_COUNT(frames);
+         frame = FIELD(char *, frame, CG_PY_FRAME_PREVIOUS)) {
+        int32_t instruction;
+        const char *code = locate(python, frame, &instruction);
+
+        if (code)
+            frames[count++] = (uint64_t)code_id(layout, code) << 32 | (uint32_t)instruction;
+        if (python->is_finalizing())
+            return 0;
+    }
+    return count ? stack_id(frames, count) : 0;
+}
+
+cg_stack_id cg_python_capture(void)
+{
+    const struct cg_python *python = cg_python_readable();
+    const char *thread = python && python->is_initialized() ? python->this_thread() : NULL;
+
+    if (!thread || python->is_finalizing() || !innermost_frame(&python->layout, thread))
+        return 0;
+    cg_lock(&lock);
+    cg_stack_id id = intern_stack(python, thread);
+    cg_unlock(&lock);
+    return id;
+}
+
+/* NULL if the copy of its code has expired, or without memory. */
+static struct named_frame *name_frame(uint64_t stored)
+{
+    size_t size;
+    const struct code_copy *code = cg_store_find(&codes, (uint32_t)(stored >> 32), &size);
+
+    if (!code)
+        return NULL;
+
+    const char *file = (const char *)(code + 1);
+    const char *name = file + code->file_size;
+    struct cg_python_line_table table = {
+        .minor = cg_python_readable()->layout.minor,
+        .first_line = code->first_line,
+        .bytes = (const uint8_t *)name + code->name_size,
+        .size = code->line_table_size,
+    };
+    struct named_frame *frame = malloc(sizeof *frame + CG_PYTHON_UTF8_SIZE(code->file_size) +
+                                       CG_PYTHON_UTF8_SIZE(code->name_size));
+    if (!frame)
+        return NULL;
+    frame->line = code->has_lines ? cg_python_line_at(&table, (int32_t)stored) : 0;
+    frame->function = frame->file + CG_PYTHON_UTF8_SIZE(code->file_size);
+    cg_python_to_utf8(file, code->file_size, code->file_width, frame->file);
+    cg_python_to_utf8(name, code->name_size, code->name_width, frame->function);
+    return frame;
+}
+
+void cg_stack_visit_python(cg_stack_id id, cg_frame_visitor visit, void *context)
+{
+    struct named_frame *named[CG_STACK_MAX_FRAMES];
+    size_t size = 0, count = 0;
+
+    cg_lock(&lock);
+    const uint64_t *stored = cg_store_find(&stacks, id, &size);
+    size_t depth = size / sizeof *stored;
+    while (count < depth && (named[count] = name_frame(stored[count])))
+        count++;
+    cg_unlock(&lock);
+
+    for (size_t i = 0; i < count; i++) {
+        struct cg_frame frame = {
+            .function = named[i]->function,
+            .file = named[i]->file,
+            .line = named[i]->line,
+        };
+
+        /* Part of a stack would pass for a different stack. */
+        if (count == depth)
+            visit(&frame, context);
+        free(named[i]);
+    }
+}

@@ -1,0 +1,10 @@
+/* Taking and keeping Python stacks. */
+#ifndef CG_STACK_PYTHON_H
+#define CG_STACK_PYTHON_H
+
+#include "preload/stack/stack.h"
+
+/* Reads the calling thread's frames, with or without the GIL, and changes nothing in Python. */
+cg_stack_id cg_python_capture(void);
+
+#endif

@@ -1,0 +1,263 @@
+#include "preload/stack/shortcut.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include "base/util.h"
+#include "preload/host/loader.h"
+#include "preload/host/lock.h"
+#include "preload/host/process.h"
+#include "preload/stack/module.h"
+#include "preload/stack/native.h"
+#include "preload/stack/unloads.h"
+
+#define SET_BITS 8
+#define SETS (1 << SET_BITS)
+#define WAYS 8
+#define MOST_MODULES 16
+#define USUAL_DEPTH 50
+/* Learning costs many unwinds. Once the table could be full, it must be earned by misses. */
+#define FREE_LESSONS (SETS * WAYS)
+#define MISSES_PER_LESSON 61
+/* For an unload that was not counted. */
+#define HITS_PER_CHECK 64
+
+/* From libunwind's ABI for x86-64. */
+#define CURSOR_WORDS 127
+#define REGISTER_SP 7
+#define REGISTER_IP 16
+
+struct slot {
+    uint32_t offset; /* from the key's frame */
+    uintptr_t address;
+} __attribute__((packed));
+
+/* Another library may since have been loaded where one was, with the same return addresses. */
+struct witness {
+    uintptr_t address;
+    const struct cg_module *module;
+};
+
+struct witnesses {
+    size_t count;
+    struct witness items[MOST_MODULES];
+};
+
+struct shortcut {
+    uintptr_t frame;
+    cg_stack_id id;
+    uint32_t count;
+    uint64_t unloads; /* their stamp when the witnesses were last checked */
+    unsigned trusted; /* for so many more hits */
+    struct slot slots[CG_NATIVE_MAX_ADDRESSES];
+    struct witnesses witnesses;
+};
+
+struct table {
+    struct {
+        uint64_t tags[WAYS];
+    } sets[SETS];
+    unsigned char next_way[SETS];
+    struct shortcut shortcuts[SETS][WAYS];
+};
+
+static struct {
+    int (*_Atomic get_context)(ucontext_t *context);
+    int (*_Atomic init)(uint64_t *cursor, ucontext_t *context);
+    int (*_Atomic step)(uint64_t *cursor);
+    int (*_Atomic get_register)(uint64_t *cursor, int number, uintptr_t *value);
+} unwinder;
+
+static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct table *table;
+static CG_PROCESS_STATE _Atomic uint64_t misses;
+
+void cg_shortcuts_start(void *libunwind)
+{
+    unwinder.init = cg_loader_find(libunwind, "_ULx86_64_init_local", NULL);
+    unwinder.step = cg_loader_find(libunwind, "_ULx86_64_step", NULL);
+    unwinder.get_register = cg_loader_find(libunwind, "_ULx86_64_get_reg", NULL);
+    if (unwinder.init && unwinder.step && unwinder.get_register)
+        unwinder.get_context = cg_loader_find(libunwind, "_Ux86_64_getcontext", NULL);
+}
+
+static uint64_t tag_of(const struct cg_shortcut_key *key)
+{
+    return (key->frame * CG_HASH_MULTIPLIER + key->hint) * CG_HASH_MULTIPLIER;
+}
+
+/* Innermost first, so a slot is read only once the frames below it are known to be there. */
+__attribute__((no_sanitize("address", "thread"))) static bool
+matches(const struct shortcut *shortcut, uintptr_t frame)
+{
+    if (shortcut->frame != frame)
+        return false;
+    for (const struct slot *slot = shortcut->slots; slot < shortcut->slots + shortcut->count;
+         slot++)
+        if (*(const uintptr_t *)(frame + slot->offset) != slot->address)
+            return false;
+    return true;
+}
+
+static void prefetch(const struct shortcut *shortcut)
+{
+    for (const char *at = (const char *)shortcut; at < (const char *)&shortcut->slots[USUAL_DEPTH];
+         at += CG_CACHE_LINE)
+        __builtin_prefetch(at);
+}
+
+static bool modules_are_unchanged(const struct witnesses *witnesses)
+{
+    struct cg_module_walk walk;
+
+    for (size_t i = 0; i < witnesses->count; i++)
+        __builtin_prefetch(witnesses->items[i].module);
+    cg_module_begin_walk(&walk);
+    for (size_t i = 0; i < witnesses->count; i++)
+        if (cg_module_at(&walk, witnesses->items[i].address) != witnesses->items[i].module)
+            return false;
+    return true;
+}
+
+/* With the lock held. */
+static struct shortcut *find(const struct cg_shortcut_key *key)
+{
+    uint64_t tag = tag_of(key);
+    size_t set = tag >> (64 - SET_BITS);
+
+    for (int way = 0; table && way < WAYS; way++) {
+        struct shortcut *shortcut = &table->shortcuts[set][way];
+
+        if (table->sets[set].tags[way] != tag)
+            continue;
+        prefetch(shortcut);
+        if (matches(shortcut, key->frame))
+            return shortcut;
+    }
+    return NULL;
+}
+
+cg_stack_id cg_shortcut_find(const struct cg_shortcut_key *key)
+{
+    cg_stack_id id = 0;
+
+    cg_lock(&lock);
+    struct shortcut *shortcut = find(key);
+    if (shortcut && shortcut->trusted && shortcut->unloads == cg_unloads_stamp()) {
+        shortcut->trusted--;
+        id = shortcut->id;
+    }
+    cg_unlock(&lock);
+    return id;
+}
+
+cg_stack_id cg_shortcut_check(const struct cg_shortcut_key *key)
+{
+    uint64_t unloads = cg_unloads_stamp();
+    struct witnesses witnesses;
+
+    cg_lock(&lock);
+    struct shortcut *shortcut = find(key);
+    cg_stack_id id = shortcut ? shortcut->id : 0;
+    if (id)
+        witnesses = shortcut->witnesses;
+    cg_unlock(&lock);
+    if (!id || !modules_are_unchanged(&witnesses))
+        return 0;
+
+    cg_lock(&lock);
+    if (unloads && shortcut->id == id) {
+        shortcut->unloads = unloads;
+        shortcut->trusted = HITS_PER_CHECK;
+    }
+    cg_unlock(&lock);
+    return id;
+}
+
+static bool find_witnesses(struct shortcut *shortcut)
+{
+    struct witnesses *witnesses = &shortcut->witnesses;
+    struct cg_module_walk walk;
+
+    cg_module_begin_walk(&walk);
+    for (uint32_t i = 0; i < shortcut->count; i++) {
+        uintptr_t address = shortcut->slots[i].address - 1;
+        size_t met = walk.count;
+
+        if (cg_loader_is_own((const void *)address))
+            continue;
+
+        const struct cg_module *module = cg_module_at(&walk, address);
+        if (walk.count == met)
+            continue;
+        if (witnesses->count == MOST_MODULES)
+            return false;
+        witnesses->items[witnesses->count++] = (struct witness){address, module};
+    }
+    return true;
+}
+
+/* False for a stack that does not keep its return addresses where a call puts them. */
+__attribute__((no_sanitize("address", "thread"))) static bool find_slots(struct shortcut *shortcut)
+{
+    uint64_t cursor[CURSOR_WORDS];
+    ucontext_t context;
+    uintptr_t frame = shortcut->frame;
+    uintptr_t top;
+    uintptr_t address;
+
+    if (unwinder.get_context(&context) != 0 || unwinder.init(cursor, &context) != 0)
+        return false;
+    while (shortcut->count < CG_NATIVE_MAX_ADDRESSES && unwinder.step(cursor) > 0) {
+        if (unwinder.get_register(cursor, REGISTER_SP, &top) != 0 ||
+            unwinder.get_register(cursor, REGISTER_IP, &address) != 0)
+            return false;
+
+        uintptr_t slot = top - sizeof address;
+        if (slot < frame && !shortcut->count)
+            continue;
+        if (slot - frame > UINT32_MAX || *(const uintptr_t *)slot != address)
+            return false;
+        shortcut->slots[shortcut->count++] = (struct slot){(uint32_t)(slot - frame), address};
+    }
+    return shortcut->count > 0;
+}
+
+static void keep(const struct shortcut *shortcut, uint64_t tag)
+{
+    size_t set = tag >> (64 - SET_BITS);
+
+    cg_lock(&lock);
+    if (!table) {
+        void *pages =
+            mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+        table = pages == MAP_FAILED ? NULL : pages;
+    }
+    if (table) {
+        int way = 0;
+
+        /* One whose id has expired would otherwise be found first, for ever. */
+        while (way < WAYS && !(table->sets[set].tags[way] == tag &&
+                               matches(&table->shortcuts[set][way], shortcut->frame)))
+            way++;
+        if (way == WAYS)
+            way = table->next_way[set]++ % WAYS;
+        table->sets[set].tags[way] = tag;
+        table->shortcuts[set][way] = *shortcut;
+    }
+    cg_unlock(&lock);
+}
+
+void cg_shortcut_learn(const struct cg_shortcut_key *key, cg_stack_id id)
+{
+    uint64_t miss = misses++;
+
+    if (!unwinder.get_context || (miss >= FREE_LESSONS && miss % MISSES_PER_LESSON))
+        return;
+
+    struct shortcut shortcut = {.frame = key->frame, .id = id};
+    if (find_slots(&shortcut) && find_witnesses(&shortcut))
+        keep(&shortcut, tag_of(key));
+}

@@ -1,0 +1,270 @@
+#include "preload/state/allocations.h"
+
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "preload/host/lock.h"
+#include "preload/host/process.h"
+#include "preload/host/sorted.h"
+
+#define REMEMBERED_FREES 4096
+
+struct range {
+    struct cg_allocation allocation;
+    unsigned opens; /* another process's memory may be opened many times, at one address */
+    bool has_lost_successor;
+    bool is_in_table;
+};
+
+static CG_PROCESS_STATE struct cg_lock lock;
+/* Live and freed ranges that do not overlap. A freed entry belongs to the ring, not the table. */
+static CG_PROCESS_STATE struct cg_sorted table;
+static CG_PROCESS_STATE struct range *last_found; /* in the table, or NULL */
+static CG_PROCESS_STATE struct range **ring;
+static CG_PROCESS_STATE _Atomic uint64_t frees;
+static CG_PROCESS_STATE _Atomic uint64_t additions;
+
+/* The last range that has any of these bytes. */
+static struct range *overlapping(uint64_t base, uint64_t size)
+{
+    struct range *entry = cg_sorted_at_or_below(&table, base + CG_MIN(size - 1, ~base));
+
+    return entry && entry->allocation.base + entry->allocation.size > base ? entry : NULL;
+}
+
+static struct range *next_after(const struct range *entry)
+{
+    return cg_sorted_at_or_above(&table, entry ? entry->allocation.base + 1 : 0);
+}
+
+static void uproot(struct range *entry)
+{
+    if (entry->is_in_table)
+        cg_sorted_take(&table, entry->allocation.base);
+    entry->is_in_table = false;
+    last_found = NULL;
+}
+
+/*
+ * For a range whose end was not seen, as when another thread got its address before the free had
+ * returned. Those that were there before it would be taken for it, and seem freed when it was used.
+ */
+static void lose(struct range *entry)
+{
+    const struct cg_allocation *lost = &entry->allocation;
+
+    for (size_t i = 0; ring && i < REMEMBERED_FREES; i++) {
+        const struct cg_allocation *past = ring[i] ? &ring[i]->allocation : NULL;
+
+        if (past && past->base < lost->base + lost->size && lost->base < past->base + past->size)
+            ring[i]->has_lost_successor = true;
+    }
+    free(entry);
+}
+
+static void clear_range(uint64_t base, uint64_t size)
+{
+    for (struct range *entry; (entry = overlapping(base, size));) {
+        uproot(entry);
+        if (!entry->allocation.freed.function)
+            lose(entry);
+    }
+}
+
+struct cg_milestone cg_milestone_of(const struct cg_record *record)
+{
+    const struct cg_record *outermost = record;
+
+    while (outermost->enclosing)
+        outermost = outermost->enclosing;
+    return (struct cg_milestone){outermost->function, record->stacks, record->seq, false};
+}
+
+static void add(struct cg_allocation allocation)
+{
+    struct range *entry = overlapping(allocation.base, 1);
+
+    if (entry && allocation.memory == CG_MEMORY_IPC && entry->allocation.memory == CG_MEMORY_IPC &&
+        !entry->allocation.freed.function) {
+        entry->opens++;
+        return;
+    }
+    clear_range(allocation.base, allocation.size);
+    entry = malloc(sizeof *entry);
+    if (!entry)
+        return;
+    *entry = (struct range){allocation, 1, false, true};
+    if (!cg_sorted_add(&table, allocation.base, entry))
+        free(entry);
+}
+
+void cg_allocations_add(struct cg_allocation allocation)
+{
+    if (!allocation.base || !allocation.size)
+        return;
+    cg_lock(&lock);
+    allocation.made.seq = cg_record_last_seq();
+    add(allocation);
+    additions++;
+    cg_unlock(&lock);
+}
+
+uint64_t cg_allocations_add_count(void)
+{
+    return additions;
+}
+
+void cg_allocations_mark(uint64_t base, uint64_t size, enum cg_use use)
+{
+    cg_lock(&lock);
+    for (struct range *entry; size && (entry = overlapping(base, size));) {
+        entry->allocation.use = CG_MAX(entry->allocation.use, use);
+        size = CG_MAX(entry->allocation.base, base) - base;
+    }
+    cg_unlock(&lock);
+}
+
+void cg_allocations_forget(uint64_t base, uint64_t size)
+{
+    cg_lock(&lock);
+    clear_range(base, CG_MAX(size, 1));
+    cg_unlock(&lock);
+}
+
+static void bury(struct range *entry, struct cg_milestone freed)
+{
+    uint64_t slot = frees++ % REMEMBERED_FREES;
+
+    entry->allocation.freed = freed;
+    if (!ring)
+        ring = calloc(REMEMBERED_FREES, sizeof *ring);
+
+    struct range *oldest = ring ? ring[slot] : entry;
+    if (ring)
+        ring[slot] = entry;
+    if (oldest)
+        uproot(oldest);
+    free(oldest);
+}
+
+static bool is_older(const struct range *entry, const struct cg_record *record)
+{
+    return !entry->allocation.freed.function && entry->allocation.made.seq < record->seq;
+}
+
+void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *record)
+{
+    cg_lock(&lock);
+    for (uint64_t at = base; at - base < CG_MAX(size, 1);) {
+        struct range *entry = overlapping(at, 1);
+
+        if (!entry)
+            break;
+        at = entry->allocation.base + entry->allocation.size;
+        if (is_older(entry, record) && --entry->opens == 0)
+            bury(entry, cg_milestone_of(record));
+    }
+    cg_unlock(&lock);
+}
+
+void cg_allocations_free_context(uint64_t context, const struct cg_record *record)
+{
+    cg_lock(&lock);
+    for (struct range *entry = next_after(NULL); entry;) {
+        uint64_t next = entry->allocation.base + 1;
+
+        if (entry->allocation.context == context && is_older(entry, record))
+            bury(entry, cg_milestone_of(record));
+        entry = cg_sorted_at_or_above(&table, next);
+    }
+    cg_unlock(&lock);
+}
+
+void cg_allocations_end(uint64_t base, struct cg_milestone freed)
+{
+    cg_lock(&lock);
+    struct range *entry = overlapping(base, 1);
+    if (entry && entry->allocation.base == base && !entry->allocation.freed.function)
+        bury(entry, freed);
+    cg_unlock(&lock);
+}
+
+bool cg_allocation_find(uint64_t address, struct cg_allocation *found)
+{
+    cg_lock(&lock);
+    if (!last_found || address - last_found->allocation.base >= last_found->allocation.size)
+        last_found = overlapping(address, 1);
+
+    const struct range *entry = last_found;
+    if (entry)
+        *found = entry->allocation;
+    cg_unlock(&lock);
+    return entry != NULL;
+}
+
+bool cg_allocation_find_as_of(uint64_t address, uint64_t seq, struct cg_allocation *found)
+{
+    cg_lock(&lock);
+    const struct range *entry = overlapping(address, 1);
+    if (entry && entry->allocation.made.seq >= seq) {
+        entry = NULL;
+        for (uint64_t age = 1; ring && !entry && age <= CG_MIN(frees, REMEMBERED_FREES); age++) {
+            const struct range *past = ring[(frees - age) % REMEMBERED_FREES];
+
+            if (past && address - past->allocation.base < past->allocation.size &&
+                past->allocation.made.seq < seq)
+                entry = past;
+        }
+        if (entry && entry->has_lost_successor && cg_allocation_was_freed(&entry->allocation, seq))
+            entry = NULL;
+    }
+    if (entry)
+        *found = entry->allocation;
+    cg_unlock(&lock);
+    return entry != NULL;
+}
+
+static const struct cg_allocation *mapping_at(uint64_t address)
+{
+    const struct range *entry = overlapping(address, 1);
+
+    return entry && entry->allocation.memory == CG_MEMORY_MAPPED &&
+                   !entry->allocation.freed.function
+               ? &entry->allocation
+               : NULL;
+}
+
+void cg_allocation_widen(struct cg_allocation *allocation, uint64_t low, uint64_t high)
+{
+    const struct cg_allocation *next;
+
+    if (allocation->memory != CG_MEMORY_MAPPED || allocation->freed.function)
+        return;
+
+    uint64_t end = allocation->base + allocation->size;
+    cg_lock(&lock);
+    while (allocation->base > low && (next = mapping_at(allocation->base - 1)))
+        allocation->base = next->base;
+    while (end < high && (next = mapping_at(end)))
+        end = next->base + next->size;
+    cg_unlock(&lock);
+    allocation->size = end - allocation->base;
+}
+
+uint64_t cg_allocations_free_count(void)
+{
+    return frees;
+}
+
+void cg_allocations_visit(void (*visit)(const struct cg_allocation *allocation, void *context),
+                          void *context)
+{
+    cg_lock(&lock);
+    for (const struct range *entry = NULL; (entry = next_after(entry));)
+        if (!entry->allocation.freed.function)
+            visit(&entry->allocation, context);
+    for (size_t i = 0; ring && i < REMEMBERED_FREES; i++)
+        if (ring[i])
+            visit(&ring[i]->allocation, context);
+    cg_unlock(&lock);
+}

@@ -1,0 +1,140 @@
+#include "preload/state/blocks.h"
+
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "preload/host/lock.h"
+#include "preload/host/pool.h"
+#include "preload/host/process.h"
+#include "preload/host/sorted.h"
+
+/* Enough for the thousand launches by which the host can run ahead of the GPU. */
+#define REMEMBERED_FREES 4096
+#define HINT_BITS 10
+
+static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_sorted live;
+static CG_PROCESS_STATE struct cg_block *hints[1 << HINT_BITS];
+static CG_PROCESS_STATE struct cg_block *ring;
+static CG_PROCESS_STATE uint64_t frees;
+
+/* Most addresses that are asked about are the start of a block. */
+static struct cg_block **hint_for(uint64_t address)
+{
+    return &hints[address * CG_HASH_MULTIPLIER >> (64 - HINT_BITS)];
+}
+
+static struct cg_block *take(uint64_t base)
+{
+    *hint_for(base) = NULL;
+    return cg_sorted_take(&live, base);
+}
+
+static bool overlaps(const struct cg_block *block, uint64_t base, uint64_t size)
+{
+    return block->range.base < base + size && base < block->range.base + block->range.size;
+}
+
+static struct cg_block *overlapping(uint64_t base, uint64_t size)
+{
+    struct cg_block *block = cg_sorted_at_or_below(&live, base + size - 1);
+
+    return block && overlaps(block, base, size) ? block : NULL;
+}
+
+void cg_blocks_add(const struct cg_block *block)
+{
+    struct cg_block *copy = cg_pool_take(sizeof *copy);
+
+    if (copy)
+        *copy = *block;
+    cg_lock(&lock);
+    for (struct cg_block *stale; (stale = overlapping(block->range.base, block->range.size));)
+        cg_pool_give(take(stale->range.base));
+    if (copy && cg_sorted_add(&live, copy->range.base, copy))
+        *hint_for(copy->range.base) = copy;
+    else
+        cg_pool_give(copy);
+    cg_unlock(&lock);
+}
+
+void cg_blocks_free(uint64_t base, struct cg_milestone freed)
+{
+    cg_lock(&lock);
+    struct cg_block *block = take(base);
+    if (block && !ring)
+        ring = calloc(REMEMBERED_FREES, sizeof *ring);
+    if (block && ring) {
+        block->range.freed = freed;
+        ring[frees++ % REMEMBERED_FREES] = *block;
+        cg_prefetch(&ring[(frees + 1) % REMEMBERED_FREES], sizeof *ring);
+    }
+    cg_unlock(&lock);
+    cg_pool_give(block);
+}
+
+/* The segment may have taken the place of one that had other blocks. */
+static bool copy_if_in(const struct cg_block *block, const struct cg_allocation *segment,
+                       struct cg_block *found)
+{
+    if (!block || block->range.made.seq < segment->made.seq)
+        return false;
+    *found = *block;
+    return true;
+}
+
+bool cg_block_find(uint64_t address, const struct cg_allocation *segment, struct cg_block *found)
+{
+    if (segment->use != CG_USE_POOL)
+        return false;
+    cg_lock(&lock);
+    const struct cg_block *block = *hint_for(address);
+    if (!block || block->range.base != address)
+        block = overlapping(address, 1);
+    bool is_found = copy_if_in(block, segment, found);
+    cg_unlock(&lock);
+    return is_found;
+}
+
+static const struct cg_block *freed_ago(uint64_t age)
+{
+    return age < CG_MIN(frees, REMEMBERED_FREES) ? &ring[(frees - 1 - age) % REMEMBERED_FREES]
+                                                 : NULL;
+}
+
+bool cg_block_find_as_of(uint64_t address, uint64_t seq, const struct cg_allocation *segment,
+                         struct cg_block *found)
+{
+    if (!cg_allocation_is_pool(segment))
+        return false;
+    cg_lock(&lock);
+    const struct cg_block *block = overlapping(address, 1);
+    if (!block || block->range.made.seq >= seq)
+        for (uint64_t age = 0; (block = freed_ago(age)); age++)
+            if (overlaps(block, address, 1) && block->range.made.seq < seq)
+                break;
+    bool is_found = copy_if_in(block, segment, found);
+    cg_unlock(&lock);
+    return is_found;
+}
+
+bool cg_block_find_heir(const struct cg_block *freed, struct cg_block *found)
+{
+    const struct cg_allocation *range = &freed->range;
+    const struct cg_block *past;
+
+    cg_lock(&lock);
+    const struct cg_block *heir = overlapping(range->base, range->size);
+    for (uint64_t age = 0; (past = freed_ago(age)) && past->range.freed.seq >= range->freed.seq;
+         age++) {
+        if (past->range.base == range->base && past->range.made.seq == range->made.seq &&
+            past->range.freed.seq == range->freed.seq)
+            break;
+        if (overlaps(past, range->base, range->size))
+            heir = past;
+    }
+    if (heir)
+        *found = *heir;
+    cg_unlock(&lock);
+    return heir != NULL;
+}

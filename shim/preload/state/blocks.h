@@ -1,0 +1,29 @@
+/*
+ * The blocks that a framework's pool has handed out of its allocations, one for each tensor, and
+ * those that it recently took back. Thread-safe.
+ */
+#ifndef CG_STATE_BLOCKS_H
+#define CG_STATE_BLOCKS_H
+
+#include "preload/state/allocations.h"
+
+struct cg_block {
+    struct cg_allocation range;
+    uint64_t stream; /* the pool takes the order of this stream to make reuse safe */
+};
+
+/* Whatever block was thought to be at those addresses is not. */
+void cg_blocks_add(const struct cg_block *block);
+void cg_blocks_free(uint64_t base, struct cg_milestone freed);
+
+/* The live block that holds an address in `segment`, if its bounds can be relied on. */
+bool cg_block_find(uint64_t address, const struct cg_allocation *segment, struct cg_block *found);
+
+/* The last block that was made there before the call numbered `seq`. It may be freed. Slow. */
+bool cg_block_find_as_of(uint64_t address, uint64_t seq, const struct cg_allocation *segment,
+                         struct cg_block *found);
+
+/* The first block that was given any of a freed one's memory. Slow. */
+bool cg_block_find_heir(const struct cg_block *freed, struct cg_block *found);
+
+#endif

@@ -1,0 +1,241 @@
+#include "preload/state/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "preload/host/references.h"
+#include "preload/real/driver.h"
+#include "preload/state/graph_origins.h"
+
+struct reader {
+    struct cg_graph *graph;
+    CUgraph top;
+    uint32_t unit;
+    uint64_t seq;
+};
+
+void cg_node_release(struct cg_node *node)
+{
+    if (!node || !cg_drop_reference(&node->references))
+        return;
+    cg_launch_free(node->launch);
+    cg_record_release(node->origin);
+    free(node);
+}
+
+void cg_graph_release(struct cg_graph *graph)
+{
+    if (!graph || !cg_drop_reference(&graph->references))
+        return;
+    for (size_t i = 0; i < graph->count; i++)
+        cg_node_release(graph->items[i].node);
+    free(graph->items);
+    free(graph);
+}
+
+static struct cg_graph *new_graph(void)
+{
+    struct cg_graph *graph = malloc(sizeof *graph);
+
+    if (graph)
+        *graph = (struct cg_graph){.references = 1, .is_plain = true};
+    return graph;
+}
+
+static bool append(struct cg_graph *graph, struct cg_graph_item item)
+{
+    struct cg_graph_item *items =
+        cg_array_with_room(graph->items, graph->count, &graph->capacity, sizeof *items);
+
+    if (!items) {
+        graph->is_partial = true;
+        return false;
+    }
+    graph->items = items;
+    graph->items[graph->count++] = item;
+    return true;
+}
+
+struct cg_graph *cg_graph_copy(const struct cg_graph *graph)
+{
+    struct cg_graph *copy = new_graph();
+
+    if (!copy)
+        return NULL;
+    copy->has_collective = graph->has_collective;
+    copy->records_events = graph->records_events;
+    copy->is_plain = graph->is_plain;
+    copy->is_partial = graph->is_partial;
+    for (size_t i = 0; i < graph->count && append(copy, graph->items[i]); i++)
+        graph->items[i].node->references++;
+    return copy;
+}
+
+static void add_node(struct reader *reader, struct cg_node node, struct cg_record *origin)
+{
+    struct cg_node *copy = malloc(sizeof *copy);
+
+    if (node.launch && node.launch->kernel->is_collective)
+        reader->graph->has_collective = true;
+    if (!copy) {
+        cg_launch_free(node.launch);
+        reader->graph->is_partial = true;
+        return;
+    }
+    *copy = node;
+    copy->references = 1;
+    copy->origin = cg_record_retain(origin);
+    copy->seq = reader->seq;
+    if (!append(reader->graph, (struct cg_graph_item){copy, reader->unit, false}))
+        cg_node_release(copy);
+}
+
+/* The versions of this struct begin alike; the first has no `kern`. */
+static struct cg_node kernel_node(const CUDA_KERNEL_NODE_PARAMS_v2 *params)
+{
+    struct cg_launch *launch =
+        cg_launch_new(params->func ? (uintptr_t)params->func : (uintptr_t)params->kern);
+
+    if (launch) {
+        memcpy(launch->grid, &params->gridDimX, sizeof launch->grid);
+        memcpy(launch->block, &params->blockDimX, sizeof launch->block);
+        launch->shared_bytes = params->sharedMemBytes;
+        cg_launch_capture(launch, params->kernelParams, params->extra, true);
+    }
+    return (struct cg_node){.type = CU_GRAPH_NODE_TYPE_KERNEL, .launch = launch};
+}
+
+static uint64_t device_side(CUmemorytype type, CUdeviceptr address)
+{
+    return type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED ? address : 0;
+}
+
+static struct cg_node copy_node(const CUDA_MEMCPY3D *params)
+{
+    return (struct cg_node){.type = CU_GRAPH_NODE_TYPE_MEMCPY,
+                            .source = device_side(params->srcMemoryType, params->srcDevice),
+                            .destination = device_side(params->dstMemoryType, params->dstDevice)};
+}
+
+static struct cg_node set_node(CUdeviceptr destination)
+{
+    return (struct cg_node){.type = CU_GRAPH_NODE_TYPE_MEMSET, .destination = destination};
+}
+
+static void read_node(struct reader *reader, CUgraphNode handle, struct cg_record *inherited);
+
+static void read_child(struct reader *reader, CUgraph child, struct cg_record *origin)
+{
+    CUgraphNode *nodes;
+    size_t count;
+
+    if (!cg_graph_list_nodes(child, &nodes, &count)) {
+        reader->graph->is_partial = true;
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        read_node(reader, nodes[i], origin);
+    free(nodes);
+}
+
+static void read_typed(struct reader *reader, CUgraphNode handle, CUgraphNodeType type,
+                       struct cg_record *origin)
+{
+    struct cg_node node = {.type = type};
+    CUDA_KERNEL_NODE_PARAMS_v2 kernel = {0};
+    CUDA_MEMCPY3D copy;
+    CUDA_MEMSET_NODE_PARAMS set;
+    CUgraph child = NULL;
+
+    switch (type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+        if (CG_DRIVER(cuGraphKernelNodeGetParams_v2, handle, &kernel) == CUDA_SUCCESS)
+            node = kernel_node(&kernel);
+        break;
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        if (CG_DRIVER(cuGraphMemcpyNodeGetParams, handle, &copy) == CUDA_SUCCESS)
+            node = copy_node(&copy);
+        break;
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        if (CG_DRIVER(cuGraphMemsetNodeGetParams, handle, &set) == CUDA_SUCCESS)
+            node = set_node(set.dst);
+        break;
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+        CG_DRIVER(cuGraphChildGraphNodeGetGraph, handle, &child);
+        read_child(reader, child, origin);
+        return;
+    case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP:
+        break;
+    /* These cannot fault, and are left out. */
+    case CU_GRAPH_NODE_TYPE_HOST:
+    case CU_GRAPH_NODE_TYPE_EMPTY:
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+        return;
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        reader->graph->records_events = true;
+        return;
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+    case CU_GRAPH_NODE_TYPE_MEM_FREE:
+        reader->graph->is_plain = false;
+        return;
+    default:
+        reader->graph->is_plain = false;
+    }
+    add_node(reader, node, origin);
+}
+
+static void read_node(struct reader *reader, CUgraphNode handle, struct cg_record *inherited)
+{
+    struct cg_record *origin = cg_graph_origin(reader->top, handle);
+    CUgraphNodeType type;
+
+    if (CG_DRIVER(cuGraphNodeGetType, handle, &type) == CUDA_SUCCESS)
+        read_typed(reader, handle, type, origin ? origin : inherited);
+    else
+        reader->graph->is_partial = true;
+    cg_record_release(origin);
+}
+
+struct cg_graph *cg_graph_read(CUgraph graph, const CUgraphNode *nodes, size_t count, uint64_t seq)
+{
+    struct reader reader = {new_graph(), graph, 0, seq};
+
+    for (; reader.graph && reader.unit < count; reader.unit++)
+        read_node(&reader, nodes[reader.unit], NULL);
+    return reader.graph;
+}
+
+static void read_any_params(struct reader *reader, const CUgraphNodeParams *params,
+                            struct cg_record *origin)
+{
+    if (params->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        add_node(reader, kernel_node((const CUDA_KERNEL_NODE_PARAMS_v2 *)&params->kernel), origin);
+    else if (params->type == CU_GRAPH_NODE_TYPE_MEMCPY)
+        add_node(reader, copy_node(&params->memcpy.copyParams), origin);
+    else if (params->type == CU_GRAPH_NODE_TYPE_MEMSET)
+        add_node(reader, set_node(params->memset.dst), origin);
+    else if (params->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        read_child(reader, reader->top = params->graph.graph, origin);
+}
+
+struct cg_graph *cg_graph_from_update(const struct cg_record *call, struct cg_record *origin)
+{
+    struct reader reader = {new_graph(), (CUgraph)cg_record_arg(call, CG_ROLE_GRAPH), 0, call->seq};
+    const void *params = (const void *)cg_record_arg(call, CG_ROLE_NODE_PARAMS);
+    const char *name = call->function->name;
+
+    if (!reader.graph)
+        return NULL;
+    if (!params)
+        read_child(&reader, reader.top, origin);
+    else if (strstr(name, "Kernel"))
+        add_node(&reader, kernel_node(params), origin);
+    else if (strstr(name, "Memcpy"))
+        add_node(&reader, copy_node(params), origin);
+    else if (strstr(name, "Memset"))
+        add_node(&reader, set_node(((const CUDA_MEMSET_NODE_PARAMS *)params)->dst), origin);
+    else
+        read_any_params(&reader, params, origin);
+    return reader.graph;
+}

@@ -1,0 +1,56 @@
+/* Kernels by handle, and the shape and parameters of one launch. Thread-safe. */
+#ifndef CG_STATE_KERNEL_H
+#define CG_STATE_KERNEL_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "preload/state/patience.h"
+
+struct cg_kernel_param {
+    uint32_t offset;
+    uint32_t size;
+};
+
+/* Counted by reference; constant but for `patience`. */
+struct cg_kernel {
+    atomic_uint references;
+    unsigned generation;
+    char *name; /* mangled; NULL if nobody could tell */
+    bool is_collective;
+    bool has_layout;
+    struct cg_patience patience;
+    uint32_t param_bytes;
+    uint32_t param_count;
+    struct cg_kernel_param params[];
+};
+
+struct cg_launch {
+    struct cg_kernel *kernel;
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t shared_bytes;
+    _Atomic uint32_t captured; /* how much of `params` is filled in */
+    _Alignas(8) unsigned char params[];
+};
+
+/* Notes the name by which the program found a kernel, for drivers that cannot be asked. */
+void cg_kernel_named(uint64_t handle, const char *name);
+void cg_kernel_aliased(uint64_t handle, uint64_t known_handle);
+
+/* After code is unloaded, a handle may come to mean another kernel. */
+void cg_kernels_expire(void);
+
+/*
+ * A launch of a CUfunction or CUkernel, with no shape or parameters yet; NULL without memory.
+ * Asks the driver about a new handle, so call it before the launch can kill the context.
+ */
+struct cg_launch *cg_launch_new(uint64_t handle);
+
+/* Unless the driver has `accepted` them, the two pointers may lead anywhere. */
+void cg_launch_capture(struct cg_launch *launch, void **params, void **extra, bool accepted);
+
+void cg_launch_free(struct cg_launch *launch);
+
+#endif

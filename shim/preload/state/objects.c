@@ -1,0 +1,235 @@
+#include "preload/state/objects.h"
+
+#include <string.h>
+
+#include "base/map.h"
+#include "base/util.h"
+#include "preload/host/lock.h"
+#include "preload/host/peek.h"
+#include "preload/host/pool.h"
+#include "preload/host/process.h"
+#include "preload/state/tally.h"
+
+#define FIRST_CAPACITY 4
+#define MOST_SETTINGS 1024
+#define MOST_OBJECTS (1 << 18)
+#define REMEMBERED_DESTRUCTIONS 1024
+
+static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_map objects;
+static CG_PROCESS_STATE uint64_t destroyed[REMEMBERED_DESTRUCTIONS];
+static CG_PROCESS_STATE size_t destructions;
+
+struct cg_object *cg_object_find(uint64_t handle)
+{
+    cg_lock(&lock);
+    struct cg_object *object = cg_map_get(&objects, handle);
+    if (object)
+        object->references++;
+    cg_unlock(&lock);
+    return object;
+}
+
+const struct cg_record *cg_object_setting(const struct cg_object *object, uint64_t key)
+{
+    for (uint16_t i = 0; object && i < object->count; i++)
+        if (object->settings[i].key == key)
+            return object->settings[i].record;
+    return NULL;
+}
+
+static struct cg_object *new_object(const struct cg_type *type, uint16_t capacity)
+{
+    struct cg_object *object = cg_pool_take(sizeof *object + capacity * sizeof *object->settings);
+
+    if (object)
+        *object = (struct cg_object){.references = 1, .type = type, .capacity = capacity};
+    return object;
+}
+
+/* With NULL the handle becomes unknown, which no rule accuses. */
+static struct cg_object *install(uint64_t handle, struct cg_object *object)
+{
+    cg_object_release(cg_map_take(&objects, handle));
+    if (object && objects.count < MOST_OBJECTS && cg_map_put(&objects, handle, object))
+        return object;
+    if (handle && object && !object->is_destroyed)
+        cg_tally(CG_TALLY_DROPPED_DESCRIPTORS);
+    cg_object_release(object);
+    return NULL;
+}
+
+/* A version of the descriptor that no record sees, with room for another setting. */
+static struct cg_object *writable(uint64_t handle, const struct cg_type *type)
+{
+    struct cg_object *old = cg_map_get(&objects, handle);
+
+    if (old && old->is_destroyed)
+        old = NULL;
+    if (old && old->references == 1 && old->count < old->capacity && !old->digest)
+        return old;
+    if (old && old->count >= MOST_SETTINGS) {
+        cg_tally(CG_TALLY_DROPPED_DESCRIPTORS);
+        return install(handle, NULL);
+    }
+
+    struct cg_object *object = new_object(type, old ? old->count * 2 + 1 : FIRST_CAPACITY);
+    if (!object)
+        return install(handle, NULL);
+    object->is_partial = !old || old->is_partial;
+    object->depth = old ? old->depth : 0;
+    for (; old && object->count < old->count; object->count++) {
+        object->settings[object->count] = old->settings[object->count];
+        cg_record_retain(old->settings[object->count].record);
+    }
+    return install(handle, object);
+}
+
+static uint8_t depth_below(const struct cg_record *record)
+{
+    uint8_t depth = 0;
+
+    for (const struct cg_capture *capture = record->captures; capture; capture = capture->next) {
+        const struct cg_object_ref *refs = (const struct cg_object_ref *)capture->data;
+
+        for (uint32_t i = 0; capture->type->kind == CG_TYPE_OBJECT && i < capture->count; i++)
+            if (refs[i].object)
+                depth = CG_MAX(depth, refs[i].object->depth + 1);
+    }
+    return depth;
+}
+
+static void put_setting(struct cg_object *object, uint64_t key, struct cg_record *record)
+{
+    uint16_t kept = 0;
+
+    if (!object)
+        return;
+
+    bool was_flat = !object->depth;
+    object->depth = depth_below(record);
+    for (uint16_t i = 0; i < object->count; i++) {
+        if (object->settings[i].key == key) {
+            cg_record_release(object->settings[i].record);
+        } else {
+            if (!was_flat)
+                object->depth = CG_MAX(object->depth, depth_below(object->settings[i].record));
+            object->settings[kept++] = object->settings[i];
+        }
+    }
+    object->settings[kept] = (struct cg_setting){key, cg_record_retain(record)};
+    object->count = kept + 1;
+}
+
+void cg_objects_create(struct cg_record *record)
+{
+    for (int i = 0; i < record->function->param_count; i++) {
+        const struct cg_param *param = &record->function->params[i];
+        const struct cg_capture *result = cg_record_capture(record, i);
+        const struct cg_type *type = &cg_types[param->element];
+        uint64_t handle = 0;
+
+        /* cuBLASLt's Init functions are given the descriptor's memory instead. */
+        if (cg_is_subject(record->function, i)) {
+            type = &cg_types[param->type];
+            handle = record->args[i];
+        } else if (result && type->kind == CG_TYPE_OBJECT) {
+            memcpy(&handle, result->data, sizeof handle);
+        }
+        if (!handle)
+            continue;
+        cg_lock(&lock);
+        put_setting(install(handle, new_object(type, FIRST_CAPACITY)), CG_KEY_CREATION, record);
+        cg_unlock(&lock);
+    }
+}
+
+void cg_objects_set(struct cg_record *record)
+{
+    const struct cg_function *function = record->function;
+    int key_index = cg_role_index(function, CG_ROLE_KEY);
+    uint64_t key = key_index >= 0                      ? (uint32_t)record->args[key_index]
+                   : function->flags & CG_FLAG_DEFINES ? CG_KEY_DEFINITION
+                                                       : (uintptr_t)function;
+
+    cg_lock(&lock);
+    for (uint64_t left = function->subjects; left; left &= left - 1) {
+        int i = __builtin_ctzll(left);
+
+        put_setting(writable(record->args[i], &cg_types[function->params[i].type]), key, record);
+    }
+    cg_unlock(&lock);
+}
+
+/* What the program had set is overwritten; only the kind of descriptor stays. */
+static void redefine(uint64_t handle, const struct cg_type *type, struct cg_record *record)
+{
+    struct cg_object *object = new_object(type, FIRST_CAPACITY);
+    const struct cg_record *creation =
+        cg_object_setting(cg_map_get(&objects, handle), CG_KEY_CREATION);
+
+    if (creation)
+        put_setting(object, CG_KEY_CREATION, (struct cg_record *)creation);
+    put_setting(object, CG_KEY_DEFINITION, record);
+    if (object)
+        object->is_partial = true;
+    install(handle, object);
+}
+
+void cg_objects_derive(struct cg_record *record)
+{
+    int index = cg_role_index(record->function, CG_ROLE_VALUE);
+    const struct cg_type *type = cg_param_element(record->function, index, record->args);
+    int64_t count = (int64_t)cg_record_arg(record, CG_ROLE_ROWS);
+    int64_t available;
+    uint64_t handle;
+
+    if (type->kind != CG_TYPE_OBJECT || !record->args[index])
+        return;
+    if (cg_peek(&available, cg_record_arg(record, CG_ROLE_SIZE), sizeof available))
+        count = CG_MIN(count, available);
+    for (int64_t i = 0; i < count; i++) {
+        if (!cg_peek(&handle, record->args[index] + (uint64_t)i * sizeof handle, sizeof handle))
+            return;
+        cg_lock(&lock);
+        redefine(handle, type, record);
+        cg_unlock(&lock);
+    }
+}
+
+void cg_objects_destroy(struct cg_record *record)
+{
+    uint64_t handle = record->args[0];
+    struct cg_object *grave = new_object(&cg_types[record->function->params[0].type], 0);
+
+    if (grave)
+        grave->is_destroyed = true;
+    cg_lock(&lock);
+    uint64_t *oldest = &destroyed[destructions++ % REMEMBERED_DESTRUCTIONS];
+    const struct cg_object *forgotten = cg_map_get(&objects, *oldest);
+    if (forgotten && forgotten->is_destroyed)
+        install(*oldest, NULL);
+    *oldest = handle;
+    install(handle, grave);
+    cg_unlock(&lock);
+}
+
+void cg_objects_doubt(struct cg_record *record)
+{
+    const struct cg_function *function = record->function;
+
+    cg_lock(&lock);
+    for (int i = 0; i < function->param_count; i++) {
+        const struct cg_object *current = cg_map_get(&objects, record->args[i]);
+
+        if (function->effect == CG_EFFECT_DESTROY && i == 0) {
+            install(record->args[i], NULL);
+        } else if (cg_is_subject(function, i) && current && !current->is_destroyed) {
+            struct cg_object *object = writable(record->args[i], current->type);
+
+            if (object)
+                object->is_partial = true;
+        }
+    }
+    cg_unlock(&lock);
+}

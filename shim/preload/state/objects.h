@@ -1,0 +1,32 @@
+/*
+ * cuDNN's and cuBLAS's descriptors and handles, each as the list of its setters' records.
+ * Thread-safe. A call's record keeps the version that it saw, however the descriptor goes on.
+ */
+#ifndef CG_STATE_OBJECTS_H
+#define CG_STATE_OBJECTS_H
+
+#include "preload/state/record.h"
+
+/* Settings' keys. An attribute's is its enum value; any other setter's is its function's address.
+ */
+#define CG_KEY_CREATION UINT64_MAX
+#define CG_KEY_DEFINITION (UINT64_MAX - 1) /* a defining setter, or the call that derived it */
+
+/* The current version, with a reference for the caller; NULL if the handle is unknown. */
+struct cg_object *cg_object_find(uint64_t handle);
+
+/* The setter's record under this key, or NULL. */
+const struct cg_record *cg_object_setting(const struct cg_object *object, uint64_t key);
+
+/* Each follows a successful call with that effect. */
+void cg_objects_create(struct cg_record *record);
+void cg_objects_set(struct cg_record *record);
+void cg_objects_derive(struct cg_record *record);
+
+/* Comes before the real call, since another thread may be given the address at once. */
+void cg_objects_destroy(struct cg_record *record);
+
+/* For a descriptor that a failed call may have left in any state. */
+void cg_objects_doubt(struct cg_record *record);
+
+#endif

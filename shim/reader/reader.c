@@ -1,0 +1,312 @@
+#include "reader/reader.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/version.h"
+#include "cli/home.h"
+#include "reader/encoding.h"
+
+/* A real trace has about 0.5 MiB, 20,000 values and 15 levels. */
+#define MOST_MEBIBYTES 256
+#define MOST_VALUES 16000000
+#define MOST_LEVELS 200
+#define PATH_LIMIT 1000
+#define QUOTE_LIMIT 8
+#define BLANKS " \t\r\n"
+
+static bool refuse(struct cg_text *cause, const char *format, ...) CG_PRINTF(2, 3);
+
+static bool refuse(struct cg_text *cause, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    cg_text_vprintf(cause, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static bool read_all(int fd, struct cg_text *content, struct cg_text *cause)
+{
+    const size_t limit = (size_t)MOST_MEBIBYTES << 20;
+    struct stat status;
+    bool is_too_large = fstat(fd, &status) == 0 && (size_t)status.st_size > limit;
+    char block[1 << 16];
+
+    while (!is_too_large) {
+        ssize_t got = read(fd, block, sizeof block);
+        size_t before = content->length;
+
+        if (got == 0)
+            return true;
+        if (got < 0)
+            return refuse(cause, "cannot be read: %s", strerror(errno));
+        cg_text_append(content, block, (size_t)got);
+        if (content->length == before)
+            return refuse(cause, "cannot be read: %s", strerror(ENOMEM));
+        is_too_large = content->length > limit;
+    }
+    return refuse(cause, "too large: the limit is %d MiB", MOST_MEBIBYTES);
+}
+
+static bool read_file(const char *path, struct cg_text *content, struct cg_text *cause)
+{
+    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return refuse(cause, "cannot be read: %s", strerror(errno));
+
+    bool is_read = read_all(fd, content, cause);
+    close(fd);
+    return is_read;
+}
+
+static void quote(struct cg_text *cause, const char *at)
+{
+    char line[4 * QUOTE_LIMIT + 2];
+
+    snprintf(line, sizeof line, "%s", at);
+    line[strcspn(line, "\r\n")] = '\0';
+    cg_text_printf(cause, "'");
+    cg_text_printable(cause, line, QUOTE_LIMIT);
+    cg_text_printf(cause, "'");
+}
+
+static bool starts_like_json(const struct cg_text *content, struct cg_text *cause)
+{
+    const char *text = cg_text_string(content);
+    size_t blanks = strspn(text, BLANKS);
+
+    if (blanks == content->length)
+        return refuse(cause, "empty");
+    if (strncmp(text, "\x1f\x8b", 2) == 0 || strncmp(text, "PK\3\4", 4) == 0)
+        return refuse(cause, "not a trace: it is compressed; unpack it first");
+    if (strlen(text) != content->length)
+        return refuse(cause, "not a trace: it holds binary data");
+    if (text[blanks] == '{')
+        return true;
+    refuse(cause, "not a trace: it is not a JSON object, but starts with ");
+    quote(cause, text + blanks);
+    return false;
+}
+
+/* A trace that was copied out of an issue may still be in its code block. */
+static void blank_fence(struct cg_text *content)
+{
+    char *start = content->length ? content->data + strspn(content->data, BLANKS) : NULL;
+
+    if (!start || strncmp(start, "```", 3) != 0)
+        return;
+    memset(start, ' ', strcspn(start, "\n{"));
+    for (char *at = content->data + content->length; at-- > start && strchr("`" BLANKS, *at);)
+        *at = ' ';
+}
+
+/* From an opening quote to the closing one, or to the end of the text. */
+static char *end_of_string(char *at)
+{
+    for (at++; *(at += strcspn(at, "\"\\")) == '\\' && at[1];)
+        at += 2;
+    return *at == '\\' ? at + 1 : at;
+}
+
+static bool is_bulky(const char *key)
+{
+    static const char *const keys[] = {"\"recent_calls\"", "\"allocations\"", "\"stacks\"",
+                                       "\"frames\""};
+
+    for (size_t i = 0; key && i < CG_COUNT(keys); i++)
+        if (strncmp(key, keys[i], strlen(keys[i])) == 0)
+            return true;
+    return false;
+}
+
+/* Applies the limits before the parser spends memory. If brief, blanks the bulky lists. */
+static bool scan(char *text, bool is_brief, struct cg_text *cause)
+{
+    const char *key = NULL;
+    char *list = NULL;
+    size_t values = 0;
+    int depth = 0;
+
+    for (char *at = text; *at; at++) {
+        if (*at == '"') {
+            key = at;
+            if (!*(at = end_of_string(at)))
+                break;
+        } else if (*at == '{' || *at == '[') {
+            if (depth == 1)
+                list = is_brief && is_bulky(key) ? at + 1 : NULL;
+            if (++depth > MOST_LEVELS)
+                return refuse(cause, "nested too deeply: the limit is %d levels", MOST_LEVELS);
+            values++;
+        } else if (*at == '}' || *at == ']') {
+            if (--depth == 0)
+                return true;
+            for (; depth == 1 && list && list < at; list++)
+                *list = *list == '\n' ? '\n' : ' ';
+        } else if (*at == ',' && ++values > MOST_VALUES) {
+            return refuse(cause, "too large: the limit is %d values", MOST_VALUES);
+        }
+    }
+    return refuse(cause, "cut short: it ends in the middle of the JSON");
+}
+
+static bool load_parser(void)
+{
+    struct cg_text path = {0};
+    void *handle = NULL;
+
+    if (cg_json_is_available())
+        return true;
+    if (cg_home()) {
+        cg_text_printf(&path, "%s/cudaguard-libs/" CG_JSON_LIBRARY, cg_home());
+        handle = dlopen(cg_text_string(&path), RTLD_NOW);
+        cg_text_free(&path);
+    }
+    cg_json_start(handle ? handle : dlopen(CG_JSON_LIBRARY, RTLD_NOW), dlsym);
+    return cg_json_is_available();
+}
+
+static cJSON *parse(const char *text, struct cg_text *cause)
+{
+    const char *stop = text;
+    size_t line = 1;
+
+    if (!load_parser()) {
+        refuse(cause, "cannot be read: " CG_JSON_LIBRARY " was not found");
+        return NULL;
+    }
+
+    cJSON *json = cg_json_parse(text, &stop);
+    for (const char *at = text; !json && at < stop; at++)
+        line += *at == '\n';
+    if (!json)
+        refuse(cause, "not a trace: invalid JSON on line %zu", line);
+    if (!json && !strchr("\r\n", *stop)) {
+        refuse(cause, ", at ");
+        quote(cause, stop);
+    }
+    return json;
+}
+
+static bool has(const cJSON *object, const char *key, int type, struct cg_text *cause)
+{
+    const cJSON *member = cg_json_get(object, key);
+
+    return (member && (member->type & type)) ||
+           refuse(cause, "not a trace: \"%s\" %s", key,
+                  member ? "has the wrong type" : "is missing");
+}
+
+/* Only what says which kind of trace it is. The rest is read as far as it makes sense. */
+static bool is_trace(const cJSON *json, struct cg_text *cause)
+{
+    double version = cg_json_number(json, "schema_version", 0);
+
+    if (!has(json, "schema_version", cJSON_Number, cause))
+        return false;
+    if (version > CG_SCHEMA_VERSION)
+        return refuse(cause, "newer format: version %g, and this cudaguard reads up to %d; upgrade",
+                      version, CG_SCHEMA_VERSION);
+    if (version < 1)
+        return refuse(cause, "not a trace: there is no format version %g", version);
+    return has(json, "reason", cJSON_String, cause) && has(json, "process", cJSON_Object, cause) &&
+           has(json, "culprit", cJSON_Object, cause) &&
+           (!cg_json_is(json, "reason", "sticky-error") ||
+            (has(json, "error", cJSON_Object, cause) &&
+             has(cg_json_get(json, "error"), "code", cJSON_Number, cause)));
+}
+
+static cJSON *read_trace(const char *path, bool is_brief, struct cg_text *problem)
+{
+    struct cg_text content = {0};
+    struct cg_text cause = {0};
+    cJSON *json = NULL;
+
+    if (read_file(path, &content, &cause)) {
+        cg_encoding_normalize(&content);
+        blank_fence(&content);
+        if (starts_like_json(&content, &cause) && scan(content.data, is_brief, &cause))
+            json = parse(content.data, &cause);
+    }
+    if (!json || !is_trace(json, &cause)) {
+        cg_text_printable(problem, path, PATH_LIMIT);
+        cg_text_printf(problem, ": %s", cg_text_string(&cause));
+        cg_json_delete(json);
+        json = NULL;
+    }
+    cg_text_free(&content);
+    cg_text_free(&cause);
+    return json;
+}
+
+cJSON *cg_trace_read(const char *path, struct cg_text *problem)
+{
+    return read_trace(path, false, problem);
+}
+
+cJSON *cg_trace_read_brief(const char *path, struct cg_text *problem)
+{
+    return read_trace(path, true, problem);
+}
+
+void cg_trace_list_add(struct cg_trace_list *list, const char *path)
+{
+    char **paths = reallocarray(list->paths, list->count + 1, sizeof *paths);
+
+    if (!paths)
+        return;
+    list->paths = paths;
+    paths[list->count] = strdup(path);
+    list->count += paths[list->count] != NULL;
+}
+
+static int has_trace_name(const struct dirent *entry)
+{
+    return fnmatch("cudaguard-*.json", entry->d_name, FNM_CASEFOLD) == 0;
+}
+
+bool cg_trace_list_folder(struct cg_trace_list *list, const char *folder, struct cg_text *problem)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, has_trace_name, versionsort);
+
+    if (count < 0) {
+        const char *cause = strerror(errno);
+
+        cg_text_printable(problem, folder, PATH_LIMIT);
+        return refuse(problem, ": cannot be read: %s", cause);
+    }
+    for (int i = 0; i < count; i++) {
+        struct cg_text path = {0};
+        struct stat status;
+
+        cg_text_printf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
+                       entries[i]->d_name);
+        /* Opening a pipe would block. A dangling link stays, to be reported. */
+        if (stat(cg_text_string(&path), &status) != 0 || S_ISREG(status.st_mode))
+            cg_trace_list_add(list, cg_text_string(&path));
+        cg_text_free(&path);
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
+}
+
+void cg_trace_list_free(struct cg_trace_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->paths[i]);
+    free(list->paths);
+    *list = (struct cg_trace_list){0};
+}

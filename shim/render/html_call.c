@@ -1,0 +1,113 @@
+/* A blamed call on the page: its buffers against their allocations, and its stacks. */
+#include <string.h>
+
+#include "explain/buffer_row.h"
+#include "explain/user_line.h"
+#include "render/calls.h"
+#include "render/folding.h"
+#include "render/html.h"
+
+struct drawing {
+    struct cg_html *html;
+    double device;
+};
+
+static void add_frame(struct cg_html *html, const cJSON *holder, const cJSON *frame)
+{
+    const char *source = cg_json_text(frame, "source");
+
+    cg_frame_describe(html->page.text, frame, html->page.folder);
+    cg_html_flush(html, cg_frame_stands_out(holder, frame) ? "<li class=\"own\">" : "<li>", "");
+    if (source && *source) {
+        cg_text_printable(html->page.text, source, SIZE_MAX);
+        cg_html_flush(html, "<code>", "</code>");
+    }
+    cg_text_printf(html->out, "</li>\n");
+}
+
+static void add_stack(struct cg_html *html, const cJSON *holder, const char *key, const char *title,
+                      bool is_open)
+{
+    const cJSON *frame = cg_json_first(cg_json_get(holder, key));
+
+    if (!frame)
+        return;
+    cg_text_printf(html->out,
+                   "<details class=\"stack\"%s><summary>%s <small>%s</small>"
+                   "</summary><ol>\n",
+                   is_open ? " open" : "", title, key[0] == 'p' ? "Python stack" : "native stack");
+    while (frame) {
+        int folded = html->view->shows_all_frames ? 0 : cg_fold_length(holder, frame);
+
+        if (folded) {
+            cg_fold_describe(html->page.text, frame, folded);
+            cg_html_flush(html, "<li><details class=\"fold\"><summary>", "</summary><ol>\n");
+        }
+        for (int i = 0; i < CG_MAX(folded, 1); i++, frame = frame->next)
+            add_frame(html, holder, frame);
+        cg_text_printf(html->out, folded ? "</ol></details></li>\n" : "");
+    }
+    cg_text_printf(html->out, "</ol></details>\n");
+}
+
+void cg_html_stacks(struct cg_html *html, const cJSON *holder, const char *title, bool is_open)
+{
+    add_stack(html, holder, "python_stack", title, is_open);
+    add_stack(html, holder, "native_stack", title, is_open && !cg_user_python_frame(holder));
+}
+
+/* The block or allocation is the bar. The part from the pointer to the end is filled. */
+static void draw_allocation(struct cg_html *html, const cJSON *buffer)
+{
+    const cJSON *allocation = cg_buffer_owner(buffer);
+    const cJSON *position = cg_json_get(buffer, "block") ? allocation : buffer;
+    double size = CG_MAX(cg_json_number(allocation, "size", 0), 1);
+    double left = CG_MAX(CG_MIN(cg_json_number(position, "bytes_to_end", 0), size), 0);
+
+    cg_text_printf(html->out, "<div class=\"bar\"><i style=\"left:%.2f%%\"></i></div>",
+                   100 * (size - left) / size);
+    cg_page_text(&html->page, allocation, "base");
+    cg_html_flush(html, "<div class=\"scale\"><span>", "</span>");
+    cg_text_size(html->page.text, left);
+    cg_text_printf(html->page.text, " from the pointer to the end");
+    cg_html_flush(html, "<span>", "</span></div>");
+}
+
+static void draw_buffer(const cJSON *buffer, void *context)
+{
+    const struct drawing *drawing = context;
+    struct cg_html *html = drawing->html;
+    const cJSON *allocation = cg_buffer_owner(buffer);
+    const cJSON *freed = cg_buffer_is_dangling(buffer) ? allocation : NULL;
+    struct cg_text row = {0};
+    struct cg_page page = CG_VIEW_PAGE(&row, html->view);
+
+    cg_page_buffer(&page, buffer, drawing->device);
+    cg_text_printf(html->out, "<figure class=\"buffer %s\">",
+                   freed                                      ? "freed"
+                   : allocation                               ? "live"
+                   : cg_json_is(buffer, "memory", "unmapped") ? "wild"
+                                                              : "outside");
+    if (row.length > CG_TEXT_COLUMN) {
+        cg_text_append(html->page.text, row.data + 1, CG_TEXT_COLUMN);
+        cg_html_flush(html, "<figcaption><b>", "</b>");
+        cg_text_printf(html->page.text, "%s", row.data + 1 + CG_TEXT_COLUMN);
+        cg_html_flush(html, "", "</figcaption>");
+    }
+    cg_text_free(&row);
+    if (allocation)
+        draw_allocation(html, buffer);
+    else if (!cg_json_is(buffer, "memory", "null"))
+        cg_text_printf(html->out, "<div class=\"bar\">in no allocation</div>");
+    cg_text_printf(html->out, "<div class=\"history\">");
+    cg_html_stacks(html, cg_json_get(freed, "freed"), "Freed at", false);
+    cg_html_stacks(html, freed, "Allocated at", false);
+    cg_text_printf(html->out, "</div></figure>\n");
+}
+
+void cg_html_buffers(struct cg_html *html, const cJSON *call)
+{
+    struct drawing drawing = {html, cg_json_number(call, "device", -1)};
+
+    cg_call_visit_buffers(call, draw_buffer, &drawing);
+}

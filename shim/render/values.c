@@ -1,0 +1,153 @@
+#include "render/values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/function.h"
+
+#define MOST_MEMBERS 128
+#define NAME_LIMIT 100
+#define LINE_WIDTH 100
+#define VALUE_LIMIT 400
+#define DEEPEST_INDENT 40
+
+struct members {
+    size_t count;
+    struct member {
+        const cJSON *value;
+        int place;
+    } items[MOST_MEMBERS];
+};
+
+static const char *key_of(const cJSON *member)
+{
+    return member->string ? member->string : "";
+}
+
+static int by_place_then_key(const void *left, const void *right)
+{
+    const struct member *a = left;
+    const struct member *b = right;
+
+    return a->place != b->place ? a->place - b->place : strcmp(key_of(a->value), key_of(b->value));
+}
+
+static const struct cg_function *function_of(const cJSON *call)
+{
+    const char *name = cg_json_text(call, "api");
+    unsigned entry = name ? cg_entry_search(name) : CG_ENTRY_COUNT;
+
+    return name && cg_entry_is(entry, name) ? cg_entry_function(entry) : NULL;
+}
+
+/* An array's in their own order; an object's as `function` takes them, or else by name. */
+static void list_members(struct members *members, const cJSON *value,
+                         const struct cg_function *function)
+{
+    members->count = 0;
+    for (const cJSON *item = cg_json_first(value); item && members->count < MOST_MEMBERS;
+         item = item->next) {
+        int place = !item->string ? (int)members->count
+                    : function    ? cg_param_index(function, item->string)
+                                  : -1;
+
+        members->items[members->count++] = (struct member){item, place < 0 ? MOST_MEMBERS : place};
+    }
+    qsort(members->items, members->count, sizeof *members->items, by_place_then_key);
+}
+
+static void append_value(struct cg_text *text, const cJSON *value, size_t end);
+
+static void append_members(struct cg_text *text, const cJSON *value,
+                           const struct cg_function *function, const char *brackets, size_t end)
+{
+    struct members members;
+    size_t shown = 0;
+
+    list_members(&members, value, function);
+    cg_text_append(text, brackets, 1);
+    for (; shown < members.count && text->length < end; shown++) {
+        const cJSON *member = members.items[shown].value;
+
+        cg_text_printf(text, shown ? ", " : "");
+        if (member->string) {
+            cg_text_printable(text, member->string, NAME_LIMIT);
+            cg_text_printf(text, "=");
+        }
+        append_value(text, member, end);
+    }
+    if (shown < (size_t)cg_json_length(value))
+        cg_text_printf(text, shown ? ", ..." : "...");
+    cg_text_append(text, brackets + 1, 1);
+}
+
+static void append_value(struct cg_text *text, const cJSON *value, size_t end)
+{
+    if (value->valuestring)
+        cg_text_printable(text, value->valuestring,
+                          CG_MAX(end - CG_MIN(end, text->length), NAME_LIMIT / 2));
+    else if (value->type & cJSON_Number)
+        cg_text_printf(text, "%.15g", value->valuedouble);
+    else if (value->type & (cJSON_Array | cJSON_Object))
+        append_members(text, value, NULL, value->type & cJSON_Array ? "[]" : "{}", end);
+    else
+        cg_text_printf(text, value->type & cJSON_True    ? "true"
+                             : value->type & cJSON_False ? "false"
+                                                         : "null");
+}
+
+void cg_value_inline(struct cg_text *text, const cJSON *value, size_t limit)
+{
+    if (value)
+        append_value(text, value, text->length + limit);
+}
+
+void cg_arguments_inline(struct cg_text *text, const cJSON *call, size_t limit)
+{
+    append_members(text, cg_json_get(call, "args"), function_of(call), "()", text->length + limit);
+}
+
+/* Short members share a line. */
+static void append_block(struct cg_text *text, const cJSON *value,
+                         const struct cg_function *function, int indent)
+{
+    struct members members;
+    size_t column = 0;
+
+    list_members(&members, value, function);
+    for (size_t i = 0; i < members.count; i++) {
+        const cJSON *member = members.items[i].value;
+        struct cg_text item = {0};
+
+        if (member->string)
+            cg_text_printable(&item, member->string, NAME_LIMIT);
+        else
+            cg_text_printf(&item, "[%zu]", i);
+
+        int name_length = (int)item.length;
+        cg_text_printf(&item, "=");
+        cg_value_inline(&item, member, VALUE_LIMIT);
+
+        bool is_spread = item.length + (size_t)indent > LINE_WIDTH && indent < DEEPEST_INDENT &&
+                         member->child && (member->child->string || member->child->child);
+        if (column && (is_spread || column + 2 + item.length > LINE_WIDTH)) {
+            cg_text_printf(text, "\n");
+            column = 0;
+        }
+        if (is_spread) {
+            cg_text_printf(text, "%*s%.*s:\n", indent, "", name_length, cg_text_string(&item));
+            append_block(text, member, NULL, indent + 2);
+        } else {
+            cg_text_printf(text, "%*s%s", column ? 2 : indent, "", cg_text_string(&item));
+            column += (size_t)(column ? 2 : indent) + item.length;
+        }
+        cg_text_free(&item);
+    }
+    if (column)
+        cg_text_printf(text, "\n");
+}
+
+void cg_arguments_block(struct cg_text *text, const cJSON *call, int indent)
+{
+    append_block(text, cg_json_get(call, "args"), function_of(call), indent);
+}
