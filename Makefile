@@ -90,7 +90,7 @@ install: all
 	install -D -m 755 -t "$(INSTALLED)/lib/cudaguard" $(LIBRARY)
 	install -D -m 755 -t "$(INSTALLED)/lib/cudaguard/cudaguard-libs" $(BUILD)/cudaguard-libs/*
 	install -D -m 644 -t "$(INSTALLED)/share/man/man1" docs/cudaguard.1
-	install -D -m 644 -t "$(INSTALLED)/share/doc/cudaguard" LICENSE docs/trace.schema.json \
+	install -D -m 644 -t "$(INSTALLED)/share/doc/cudaguard" LICENSE NOTICE docs/trace.schema.json \
 		$$(find $(BUILD)/notices -type f)
 
 uninstall:
@@ -105,7 +105,7 @@ SHIPPED := $(if $(CAN_RELEASE),$(BUILD)/release,$(BUILD))
 ifneq ($(CAN_RELEASE),)
 release: $(RELEASE_KIT)/complete
 	@mkdir -p $(SHIPPED)
-	cp -R $(RELEASE_KIT)/cudaguard-libs $(RELEASE_KIT)/notices $(SHIPPED)/
+	cp -Rp $(RELEASE_KIT)/cudaguard-libs $(RELEASE_KIT)/notices $(SHIPPED)/
 	$(MAKE) --no-print-directory all BUILD=$(SHIPPED) SYSROOT=$(abspath $(RELEASE_KIT))/sysroot
 	scripts/glibc-needed.sh $(SHIPPED) 2.28
 else
@@ -113,7 +113,7 @@ release: all
 	@echo "Without micromamba this is built for the glibc of this machine, not for 2.28."
 endif
 
-$(RELEASE_KIT)/complete:
+$(RELEASE_KIT)/complete: scripts/fetch-release-kit.sh
 	scripts/fetch-release-kit.sh $(@D)
 
 dist: release

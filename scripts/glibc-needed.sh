@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: glibc-needed.sh BUILD [LIMIT]
 # Prints the oldest glibc that runs all that BUILD ships. With LIMIT it prints nothing, and fails
-# if a file needs a later glibc, or a library that is no part of glibc.
+# if a file needs a later glibc, or a library that is neither shipped nor part of glibc.
 set -eu
 
 build=$1
@@ -28,11 +28,10 @@ status=0
 for file; do
     needed=$({ echo "$limit" && versions_of "$file"; } | latest)
     [ "$needed" = "$limit" ] || { echo "$file needs glibc $needed, not $limit" >&2 && status=1; }
-    for library in $(LC_ALL=C readelf --dynamic "$file" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p'); do
-        case $library in
-        libc.so.* | libdl.so.* | libm.so.* | libpthread.so.* | librt.so.* | ld-linux*) ;;
-        *) echo "$file needs $library, which is not shipped" >&2 && status=1 ;;
-        esac
+    for library in $("${0%/*}/libraries-needed.sh" "$file"); do
+        # Only a file with a search path of its own finds its neighbours.
+        [ -e "$build/cudaguard-libs/$library" ] && readelf --dynamic "$file" | grep -q 'PATH).*ORIGIN' && continue
+        echo "$file needs $library, which is not shipped where it looks" >&2 && status=1
     done
 done
 exit $status

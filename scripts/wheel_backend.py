@@ -22,7 +22,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCES = ["LICENSE", "Makefile", "README.md", "pyproject.toml"]
+SOURCES = ["LICENSE", "NOTICE", "Makefile", "README.md", "pyproject.toml"]
 SOURCES += ["docs", "gen", "scripts", "shim", "tests"]
 SUMMARY = "Names the CUDA call behind a GPU fault"
 

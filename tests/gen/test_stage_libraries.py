@@ -18,5 +18,5 @@ def test_says_what_to_install(tmp_path):
         text=True,
     )
     assert result.returncode == 1
-    assert "sudo apt-get install libunwind8 libcjson-dev" in result.stderr
+    assert "sudo apt-get install libunwind8 libcjson-dev libdw-dev libiberty-dev" in result.stderr
     assert not (tmp_path / "build/deps/unpacked").exists()
