@@ -5,6 +5,6 @@
 #include "base/text.h"
 
 /* Turns UTF-16 and UTF-32 into UTF-8, and blanks byte order marks and padding at the end. */
-void cg_encoding_normalize(struct cg_text *text);
+bool cg_encoding_normalize(struct cg_text *text, struct cg_text *cause);
 
 #endif

@@ -233,8 +233,7 @@ static cJSON *read_trace(const char *path, bool is_brief, struct cg_text *proble
     struct cg_text cause = {0};
     cJSON *json = NULL;
 
-    if (read_file(path, &content, &cause)) {
-        cg_encoding_normalize(&content);
+    if (read_file(path, &content, &cause) && cg_encoding_normalize(&content, &cause)) {
         blank_fence(&content);
         if (starts_like_json(&content, &cause) && scan(content.data, is_brief, &cause))
             json = parse(content.data, &cause);

@@ -173,6 +173,13 @@ def test_each_setting_has_a_flag_that_overrides_its_variable(cudaguard, option):
     assert f"\n  {flag}" in cudaguard("run", "--help").stdout
 
 
+def test_flags_end_at_the_command(cudaguard):
+    flags = ["--warnings", "--mode", "record", "--dir=/--odd", "--trace-at-exit=0"]
+    script = 'echo $CUDAGUARD_WARNINGS $CUDAGUARD_MODE $CUDAGUARD_DIR $CUDAGUARD_TRACE_AT_EXIT "$@"'
+    result = cudaguard("run", *flags, "sh", "-c", script, "sh", "--mode=off", "--", "-h")
+    assert result.stdout == "1 record /--odd 0 --mode=off -- -h\n"
+
+
 @pytest.mark.parametrize(
     "arguments, words",
     [
@@ -184,6 +191,10 @@ def test_each_setting_has_a_flag_that_overrides_its_variable(cudaguard, option):
         ("--hang-seconds= touch ran", "a number of seconds"),
         ("--warnings=2 touch ran", "0 or 1"),
         ("--junit -- touch ran", "--junit needs a value"),
+        ("--mode", "--mode needs a value"),
+        ("--dir --warnings touch ran", "--dir needs a value"),
+        ("-xy touch ran", "'-xy' is not an option"),
+        ("--require-cuda=0 touch ran", "'--require-cuda=0' is not an option"),
         ("--suppress mem-*,typo touch ran", "'typo' matches none"),
         ("--junit . touch ran", "cannot write the JUnit file '.'"),
     ],

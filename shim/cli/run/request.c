@@ -1,6 +1,7 @@
 #include "cli/run/request.h"
 
 #include <ctype.h>
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -138,62 +139,46 @@ static bool apply(const struct setting *setting, const char *flag, const char *v
     return true;
 }
 
-static bool is_flag(const char *argument, const char *flag)
-{
-    size_t length = strcspn(argument, "=");
-
-    return length == strlen(flag) && strncmp(argument, flag, length) == 0;
-}
-
-/* From "--flag=value", or from the next argument, which `cursor` then moves to. */
-static const char *take_value(char ***cursor)
-{
-    const char *flag = **cursor;
-    const char *equals = strchr(flag, '=');
-    const char *next = (*cursor)[1];
-
-    if (equals)
-        return equals + 1;
-    if (next && strncmp(next, "--", 2) != 0)
-        return *++*cursor;
-    cg_usage_error("run", "%s needs a value", flag);
-    return NULL;
-}
-
-static bool take_option(struct cg_request *request, char ***cursor)
-{
-    const char *argument = **cursor;
-
-    if (strcmp(argument, "--require-cuda") == 0)
-        return request->requires_cuda = true;
-    if (is_flag(argument, "--junit"))
-        return (request->junit = take_value(cursor)) != NULL;
-    for (size_t i = 0; i < CG_COUNT(settings); i++) {
-        char flag[LONGEST_FLAG];
-
-        if (is_flag(argument, flag_of(&settings[i], flag))) {
-            bool has_value = settings[i].placeholder || strchr(argument, '=');
-            const char *value = has_value ? take_value(cursor) : "1";
-
-            return value && apply(&settings[i], flag, value);
-        }
-    }
-    cg_usage_error("run", "'%s' is not an option", argument);
-    return false;
-}
-
 bool cg_request_parse(struct cg_request *request, char **argv)
 {
-    char **cursor = argv + 1;
+    enum { SETTINGS = CG_COUNT(settings), JUNIT = 'j', REQUIRE_CUDA = 'r', FIRST_SETTING = 256 };
+    char flags[SETTINGS][LONGEST_FLAG];
+    struct option options[SETTINGS + 4] = {
+        [SETTINGS] = {"help", no_argument, NULL, 'h'},
+        {"junit", required_argument, NULL, JUNIT},
+        {"require-cuda", no_argument, NULL, REQUIRE_CUDA},
+    };
+    int count = 0;
 
+    for (int i = 0; i < SETTINGS; i++)
+        options[i] =
+            (struct option){flag_of(&settings[i], flags[i]) + 2,
+                            settings[i].placeholder ? required_argument : optional_argument, NULL,
+                            FIRST_SETTING + i};
+    while (argv[count])
+        count++;
     *request = (struct cg_request){0};
-    for (; *cursor && **cursor == '-' && strcmp(*cursor, "--") != 0; cursor++) {
-        if (cg_usage_asks_for_help(*cursor))
+    for (int at = 1, key; (key = getopt_long(count, argv, "+:h", options, NULL)) != -1;
+         at = optind) {
+        /* In "--junit -- COMMAND" the value was forgotten. */
+        bool lacks_value = key == ':' || (optind > at + 1 && strncmp(optarg, "--", 2) == 0);
+
+        if (lacks_value || key == '?') {
+            cg_usage_error("run", lacks_value ? "%s needs a value" : "'%s' is not an option",
+                           argv[at]);
+            return false;
+        }
+        if (key == 'h')
             return request->wants_help = true;
-        if (!take_option(request, &cursor))
+        if (key == JUNIT)
+            request->junit = optarg;
+        else if (key == REQUIRE_CUDA)
+            request->requires_cuda = true;
+        else if (!apply(&settings[key - FIRST_SETTING], flags[key - FIRST_SETTING],
+                        optarg ? optarg : "1"))
             return false;
     }
-    request->command = cursor + (*cursor && **cursor == '-');
+    request->command = argv + optind;
     if (!*request->command) {
         cg_usage_error("run", "there is no command to run");
         return false;
