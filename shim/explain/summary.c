@@ -10,6 +10,7 @@
 #include "explain/signature.h"
 #include "explain/user_line.h"
 #include "reader/tidy.h"
+#include "trace/collective.h"
 
 #define NAME_LIMIT 200
 #define NVLINK_UNCORRECTABLE 220
@@ -22,24 +23,14 @@ const cJSON *cg_first_error_finding(const cJSON *trace)
     return NULL;
 }
 
-static bool is_collective(const cJSON *call)
-{
-    static const char *const marks[] = {"nccl", "nvshmem", "cross_device_reduce", "deep_ep::"};
-    const char *name = cg_json_text(cg_json_get(call, "kernel"), "name");
-
-    for (size_t i = 0; name && i < CG_COUNT(marks); i++)
-        if (strcasestr(name, marks[i]))
-            return true;
-    return false;
-}
-
 static enum cg_outcome outcome_of(const cJSON *trace)
 {
     const cJSON *calls = cg_json_get(cg_json_get(trace, "culprit"), "calls");
     bool has_own_work = false;
 
     CG_JSON_EACH (call, calls)
-        has_own_work |= !is_collective(call) && !cg_json_get(call, "waiting");
+        has_own_work |= !cg_is_collective(cg_json_text(cg_json_get(call, "kernel"), "name")) &&
+                        !cg_json_get(call, "waiting");
     if (cg_json_is(trace, "reason", "hang"))
         return has_own_work || !cg_json_first(calls) ? CG_OWN_HANG : CG_COLLECTIVE_HANG;
     if (!cg_json_is(trace, "reason", "sticky-error"))

@@ -113,19 +113,19 @@ def test_verdict_names_the_block_as_of_the_launch(with_pool, tmp_path):
     assert_keeps(run, "mem-block-reused", "launch")
 
 
-def test_graph_whose_tensor_died_and_has_an_heir(with_pool, tmp_path):
+def test_graph_whose_tensor_died_and_has_a_successor(with_pool, tmp_path):
     run = with_pool(f"""
         on, data = stream(), tensor(512)
         begin_capture(on)
         store(data, {WILD}, on=on)
         graph = instantiate(end_capture(on))
         delete(data)  # FREED
-        tensor(512)  # HEIR
+        tensor(512)  # SUCCESSOR
         cu("cuGraphLaunch", graph, on)
     """)
     block = run.culprit["buffers"][0]["block"]
     assert block["dangling"] and is_at(block["freed"], tmp_path, "FREED")
-    assert is_at(block["heir"], tmp_path, "HEIR")
+    assert is_at(block["heir"], tmp_path, "SUCCESSOR")
     (row,) = verdict_rows(run, "argument 0")
     assert "that was freed at" in row and "next given to" in row
 

@@ -9,7 +9,7 @@ $(BUILD)/asan/fuzz-trace: $(call fuzzer_objects,tests/fuzz/trace.c $(OUTSIDE_SOU
 	$(wildcard shim/cli/show/*.c) shim/cli/home.c shim/cli/usage.c)
 $(BUILD)/asan/fuzz-descriptors: FUZZER_FLAGS := -Wl,--wrap=cg_stack_capture,--wrap=cg_report_findings
 $(BUILD)/asan/fuzz-descriptors: $(FAKE_OUT)/libcuda.so.1 $(call fuzzer_objects,tests/fuzz/descriptors.c \
-	tests/fuzz/script.c $(filter-out shim/preload/entry/% shim/preload/host/allocator.c,$(SOURCES)))
+	tests/fuzz/script.c $(filter-out shim/preload/entry/% %/exports.c shim/preload/host/allocator.c,$(SOURCES)))
 
 $(BUILD)/asan/fuzz-%:
 	@$(CLANG) -fsanitize=address,undefined,fuzzer $(FUZZER_FLAGS) -o $@ $^ -pthread -ldl

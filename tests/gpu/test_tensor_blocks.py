@@ -31,7 +31,7 @@ def test_block_handed_out_under_a_running_launch(programs):
         for item in run.culprit["buffers"]
         if checks.has_line(item.get("block", {}).get("freed", {}), RACE, "FREED")
     }.values()
-    checks.assert_line(run, block["heir"], RACE, "HEIR")
+    checks.assert_line(run, block["heir"], RACE, "SUCCESSOR")
 
 
 @pytest.mark.parametrize("source", [OVERRUN, RACE], ids=lambda source: source.stem)

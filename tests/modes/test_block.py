@@ -83,11 +83,14 @@ def test_stream_wait_value_is_not_waited_for(program):
     assert_healthy(run)
 
 
-def test_nccl_kernel_is_not_waited_for(program):
+@pytest.mark.parametrize(
+    "prefix", ["_Z24ncclDevKernel", "nvshmemi_barrier", "cross_device_reduce", "_ZN7deep_ep8send"]
+)
+def test_collective_is_not_waited_for(program, prefix):
     run = program(
-        """
+        f"""
         flag = Flag()
-        function = kernel("_Z24ncclDevKernel_fake_wait_flag")
+        function = kernel("{prefix}_fake_wait_flag")
         assert launch(function, "PIP", flag.address, 5000, flag.address + 4, on=stream()) == 0
         flag.words[0] = 1
         assert synchronize() == 0 and not flag.timed_out

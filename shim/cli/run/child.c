@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/run/witness.h"
+#include "cli/run/signal_probe.h"
 
 /* What the command is to inherit. */
 struct signal_state {
@@ -76,7 +76,7 @@ static bool has_ended(pid_t child, int *status)
     return false;
 }
 
-static int wait_passing_signals(pid_t child, const sigset_t *taken, struct cg_witness witness)
+static int wait_passing_signals(pid_t child, const sigset_t *taken, struct cg_signal_probe probe)
 {
     for (;;) {
         siginfo_t info;
@@ -88,7 +88,7 @@ static int wait_passing_signals(pid_t child, const sigset_t *taken, struct cg_wi
         if (signal <= 0 || signal == SIGCHLD)
             continue;
 
-        bool has_it_already = cg_witness_got(witness, signal) && getpgid(child) == getpgrp();
+        bool has_it_already = cg_signal_probe_got(probe, signal) && getpgid(child) == getpgrp();
         bool has_sent_it = info.si_code <= SI_USER && info.si_pid == child;
         if (!has_it_already && !has_sent_it)
             kill(child, signal);
@@ -108,9 +108,9 @@ struct cg_ending cg_child_run(char **command)
         return (struct cg_ending){.start_error = error, .status = error == ENOENT ? 127 : 126};
 
     /* Second, so that it cannot have seen a signal that came too early for the command. */
-    struct cg_witness witness = cg_witness_start();
-    int status = wait_passing_signals(child, &taken, witness);
-    cg_witness_dismiss(witness);
+    struct cg_signal_probe probe = cg_signal_probe_start();
+    int status = wait_passing_signals(child, &taken, probe);
+    cg_signal_probe_stop(probe);
     if (WIFSIGNALED(status))
         return (struct cg_ending){.signal = WTERMSIG(status), .status = 128 + WTERMSIG(status)};
     return (struct cg_ending){.status = WEXITSTATUS(status)};

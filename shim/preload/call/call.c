@@ -7,7 +7,8 @@
 #include "base/util.h"
 #include "preload/call/effects.h"
 #include "preload/call/failure.h"
-#include "preload/call/frame.h"
+#include "preload/call/hooks.h"
+#include "preload/call/lifecycle.h"
 #include "preload/real/driver.h"
 #include "preload/real/status.h"
 #include "preload/real/target.h"
@@ -149,20 +150,6 @@ void *cg_enter(struct cg_call *call, unsigned entry, const uint64_t *args)
     if (needs_record(call))
         enter_recorded(call);
     return CG_UNLIKELY(call->is_answered) ? (void *)give_answer : real;
-}
-
-int cg_call_again(struct cg_call *call)
-{
-    uint64_t args[5] = {0};
-
-    for (int i = 0; i < call->function->param_count; i++)
-        args[i] = call->args[i];
-
-    int status = ((int (*)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t))call->real)(
-        args[0], args[1], args[2], args[3], args[4]);
-    if (status == CUDA_SUCCESS)
-        cg_arguments_capture_outputs(call->record);
-    return status;
 }
 
 static int apply_effect(struct cg_call *call, int status)

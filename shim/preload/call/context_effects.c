@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/options.h"
-#include "preload/call/effects.h"
+#include "preload/call/hooks.h"
 #include "preload/fence/arena.h"
 #include "preload/fence/fence.h"
 #include "preload/fence/sharing.h"
@@ -25,21 +25,21 @@ static bool is_release(const struct cg_record *record)
     return strstr(record->function->name, "Release") != NULL;
 }
 
-static void see_off(CUcontext handle, int64_t limit)
+static void drain(CUcontext handle, int64_t limit)
 {
     cg_contexts_begin_visit();
 
     struct cg_context *context = cg_context_find(handle);
     if (context)
-        cg_monitor_see_off(context, limit);
+        cg_monitor_drain(context, limit);
     cg_contexts_end_visit();
 }
 
 void cg_before_context_end(struct cg_call *call)
 {
-    see_off(ending_context(call->record), is_release(call->record) ? 0 : cg_options.wait);
+    drain(ending_context(call->record), is_release(call->record) ? 0 : cg_options.wait);
     if (!is_release(call->record))
-        cg_fence_last_look();
+        cg_fence_final_check();
     cg_probes_forbid();
 }
 
@@ -84,7 +84,7 @@ void cg_before_green_context_end(struct cg_call *call)
 
     if (!green || CG_DRIVER(cuCtxFromGreenCtx, &handle, green) != CUDA_SUCCESS)
         return;
-    see_off(handle, cg_options.wait);
+    drain(handle, cg_options.wait);
     cg_probes_forbid();
     forget(handle);
     cg_probes_allow();

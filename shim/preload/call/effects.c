@@ -1,5 +1,6 @@
 #include "preload/call/effects.h"
 
+#include "preload/call/hooks.h"
 #include "preload/progress/ordering.h"
 #include "preload/progress/streams.h"
 #include "preload/state/devices.h"
@@ -61,7 +62,7 @@ static void destroy_object(struct cg_call *call)
 static int after_object_change(struct cg_call *call, int status)
 {
     if (status)
-        cg_objects_doubt(call->record);
+        cg_objects_mark_partial(call->record);
     else if (call->function->effect == CG_EFFECT_SET)
         cg_objects_set(call->record);
     return status;

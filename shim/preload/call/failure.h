@@ -2,7 +2,7 @@
 #ifndef CG_CALL_FAILURE_H
 #define CG_CALL_FAILURE_H
 
-#include "preload/call/call.h"
+#include "preload/call/frame.h"
 
 /* For a call that has its record, and is about to return a status other than success. */
 void cg_failure_handle(struct cg_call *call, int status);

@@ -3,10 +3,11 @@
 
 #include "base/options.h"
 #include "base/util.h"
-#include "preload/call/effects.h"
+#include "preload/call/hooks.h"
 #include "preload/fence/mapping.h"
 #include "preload/fence/sharing.h"
-#include "preload/frameworks/pytorch.h"
+#include "preload/frameworks/pytorch/pytorch.h"
+#include "preload/frameworks/tensors.h"
 #include "preload/host/process.h"
 #include "preload/progress/probe.h"
 #include "preload/progress/streams.h"
@@ -58,9 +59,8 @@ static void allocate_fenced(struct cg_call *call)
     uint64_t pitch = 0;
     uint64_t size = result ? size_to_fence(record, &pitch) : 0;
 
-    /* NCCL shares whole mappings. What an adopted PyTorch still asks for is for its pools. */
-    if (!size || cg_record_is_from_nccl(record) ||
-        (cg_pytorch_is_adopted() && cg_pytorch_is_segment(record)))
+    /* NCCL shares whole mappings. */
+    if (!size || cg_record_is_from_nccl(record) || cg_pytorch_fences_instead(record))
         return;
 
     struct cg_lane *lane = cg_lane_of(is_ordered ? cg_stream_of(record) : CU_STREAM_LEGACY);
@@ -143,7 +143,7 @@ static CUresult free_fenced(struct cg_record *record, const struct cg_fenced *bu
     cg_fence_order_by(buffer->address, lane);
 
     bool is_captured = is_ordered && cg_stream_is_capturing(cg_stream_of(record));
-    return cg_fence_give(buffer->address, cg_milestone_of(record), is_captured)
+    return cg_fence_give(buffer->address, cg_call_site_of(record), is_captured)
                ? CUDA_SUCCESS
                : CUDA_ERROR_INVALID_VALUE;
 }
@@ -189,7 +189,7 @@ void cg_pool_opened(struct cg_record *record)
 
     for (size_t i = 0; cg_options.fence && grants && i < cg_record_arg(record, CG_ROLE_SIZE); i++)
         if (grants[i].flags && grants[i].location.type == CU_MEM_LOCATION_TYPE_DEVICE)
-            cg_mapping_note_guest(grants[i].location.id);
+            cg_mapping_note_pool_peer(grants[i].location.id);
     cg_fence_open_to_peers();
 }
 

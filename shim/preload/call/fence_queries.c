@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "preload/call/effects.h"
+#include "preload/call/hooks.h"
 #include "preload/fence/sharing.h"
 #include "preload/host/peek.h"
 #include "preload/real/driver.h"

@@ -3,8 +3,41 @@
 #define CG_CALL_FRAME_H
 
 #include "base/util.h"
-#include "preload/call/lifecycle.h"
-#include "preload/real/target.h"
+#include "preload/fence/canary.h"
+#include "preload/progress/executables.h"
+#include "preload/progress/work.h"
+
+/* One call in progress, on the wrapper's stack. */
+struct cg_call {
+    const struct cg_function *function; /* NULL if the call is only passed through */
+    const uint64_t *args;
+    void *real;
+    struct cg_call *outer;
+    struct cg_record *record;    /* NULL until something needs it */
+    struct cg_record *displaced; /* from the history, by this call's */
+    bool is_entered;             /* its effect's first half has run */
+    bool is_listed;              /* it is in the history */
+    bool is_explained;           /* a call inside it has already accounted for its failure */
+    bool is_answered;            /* by the shim, with `answer`: the real function is not called */
+    int answer;
+    struct cg_watch watch;
+    /* What an effect's first half leaves for its second. */
+    union {
+        struct cg_work work;
+        struct cg_graph_draft draft;
+        struct {
+            struct cg_lane *lane;
+            struct cg_marks marks;
+        } order;
+    };
+};
+
+struct cg_thread {
+    struct cg_call *current;
+    bool is_in_shim; /* so CUDA calls are the shim's own, or made on its behalf */
+};
+
+extern CG_THREAD_STATE struct cg_thread cg_thread;
 
 /* What the driver calls, or a profiler's callback inside it, is not the program's doing. */
 CG_INLINE bool cg_frame_is_wanted(void)
@@ -25,23 +58,13 @@ CG_INLINE void cg_frame_push(struct cg_call *call, unsigned entry, const uint64_
     cg_thread.current = call;
 }
 
-/* cg_enter and cg_leave, for a quiet function that has neither an effect nor a check. */
-CG_INLINE void *cg_enter_quiet(struct cg_call *call, unsigned entry, const uint64_t *args)
+static inline void cg_call_answer(struct cg_call *call, CUresult status)
 {
-    void *real = atomic_load_explicit(&cg_targets[entry], memory_order_acquire);
-
-    if (CG_UNLIKELY(!real || cg_phase != CG_PHASE_ACTIVE || !cg_frame_is_wanted()))
-        return cg_enter(call, entry, args);
-    cg_frame_push(call, entry, args, real);
-    return real;
+    call->is_answered = true;
+    call->answer = (int)status;
 }
 
-CG_INLINE int cg_leave_quiet(struct cg_call *call, int status)
-{
-    if (CG_UNLIKELY(status || !call->function || call->record))
-        return cg_leave(call, status);
-    cg_thread.current = call->outer;
-    return status;
-}
+/* Calls the real function once more. Only for those that take at most five words. */
+int cg_call_again(struct cg_call *call);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/output.h"
 #include "base/shortage.h"
+#include "preload/call/frame.h"
 #include "preload/fence/fence.h"
 #include "preload/progress/monitor.h"
 #include "preload/progress/probe.h"
@@ -14,9 +15,6 @@
 #include "preload/report/run_log.h"
 #include "preload/rules/findings.h"
 #include "preload/state/devices.h"
-
-_Atomic enum cg_phase cg_phase;
-CG_THREAD_STATE struct cg_thread cg_thread;
 
 static void after_fork_in_child(void)
 {
@@ -38,8 +36,8 @@ static void at_exit(void)
 
     cg_thread.is_in_shim = true;
     if (cg_phase == CG_PHASE_ACTIVE && !was_in_shim) {
-        cg_monitor_last_look();
-        cg_fence_last_look();
+        cg_monitor_final_check();
+        cg_fence_final_check();
         cg_report_findings();
         cg_report_exit();
     }

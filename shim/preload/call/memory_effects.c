@@ -1,7 +1,7 @@
 #include "base/map.h"
-#include "preload/call/effects.h"
+#include "preload/call/hooks.h"
 #include "preload/fence/sharing.h"
-#include "preload/frameworks/pytorch.h"
+#include "preload/frameworks/pytorch/pytorch.h"
 #include "preload/host/process.h"
 #include "preload/progress/streams.h"
 #include "preload/real/driver.h"
@@ -121,7 +121,7 @@ static void allocated(struct cg_record *record)
     }
     find_owner(&allocation, record);
     cg_record_take_stacks(record);
-    allocation.made = cg_milestone_of(record);
+    allocation.made = cg_call_site_of(record);
     cg_allocations_add(allocation);
     cg_pytorch_allocated(record);
 }

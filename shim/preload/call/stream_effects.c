@@ -1,4 +1,4 @@
-#include "preload/call/effects.h"
+#include "preload/call/hooks.h"
 #include "preload/fence/fence.h"
 #include "preload/progress/ordering.h"
 #include "preload/progress/probe.h"
@@ -23,7 +23,7 @@ static void note_finished(const struct cg_record *record)
     CUcontext handle = (CUcontext)cg_record_arg(record, CG_ROLE_CONTEXT);
     struct cg_context *context = handle ? cg_context_find(handle) : cg_context_current();
     /* With breadcrumbs there is nothing to learn, and a context may have many lanes. */
-    if (context && context->has_loose_ends)
+    if (context && context->has_unmarked_work)
         for (struct cg_lane *lane = context->lanes; lane; lane = lane->next)
             cg_lane_finished_before(lane, record->time);
 }

@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "base/options.h"
-#include "preload/call/effects.h"
 #include "preload/call/failure.h"
+#include "preload/call/hooks.h"
 #include "preload/fence/fence.h"
 #include "preload/fence/launch.h"
 #include "preload/progress/breadcrumbs.h"

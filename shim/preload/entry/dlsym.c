@@ -9,7 +9,7 @@
 
 #include "base/options.h"
 #include "preload/entry/wrapper.h"
-#include "preload/frameworks/cupy.h"
+#include "preload/frameworks/cupy/cupy.h"
 #include "preload/host/loader.h"
 #include "preload/real/target.h"
 

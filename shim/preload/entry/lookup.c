@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/options.h"
-#include "preload/call/lifecycle.h"
 #include "preload/entry/wrapper.h"
 #include "preload/host/loader.h"
 #include "preload/real/driver.h"

@@ -4,17 +4,12 @@
 
 #include <string.h>
 
-#include "preload/call/frame.h"
+#include "preload/call/call.h"
 #include "preload/entry/lookup.h"
+#include "preload/host/next_symbol.h"
 #include "preload/real/status.h"
 
 extern void (*const cg_wrappers[CG_ENTRY_COUNT])(void);
-
-/* Visible to the linker only: the version script makes these names local again. */
-#define CG_WRAPPER __attribute__((visibility("default")))
-
-/* With one @ the version is not the default: linked calls bind to it, but dlsym passes it over. */
-#define CG_EXPORT(wrapper, versioned_name) __asm__(".symver " #wrapper ", " versioned_name);
 
 static inline uint64_t cg_bits_of(const void *value, size_t size)
 {

@@ -54,15 +54,15 @@ static struct cg_arena *create_arena(CUcontext context, uint64_t id)
         cg_limit_announce("Nothing is fenced on a GPU that has no virtual memory management.");
 
     cg_slots_lock();
-    struct cg_arena *rival = find_arena(context);
-    if (!rival) {
+    struct cg_arena *existing = find_arena(context);
+    if (!existing) {
         arena->next = arenas;
         arenas = arena;
     }
     cg_slots_unlock();
-    if (rival)
+    if (existing)
         free(arena);
-    return rival ? rival : arena;
+    return existing ? existing : arena;
 }
 
 /* What is allocated in one outlives it, but an arena and its canaries' stream could not. */

@@ -16,9 +16,9 @@
 
 /* Small and finite in every floating-point type, since a correct kernel may multiply it by 0. */
 #define PATTERN 0xa5
-#define MOST_LOOKS 1024
+#define MOST_CHECKS 1024
 
-struct cg_look {
+struct cg_canary_check {
     atomic_bool is_sent;
     struct cg_mark done;
     struct cg_slot *slot;
@@ -30,19 +30,19 @@ struct cg_look {
 
 /* In pinned memory. */
 struct cg_canaries {
-    pthread_mutex_t judge_lock; /* for `judged` */
+    pthread_mutex_t collect_lock; /* for `collected` */
     _Atomic uint64_t begun;
-    _Atomic uint64_t judged;
+    _Atomic uint64_t collected;
     pthread_mutex_t stream_lock; /* for the next three */
     CUstream stream;
-    struct cg_patience patience;
+    struct cg_backoff backoff;
     unsigned char seen[CG_MOST_SLACK];
     unsigned char pattern[CG_MOST_SLACK];
-    struct cg_look looks[MOST_LOOKS];
+    struct cg_canary_check checks[MOST_CHECKS];
 };
 
-/* Stands for the call where a look of the shim's own has made the finding. */
-static const struct cg_function own_look = {.name = "a check of the fence"};
+/* Stands for the call where a check of the shim's own has made the finding. */
+static const struct cg_function own_check = {.name = "a check of the fence"};
 
 static struct cg_canaries *create_canaries(void)
 {
@@ -70,14 +70,14 @@ static uint64_t canary_of(const struct cg_slot *slot)
 static bool drain(struct cg_canaries *canaries)
 {
     int64_t start = cg_now();
-    int64_t limit = cg_patience_left(&canaries->patience, cg_options.wait, start);
+    int64_t limit = cg_backoff_limit(&canaries->backoff, cg_options.wait, start);
     CUresult result;
 
     while ((result = cg_probe_stream(canaries->stream)) == CUDA_ERROR_NOT_READY) {
         int64_t now = cg_now();
 
         if (now - start >= CG_MAX(limit, CG_MILLISECOND)) {
-            cg_patience_strike(&canaries->patience, now);
+            cg_backoff_timed_out(&canaries->backoff, now);
             break;
         }
         cg_pause(now - start);
@@ -139,37 +139,37 @@ static void flag_earlier(struct cg_record *call, struct damage damage,
                  buffer->size, is_reused ? " (or past one that had its place before)" : "");
 }
 
-static void flag_launch(const struct cg_look *look, struct damage damage,
+static void flag_launch(const struct cg_canary_check *check, struct damage damage,
                         const struct cg_allocation *buffer)
 {
     struct cg_text kernel = {0};
 
-    cg_launch_describe_kernel(&kernel, look->launch->launch->kernel->name);
-    cg_flag_with(look->launch, CG_RULE_FENCE_OVERRUN, (struct cg_evidence){.allocation = buffer},
+    cg_launch_describe_kernel(&kernel, check->launch->launch->kernel->name);
+    cg_flag_with(check->launch, CG_RULE_FENCE_OVERRUN, (struct cg_evidence){.allocation = buffer},
                  "%s wrote past the end of argument %u (%#lx): to bytes %lu to %lu of a buffer "
                  "that has only %lu. Check its bounds or its mask",
-                 cg_text_string(&kernel), look->pointer.param, look->pointer.address,
+                 cg_text_string(&kernel), check->pointer.param, check->pointer.address,
                  buffer->size + damage.first, buffer->size + damage.end - 1, buffer->size);
     cg_text_free(&kernel);
 }
 
-static void judge(const struct cg_look *look)
+static void compare(const struct cg_canary_check *check)
 {
-    struct cg_slot *slot = look->slot;
-    struct damage after = damage_in(look->after, slot->slack);
+    struct cg_slot *slot = check->slot;
+    struct damage after = damage_in(check->after, slot->slack);
     struct cg_allocation buffer;
 
     cg_coverage_count(CG_FAMILY_CANARIES);
     if (CG_LIKELY(!after.end) ||
-        !cg_allocation_find_as_of(canary_of(slot) - 1, look->launch->seq, &buffer) ||
-        atomic_exchange(&slot->is_spoiled, true))
+        !cg_allocation_find_as_of(canary_of(slot) - 1, check->launch->seq, &buffer) ||
+        atomic_exchange(&slot->is_overwritten, true))
         return;
 
-    struct damage before = damage_in(look->before, slot->slack);
+    struct damage before = damage_in(check->before, slot->slack);
     if (before.end)
-        flag_earlier(look->launch, before, &buffer, slot->is_reused);
+        flag_earlier(check->launch, before, &buffer, slot->is_reused);
     else
-        flag_launch(look, after, &buffer);
+        flag_launch(check, after, &buffer);
 }
 
 static CUresult copy_out(unsigned char *to, const struct cg_slot *slot, uint64_t stream)
@@ -177,67 +177,67 @@ static CUresult copy_out(unsigned char *to, const struct cg_slot *slot, uint64_t
     return CG_DRIVER(cuMemcpyDtoHAsync_v2, to, canary_of(slot), slot->slack, (CUstream)stream);
 }
 
-static struct cg_look *begin_look(struct cg_canaries *canaries)
+static struct cg_canary_check *begin_check(struct cg_canaries *canaries)
 {
     uint64_t number = canaries->begun;
 
     do {
-        if (number - canaries->judged >= MOST_LOOKS)
+        if (number - canaries->collected >= MOST_CHECKS)
             return NULL;
     } while (!atomic_compare_exchange_weak(&canaries->begun, &number, number + 1));
-    return &canaries->looks[number % MOST_LOOKS];
+    return &canaries->checks[number % MOST_CHECKS];
 }
 
 void cg_watch_add(struct cg_watch *watch, struct cg_slot *slot, const struct cg_pointer *pointer,
                   struct cg_record *launch)
 {
     for (size_t i = 0; i < watch->count; i++)
-        if (watch->looks[i]->slot == slot) {
+        if (watch->checks[i]->slot == slot) {
             slot->pins--;
             return;
         }
 
-    struct cg_look *look =
-        watch->count < CG_MOST_WATCHED ? begin_look(slot->arena->canaries) : NULL;
-    if (!look) {
+    struct cg_canary_check *check =
+        watch->count < CG_MOST_WATCHED ? begin_check(slot->arena->canaries) : NULL;
+    if (!check) {
         cg_tally(CG_TALLY_UNWATCHED);
         slot->pins--;
         return;
     }
-    look->slot = slot;
-    look->launch = cg_record_retain(launch);
-    look->pointer = *pointer;
-    watch->looks[watch->count++] = look;
-    if (copy_out(look->before, slot, launch->stream) != CUDA_SUCCESS)
-        memset(look->before, 0, slot->slack);
+    check->slot = slot;
+    check->launch = cg_record_retain(launch);
+    check->pointer = *pointer;
+    watch->checks[watch->count++] = check;
+    if (copy_out(check->before, slot, launch->stream) != CUDA_SUCCESS)
+        memset(check->before, 0, slot->slack);
 }
 
 void cg_watch_end(const struct cg_watch *watch)
 {
     for (size_t i = 0; i < watch->count; i++) {
-        struct cg_look *look = watch->looks[i];
+        struct cg_canary_check *check = watch->checks[i];
 
-        if (copy_out(look->after, look->slot, look->launch->stream) != CUDA_SUCCESS)
-            memset(look->after, PATTERN, look->slot->slack);
+        if (copy_out(check->after, check->slot, check->launch->stream) != CUDA_SUCCESS)
+            memset(check->after, PATTERN, check->slot->slack);
     }
 }
 
 void cg_watch_submit(const struct cg_watch *watch, struct cg_mark done)
 {
     for (size_t i = 0; i < watch->count; i++) {
-        watch->looks[i]->done = done;
-        watch->looks[i]->is_sent = true;
+        watch->checks[i]->done = done;
+        watch->checks[i]->is_sent = true;
     }
 }
 
 static void finish_oldest(struct cg_canaries *canaries)
 {
-    struct cg_look *look = &canaries->looks[canaries->judged % MOST_LOOKS];
+    struct cg_canary_check *check = &canaries->checks[canaries->collected % MOST_CHECKS];
 
-    look->slot->pins--;
-    cg_record_release(look->launch);
-    look->is_sent = false;
-    canaries->judged++;
+    check->slot->pins--;
+    cg_record_release(check->launch);
+    check->is_sent = false;
+    canaries->collected++;
 }
 
 void cg_canaries_collect(struct cg_arena *arena)
@@ -245,19 +245,19 @@ void cg_canaries_collect(struct cg_arena *arena)
     struct cg_canaries *canaries = arena->canaries;
 
     /* Whoever has the lock does this thread's part too. */
-    if (!canaries || canaries->judged == canaries->begun ||
-        pthread_mutex_trylock(&canaries->judge_lock) != 0)
+    if (!canaries || canaries->collected == canaries->begun ||
+        pthread_mutex_trylock(&canaries->collect_lock) != 0)
         return;
-    while (canaries->judged < canaries->begun) {
-        const struct cg_look *look = &canaries->looks[canaries->judged % MOST_LOOKS];
+    while (canaries->collected < canaries->begun) {
+        const struct cg_canary_check *check = &canaries->checks[canaries->collected % MOST_CHECKS];
 
-        if (!look->is_sent || cg_lane_reached(look->done.lane) < look->done.ticket)
+        if (!check->is_sent || cg_lane_reached(check->done.lane) < check->done.ticket)
             break;
-        if (arena->is_alive && look->done.lane->context->is_alive)
-            judge(look);
+        if (arena->is_alive && check->done.lane->context->is_alive)
+            compare(check);
         finish_oldest(canaries);
     }
-    pthread_mutex_unlock(&canaries->judge_lock);
+    pthread_mutex_unlock(&canaries->collect_lock);
 }
 
 void cg_canaries_end(struct cg_arena *arena)
@@ -266,28 +266,28 @@ void cg_canaries_end(struct cg_arena *arena)
 
     if (!canaries)
         return;
-    pthread_mutex_lock(&canaries->judge_lock);
-    while (canaries->judged < canaries->begun &&
-           canaries->looks[canaries->judged % MOST_LOOKS].is_sent)
+    pthread_mutex_lock(&canaries->collect_lock);
+    while (canaries->collected < canaries->begun &&
+           canaries->checks[canaries->collected % MOST_CHECKS].is_sent)
         finish_oldest(canaries);
-    if (canaries->judged == canaries->begun) {
+    if (canaries->collected == canaries->begun) {
         uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-        uintptr_t first = CG_ROUND_UP((uintptr_t)canaries->looks, page);
+        uintptr_t first = CG_ROUND_UP((uintptr_t)canaries->checks, page);
 
         madvise((void *)first, (uintptr_t)(canaries + 1) - first, MADV_DONTNEED);
     }
-    pthread_mutex_unlock(&canaries->judge_lock);
+    pthread_mutex_unlock(&canaries->collect_lock);
 }
 
-static void flag_own_look(struct cg_slot *slot, struct damage damage)
+static void flag_own_check(struct cg_slot *slot, struct damage damage)
 {
     struct cg_allocation buffer;
 
     if (!cg_allocation_find(canary_of(slot) - 1, &buffer) ||
-        atomic_exchange(&slot->is_spoiled, true))
+        atomic_exchange(&slot->is_overwritten, true))
         return;
 
-    struct cg_record *call = cg_record_new(&own_look, &(uint64_t){0}, NULL);
+    struct cg_record *call = cg_record_new(&own_check, &(uint64_t){0}, NULL);
     if (!call)
         return;
     /* It happens at no line of the program's, so the buffer's own stands in. */
@@ -304,7 +304,7 @@ bool cg_canary_check_now(struct cg_slot *slot)
 
     if (slot->is_stuck)
         return false;
-    if (!slot->awaits_canary && (!slot->has_canary || slot->is_spoiled))
+    if (!slot->awaits_canary && (!slot->has_canary || slot->is_overwritten))
         return true;
     if (!slot->arena->is_alive ||
         CG_DRIVER(cuCtxPushCurrent_v2, slot->arena->context) != CUDA_SUCCESS)
@@ -321,7 +321,7 @@ bool cg_canary_check_now(struct cg_slot *slot)
     pthread_mutex_unlock(&canaries->stream_lock);
     CG_DRIVER(cuCtxPopCurrent_v2, &popped);
     if (damage.end)
-        flag_own_look(slot, damage);
+        flag_own_check(slot, damage);
     slot->is_stuck = !is_done;
     return is_done;
 }

@@ -11,10 +11,10 @@
 
 #define CG_MOST_WATCHED 16
 
-/* The looks at one launch's canaries that have begun. */
+/* The checks of one launch's canaries that have begun. */
 struct cg_watch {
     size_t count;
-    struct cg_look *looks[CG_MOST_WATCHED];
+    struct cg_canary_check *checks[CG_MOST_WATCHED];
 };
 
 /* For a new slot, in its context. */
@@ -30,16 +30,16 @@ void cg_watch_end(const struct cg_watch *watch);
 /* Last: says which point of the stream lies past the copies. */
 void cg_watch_submit(const struct cg_watch *watch, struct cg_mark done);
 
-/* Judges the looks that the GPU has finished. */
+/* Compares the checks that the GPU has finished. */
 void cg_canaries_collect(struct cg_arena *arena);
 
-/* Looks at once. False if the GPU would not answer in time, and may yet read the slot. */
+/* Checks at once. False if the GPU would not answer in time, and may yet read the slot. */
 bool cg_canary_check_now(struct cg_slot *slot);
 
-/* Whether every look that was made at once has run. Only for an arena that has canaries. */
+/* Whether every check that was made at once has run. Only for an arena that has canaries. */
 bool cg_canaries_are_settled(const struct cg_arena *arena);
 
-/* Drops the looks of an arena whose context has ended. */
+/* Drops the checks of an arena whose context has ended. */
 void cg_canaries_end(struct cg_arena *arena);
 
 #endif

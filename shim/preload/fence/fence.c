@@ -207,7 +207,7 @@ void cg_fence_order_by(uint64_t address, struct cg_lane *lane)
     cg_slots_unlock();
 }
 
-bool cg_fence_give(uint64_t address, struct cg_milestone freed, bool is_kept)
+bool cg_fence_give(uint64_t address, struct cg_call_site freed, bool is_kept)
 {
     cg_slots_lock();
     struct cg_slot *slot = cg_slot_at(address);
@@ -274,14 +274,14 @@ void cg_fence_collect(void)
         cg_canaries_collect(arena);
 }
 
-/* One that a running kernel is being watched for must be left to that look. */
+/* One that a running kernel is being watched for must be left to that check. */
 static void check_unwatched(struct cg_slot *slot)
 {
     if (slot->pins == 1)
         cg_canary_check_now(slot);
 }
 
-void cg_fence_last_look(void)
+void cg_fence_final_check(void)
 {
     cg_fence_collect();
     visit_mapped(check_unwatched);

@@ -32,7 +32,7 @@ void cg_fence_order_by(uint64_t address, struct cg_lane *lane);
  * Frees a live buffer, whose place in the table of allocations is `freed` first. It stays mapped
  * until all work enqueued so far has finished, or for good if it `is_kept`. False if it is none.
  */
-bool cg_fence_give(uint64_t address, struct cg_milestone freed, bool is_kept);
+bool cg_fence_give(uint64_t address, struct cg_call_site freed, bool is_kept);
 
 /* Gives idle memory back, during a capture only if it `is_urgent`. False if there was none. */
 bool cg_fence_trim(bool is_urgent);
@@ -44,7 +44,7 @@ void cg_fence_open_to_peers(void);
 void cg_fence_collect(void);
 
 /* The same, and looks at all the others: before the process or a context ends. */
-void cg_fence_last_look(void);
+void cg_fence_final_check(void);
 
 /* The most memory that has been mapped for fences at once, summed over contexts. */
 uint64_t cg_fence_most_mapped(void);

@@ -7,7 +7,7 @@
 
 static bool is_watchable(const struct cg_slot *slot)
 {
-    return slot && slot->state == CG_SLOT_LIVE && slot->has_canary && !slot->is_spoiled;
+    return slot && slot->state == CG_SLOT_LIVE && slot->has_canary && !slot->is_overwritten;
 }
 
 /* When there are too many, a word in a large struct makes way for a surer one. */

@@ -9,7 +9,7 @@
 #define LEAST_GUARD (UINT64_C(32) << 20)
 #define MOST_GUARD (UINT64_C(1) << 30)
 
-static CG_PROCESS_STATE _Atomic uint64_t guests;
+static CG_PROCESS_STATE _Atomic uint64_t pool_peers;
 
 static bool supports(int device, CUdevice_attribute feature)
 {
@@ -47,14 +47,14 @@ static CUresult open_to(const struct cg_mapping *mapping, int device)
 void cg_mapping_open_to_peers(const struct cg_mapping *mapping, int owner)
 {
     for (int device = 0; device < cg_device_count(); device++)
-        if (device != owner && (cg_peer_access_enabled(device, owner) || guests >> device & 1))
+        if (device != owner && (cg_peer_access_enabled(device, owner) || pool_peers >> device & 1))
             open_to(mapping, device);
 }
 
-void cg_mapping_note_guest(int device)
+void cg_mapping_note_pool_peer(int device)
 {
     if (device >= 0 && device < CG_MOST_DEVICES)
-        guests |= UINT64_C(1) << device;
+        pool_peers |= UINT64_C(1) << device;
 }
 
 CUresult cg_mapping_place(struct cg_mapping *mapping, CUmemGenericAllocationHandle handle,

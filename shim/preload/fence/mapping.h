@@ -23,6 +23,6 @@ void cg_mapping_destroy(const struct cg_mapping *mapping);
 void cg_mapping_open_to_peers(const struct cg_mapping *mapping, int owner);
 
 /* Notes that a memory pool was opened to a device, which then counts as every GPU's peer. */
-void cg_mapping_note_guest(int device);
+void cg_mapping_note_pool_peer(int device);
 
 #endif

@@ -71,7 +71,7 @@ static void add_stuck(struct cg_slot *slot)
     cg_slots_unlock();
 }
 
-/* Each is taken before the stream is asked, so that the answer covers its look. */
+/* Each is taken before the stream is asked, so that the answer covers its check. */
 static void unmap_stuck(struct cg_arena *arena)
 {
     for (;;) {
@@ -109,7 +109,7 @@ static enum outcome try_one(struct cg_arena *arena, uint64_t address, uint64_t m
 
     if (outcome != RETIRED)
         return outcome;
-    /* A look that is stuck behind other work would fault once it ran. */
+    /* A check that is stuck behind other work would fault once it ran. */
     if (cg_canary_check_now(slot))
         unmap(slot);
     else
@@ -132,12 +132,12 @@ void cg_retire_some(struct cg_arena *arena)
     }
 }
 
-/* The work that is waited for may itself be waiting for this thread, so patience runs out. */
-static void insist(struct cg_arena *arena, uint64_t address, uint64_t most, bool is_urgent)
+/* The work that is waited for may itself be waiting for this thread, so the wait has a limit. */
+static void wait_and_retire(struct cg_arena *arena, uint64_t address, uint64_t most, bool is_urgent)
 {
-    static CG_PROCESS_STATE struct cg_patience patience;
+    static CG_PROCESS_STATE struct cg_backoff backoff;
     int64_t start = cg_now();
-    int64_t limit = cg_patience_left(&patience, cg_options.wait, start);
+    int64_t limit = cg_backoff_limit(&backoff, cg_options.wait, start);
 
     while (is_urgent || !cg_probes_forbidden()) {
         enum outcome outcome = try_one(arena, address, most, cg_progress_oldest_unfinished());
@@ -148,7 +148,7 @@ static void insist(struct cg_arena *arena, uint64_t address, uint64_t most, bool
         if (outcome == RETIRED)
             continue;
         if (waited >= limit) {
-            cg_patience_strike(&patience, start + waited);
+            cg_backoff_timed_out(&backoff, start + waited);
             return;
         }
         cg_progress_catch_up();
@@ -159,13 +159,13 @@ static void insist(struct cg_arena *arena, uint64_t address, uint64_t most, bool
 
 void cg_retire_down_to(struct cg_arena *arena, uint64_t most)
 {
-    insist(arena, 0, most, false);
+    wait_and_retire(arena, 0, most, false);
     unmap_stuck(arena);
 }
 
 void cg_retire_urgently(struct cg_arena *arena)
 {
-    insist(arena, 0, 0, true);
+    wait_and_retire(arena, 0, 0, true);
     unmap_stuck(arena);
 }
 
@@ -181,7 +181,7 @@ void cg_retire_at(uint64_t address)
     cg_slots_unlock();
     if (!arena || next_allowed - start > 2 * cg_options.wait * TIME_SHARE)
         return;
-    insist(arena, address, 0, false);
+    wait_and_retire(arena, address, 0, false);
     next_allowed = CG_MAX(next_allowed, start) + (cg_now() - start) * TIME_SHARE;
 }
 

@@ -5,7 +5,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "preload/fence/courier.h"
+#include "preload/fence/fd_server.h"
 #include "preload/fence/mapping.h"
 #include "preload/fence/table.h"
 #include "preload/host/process.h"
@@ -17,8 +17,8 @@
 
 struct handle {
     uint64_t magic;
-    uint64_t courier;
-    struct cg_claim claim;
+    uint64_t server;
+    struct cg_fd_request request;
     uint64_t bytes;
     uint64_t offset;
     uint64_t size;
@@ -27,7 +27,7 @@ _Static_assert(sizeof(struct handle) == sizeof(CUipcMemHandle), "it travels as C
 
 struct import {
     struct cg_mapping mapping;
-    struct cg_claim claim;
+    struct cg_fd_request request;
     struct cg_fenced buffer;
     unsigned opens;
 };
@@ -38,14 +38,14 @@ static CG_PROCESS_STATE pthread_mutex_t opening;
 static CG_PROCESS_STATE pthread_mutex_t lock;
 static CG_PROCESS_STATE struct cg_sorted imports;
 
-static int descriptor_for(const struct cg_claim *claim)
+static int descriptor_for(const struct cg_fd_request *request)
 {
     int descriptor = -1;
 
     cg_slots_lock();
-    struct cg_slot *slot = cg_slot_at(claim->address);
+    struct cg_slot *slot = cg_slot_at(request->address);
     bool is_valid = slot && slot->state == CG_SLOT_LIVE && slot->token[0] &&
-                    memcmp(slot->token, claim->token, sizeof slot->token) == 0;
+                    memcmp(slot->token, request->token, sizeof slot->token) == 0;
     if (is_valid)
         slot->pins++;
     cg_slots_unlock();
@@ -60,10 +60,10 @@ static int descriptor_for(const struct cg_claim *claim)
 
 CUresult cg_sharing_export(CUipcMemHandle *result, uint64_t address)
 {
-    struct handle handle = {.magic = MAGIC, .courier = cg_courier_start(descriptor_for)};
-    uint64_t *token = handle.claim.token;
+    struct handle handle = {.magic = MAGIC, .server = cg_fd_server_start(descriptor_for)};
+    uint64_t *token = handle.request.token;
 
-    if (!handle.courier || getrandom(token, sizeof handle.claim.token, 0) < 0)
+    if (!handle.server || getrandom(token, sizeof handle.request.token, 0) < 0)
         return CUDA_ERROR_OPERATING_SYSTEM;
     token[0] |= 1;
 
@@ -74,7 +74,7 @@ CUresult cg_sharing_export(CUipcMemHandle *result, uint64_t address)
         if (!slot->token[0])
             memcpy(slot->token, token, sizeof slot->token);
         memcpy(token, slot->token, sizeof slot->token);
-        handle.claim.address = slot->address;
+        handle.request.address = slot->address;
         handle.bytes = slot->mapping.bytes;
         handle.offset = slot->address - slot->mapping.start;
         handle.size = slot->size;
@@ -93,7 +93,7 @@ bool cg_sharing_is_ours(const CUipcMemHandle *handle)
 
 static CUresult map(struct import *import, const struct handle *handle)
 {
-    int descriptor = cg_courier_fetch(handle->courier, &handle->claim);
+    int descriptor = cg_fd_fetch(handle->server, &handle->request);
     CUmemGenericAllocationHandle memory;
 
     if (descriptor < 0)
@@ -121,7 +121,7 @@ static uint64_t open_again(const struct handle *handle, CUcontext context)
     pthread_mutex_lock(&lock);
     struct import *import = cg_sorted_at_or_above(&imports, 0);
     while (import && (import->buffer.context != context ||
-                      memcmp(&import->claim, &handle->claim, sizeof import->claim) != 0))
+                      memcmp(&import->request, &handle->request, sizeof import->request) != 0))
         import = cg_sorted_at_or_above(&imports, import->buffer.address + 1);
     if (import)
         import->opens++;
@@ -136,7 +136,7 @@ static CUresult open_first(const struct handle *handle, CUcontext context, uint6
 
     if (!import)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *import = (struct import){.claim = handle->claim,
+    *import = (struct import){.request = handle->request,
                               .buffer = {0, handle->size, context, cg_device_current(), true},
                               .opens = 1};
 

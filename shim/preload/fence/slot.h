@@ -46,8 +46,8 @@ struct cg_slot {
     atomic_bool is_reused;
     atomic_bool has_canary;
     atomic_bool awaits_canary; /* it was sent, but not seen to arrive */
-    atomic_bool is_stuck;   /* a look at the canary may run at any time, so it must stay mapped */
-    atomic_bool is_spoiled; /* something has overwritten the canary */
+    atomic_bool is_stuck; /* a check of the canary may run at any time, so it must stay mapped */
+    atomic_bool is_overwritten;   /* something has overwritten the canary */
     TAILQ_ENTRY(cg_slot) by_age;  /* among the idle or the stuck, or in the quarantine */
     TAILQ_ENTRY(cg_slot) by_kind; /* in one of `kinds` */
 };
@@ -66,7 +66,7 @@ struct cg_arena {
     struct cg_canaries *_Atomic canaries;
     /* The rest is guarded by the table's lock. */
     struct cg_slot_list idle;
-    struct cg_slot_list stuck; /* retired, but mapped until a look at the canary has run */
+    struct cg_slot_list stuck; /* retired, but mapped until a check of the canary has run */
     struct cg_map kinds;       /* lists of the idle slots that could stand in for one another */
     uint64_t mapped_bytes;
     uint64_t idle_bytes;

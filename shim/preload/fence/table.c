@@ -108,7 +108,7 @@ void cg_slot_make_idle(struct cg_slot *slot)
     slot->freed_at_bytes = arena->freed_bytes += slot->mapping.bytes;
     TAILQ_INSERT_TAIL(&arena->idle, slot, by_age);
     slot->by_kind.tqe_prev = NULL;
-    if (!slot->token[0] && !slot->is_spoiled)
+    if (!slot->token[0] && !slot->is_overwritten)
         join_kind(slot);
 }
 
@@ -150,7 +150,7 @@ struct cg_slot *cg_slot_reuse(struct cg_arena *arena, const struct cg_need *need
 
         if (arena->freed_bytes - slot->freed_at_bytes < need->rest)
             break;
-        if (slot->is_spoiled || !is_safe)
+        if (slot->is_overwritten || !is_safe)
             continue;
         leave_idle(slot);
         slot->state = CG_SLOT_LIVE;

@@ -10,7 +10,7 @@
 #include "preload/progress/streams.h"
 #include "preload/progress/work.h"
 #include "preload/real/driver.h"
-#include "preload/stack/autograd.h"
+#include "preload/stack/backward.h"
 #include "preload/stack/python.h"
 #include "preload/state/blocks.h"
 #include "preload/state/devices.h"
@@ -21,18 +21,18 @@ static CG_PROCESS_STATE atomic_bool has_blocks;
 static CG_PROCESS_STATE struct cg_sentences changes;
 
 /* There are more tensors than launches, so the native stack is taken only for want of a line. */
-static struct cg_milestone here(const struct cg_framework *framework)
+static struct cg_call_site here(const struct cg_framework *framework)
 {
-    struct cg_milestone milestone = {
+    struct cg_call_site site = {
         &framework->allocator, {.python = cg_python_capture()}, cg_record_last_seq(), false};
 
-    if (!milestone.stacks.python) {
-        milestone.stacks.python = cg_forward_stack();
-        milestone.is_in_backward = milestone.stacks.python != 0;
+    if (!site.stacks.python) {
+        site.stacks.python = cg_forward_stack();
+        site.is_in_backward = site.stacks.python != 0;
     }
-    if (!milestone.stacks.python && !cg_stack_python_version())
-        milestone.stacks = cg_stack_capture((uintptr_t)framework);
-    return milestone;
+    if (!site.stacks.python && !cg_stack_python_version())
+        site.stacks = cg_stack_capture((uintptr_t)framework);
+    return site;
 }
 
 static CUstream stream_named(uint64_t stream)

@@ -26,20 +26,20 @@
 struct header {
     struct header *next;
     uint32_t size;
-    uint8_t rank;
+    uint8_t size_class;
     uint8_t padding; /* between the start of the allocation and the header */
 };
 
-struct shelf {
+struct free_list {
     struct header *first;
     size_t count;
 };
 
 static CG_PROCESS_STATE struct cg_lock lock;
-static CG_PROCESS_STATE struct shelf shared[CLASSES];
-static CG_THREAD_STATE struct shelf *own;
+static CG_PROCESS_STATE struct free_list shared[CLASSES];
+static CG_THREAD_STATE struct free_list *own;
 
-static struct header *new_block(size_t total, size_t rank)
+static struct header *new_block(size_t total, size_t size_class)
 {
     char *memory = total <= UINT32_MAX ? malloc(total + ALIGNMENT - 1) : NULL;
 
@@ -48,7 +48,7 @@ static struct header *new_block(size_t total, size_t rank)
 
     uint8_t padding = -(uintptr_t)memory % ALIGNMENT;
     struct header *block = (struct header *)(memory + padding);
-    *block = (struct header){NULL, (uint32_t)(total - sizeof *block), (uint8_t)rank, padding};
+    *block = (struct header){NULL, (uint32_t)(total - sizeof *block), (uint8_t)size_class, padding};
     return block;
 }
 
@@ -57,36 +57,36 @@ static void free_block(struct header *block)
     free((char *)block - block->padding);
 }
 
-static void push(struct shelf *shelf, struct header *block)
+static void push(struct free_list *list, struct header *block)
 {
-    block->next = shelf->first;
-    shelf->first = block;
-    shelf->count++;
+    block->next = list->first;
+    list->first = block;
+    list->count++;
 }
 
-static struct header *pop(struct shelf *shelf)
+static struct header *pop(struct free_list *list)
 {
-    struct header *block = shelf->first;
+    struct header *block = list->first;
 
     if (block) {
-        shelf->first = block->next;
-        shelf->count--;
+        list->first = block->next;
+        list->count--;
     }
     return block;
 }
 
-static void free_shelves(void *shelves)
+static void free_lists(void *lists)
 {
     own = NULL;
-    for (size_t rank = 0; rank < CLASSES; rank++)
-        for (struct header *block; (block = pop((struct shelf *)shelves + rank));)
+    for (size_t size_class = 0; size_class < CLASSES; size_class++)
+        for (struct header *block; (block = pop((struct free_list *)lists + size_class));)
             free_block(block);
-    free(shelves);
+    free(lists);
 }
 
-static __attribute__((cold, noinline)) void open_shelves(void)
+static __attribute__((cold, noinline)) void open_lists(void)
 {
-    static struct cg_thread_exit thread_exit = {.run = free_shelves};
+    static struct cg_thread_exit thread_exit = {.run = free_lists};
 
     own = calloc(CLASSES, sizeof *own);
     if (own)
@@ -94,32 +94,33 @@ static __attribute__((cold, noinline)) void open_shelves(void)
 }
 
 /* NULL for blocks that are not recycled. */
-static struct shelf *own_shelf(size_t rank)
+static struct free_list *own_list(size_t size_class)
 {
-    if (rank >= RECYCLED_CLASSES)
+    if (size_class >= RECYCLED_CLASSES)
         return NULL;
     if (CG_UNLIKELY(!own))
-        open_shelves();
-    return own ? &own[rank] : NULL;
+        open_lists();
+    return own ? &own[size_class] : NULL;
 }
 
-static __attribute__((noinline)) struct header *take_shared(struct shelf *shelf, size_t rank)
+static __attribute__((noinline)) struct header *take_shared(struct free_list *list,
+                                                            size_t size_class)
 {
     cg_lock(&lock);
-    for (struct header *block; shelf->count < BATCH && (block = pop(&shared[rank]));)
-        push(shelf, block);
+    for (struct header *block; list->count < BATCH && (block = pop(&shared[size_class]));)
+        push(list, block);
     cg_unlock(&lock);
-    return shelf->first ? pop(shelf) : new_block((size_t)SMALLEST << rank, rank);
+    return list->first ? pop(list) : new_block((size_t)SMALLEST << size_class, size_class);
 }
 
-static __attribute__((noinline)) void give_shared(struct shelf *shelf, size_t rank)
+static __attribute__((noinline)) void give_shared(struct free_list *list, size_t size_class)
 {
     cg_lock(&lock);
     for (int i = 0; i < BATCH; i++) {
-        if ((shared[rank].count * SMALLEST << rank) < SHARED_BYTES_PER_CLASS)
-            push(&shared[rank], pop(shelf));
+        if ((shared[size_class].count * SMALLEST << size_class) < SHARED_BYTES_PER_CLASS)
+            push(&shared[size_class], pop(list));
         else
-            free_block(pop(shelf));
+            free_block(pop(list));
     }
     cg_unlock(&lock);
 }
@@ -127,14 +128,14 @@ static __attribute__((noinline)) void give_shared(struct shelf *shelf, size_t ra
 void *cg_pool_take(size_t size)
 {
     size_t total = size + sizeof(struct header);
-    size_t rank = (size_t)(63 - __builtin_clzll((total - 1) / SMALLEST * 2 + 1));
-    struct shelf *shelf = own_shelf(rank);
-    struct header *block = !shelf         ? new_block(total, CLASSES)
-                           : shelf->first ? pop(shelf)
-                                          : take_shared(shelf, rank);
+    size_t size_class = (size_t)(63 - __builtin_clzll((total - 1) / SMALLEST * 2 + 1));
+    struct free_list *list = own_list(size_class);
+    struct header *block = !list         ? new_block(total, CLASSES)
+                           : list->first ? pop(list)
+                                         : take_shared(list, size_class);
 
-    if (shelf)
-        cg_prefetch(shelf->first, 1);
+    if (list)
+        cg_prefetch(list->first, 1);
     return block ? block + 1 : NULL;
 }
 
@@ -149,13 +150,13 @@ void cg_pool_give(void *memory)
         return;
 
     struct header *block = (struct header *)memory - 1;
-    size_t rank = block->rank;
-    struct shelf *shelf = own_shelf(rank);
-    if (!shelf) {
+    size_t size_class = block->size_class;
+    struct free_list *list = own_list(size_class);
+    if (!list) {
         free_block(block);
         return;
     }
-    push(shelf, block);
-    if (shelf->count > BATCH && (shelf->count * SMALLEST << rank) >= OWN_BYTES_PER_CLASS)
-        give_shared(shelf, rank);
+    push(list, block);
+    if (list->count > BATCH && (list->count * SMALLEST << size_class) >= OWN_BYTES_PER_CLASS)
+        give_shared(list, size_class);
 }

@@ -7,6 +7,7 @@
 extern char __start_cg_process_state[] __attribute__((weak, visibility("hidden")));
 extern char __stop_cg_process_state[] __attribute__((weak, visibility("hidden")));
 
+_Atomic enum cg_phase cg_phase;
 static unsigned epoch;
 static CG_THREAD_STATE int thread_id;
 

@@ -9,6 +9,16 @@
 #ifndef CG_HOST_PROCESS_H
 #define CG_HOST_PROCESS_H
 
+enum cg_phase {
+    CG_PHASE_INERT, /* CUDA has not been used */
+    CG_PHASE_ACTIVE,
+    CG_PHASE_OFF,
+    CG_PHASE_ASIDE,  /* it ran out of memory */
+    CG_PHASE_FORKED, /* a child of a process that had a driver, until its own cuInit succeeds */
+};
+
+extern _Atomic enum cg_phase cg_phase;
+
 #define CG_PROCESS_STATE __attribute__((section("cg_process_state")))
 
 /* A preloaded library gets static TLS, which costs no call. Room there is scarce: keep it small. */

@@ -18,19 +18,19 @@ void cg_breadcrumbs_open(struct cg_context *context)
     /* The other half is left to the program. */
     context->trailing_limit =
         (int)CG_MIN((queues > 0 ? queues : DEFAULT_QUEUES) / 2, CG_MOST_TRAILING);
-    context->lacks_breadcrumbs = !cg_board_open(&context->board);
+    context->lacks_breadcrumbs = !cg_pinned_open(&context->pinned);
 }
 
 static bool can_write(const struct cg_lane *lane)
 {
-    return lane->crumb.words && !lane->context->lacks_breadcrumbs;
+    return lane->breadcrumb.words && !lane->context->lacks_breadcrumbs;
 }
 
 /* For the lane's newest ticket. */
 static CUresult write_breadcrumb(struct cg_lane *lane, CUstream stream)
 {
     uint64_t ticket = lane->issued;
-    CUresult result = CG_DRIVER(cuStreamWriteValue32_v2, stream, lane->crumb.address,
+    CUresult result = CG_DRIVER(cuStreamWriteValue32_v2, stream, lane->breadcrumb.address,
                                 (uint32_t)ticket, CU_STREAM_WRITE_VALUE_DEFAULT);
 
     if (result == CUDA_SUCCESS)
@@ -75,7 +75,7 @@ static void record_event(struct cg_lane *lane, CUstream stream)
     CUcontext current = NULL;
     CUevent event = lane->event;
 
-    lane->context->has_loose_ends = true;
+    lane->context->has_unmarked_work = true;
     /* An event belongs to the context that is current when it is made. */
     if (!event && !CG_DRIVER(cuCtxGetCurrent, &current) && current == lane->context->handle &&
         !CG_DRIVER(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING))

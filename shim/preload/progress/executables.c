@@ -97,7 +97,7 @@ static void mark(struct cg_graph_draft *draft, const struct cg_record *call, CUg
     if (lane && !lane->context->lacks_breadcrumbs && draft->graph->count > 1 &&
         runs_in(draft->graph, lane->context))
         draft->marks = cg_graph_marks_add(handle, draft->units, draft->count, lane->context->handle,
-                                          &lane->context->board, NULL, &draft->edit);
+                                          &lane->context->pinned, NULL, &draft->edit);
 }
 
 void cg_executable_draft(struct cg_graph_draft *draft, const struct cg_record *call)

@@ -14,9 +14,9 @@ struct edge {
 struct cg_graph_marks {
     atomic_uint references;
     struct cg_graph_marks *owner; /* of the words, if they are another's */
-    struct cg_board *board;
+    struct cg_pinned *pinned;
     CUcontext context;
-    struct cg_spot spot;
+    struct cg_pinned_span span;
     size_t edge_count;
     struct edge *edges;
 };
@@ -35,7 +35,7 @@ void cg_graph_marks_release(struct cg_graph_marks *marks)
     if (marks->owner)
         cg_graph_marks_release(marks->owner);
     else
-        cg_board_give(marks->board, marks->spot);
+        cg_pinned_give(marks->pinned, marks->span);
     free(marks->edges);
     free(marks);
 }
@@ -54,7 +54,7 @@ static bool number_edges(struct cg_graph_marks *marks, const CUgraphNode *units,
     struct cg_map places = {0};
     bool ok = true;
 
-    for (size_t i = 0; ok && i < marks->spot.count; i++)
+    for (size_t i = 0; ok && i < marks->span.count; i++)
         ok = cg_map_put(&places, (uintptr_t)units[i], (void *)i);
     for (size_t i = 0; ok && i < marks->edge_count; i++)
         marks->edges[i] = (struct edge){(uint32_t)(size_t)cg_map_get(&places, (uintptr_t)from[i]),
@@ -86,9 +86,9 @@ static bool read_edges(struct cg_graph_marks *marks, CUgraph graph, const CUgrap
 static bool add_clearing_node(const struct cg_graph_marks *marks, CUgraph graph, CUgraphNode *node)
 {
     CUDA_MEMSET_NODE_PARAMS params = {
-        .dst = marks->spot.address,
+        .dst = marks->span.address,
         .elementSize = sizeof(uint32_t),
-        .width = marks->spot.count,
+        .width = marks->span.count,
         .height = 1,
     };
 
@@ -103,7 +103,7 @@ static bool add_mark_node(const struct cg_graph_marks *marks, CUgraph graph, CUg
         .ctx = marks->context, .count = 1, .paramArray = &write};
 
     write.writeValue.operation = CU_STREAM_MEM_OP_WRITE_VALUE_32;
-    write.writeValue.address = marks->spot.address + index * sizeof(uint32_t);
+    write.writeValue.address = marks->span.address + index * sizeof(uint32_t);
     write.writeValue.value = 1;
     return !CG_DRIVER(cuGraphAddBatchMemOpNode, node, graph, &unit, 1, &params);
 }
@@ -112,7 +112,7 @@ static bool add_mark_node(const struct cg_graph_marks *marks, CUgraph graph, CUg
 static bool add_edges(const struct cg_graph_marks *marks, CUgraph graph, const CUgraphNode *units,
                       const CUgraphNode *added)
 {
-    bool *has_predecessor = calloc(marks->spot.count + 1, sizeof *has_predecessor);
+    bool *has_predecessor = calloc(marks->span.count + 1, sizeof *has_predecessor);
     bool ok = has_predecessor != NULL;
 
     for (size_t i = 0; ok && i < marks->edge_count; i++) {
@@ -121,7 +121,7 @@ static bool add_edges(const struct cg_graph_marks *marks, CUgraph graph, const C
         has_predecessor[edge.to] = true;
         ok = !CG_DRIVER(cuGraphAddDependencies, graph, &added[1 + edge.from], &units[edge.to], 1);
     }
-    for (size_t i = 0; ok && i < marks->spot.count; i++)
+    for (size_t i = 0; ok && i < marks->span.count; i++)
         ok = has_predecessor[i] || !CG_DRIVER(cuGraphAddDependencies, graph, added, &units[i], 1);
     free(has_predecessor);
     return ok;
@@ -130,10 +130,10 @@ static bool add_edges(const struct cg_graph_marks *marks, CUgraph graph, const C
 static bool edit_graph(const struct cg_graph_marks *marks, CUgraph graph, const CUgraphNode *units,
                        struct cg_graph_edit *edit)
 {
-    edit->added = calloc(marks->spot.count + 1, sizeof *edit->added);
+    edit->added = calloc(marks->span.count + 1, sizeof *edit->added);
     if (!edit->added || !add_clearing_node(marks, graph, edit->added))
         return false;
-    for (edit->count = 1; edit->count <= marks->spot.count; edit->count++)
+    for (edit->count = 1; edit->count <= marks->span.count; edit->count++)
         if (!add_mark_node(marks, graph, units[edit->count - 1], edit->count - 1,
                            &edit->added[edit->count]))
             return false;
@@ -149,7 +149,7 @@ void cg_graph_edit_undo(struct cg_graph_edit *edit)
 }
 
 struct cg_graph_marks *cg_graph_marks_add(CUgraph graph, const CUgraphNode *units, size_t count,
-                                          CUcontext context, struct cg_board *board,
+                                          CUcontext context, struct cg_pinned *pinned,
                                           struct cg_graph_marks *previous,
                                           struct cg_graph_edit *edit)
 {
@@ -157,13 +157,13 @@ struct cg_graph_marks *cg_graph_marks_add(CUgraph graph, const CUgraphNode *unit
 
     if (!marks)
         return NULL;
-    *marks = (struct cg_graph_marks){.references = 1, .board = board, .context = context};
+    *marks = (struct cg_graph_marks){.references = 1, .pinned = pinned, .context = context};
     if (previous) {
         marks->owner = cg_graph_marks_retain(previous->owner ? previous->owner : previous);
         marks->context = previous->context;
-        marks->spot = previous->spot;
+        marks->span = previous->span;
     }
-    if ((previous ? marks->spot.count == count : cg_board_take(board, count, &marks->spot)) &&
+    if ((previous ? marks->span.count == count : cg_pinned_take(pinned, count, &marks->span)) &&
         read_edges(marks, graph, units) && edit_graph(marks, graph, units, edit))
         return marks;
     cg_graph_edit_undo(edit);
@@ -173,14 +173,14 @@ struct cg_graph_marks *cg_graph_marks_add(CUgraph graph, const CUgraphNode *unit
 
 size_t cg_graph_marks_count(const struct cg_graph_marks *marks)
 {
-    return marks->spot.count;
+    return marks->span.count;
 }
 
 void cg_graph_marks_read(const struct cg_graph_marks *marks, bool *running)
 {
-    for (size_t i = 0; i < marks->spot.count; i++)
-        running[i] = !marks->spot.words[i];
+    for (size_t i = 0; i < marks->span.count; i++)
+        running[i] = !marks->span.words[i];
     for (size_t i = 0; i < marks->edge_count; i++)
-        if (!marks->spot.words[marks->edges[i].from])
+        if (!marks->span.words[marks->edges[i].from])
             running[marks->edges[i].to] = false;
 }

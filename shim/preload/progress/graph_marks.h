@@ -6,7 +6,7 @@
 #ifndef CG_PROGRESS_GRAPH_MARKS_H
 #define CG_PROGRESS_GRAPH_MARKS_H
 
-#include "preload/progress/board.h"
+#include "preload/progress/pinned.h"
 
 /* Counted by reference, and constant. Units are a graph's top-level nodes. */
 struct cg_graph_marks;
@@ -22,7 +22,7 @@ struct cg_graph_edit {
  * executable graph that has them. NULL, with the graph unchanged, if that cannot be done.
  */
 struct cg_graph_marks *cg_graph_marks_add(CUgraph graph, const CUgraphNode *units, size_t count,
-                                          CUcontext context, struct cg_board *board,
+                                          CUcontext context, struct cg_pinned *pinned,
                                           struct cg_graph_marks *previous,
                                           struct cg_graph_edit *edit);
 

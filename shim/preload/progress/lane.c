@@ -19,8 +19,8 @@ struct cg_lane *cg_lane_new(struct cg_context *context)
         return NULL;
     lane->context = context;
     lane->issued = lane->written = lane->known = FIRST_TICKET;
-    if (cg_board_take(&context->board, 1, &lane->crumb))
-        *lane->crumb.words = (uint32_t)FIRST_TICKET;
+    if (cg_pinned_take(&context->pinned, 1, &lane->breadcrumb))
+        *lane->breadcrumb.words = (uint32_t)FIRST_TICKET;
     return lane;
 }
 
@@ -30,9 +30,9 @@ void cg_lane_renew(struct cg_lane *lane)
 
     lane->written = lane->known = issued;
     lane->event = NULL;
-    if (lane->crumb.words) {
-        cg_board_take_again(&lane->context->board, &lane->crumb);
-        *lane->crumb.words = (uint32_t)issued;
+    if (lane->breadcrumb.words) {
+        cg_pinned_take_again(&lane->context->pinned, &lane->breadcrumb);
+        *lane->breadcrumb.words = (uint32_t)issued;
     }
 }
 
@@ -40,11 +40,11 @@ uint64_t cg_lane_reached(const struct cg_lane *lane)
 {
     if (!lane->context->is_alive)
         return lane->issued;
-    if (!lane->crumb.words || lane->context->lacks_breadcrumbs)
+    if (!lane->breadcrumb.words || lane->context->lacks_breadcrumbs)
         return lane->known;
 
     /* In this order: a ticket is issued before its breadcrumb can land. */
-    uint32_t low_bits = atomic_load_explicit(lane->crumb.words, memory_order_acquire);
+    uint32_t low_bits = atomic_load_explicit(lane->breadcrumb.words, memory_order_acquire);
     uint64_t issued = lane->issued;
     uint64_t landed = issued - (uint32_t)((uint32_t)issued - low_bits);
     uint64_t known = lane->known;

@@ -4,14 +4,14 @@
  * Each gets a ticket, and after it the stream writes that ticket to the host: the breadcrumb.
  * Lanes and contexts are never freed. A lane is reused for a later stream once it is empty, and its
  * tickets go on rising, so a mark on it stays true for good. An ended context is reused for a later
- * one, together with its lanes and its board.
+ * one, together with its lanes and its pinned memory.
  */
 #ifndef CG_PROGRESS_LANE_H
 #define CG_PROGRESS_LANE_H
 
 #include "preload/host/lock.h"
-#include "preload/progress/board.h"
 #include "preload/progress/graph_marks.h"
+#include "preload/progress/pinned.h"
 #include "preload/progress/turn.h"
 #include "preload/state/graph.h"
 
@@ -53,7 +53,7 @@ struct cg_context {
     atomic_bool is_alive;
     atomic_bool has_faulted;
     atomic_bool lacks_breadcrumbs;
-    struct cg_board board;
+    struct cg_pinned pinned;
     struct cg_turn turn;
     struct cg_lane *_Atomic lanes;
     struct cg_lane *legacy;
@@ -61,7 +61,7 @@ struct cg_context {
     /* The lanes that may have a breadcrumb waiting at their end; see breadcrumbs.h. */
     struct cg_lane *_Atomic trailing[CG_MOST_TRAILING];
     int trailing_limit;
-    atomic_bool has_loose_ends; /* some work went without a breadcrumb after it */
+    atomic_bool has_unmarked_work; /* some work went without a breadcrumb after it */
     /* The rest belongs to streams.c. */
     struct cg_lane *oldest_idle;
     struct cg_lane *newest_idle;
@@ -72,7 +72,7 @@ struct cg_lane {
     struct cg_lane *next; /* in the context; only ever added to at the front */
     struct cg_lane *next_idle;
     struct cg_context *context;
-    struct cg_spot crumb;
+    struct cg_pinned_span breadcrumb;
     _Atomic uint64_t issued;  /* the last ticket */
     _Atomic uint64_t written; /* the last one whose breadcrumb is enqueued */
     _Atomic uint64_t known;   /* the last one that a query or a wait showed to be reached */
@@ -106,7 +106,7 @@ struct cg_lane {
 /* NULL without memory. */
 struct cg_lane *cg_lane_new(struct cg_context *context);
 
-/* For the lane of an ended context, whose board has been opened again. */
+/* For the lane of an ended context, whose pinned memory has been opened again. */
 void cg_lane_renew(struct cg_lane *lane);
 
 /* The last ticket that the lane has reached. Needs no lock. */

@@ -47,7 +47,7 @@ static bool is_watched(const struct cg_context *context)
 }
 
 /* The longest stall in the context; -1 if it has no unfinished work. */
-static int64_t survey(struct cg_context *context, int64_t now, bool *has_new_hang)
+static int64_t longest_stall(struct cg_context *context, int64_t now, bool *has_new_hang)
 {
     int64_t longest = -1;
 
@@ -99,7 +99,7 @@ static void report_hang(int64_t now)
 }
 
 /* Returns whether any work is unfinished. The driver is asked only where nothing moves. */
-static bool look_around(int64_t least_stall)
+static bool check_contexts(int64_t least_stall)
 {
     int64_t now = cg_now();
     bool is_busy = false;
@@ -107,7 +107,7 @@ static bool look_around(int64_t least_stall)
 
     cg_contexts_begin_visit();
     for (struct cg_context *context = cg_contexts(); context; context = context->next) {
-        int64_t stall = is_watched(context) ? survey(context, now, &has_new_hang) : -1;
+        int64_t stall = is_watched(context) ? longest_stall(context, now, &has_new_hang) : -1;
 
         if (stall >= least_stall)
             probe(context);
@@ -122,7 +122,7 @@ static bool look_around(int64_t least_stall)
 static bool take_round(void)
 {
     is_in_round = true;
-    bool is_busy = !is_exiting && look_around(1);
+    bool is_busy = !is_exiting && check_contexts(1);
     is_in_round = false;
     return is_busy;
 }
@@ -140,24 +140,24 @@ static void *watch(void *unused)
     return unused;
 }
 
-void cg_monitor_last_look(void)
+void cg_monitor_final_check(void)
 {
     if (atomic_exchange(&is_exiting, true))
         return;
     exit_began_at = cg_now();
     for (int64_t deadline = cg_now() + LONGEST_ROUND; is_in_round && cg_now() < deadline;)
         cg_sleep(CG_MILLISECOND);
-    for (int64_t deadline = cg_now() + cg_options.wait; look_around(0) && cg_now() < deadline;)
+    for (int64_t deadline = cg_now() + cg_options.wait; check_contexts(0) && cg_now() < deadline;)
         cg_sleep(CG_MILLISECOND);
 }
 
-void cg_monitor_see_off(struct cg_context *context, int64_t limit)
+void cg_monitor_drain(struct cg_context *context, int64_t limit)
 {
     int64_t deadline = cg_now() + limit;
     bool has_new_hang;
 
     while (is_watched(context) && !cg_probes_forbidden() &&
-           survey(context, cg_now(), &has_new_hang) >= 0) {
+           longest_stall(context, cg_now(), &has_new_hang) >= 0) {
         probe(context);
         if (cg_now() >= deadline)
             return;

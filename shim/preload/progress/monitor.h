@@ -23,10 +23,10 @@ void cg_monitor_wake(void);
  * At exit, while the driver is still there: stops the thread. A program may end without waiting
  * for its last kernels; they get one deadline in which to fault.
  */
-void cg_monitor_last_look(void);
+void cg_monitor_final_check(void);
 
 /* Before a context ends, which would erase a fault: its unfinished work gets `limit` to show one.
  */
-void cg_monitor_see_off(struct cg_context *context, int64_t limit);
+void cg_monitor_drain(struct cg_context *context, int64_t limit);
 
 #endif

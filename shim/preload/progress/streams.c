@@ -189,7 +189,7 @@ void cg_context_end(struct cg_context *context)
             cg_lane_trim(lane);
             cg_unlock(&lane->lock);
         }
-        cg_board_close(&context->board);
+        cg_pinned_close(&context->pinned);
         queue_ended(context);
     }
     cg_unlock(&lock);
@@ -203,7 +203,8 @@ static uint64_t id_of(CUcontext handle)
     return id;
 }
 
-/* A context that was reset unseen keeps its handle. A breadcrumb to its old board would fault. */
+/* A context that was reset unseen keeps its handle. A breadcrumb to its old pinned memory would
+ * fault. */
 static struct cg_context *unless_replaced(struct cg_context *context)
 {
     uint64_t id = context ? id_of(context->handle) : 0;
@@ -235,12 +236,12 @@ static struct cg_context *reused_context(void)
     if (!context)
         return NULL;
     cg_breadcrumbs_open(context);
-    /* The driver may still hold the old board. It is left alone for good. */
-    if (context->lacks_breadcrumbs && context->board.words)
+    /* The driver may still hold the old pinned memory. It is left alone for good. */
+    if (context->lacks_breadcrumbs && context->pinned.words)
         return NULL;
     for (struct cg_lane *lane = context->lanes; lane; lane = lane->next)
         cg_lane_renew(lane);
-    context->has_faulted = context->has_loose_ends = false;
+    context->has_faulted = context->has_unmarked_work = false;
     return context;
 }
 

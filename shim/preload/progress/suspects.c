@@ -115,7 +115,8 @@ static void examine_lane(struct cg_suspects *suspects, struct cg_lane *lane, int
         consider(suspects, op, reached);
     if (lane->lost_until > reached)
         suspects->is_incomplete = true;
-    if (suspects->count > before + 1 && (!lane->crumb.words || lane->context->lacks_breadcrumbs))
+    if (suspects->count > before + 1 &&
+        (!lane->breadcrumb.words || lane->context->lacks_breadcrumbs))
         suspects->note =
             "The driver gave no stream memory operations, so there are no breadcrumbs: "
             "all work that was not seen to finish is listed. Block mode narrows it down.";

@@ -36,7 +36,7 @@ static bool wait_in_line(struct cg_turn *turn, struct cg_turn_waiter *self, int6
     int64_t start = cg_now();
     int64_t now = start;
 
-    limit = cg_patience_left(&turn->patience, limit, now);
+    limit = cg_backoff_limit(&turn->backoff, limit, now);
     for (; !self->is_granted && now - turn->taken_at < limit; now = cg_now())
         if (now - start > LONGEST_SPIN)
             sleep_until_granted(self, limit - (now - turn->taken_at));
@@ -48,7 +48,7 @@ static bool wait_in_line(struct cg_turn *turn, struct cg_turn_waiter *self, int6
     pthread_mutex_unlock(&turn->lock);
     /* Those who did not have to wait at all say nothing about what waiting costs. */
     if (!is_granted && now != start)
-        cg_patience_strike(&turn->patience, now);
+        cg_backoff_timed_out(&turn->backoff, now);
     return is_granted;
 }
 

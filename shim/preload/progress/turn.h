@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "preload/state/patience.h"
+#include "preload/state/backoff.h"
 
 /* Starts as {0}. */
 struct cg_turn {
@@ -16,7 +16,7 @@ struct cg_turn {
     bool is_taken;
     _Atomic int64_t taken_at;
     struct cg_turn_waiter *waiters;
-    struct cg_patience patience;
+    struct cg_backoff backoff;
 };
 
 /* False if the holder has had it for longer than `limit`; the caller then goes on without. */

@@ -34,20 +34,20 @@ CUresult cg_wait(const struct cg_wait *wait)
     int overdue = lane->overdue_in_a_row;
     cg_unlock(&lane->lock);
 
-    int64_t limit = overdue > CG_PATIENCE_MOST_STRIKES
+    int64_t limit = overdue > CG_BACKOFF_MOST_TIMEOUTS
                         ? 0
-                        : cg_patience_left(wait->patience, cg_options.wait >> overdue, start);
+                        : cg_backoff_limit(wait->backoff, cg_options.wait >> overdue, start);
     CUresult result = poll(wait, start, limit);
     if (result != CUDA_ERROR_NOT_READY)
         return result;
 
     cg_tally(CG_TALLY_OVERDUE);
-    if (overdue <= CG_PATIENCE_MOST_STRIKES)
+    if (overdue <= CG_BACKOFF_MOST_TIMEOUTS)
         lane->overdue_in_a_row = overdue + 1;
 
     /* A wait that another thread's capture cut short says nothing about the work. */
     int64_t now = cg_now();
     if (!overdue && now - start >= limit)
-        cg_patience_strike(wait->patience, now);
+        cg_backoff_timed_out(wait->backoff, now);
     return result;
 }

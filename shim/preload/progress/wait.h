@@ -8,7 +8,7 @@ struct cg_wait {
     struct cg_lane *lane;
     CUstream stream;
     uint64_t ticket;
-    struct cg_patience *patience;
+    struct cg_backoff *backoff;
 };
 
 /* Success, a sticky error, or CUDA_ERROR_NOT_READY if it gave up. */

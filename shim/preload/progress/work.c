@@ -14,8 +14,8 @@
 /* How much of the deadline a thread spends waiting for another's turn to end. */
 #define TURN_SHARE 4
 
-/* For work that is not a kernel, and so has no patience of its own. */
-static CG_PROCESS_STATE struct cg_patience patience_by_effect[CG_EFFECT_TOTAL];
+/* For work that is not a kernel, and so has no backoff of its own. */
+static CG_PROCESS_STATE struct cg_backoff backoff_by_effect[CG_EFFECT_TOTAL];
 
 bool cg_stream_is_capturing(CUstream stream)
 {
@@ -28,7 +28,7 @@ bool cg_stream_is_capturing(CUstream stream)
            (result == CUDA_SUCCESS && status != CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
-/* NCCL's work needs what comes after it: its proxy's, or the same thread's on another GPU. */
+/* A collective needs what comes after it: its proxy's, or the same thread's on another GPU. */
 static bool is_collective(const struct cg_launch *launch, const struct cg_graph *graph)
 {
     return (graph && graph->has_collective) || (launch && launch->kernel->is_collective);
@@ -38,7 +38,7 @@ static bool is_collective(const struct cg_launch *launch, const struct cg_graph 
  * cuDNN and cuBLAS clear a workspace before many of their kernels. The driver checks a set's bounds
  * at once, so it needs neither a breadcrumb nor a wait, unless a fence may be unmapped under it.
  */
-static bool is_prelude(const struct cg_record *record)
+static bool clears_workspace(const struct cg_record *record)
 {
     return record->function->effect == CG_EFFECT_TRANSFER && !cg_options.fence &&
            cg_role_index(record->function, CG_ROLE_FILL) >= 0 && cg_record_is_in_library(record);
@@ -74,7 +74,7 @@ void cg_work_begin(struct cg_work *work, struct cg_record *record, struct cg_gra
     if (lane)
         atomic_store_explicit(&record->device, lane->context->device, memory_order_relaxed);
     bool is_followed =
-        lane && !work->is_captured && !lane->context->has_faulted && !is_prelude(record);
+        lane && !work->is_captured && !lane->context->has_faulted && !clears_workspace(record);
     work->op = is_followed ? cg_pool_take(sizeof *work->op) : NULL;
     if (!work->op) {
         cg_graph_release(graph);
@@ -87,8 +87,8 @@ void cg_work_begin(struct cg_work *work, struct cg_record *record, struct cg_gra
     work->will_wait = cg_options.mode == CG_MODE_BLOCK && !cg_probes_forbidden() &&
                       record->function->effect != CG_EFFECT_GATE && !is_collective(launch, graph);
     if (work->will_wait) {
-        work->wait.patience =
-            launch ? &launch->kernel->patience : &patience_by_effect[record->function->effect];
+        work->wait.backoff =
+            launch ? &launch->kernel->backoff : &backoff_by_effect[record->function->effect];
         work->has_turn = cg_turn_take(&lane->context->turn, cg_options.wait / TURN_SHARE);
     }
     enter_lane(work, work->op);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/loaded.h"
+#include "preload/frameworks/pytorch/pytorch.h"
 #include "preload/report/args_json.h"
 #include "preload/report/kernel_json.h"
 #include "preload/report/memory_json.h"

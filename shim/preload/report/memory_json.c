@@ -55,7 +55,7 @@ static const char *kind_name(enum cg_memory memory)
     return names[memory];
 }
 
-static void set_milestone(cJSON *json, struct cg_milestone milestone, struct cg_stack_table *table)
+static void set_milestone(cJSON *json, struct cg_call_site milestone, struct cg_stack_table *table)
 {
     struct cg_stacks shown = milestone.stacks;
 
@@ -130,7 +130,7 @@ static cJSON *block_json(const struct buffer_list *list, uint64_t address,
     const struct cg_record *origin = list->node ? list->node->origin : NULL;
     bool is_graphs = segment->use == CG_USE_GRAPH_POOL;
     struct cg_block block;
-    struct cg_block heir;
+    struct cg_block successor;
 
     if ((list->node ? !origin : is_graphs) ||
         !cg_block_find_as_of(address, origin ? origin->seq : list->seq, segment, &block))
@@ -143,8 +143,8 @@ static cJSON *block_json(const struct buffer_list *list, uint64_t address,
     set_position(json, address, &block.range);
     if (cg_allocation_was_freed(&block.range, list->seq))
         cg_json_set(json, "dangling", cg_json_bool(true));
-    if (block.range.freed.function && cg_block_find_heir(&block, &heir))
-        cg_json_set(json, "heir", cg_allocation_json(&heir.range));
+    if (block.range.freed.function && cg_block_find_successor(&block, &successor))
+        cg_json_set(json, "heir", cg_allocation_json(&successor.range));
     return json;
 }
 

@@ -3,10 +3,13 @@
 
 #include <errno.h>
 
+#include "preload/stack/backward.h"
 #include "preload/stack/fork_gate.h"
 #include "preload/stack/native.h"
 #include "preload/stack/python.h"
 #include "preload/stack/python_runtime.h"
+
+CG_THREAD_STATE struct cg_backward_scope *cg_backward_scope;
 
 void cg_stack_start(void)
 {

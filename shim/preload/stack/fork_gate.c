@@ -7,7 +7,7 @@
 #include "preload/stack/stack.h"
 
 /* Each side may hold a lock of the program's that the other needs, so neither waits for ever. */
-#define PATIENCE CG_SECOND
+#define LONGEST_WAIT CG_SECOND
 #define POLL_INTERVAL (50 * CG_MICROSECOND)
 
 static CG_PROCESS_STATE atomic_uint threads_inside;
@@ -30,7 +30,7 @@ bool cg_fork_gate_enter(void)
         if (!atomic_load(&forks_under_way))
             return true;
         cg_fork_gate_leave();
-    } while (wait_for_zero(&forks_under_way, cg_now() + PATIENCE));
+    } while (wait_for_zero(&forks_under_way, cg_now() + LONGEST_WAIT));
     return false;
 }
 
@@ -42,7 +42,7 @@ void cg_fork_gate_leave(void)
 void cg_stack_before_fork(void)
 {
     atomic_fetch_add(&forks_under_way, 1);
-    wait_for_zero(&threads_inside, cg_now() + PATIENCE);
+    wait_for_zero(&threads_inside, cg_now() + LONGEST_WAIT);
 }
 
 void cg_stack_after_fork(void)

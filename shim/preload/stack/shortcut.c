@@ -17,9 +17,9 @@
 #define WAYS 8
 #define MOST_MODULES 16
 #define USUAL_DEPTH 50
-/* Learning costs many unwinds. Once the table could be full, it must be earned by misses. */
-#define FREE_LESSONS (SETS * WAYS)
-#define MISSES_PER_LESSON 61
+/* Adding one costs many unwinds. Once the table could be full, only some misses do it. */
+#define FIRST_MISSES (SETS * WAYS)
+#define MISSES_PER_ADDITION 61
 /* For an unload that was not counted. */
 #define HITS_PER_CHECK 64
 
@@ -34,24 +34,24 @@ struct slot {
 } __attribute__((packed));
 
 /* Another library may since have been loaded where one was, with the same return addresses. */
-struct witness {
+struct module_use {
     uintptr_t address;
     const struct cg_module *module;
 };
 
-struct witnesses {
+struct module_list {
     size_t count;
-    struct witness items[MOST_MODULES];
+    struct module_use items[MOST_MODULES];
 };
 
 struct shortcut {
     uintptr_t frame;
     cg_stack_id id;
     uint32_t count;
-    uint64_t unloads; /* their stamp when the witnesses were last checked */
+    uint64_t unloads; /* their stamp when the modules were last checked */
     unsigned trusted; /* for so many more hits */
     struct slot slots[CG_NATIVE_MAX_ADDRESSES];
-    struct witnesses witnesses;
+    struct module_list modules;
 };
 
 struct table {
@@ -107,15 +107,15 @@ static void prefetch(const struct shortcut *shortcut)
         __builtin_prefetch(at);
 }
 
-static bool modules_are_unchanged(const struct witnesses *witnesses)
+static bool modules_are_unchanged(const struct module_list *modules)
 {
     struct cg_module_walk walk;
 
-    for (size_t i = 0; i < witnesses->count; i++)
-        __builtin_prefetch(witnesses->items[i].module);
+    for (size_t i = 0; i < modules->count; i++)
+        __builtin_prefetch(modules->items[i].module);
     cg_module_begin_walk(&walk);
-    for (size_t i = 0; i < witnesses->count; i++)
-        if (cg_module_at(&walk, witnesses->items[i].address) != witnesses->items[i].module)
+    for (size_t i = 0; i < modules->count; i++)
+        if (cg_module_at(&walk, modules->items[i].address) != modules->items[i].module)
             return false;
     return true;
 }
@@ -155,15 +155,15 @@ cg_stack_id cg_shortcut_find(const struct cg_shortcut_key *key)
 cg_stack_id cg_shortcut_check(const struct cg_shortcut_key *key)
 {
     uint64_t unloads = cg_unloads_stamp();
-    struct witnesses witnesses;
+    struct module_list modules;
 
     cg_lock(&lock);
     struct shortcut *shortcut = find(key);
     cg_stack_id id = shortcut ? shortcut->id : 0;
     if (id)
-        witnesses = shortcut->witnesses;
+        modules = shortcut->modules;
     cg_unlock(&lock);
-    if (!id || !modules_are_unchanged(&witnesses))
+    if (!id || !modules_are_unchanged(&modules))
         return 0;
 
     cg_lock(&lock);
@@ -175,9 +175,9 @@ cg_stack_id cg_shortcut_check(const struct cg_shortcut_key *key)
     return id;
 }
 
-static bool find_witnesses(struct shortcut *shortcut)
+static bool find_modules(struct shortcut *shortcut)
 {
-    struct witnesses *witnesses = &shortcut->witnesses;
+    struct module_list *modules = &shortcut->modules;
     struct cg_module_walk walk;
 
     cg_module_begin_walk(&walk);
@@ -191,9 +191,9 @@ static bool find_witnesses(struct shortcut *shortcut)
         const struct cg_module *module = cg_module_at(&walk, address);
         if (walk.count == met)
             continue;
-        if (witnesses->count == MOST_MODULES)
+        if (modules->count == MOST_MODULES)
             return false;
-        witnesses->items[witnesses->count++] = (struct witness){address, module};
+        modules->items[modules->count++] = (struct module_use){address, module};
     }
     return true;
 }
@@ -254,10 +254,10 @@ void cg_shortcut_learn(const struct cg_shortcut_key *key, cg_stack_id id)
 {
     uint64_t miss = misses++;
 
-    if (!unwinder.get_context || (miss >= FREE_LESSONS && miss % MISSES_PER_LESSON))
+    if (!unwinder.get_context || (miss >= FIRST_MISSES && miss % MISSES_PER_ADDITION))
         return;
 
     struct shortcut shortcut = {.frame = key->frame, .id = id};
-    if (find_slots(&shortcut) && find_witnesses(&shortcut))
+    if (find_slots(&shortcut) && find_modules(&shortcut))
         keep(&shortcut, tag_of(key));
 }

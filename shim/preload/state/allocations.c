@@ -37,7 +37,7 @@ static struct range *next_after(const struct range *entry)
     return cg_sorted_at_or_above(&table, entry ? entry->allocation.base + 1 : 0);
 }
 
-static void uproot(struct range *entry)
+static void take_from_table(struct range *entry)
 {
     if (entry->is_in_table)
         cg_sorted_take(&table, entry->allocation.base);
@@ -49,7 +49,7 @@ static void uproot(struct range *entry)
  * For a range whose end was not seen, as when another thread got its address before the free had
  * returned. Those that were there before it would be taken for it, and seem freed when it was used.
  */
-static void lose(struct range *entry)
+static void drop_unfreed(struct range *entry)
 {
     const struct cg_allocation *lost = &entry->allocation;
 
@@ -65,19 +65,19 @@ static void lose(struct range *entry)
 static void clear_range(uint64_t base, uint64_t size)
 {
     for (struct range *entry; (entry = overlapping(base, size));) {
-        uproot(entry);
+        take_from_table(entry);
         if (!entry->allocation.freed.function)
-            lose(entry);
+            drop_unfreed(entry);
     }
 }
 
-struct cg_milestone cg_milestone_of(const struct cg_record *record)
+struct cg_call_site cg_call_site_of(const struct cg_record *record)
 {
     const struct cg_record *outermost = record;
 
     while (outermost->enclosing)
         outermost = outermost->enclosing;
-    return (struct cg_milestone){outermost->function, record->stacks, record->seq, false};
+    return (struct cg_call_site){outermost->function, record->stacks, record->seq, false};
 }
 
 static void add(struct cg_allocation allocation)
@@ -131,7 +131,7 @@ void cg_allocations_forget(uint64_t base, uint64_t size)
     cg_unlock(&lock);
 }
 
-static void bury(struct range *entry, struct cg_milestone freed)
+static void mark_freed(struct range *entry, struct cg_call_site freed)
 {
     uint64_t slot = frees++ % REMEMBERED_FREES;
 
@@ -143,7 +143,7 @@ static void bury(struct range *entry, struct cg_milestone freed)
     if (ring)
         ring[slot] = entry;
     if (oldest)
-        uproot(oldest);
+        take_from_table(oldest);
     free(oldest);
 }
 
@@ -162,7 +162,7 @@ void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *r
             break;
         at = entry->allocation.base + entry->allocation.size;
         if (is_older(entry, record) && --entry->opens == 0)
-            bury(entry, cg_milestone_of(record));
+            mark_freed(entry, cg_call_site_of(record));
     }
     cg_unlock(&lock);
 }
@@ -174,18 +174,18 @@ void cg_allocations_free_context(uint64_t context, const struct cg_record *recor
         uint64_t next = entry->allocation.base + 1;
 
         if (entry->allocation.context == context && is_older(entry, record))
-            bury(entry, cg_milestone_of(record));
+            mark_freed(entry, cg_call_site_of(record));
         entry = cg_sorted_at_or_above(&table, next);
     }
     cg_unlock(&lock);
 }
 
-void cg_allocations_end(uint64_t base, struct cg_milestone freed)
+void cg_allocations_end(uint64_t base, struct cg_call_site freed)
 {
     cg_lock(&lock);
     struct range *entry = overlapping(base, 1);
     if (entry && entry->allocation.base == base && !entry->allocation.freed.function)
-        bury(entry, freed);
+        mark_freed(entry, freed);
     cg_unlock(&lock);
 }
 

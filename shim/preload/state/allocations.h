@@ -7,7 +7,7 @@
 #include "preload/state/record.h"
 
 /* A call that made or ended an allocation. */
-struct cg_milestone {
+struct cg_call_site {
     const struct cg_function *function; /* NULL if it has not happened */
     struct cg_stacks stacks;
     uint64_t seq;        /* calls with a greater number came after it */
@@ -29,12 +29,12 @@ struct cg_allocation {
     int device; /* CG_NO_DEVICE for host memory, or if it is unknown */
     enum cg_use use;
     bool is_fenced;
-    struct cg_milestone made;
-    struct cg_milestone freed;
+    struct cg_call_site made;
+    struct cg_call_site freed;
 };
 
 /* Named after the call that the program itself made. */
-struct cg_milestone cg_milestone_of(const struct cg_record *record);
+struct cg_call_site cg_call_site_of(const struct cg_record *record);
 
 /* Numbers `made` as of now. Whatever was thought to be at those addresses is not. */
 void cg_allocations_add(struct cg_allocation allocation);
@@ -61,7 +61,7 @@ void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *r
 void cg_allocations_free_context(uint64_t context, const struct cg_record *record);
 
 /* Frees the one that starts here, before its address can be given out again. */
-void cg_allocations_end(uint64_t base, struct cg_milestone freed);
+void cg_allocations_end(uint64_t base, struct cg_call_site freed);
 
 /* The live allocation that holds the address, or else the freed one if nothing took its place. */
 bool cg_allocation_find(uint64_t address, struct cg_allocation *found);

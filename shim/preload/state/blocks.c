@@ -58,7 +58,7 @@ void cg_blocks_add(const struct cg_block *block)
     cg_unlock(&lock);
 }
 
-void cg_blocks_free(uint64_t base, struct cg_milestone freed)
+void cg_blocks_free(uint64_t base, struct cg_call_site freed)
 {
     cg_lock(&lock);
     struct cg_block *block = take(base);
@@ -118,23 +118,23 @@ bool cg_block_find_as_of(uint64_t address, uint64_t seq, const struct cg_allocat
     return is_found;
 }
 
-bool cg_block_find_heir(const struct cg_block *freed, struct cg_block *found)
+bool cg_block_find_successor(const struct cg_block *freed, struct cg_block *found)
 {
     const struct cg_allocation *range = &freed->range;
     const struct cg_block *past;
 
     cg_lock(&lock);
-    const struct cg_block *heir = overlapping(range->base, range->size);
+    const struct cg_block *successor = overlapping(range->base, range->size);
     for (uint64_t age = 0; (past = freed_ago(age)) && past->range.freed.seq >= range->freed.seq;
          age++) {
         if (past->range.base == range->base && past->range.made.seq == range->made.seq &&
             past->range.freed.seq == range->freed.seq)
             break;
         if (overlaps(past, range->base, range->size))
-            heir = past;
+            successor = past;
     }
-    if (heir)
-        *found = *heir;
+    if (successor)
+        *found = *successor;
     cg_unlock(&lock);
-    return heir != NULL;
+    return successor != NULL;
 }

@@ -14,7 +14,7 @@ struct cg_block {
 
 /* Whatever block was thought to be at those addresses is not. */
 void cg_blocks_add(const struct cg_block *block);
-void cg_blocks_free(uint64_t base, struct cg_milestone freed);
+void cg_blocks_free(uint64_t base, struct cg_call_site freed);
 
 /* The live block that holds an address in `segment`, if its bounds can be relied on. */
 bool cg_block_find(uint64_t address, const struct cg_allocation *segment, struct cg_block *found);
@@ -24,6 +24,6 @@ bool cg_block_find_as_of(uint64_t address, uint64_t seq, const struct cg_allocat
                          struct cg_block *found);
 
 /* The first block that was given any of a freed one's memory. Slow. */
-bool cg_block_find_heir(const struct cg_block *freed, struct cg_block *found);
+bool cg_block_find_successor(const struct cg_block *freed, struct cg_block *found);
 
 #endif

@@ -11,6 +11,7 @@
 #include "preload/host/process.h"
 #include "preload/host/references.h"
 #include "preload/real/driver.h"
+#include "trace/collective.h"
 
 #define MOST_PARAM_BYTES 32768
 #define MOST_KERNELS 65536
@@ -65,8 +66,7 @@ static struct cg_kernel *create(const char *name, uint32_t param_count)
     kernel->references = 1;
     kernel->generation = NOT_ASKED;
     kernel->name = name ? strdup(name) : NULL;
-    kernel->is_collective = name && (strstr(name, "ncclDevKernel") || strstr(name, "ncclKernel") ||
-                                     strstr(name, "ncclSym"));
+    kernel->is_collective = cg_is_collective(name);
     return kernel;
 }
 

@@ -6,21 +6,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "preload/state/patience.h"
+#include "preload/state/backoff.h"
 
 struct cg_kernel_param {
     uint32_t offset;
     uint32_t size;
 };
 
-/* Counted by reference; constant but for `patience`. */
+/* Counted by reference; constant but for `backoff`. */
 struct cg_kernel {
     atomic_uint references;
     unsigned generation;
     char *name; /* mangled; NULL if nobody could tell */
     bool is_collective;
     bool has_layout;
-    struct cg_patience patience;
+    struct cg_backoff backoff;
     uint32_t param_bytes;
     uint32_t param_count;
     struct cg_kernel_param params[];

@@ -200,21 +200,21 @@ void cg_objects_derive(struct cg_record *record)
 void cg_objects_destroy(struct cg_record *record)
 {
     uint64_t handle = record->args[0];
-    struct cg_object *grave = new_object(&cg_types[record->function->params[0].type], 0);
+    struct cg_object *marker = new_object(&cg_types[record->function->params[0].type], 0);
 
-    if (grave)
-        grave->is_destroyed = true;
+    if (marker)
+        marker->is_destroyed = true;
     cg_lock(&lock);
     uint64_t *oldest = &destroyed[destructions++ % REMEMBERED_DESTRUCTIONS];
     const struct cg_object *forgotten = cg_map_get(&objects, *oldest);
     if (forgotten && forgotten->is_destroyed)
         install(*oldest, NULL);
     *oldest = handle;
-    install(handle, grave);
+    install(handle, marker);
     cg_unlock(&lock);
 }
 
-void cg_objects_doubt(struct cg_record *record)
+void cg_objects_mark_partial(struct cg_record *record)
 {
     const struct cg_function *function = record->function;
 

@@ -27,6 +27,6 @@ void cg_objects_derive(struct cg_record *record);
 void cg_objects_destroy(struct cg_record *record);
 
 /* For a descriptor that a failed call may have left in any state. */
-void cg_objects_doubt(struct cg_record *record);
+void cg_objects_mark_partial(struct cg_record *record);
 
 #endif

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 
 #include "api/function.h"
-#include "preload/stack/autograd.h"
+#include "preload/stack/backward.h"
 #include "preload/stack/stack.h"
 #include "preload/state/kernel.h"
 
@@ -98,7 +98,7 @@ void cg_record_prefetch(const struct cg_record *record, int depth);
 /* Takes the calling thread's stacks, unless the record has them. Hold no lock. */
 void cg_record_take_stacks(struct cg_record *record);
 
-/* The step of PyTorch's backward pass that made the call, or NULL. It comes with the stacks. */
+/* The step of a backward pass that made the call, or NULL. It comes with the stacks. */
 static inline const struct cg_backward *cg_record_backward(const struct cg_record *record)
 {
     return record->is_backward ? &record->backward : NULL;

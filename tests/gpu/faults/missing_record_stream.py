@@ -14,6 +14,6 @@ for filler in (0, 1 << 20):
     if REPAIRED:
         indices.record_stream(side)
     del indices  # FREED
-    other = torch.full((64,), filler, device="cuda")  # HEIR
+    other = torch.full((64,), filler, device="cuda")  # SUCCESSOR
     torch.cuda.synchronize()
     del other

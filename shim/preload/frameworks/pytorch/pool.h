@@ -1,6 +1,6 @@
 /* PyTorch's caching allocator. Thread-safe. */
-#ifndef CG_FRAMEWORKS_PYTORCH_H
-#define CG_FRAMEWORKS_PYTORCH_H
+#ifndef CG_FRAMEWORKS_PYTORCH_POOL_H
+#define CG_FRAMEWORKS_PYTORCH_POOL_H
 
 #include "preload/frameworks/tensors.h"
 
@@ -22,7 +22,7 @@ typedef void (*cg_torch_report_fn)(void *block, int64_t size, size_t allocated, 
 
 extern const struct cg_framework cg_pytorch;
 
-/* pytorch.c: a symbol of the loaded allocator's library, or NULL. Enters the loader. */
+/* A symbol of the loaded allocator's library, or NULL. Enters the loader. */
 void *cg_pytorch_symbol(const char *name);
 
 /* The calling thread's stream on a device. False if this PyTorch will not say. */
@@ -31,15 +31,7 @@ bool cg_pytorch_stream(int device, uint64_t *stream);
 /* The size is negative for a block that comes back. */
 void cg_pytorch_block(uint64_t base, int64_t size, struct cg_torch_device device);
 
-/* For an allocating call that has its stacks: whether it is the pool's, and that it succeeded. */
+/* Whether an allocating call that has its stacks is the pool's. */
 bool cg_pytorch_is_segment(const struct cg_record *allocation);
-void cg_pytorch_allocated(const struct cg_record *allocation);
-
-/* Why tensors are not told apart, as a sentence; NULL if they are. */
-const char *cg_pytorch_problem(void);
-
-/* pytorch_allocator.c: makes the allocator hand out fenced buffers, if it is loaded. */
-void cg_pytorch_adopt(void);
-bool cg_pytorch_is_adopted(void);
 
 #endif

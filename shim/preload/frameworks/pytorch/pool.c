@@ -1,5 +1,6 @@
-#include "preload/frameworks/pytorch.h"
+#include "preload/frameworks/pytorch/pool.h"
 
+#include "preload/frameworks/pytorch/pytorch.h"
 #include "preload/host/loader.h"
 #include "preload/host/process.h"
 

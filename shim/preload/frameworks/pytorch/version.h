@@ -1,6 +1,6 @@
 /* Which PyTorch this process has loaded. */
-#ifndef CG_STACK_TORCH_VERSION_H
-#define CG_STACK_TORCH_VERSION_H
+#ifndef CG_FRAMEWORKS_PYTORCH_VERSION_H
+#define CG_FRAMEWORKS_PYTORCH_VERSION_H
 
 struct cg_torch_version {
     int major; /* 0 if it cannot be told */

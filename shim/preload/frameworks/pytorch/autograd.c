@@ -2,7 +2,7 @@
  * Each node holds the number of the thread that made it, and that thread's count of nodes at the
  * time. The pair is the key under which the forward operation's stack is kept.
  */
-#include "preload/stack/autograd.h"
+#include "preload/frameworks/pytorch/autograd.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -11,12 +11,13 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "preload/frameworks/pytorch/pytorch.h"
+#include "preload/frameworks/pytorch/version.h"
 #include "preload/host/lock.h"
 #include "preload/host/peek.h"
 #include "preload/stack/demangle.h"
 #include "preload/stack/python.h"
 #include "preload/stack/python_runtime.h"
-#include "preload/stack/torch_version.h"
 
 /* The versions whose nodes have been read in tests/autograd/test_real_torch.py. */
 #define KNOWN_MAJOR 2
@@ -41,8 +42,6 @@ struct pass {
     cg_stack_id outermost_caller;
     cg_stack_id caller;
 };
-
-CG_THREAD_STATE struct cg_backward_scope *cg_backward_scope;
 
 static _Atomic enum knowledge layout;
 static char layout_problem[200];

@@ -1,4 +1,4 @@
-#include "preload/frameworks/cupy.h"
+#include "preload/frameworks/cupy/cupy.h"
 
 #include <dlfcn.h>
 
@@ -11,7 +11,7 @@
 
 __asm__(".pushsection .rodata\n"
         "cg_cupy_source:\n"
-        ".incbin \"shim/preload/frameworks/cupy_allocator.py\"\n"
+        ".incbin \"shim/preload/frameworks/cupy/allocator.py\"\n"
         ".byte 0\n"
         ".popsection\n");
 extern const char cg_cupy_source[] __attribute__((visibility("hidden")));

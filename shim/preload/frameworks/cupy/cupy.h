@@ -1,4 +1,4 @@
-/* Fences for CuPy's arrays. Its allocator can be chosen only from Python: see cupy_allocator.py. */
+/* Fences for CuPy's arrays. Its allocator can be chosen only from Python: see allocator.py. */
 #ifndef CG_FRAMEWORKS_CUPY_H
 #define CG_FRAMEWORKS_CUPY_H
 

@@ -1,4 +1,4 @@
-#include "preload/host/onward.h"
+#include "preload/host/next_symbol.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -45,7 +45,7 @@ static bool search_module(const char *path, void *context)
     return !search->function;
 }
 
-static void remember(struct cg_onward *onward, const void *caller, void *function)
+static void remember(struct cg_next_symbol *symbol, const void *caller, void *function)
 {
     struct extent extent = {(uintptr_t)caller, (uintptr_t)caller, 0};
     struct cg_route *route = malloc(sizeof *route);
@@ -55,16 +55,16 @@ static void remember(struct cg_onward *onward, const void *caller, void *functio
     cg_loader_pin(caller);
     cg_loader_pin(function);
     dl_iterate_phdr(find_segment, &extent);
-    *route = (struct cg_route){onward->routes, extent.start, extent.span, function};
-    while (!atomic_compare_exchange_weak(&onward->routes, &route->next, route))
+    *route = (struct cg_route){symbol->routes, extent.start, extent.span, function};
+    while (!atomic_compare_exchange_weak(&symbol->routes, &route->next, route))
         continue;
 }
 
-void *cg_onward_search(struct cg_onward *onward, const void *caller)
+void *cg_next_symbol_search(struct cg_next_symbol *symbol, const void *caller)
 {
     int saved_errno = errno;
     const char *home = cg_loader_path_of(caller);
-    struct search search = {onward->name, cg_loader_find(RTLD_NEXT, onward->name, NULL)};
+    struct search search = {symbol->name, cg_loader_find(RTLD_NEXT, symbol->name, NULL)};
 
     if (!search.function && home)
         search_module(home, &search);
@@ -72,7 +72,7 @@ void *cg_onward_search(struct cg_onward *onward, const void *caller)
     if (!search.function)
         cg_loaded_visit(search_module, &search);
     if (search.function)
-        remember(onward, caller, search.function);
+        remember(symbol, caller, search.function);
     errno = saved_errno;
     return search.function;
 }

@@ -1,4 +1,4 @@
-#include "preload/fence/courier.h"
+#include "preload/fence/fd_server.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -13,30 +13,30 @@
 #include "preload/host/process.h"
 #include "preload/host/thread.h"
 
-#define ASKER_SECONDS 2
-#define OWNER_SECONDS 60
+#define CLIENT_SECONDS 2
+#define SERVER_SECONDS 60
 
 static CG_PROCESS_STATE pthread_mutex_t lock;
 static CG_PROCESS_STATE uint64_t own_name;
 static CG_PROCESS_STATE int listener;
-static CG_PROCESS_STATE int (*answer_claim)(const struct cg_claim *claim);
+static CG_PROCESS_STATE int (*answer_request)(const struct cg_fd_request *request);
 
 /* One byte, with room for one descriptor. */
-struct parcel {
+struct fd_message {
     struct msghdr message;
     struct iovec part;
     char byte;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 };
 
-static void wrap(struct parcel *parcel)
+static void init_message(struct fd_message *reply)
 {
-    *parcel = (struct parcel){
-        .message = {.msg_iov = &parcel->part,
+    *reply = (struct fd_message){
+        .message = {.msg_iov = &reply->part,
                     .msg_iovlen = 1,
-                    .msg_control = parcel->control,
-                    .msg_controllen = sizeof parcel->control},
-        .part = {&parcel->byte, 1},
+                    .msg_control = reply->control,
+                    .msg_controllen = sizeof reply->control},
+        .part = {&reply->byte, 1},
     };
 }
 
@@ -56,25 +56,26 @@ static void limit_wait(int connection, int seconds)
 
 static void serve_one(int connection)
 {
-    struct ucred asker;
-    struct cg_claim claim;
-    struct parcel parcel;
+    struct ucred client;
+    struct cg_fd_request request;
+    struct fd_message reply;
 
-    limit_wait(connection, ASKER_SECONDS);
-    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &asker, &(socklen_t){sizeof asker}) != 0 ||
-        asker.uid != geteuid() || recv(connection, &claim, sizeof claim, 0) != sizeof claim)
+    limit_wait(connection, CLIENT_SECONDS);
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &client, &(socklen_t){sizeof client}) !=
+            0 ||
+        client.uid != geteuid() || recv(connection, &request, sizeof request, 0) != sizeof request)
         return;
 
-    int descriptor = answer_claim(&claim);
+    int descriptor = answer_request(&request);
     if (descriptor < 0)
         return;
-    wrap(&parcel);
+    init_message(&reply);
 
-    struct cmsghdr *header = (struct cmsghdr *)parcel.control;
+    struct cmsghdr *header = (struct cmsghdr *)reply.control;
     *header = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof descriptor), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
-    sendmsg(connection, &parcel.message, MSG_NOSIGNAL);
+    sendmsg(connection, &reply.message, MSG_NOSIGNAL);
     close(descriptor);
 }
 
@@ -111,11 +112,11 @@ static uint64_t start(void)
     return 0;
 }
 
-uint64_t cg_courier_start(int (*answer)(const struct cg_claim *claim))
+uint64_t cg_fd_server_start(int (*answer)(const struct cg_fd_request *request))
 {
     pthread_mutex_lock(&lock);
     if (!own_name) {
-        answer_claim = answer;
+        answer_request = answer;
         own_name = start();
     }
     uint64_t name = own_name;
@@ -123,23 +124,24 @@ uint64_t cg_courier_start(int (*answer)(const struct cg_claim *claim))
     return name;
 }
 
-int cg_courier_fetch(uint64_t name, const struct cg_claim *claim)
+int cg_fd_fetch(uint64_t name, const struct cg_fd_request *request)
 {
     int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     int descriptor = -1;
     struct sockaddr_un place;
     socklen_t length = locate(&place, name);
-    struct parcel parcel;
+    struct fd_message reply;
 
     if (connection < 0)
         return -1;
-    limit_wait(connection, OWNER_SECONDS);
-    wrap(&parcel);
+    limit_wait(connection, SERVER_SECONDS);
+    init_message(&reply);
     if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&place, length)) == 0 &&
-        TEMP_FAILURE_RETRY(send(connection, claim, sizeof *claim, MSG_NOSIGNAL)) == sizeof *claim &&
-        TEMP_FAILURE_RETRY(recvmsg(connection, &parcel.message, MSG_CMSG_CLOEXEC)) == 1 &&
-        parcel.message.msg_controllen >= CMSG_LEN(sizeof descriptor))
-        memcpy(&descriptor, CMSG_DATA((struct cmsghdr *)parcel.control), sizeof descriptor);
+        TEMP_FAILURE_RETRY(send(connection, request, sizeof *request, MSG_NOSIGNAL)) ==
+            sizeof *request &&
+        TEMP_FAILURE_RETRY(recvmsg(connection, &reply.message, MSG_CMSG_CLOEXEC)) == 1 &&
+        reply.message.msg_controllen >= CMSG_LEN(sizeof descriptor))
+        memcpy(&descriptor, CMSG_DATA((struct cmsghdr *)reply.control), sizeof descriptor);
     close(connection);
     return descriptor;
 }

@@ -1,9 +1,9 @@
-#include "preload/frameworks/pytorch_statistics.h"
+#include "preload/frameworks/pytorch/statistics.h"
 
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "preload/frameworks/pytorch.h"
+#include "preload/frameworks/pytorch/pool.h"
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/state/devices.h"

@@ -9,8 +9,9 @@
 #include "base/map.h"
 #include "base/util.h"
 #include "preload/fence/sharing.h"
-#include "preload/frameworks/pytorch.h"
-#include "preload/frameworks/pytorch_statistics.h"
+#include "preload/frameworks/pytorch/pool.h"
+#include "preload/frameworks/pytorch/pytorch.h"
+#include "preload/frameworks/pytorch/statistics.h"
 #include "preload/frameworks/vtable.h"
 #include "preload/host/loader.h"
 #include "preload/host/process.h"
@@ -344,7 +345,7 @@ void cg_pytorch_adopt(void)
                           "each tensor its own, but rules out CUDA graphs.");
 }
 
-bool cg_pytorch_is_adopted(void)
+bool cg_pytorch_fences_instead(const struct cg_record *allocation)
 {
-    return is_adopted;
+    return is_adopted && cg_pytorch_is_segment(allocation);
 }

@@ -1,4 +1,4 @@
-#include "preload/stack/torch_version.h"
+#include "preload/frameworks/pytorch/version.h"
 
 #include <dlfcn.h>
 #include <limits.h>

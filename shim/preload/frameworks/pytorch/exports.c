@@ -1,12 +1,12 @@
-/* The functions of PyTorch's autograd engine that it calls through the loader, and we watch. */
+/* The functions that PyTorch calls through the loader, and we watch. */
 #include <unistd.h>
 #include <unwind.h>
 
 #include "base/output.h"
-#include "preload/call/lifecycle.h"
-#include "preload/entry/wrapper.h"
-#include "preload/host/onward.h"
-#include "preload/stack/autograd.h"
+#include "base/util.h"
+#include "preload/frameworks/pytorch/autograd.h"
+#include "preload/frameworks/pytorch/pool.h"
+#include "preload/host/next_symbol.h"
 
 #define NEXT_SEQUENCE "_ZN2at15sequence_number17get_and_incrementEv"
 #define THREAD_NUMBER "_ZN2at14RecordFunction15currentThreadIdEv"
@@ -24,12 +24,12 @@ typedef void (*evaluate_fn)(void *engine, const void *const *task, void *node, v
                             void *queue);
 
 /* The loader would have refused such a program too. */
-static void *required(struct cg_onward *onward, const void *caller)
+static void *required(struct cg_next_symbol *symbol, const void *caller)
 {
-    void *function = cg_onward(onward, caller);
+    void *function = cg_next_symbol(symbol, caller);
 
     if (CG_UNLIKELY(!function)) {
-        cg_say("no loaded library defines %s", onward->name);
+        cg_say("no loaded library defines %s", symbol->name);
         _exit(127);
     }
     return function;
@@ -38,10 +38,10 @@ static void *required(struct cg_onward *onward, const void *caller)
 /* at::sequence_number::get_and_increment, which each node's constructor calls. */
 CG_WRAPPER uint64_t cg_torch_next_sequence(void)
 {
-    static struct cg_onward onward = {.name = NEXT_SEQUENCE}, number = {.name = THREAD_NUMBER};
-    uint64_t sequence = ((uint64_t(*)(void))required(&onward, CALLER))();
+    static struct cg_next_symbol symbol = {.name = NEXT_SEQUENCE}, number = {.name = THREAD_NUMBER};
+    uint64_t sequence = ((uint64_t(*)(void))required(&symbol, CALLER))();
     uint64_t (*thread_number)(void) =
-        cg_phase == CG_PHASE_ACTIVE ? cg_onward(&number, CALLER) : NULL;
+        cg_phase == CG_PHASE_ACTIVE ? cg_next_symbol(&number, CALLER) : NULL;
 
     if (thread_number)
         cg_autograd_node_made(thread_number(), sequence);
@@ -52,8 +52,8 @@ CG_EXPORT(cg_torch_next_sequence, NEXT_SEQUENCE "@CUDAGUARD_DRIVER")
 /* Engine::compute_dependencies, which runs on the thread that called backward(). */
 CG_WRAPPER void cg_torch_compute_dependencies(void *engine, void *root, void *task, uint64_t least)
 {
-    static struct cg_onward onward = {.name = COMPUTE_DEPENDENCIES};
-    void (*real)(void *, void *, void *, uint64_t) = required(&onward, CALLER);
+    static struct cg_next_symbol symbol = {.name = COMPUTE_DEPENDENCIES};
+    void (*real)(void *, void *, void *, uint64_t) = required(&symbol, CALLER);
 
     if (cg_phase == CG_PHASE_ACTIVE)
         cg_autograd_pass_begins(task);
@@ -64,10 +64,10 @@ CG_EXPORT(cg_torch_compute_dependencies, COMPUTE_DEPENDENCIES "@CUDAGUARD_DRIVER
 /* DistEngine::getInstance. That engine makes its tasks without compute_dependencies. */
 CG_WRAPPER void *cg_torch_distributed_engine(void)
 {
-    static struct cg_onward onward = {.name = DISTRIBUTED_ENGINE};
+    static struct cg_next_symbol symbol = {.name = DISTRIBUTED_ENGINE};
 
     cg_autograd_forget_callers();
-    return ((void *(*)(void))required(&onward, CALLER))();
+    return ((void *(*)(void))required(&symbol, CALLER))();
 }
 CG_EXPORT(cg_torch_distributed_engine, DISTRIBUTED_ENGINE "@CUDAGUARD_DRIVER")
 
@@ -101,8 +101,8 @@ static __attribute__((noinline)) void evaluate_in_scope(void *engine, const void
 CG_WRAPPER void cg_torch_evaluate_function(void *engine, const void *const *task, void *node,
                                            void *inputs, void *queue)
 {
-    static struct cg_onward onward = {.name = EVALUATE_FUNCTION};
-    evaluate_fn real = required(&onward, CALLER);
+    static struct cg_next_symbol symbol = {.name = EVALUATE_FUNCTION};
+    evaluate_fn real = required(&symbol, CALLER);
 
     if (cg_phase == CG_PHASE_ACTIVE)
         evaluate_in_scope(engine, task, node, inputs, queue, real);
@@ -110,3 +110,17 @@ CG_WRAPPER void cg_torch_evaluate_function(void *engine, const void *const *task
         real(engine, task, node, inputs, queue);
 }
 CG_EXPORT(cg_torch_evaluate_function, EVALUATE_FUNCTION "@CUDAGUARD_DRIVER")
+
+/* Through this the allocator tells the profiler of each block. */
+CG_WRAPPER void cg_torch_report_memory(void *block, int64_t size, size_t allocated, size_t reserved,
+                                       struct cg_torch_device device)
+{
+    static struct cg_next_symbol symbol = {.name = CG_PYTORCH_REPORT};
+    cg_torch_report_fn real = cg_next_symbol(&symbol, CALLER);
+
+    if (cg_phase == CG_PHASE_ACTIVE)
+        cg_pytorch_block((uintptr_t)block, size, device);
+    if (real)
+        real(block, size, allocated, reserved, device);
+}
+CG_EXPORT(cg_torch_report_memory, CG_PYTORCH_REPORT "@CUDAGUARD_DRIVER")

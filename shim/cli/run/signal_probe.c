@@ -1,4 +1,4 @@
-#include "cli/run/witness.h"
+#include "cli/run/signal_probe.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -15,7 +15,7 @@
 /* For senders that go through the processes one by one, as Slurm and systemd do. */
 #define GRACE_NANOSECONDS 20000000
 
-/* Whoever signals cudaguard by its name or its command line must not hit the witness too. */
+/* Whoever signals cudaguard by its name or its command line must not hit the probe too. */
 static void change_name(void)
 {
     FILE *arguments = fopen("/proc/self/cmdline", "re");
@@ -47,12 +47,12 @@ static _Noreturn void answer(int socket)
     _exit(0);
 }
 
-struct cg_witness cg_witness_start(void)
+struct cg_signal_probe cg_signal_probe_start(void)
 {
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return (struct cg_witness){-1, -1};
+        return (struct cg_signal_probe){-1, -1};
 
     pid_t pid = fork();
     if (pid == 0) {
@@ -61,20 +61,20 @@ struct cg_witness cg_witness_start(void)
         answer(ends[1]);
     }
     close(ends[1]);
-    return (struct cg_witness){pid, ends[0]};
+    return (struct cg_signal_probe){pid, ends[0]};
 }
 
-bool cg_witness_got(struct cg_witness witness, int signal)
+bool cg_signal_probe_got(struct cg_signal_probe probe, int signal)
 {
     bool got = false;
 
-    return send(witness.socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
-           read(witness.socket, &got, sizeof got) > 0 && got;
+    return send(probe.socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
+           read(probe.socket, &got, sizeof got) > 0 && got;
 }
 
-void cg_witness_dismiss(struct cg_witness witness)
+void cg_signal_probe_stop(struct cg_signal_probe probe)
 {
-    close(witness.socket);
-    if (witness.pid > 0)
-        waitpid(witness.pid, NULL, 0);
+    close(probe.socket);
+    if (probe.pid > 0)
+        waitpid(probe.pid, NULL, 0);
 }

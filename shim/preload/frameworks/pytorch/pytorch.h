@@ -1,0 +1,25 @@
+/* All that the rest of the library asks of PyTorch. Thread-safe; hold no lock. */
+#ifndef CG_FRAMEWORKS_PYTORCH_PYTORCH_H
+#define CG_FRAMEWORKS_PYTORCH_PYTORCH_H
+
+#include "preload/state/record.h"
+
+/* Makes its allocator hand out fenced buffers, if it is loaded. */
+void cg_pytorch_adopt(void);
+
+/* Whether this allocation is for a pool whose tensors are fenced one by one. It has its stacks. */
+bool cg_pytorch_fences_instead(const struct cg_record *allocation);
+
+/* After an allocation that has its stacks has succeeded. */
+void cg_pytorch_allocated(const struct cg_record *allocation);
+
+/* Why tensors are not told apart, as a sentence; NULL if they are. */
+const char *cg_pytorch_problem(void);
+
+/* Such as "MmBackward0". The caller frees it; NULL if it is unknown. May enter the loader. */
+char *cg_autograd_node_name(const void *node_class);
+
+/* Why forward lines or callers are missing in this process, as a sentence; NULL if they are not. */
+const char *cg_autograd_problem(void);
+
+#endif
