@@ -18,6 +18,7 @@ enum cg_effect {
     CG_EFFECT_START, /* comes before a framework's first allocation */
     CG_EFFECT_LOOKUP, /* hands out a driver function */
     CG_EFFECT_LAUNCH, /* enqueues a kernel */
+    CG_EFFECT_RUNTIME_LAUNCH, /* asks the runtime to do so */
     CG_EFFECT_TRANSFER, /* enqueues a copy or a set */
     CG_EFFECT_WORK, /* enqueues other work that can fault or stall */
     CG_EFFECT_GATE, /* makes a stream wait for something that may come later */
@@ -28,7 +29,8 @@ enum cg_effect {
     CG_EFFECT_STREAM_CREATE, /* creates a stream */
     CG_EFFECT_STREAM_DESTROY, /* destroys a stream */
     CG_EFFECT_PRIMARY_RETAIN, /* gives a device's primary context */
-    CG_EFFECT_CONTEXT_END, /* may destroy a context */
+    CG_EFFECT_PRIMARY_RELEASE, /* destroys a primary context, unless another user has retained it */
+    CG_EFFECT_CONTEXT_END, /* destroys a context */
     CG_EFFECT_GREEN_CONTEXT_END, /* destroys a green context */
     CG_EFFECT_PEER_ENABLE, /* gives the current context access to another's memory */
     CG_EFFECT_PEER_DISABLE, /* takes that access away */
@@ -48,7 +50,7 @@ enum cg_effect {
     CG_EFFECT_PHYSICAL_CREATE, /* creates memory for a later mapping */
     CG_EFFECT_PHYSICAL_RELEASE, /* releases the handle of such memory */
     CG_EFFECT_CREATE, /* creates a descriptor or a library handle */
-    CG_EFFECT_SET, /* sets part of one */
+    CG_EFFECT_SET, /* sets part of one; its arrays are copied only afterwards, so no check can read them */
     CG_EFFECT_DERIVE, /* fills descriptors from another one */
     CG_EFFECT_DESTROY, /* destroys one */
     CG_EFFECT_GRAPH_ADD, /* adds a node to a graph */
@@ -61,7 +63,7 @@ enum cg_effect {
     CG_EFFECT_GRAPH_LAUNCH, /* enqueues an executable graph */
     CG_EFFECT_GRAPH_RELEASE, /* destroys an executable graph */
 };
-#define CG_EFFECT_TOTAL 47
+#define CG_EFFECT_TOTAL 49
 enum cg_memory {
     CG_MEMORY_NONE,
     CG_MEMORY_DEVICE, /* plain device memory */
@@ -230,6 +232,7 @@ enum cg_role {
     CG_ROLE_PHYSICAL, /* the handle of physical memory */
     CG_ROLE_PROPERTIES, /* a CUmemAllocationProp */
     CG_ROLE_DESTINATION, /* a buffer that is written */
+    CG_ROLE_DESTINATION_CONTEXT, /* the context that it belongs to */
     CG_ROLE_SOURCE, /* a buffer that is read */
     CG_ROLE_SUBJECT, /* the descriptor that is set, if it is not the first argument */
     CG_ROLE_KEY, /* which attribute is set */
@@ -237,7 +240,10 @@ enum cg_role {
     CG_ROLE_GRAPH, /* a graph */
     CG_ROLE_EXEC, /* an executable graph */
     CG_ROLE_NODE, /* a graph node */
-    CG_ROLE_NODE_PARAMS, /* a graph node's parameters */
+    CG_ROLE_NODE_PARAMS, /* a CUgraphNodeParams */
+    CG_ROLE_KERNEL_NODE, /* a kernel node's parameters */
+    CG_ROLE_COPY_NODE, /* a copy node's parameters */
+    CG_ROLE_SET_NODE, /* a set node's parameters */
     CG_ROLE_FLAGS, /* flags */
 };
-#define CG_ROLE_TOTAL 105
+#define CG_ROLE_TOTAL 109

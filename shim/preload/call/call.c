@@ -7,7 +7,6 @@
 #include "base/util.h"
 #include "preload/call/effects.h"
 #include "preload/call/failure.h"
-#include "preload/call/hooks.h"
 #include "preload/call/lifecycle.h"
 #include "preload/real/driver.h"
 #include "preload/real/status.h"
@@ -19,16 +18,9 @@
 #include "preload/state/devices.h"
 #include "preload/state/history.h"
 
-/* A setter's arrays are needed only once it has succeeded, and are then known to be readable. */
-static bool captures_late(const struct cg_function *function)
+static const struct cg_effect_row *row_of(const struct cg_function *function)
 {
-    return function->effect == CG_EFFECT_SET && !function->check;
-}
-
-/* The driver's launch has the same shape, so the runtime's matters only if that is not reached. */
-static bool captures_on_failure(const struct cg_function *function)
-{
-    return function->check == CG_CHECK_RUNTIME_LAUNCH;
+    return &cg_effects[function->effect];
 }
 
 static struct cg_record *record_of(struct cg_call *call)
@@ -36,13 +28,11 @@ static struct cg_record *record_of(struct cg_call *call)
     if (call->record)
         return call->record;
 
-    /* A descriptor keeps its setters' records, and must not keep their callers' descriptors too. */
-    enum cg_effect effect = call->function->effect;
-    bool is_kept =
-        effect == CG_EFFECT_CREATE || effect == CG_EFFECT_SET || effect == CG_EFFECT_DERIVE;
-    struct cg_record *enclosing = call->outer && !is_kept ? record_of(call->outer) : NULL;
+    const struct cg_effect_row *row = row_of(call->function);
+    struct cg_record *enclosing =
+        call->outer && !(row->traits & CG_KEPT_BY_OBJECT) ? record_of(call->outer) : NULL;
     call->record = cg_record_new(call->function, call->args, enclosing);
-    if (call->record && !captures_late(call->function) && !captures_on_failure(call->function))
+    if (call->record && row->inputs == CG_INPUTS_BEFORE)
         cg_arguments_capture_inputs(call->record, false);
     return call->record;
 }
@@ -50,18 +40,8 @@ static struct cg_record *record_of(struct cg_call *call)
 static void list(struct cg_call *call)
 {
     if (!call->is_listed)
-        call->displaced = cg_history_add(call->record, cg_effect_is_work(call->function->effect));
+        call->displaced = cg_history_add(call->record, row_of(call->function)->traits & CG_IS_WORK);
     call->is_listed = true;
-}
-
-/* Of what a library does inside a call, only work and memory belong in the history. */
-static bool belongs_in_history(const struct cg_call *call)
-{
-    enum cg_effect effect = call->function->effect;
-
-    if (!call->outer)
-        return !(call->function->flags & CG_FLAG_QUIET);
-    return cg_effect_is_work(effect) || effect == CG_EFFECT_ALLOCATE || effect == CG_EFFECT_FREE;
 }
 
 static void prepare_driver(const struct cg_function *function)
@@ -69,7 +49,7 @@ static void prepare_driver(const struct cg_function *function)
     static CG_PROCESS_STATE atomic_bool has_exit_hook;
 
     cg_driver_load();
-    if (CG_LIKELY(has_exit_hook) || !cg_effect_is_work(function->effect))
+    if (CG_LIKELY(has_exit_hook) || !(row_of(function)->traits & CG_IS_WORK))
         return;
     /* In case the driver was initialised by a route that the shim does not see. */
     cg_devices_load();
@@ -80,27 +60,26 @@ static void prepare_driver(const struct cg_function *function)
 static __attribute__((noinline)) void enter_recorded(struct cg_call *call)
 {
     const struct cg_function *function = call->function;
+    const struct cg_effect_row *row = row_of(function);
     int saved_errno = errno;
 
     cg_thread.is_in_shim = true;
     if (function->api == CG_API_DRIVER)
         prepare_driver(function);
     if (record_of(call)) {
-        if (function->effect == CG_EFFECT_LAUNCH)
-            cg_prepare_launch(call->record);
-        if (belongs_in_history(call))
+        if (row->prepare)
+            row->prepare(call);
+        if (call->outer ? row->traits & CG_LISTED_INSIDE : !(function->flags & CG_FLAG_QUIET))
             list(call);
         if (function->check || function->api == CG_API_CUDNN) {
-            if (function->effect == CG_EFFECT_SET && !call->outer)
-                cg_rules_before_setter(call->record);
             cg_rules_before(call->record);
             cg_report_findings();
         }
-        if (cg_effect_hooks[function->effect].before)
-            cg_effect_hooks[function->effect].before(call);
+        if (row->before)
+            row->before(call);
         call->is_entered = true;
-    } else if (function->effect == CG_EFFECT_FREE) {
-        cg_free_unrecorded(call);
+    } else if (row->unrecorded) {
+        row->unrecorded(call);
     }
     cg_thread.is_in_shim = false;
     errno = saved_errno;
@@ -110,21 +89,19 @@ static bool should_follow(const struct cg_function *function)
 {
     if (cg_phase == CG_PHASE_INERT)
         cg_lifecycle_start();
-    /* An executable graph that has marks accepts only updates that have them too. */
     if (cg_phase == CG_PHASE_ASIDE)
-        return function->effect == CG_EFFECT_GRAPH_UPDATE ||
-               function->effect == CG_EFFECT_GRAPH_RELEASE ||
-               (cg_options.fence && cg_effect_knows_fences(function->effect));
+        return row_of(function)->traits &
+               (CG_FOLLOWED_ASIDE | (cg_options.fence ? CG_FENCED_ASIDE : 0));
     return cg_phase == CG_PHASE_ACTIVE ||
-           (cg_phase == CG_PHASE_FORKED && function->effect == CG_EFFECT_INIT);
+           (cg_phase == CG_PHASE_FORKED && (row_of(function)->traits & CG_FOLLOWED_FORKED));
 }
 
 static bool needs_record(const struct cg_call *call)
 {
     const struct cg_function *function = call->function;
 
-    if (function->effect == CG_EFFECT_POINTER_QUERY)
-        return cg_options.fence && cg_pointer_query_matters(call);
+    if (row_of(function)->needs_record)
+        return row_of(function)->needs_record(call);
     return function->effect || function->check ||
            (!call->outer && !(function->flags & CG_FLAG_QUIET));
 }
@@ -154,16 +131,16 @@ void *cg_enter(struct cg_call *call, unsigned entry, const uint64_t *args)
 
 static int apply_effect(struct cg_call *call, int status)
 {
-    const struct cg_effect_hooks *hooks = &cg_effect_hooks[call->function->effect];
+    const struct cg_effect_row *row = row_of(call->function);
 
-    if (captures_late(call->function) || (status && captures_on_failure(call->function)))
+    if (row->inputs == CG_INPUTS_AFTER || (status && row->inputs == CG_INPUTS_ON_FAILURE))
         cg_arguments_capture_inputs(call->record, !status);
     if (!status)
         cg_arguments_capture_outputs(call->record);
-    if (hooks->after)
-        return hooks->after(call, status);
-    if (hooks->succeeded && !status)
-        hooks->succeeded(call->record);
+    if (row->after)
+        status = row->after(call, status);
+    if (row->succeeded && !status)
+        row->succeeded(call->record);
     return status;
 }
 

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "base/options.h"
 #include "preload/call/hooks.h"
 #include "preload/fence/arena.h"
@@ -19,12 +17,6 @@ static CUcontext ending_context(const struct cg_record *record)
     return (CUcontext)cg_primary_context((int)cg_record_arg(record, CG_ROLE_DEVICE));
 }
 
-/* Releasing ends the primary context only if nobody else has retained it. */
-static bool is_release(const struct cg_record *record)
-{
-    return strstr(record->function->name, "Release") != NULL;
-}
-
 static void drain(CUcontext handle, int64_t limit)
 {
     cg_contexts_begin_visit();
@@ -37,9 +29,15 @@ static void drain(CUcontext handle, int64_t limit)
 
 void cg_before_context_end(struct cg_call *call)
 {
-    drain(ending_context(call->record), is_release(call->record) ? 0 : cg_options.wait);
-    if (!is_release(call->record))
-        cg_fence_final_check();
+    drain(ending_context(call->record), cg_options.wait);
+    cg_fence_final_check();
+    cg_probes_forbid();
+}
+
+/* It may well leave the context alive, so nothing is waited for. */
+void cg_before_primary_release(struct cg_call *call)
+{
+    drain(ending_context(call->record), 0);
     cg_probes_forbid();
 }
 
@@ -68,7 +66,7 @@ int cg_after_context_end(struct cg_call *call, int status)
     unsigned flags;
     int is_active = 0;
 
-    if (status == CUDA_SUCCESS && is_release(record))
+    if (status == CUDA_SUCCESS && call->function->effect == CG_EFFECT_PRIMARY_RELEASE)
         CG_DRIVER(cuDevicePrimaryCtxGetState, device, &flags, &is_active);
     if (status == CUDA_SUCCESS && !is_active && ending_context(record))
         end_context(ending_context(record), record);

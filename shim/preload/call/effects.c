@@ -3,6 +3,7 @@
 #include "preload/call/hooks.h"
 #include "preload/progress/ordering.h"
 #include "preload/progress/streams.h"
+#include "preload/rules/cudnn_classic.h"
 #include "preload/state/devices.h"
 #include "preload/state/graph_origins.h"
 #include "preload/state/objects.h"
@@ -59,12 +60,16 @@ static void destroy_object(struct cg_call *call)
     cg_objects_destroy(call->record);
 }
 
+static void check_subject(struct cg_call *call)
+{
+    if (!call->outer && call->function->api == CG_API_CUDNN)
+        cg_cudnn_check_subject(call->record);
+}
+
 static int after_object_change(struct cg_call *call, int status)
 {
     if (status)
         cg_objects_mark_partial(call->record);
-    else if (call->function->effect == CG_EFFECT_SET)
-        cg_objects_set(call->record);
     return status;
 }
 
@@ -100,65 +105,67 @@ static int commit_graph(struct cg_call *call, int status)
     return status;
 }
 
-static void node_updated(struct cg_record *record)
-{
-    cg_executable_update_node(record);
-}
-
-static void node_enabled(struct cg_record *record)
-{
-    cg_executable_enable_node(record);
-}
-
 static void release_executable(struct cg_call *call)
 {
     cg_executable_destroying(cg_record_arg(call->record, CG_ROLE_EXEC));
 }
 
-const struct cg_effect_hooks cg_effect_hooks[CG_EFFECT_TOTAL] = {
-    [CG_EFFECT_INIT] = {cg_before_start, NULL, initialised},
+#define WORK CG_IS_WORK | CG_LISTED_INSIDE, .before = cg_before_work, .after = cg_after_work
+
+const struct cg_effect_row cg_effects[CG_EFFECT_TOTAL] = {
+    [CG_EFFECT_INIT] = {CG_FOLLOWED_FORKED, .before = cg_before_start, .succeeded = initialised},
     [CG_EFFECT_START] = {.before = cg_before_start},
-    [CG_EFFECT_LAUNCH] = {cg_before_work, cg_after_work, NULL},
-    [CG_EFFECT_TRANSFER] = {cg_before_work, cg_after_work, NULL},
-    [CG_EFFECT_WORK] = {cg_before_work, cg_after_work, NULL},
-    [CG_EFFECT_GATE] = {cg_before_work, cg_after_work, NULL},
-    [CG_EFFECT_GRAPH_LAUNCH] = {cg_before_work, cg_after_work, NULL},
-    [CG_EFFECT_SYNCHRONIZE] = {cg_before_synchronize, NULL, cg_synchronized},
-    [CG_EFFECT_EVENT_RECORD] = {cg_before_event_record, cg_after_event_record, NULL},
-    [CG_EFFECT_EVENT_WAIT] = {cg_before_event_wait, cg_after_event_wait, NULL},
+    [CG_EFFECT_LAUNCH] = {WORK, .prepare = cg_prepare_launch},
+    /* The driver's launch has the same shape, so this one's matters only if that is not reached. */
+    [CG_EFFECT_RUNTIME_LAUNCH] = {.inputs = CG_INPUTS_ON_FAILURE},
+    [CG_EFFECT_TRANSFER] = {WORK},
+    [CG_EFFECT_WORK] = {WORK},
+    [CG_EFFECT_GATE] = {WORK},
+    [CG_EFFECT_GRAPH_LAUNCH] = {WORK},
+    [CG_EFFECT_SYNCHRONIZE] = {.before = cg_before_synchronize, .succeeded = cg_synchronized},
+    [CG_EFFECT_EVENT_RECORD] = {.before = cg_before_event_record, .after = cg_after_event_record},
+    [CG_EFFECT_EVENT_WAIT] = {.before = cg_before_event_wait, .after = cg_after_event_wait},
     [CG_EFFECT_EVENT_FORGET] = {.before = forget_event},
     [CG_EFFECT_STREAM_CREATE] = {.succeeded = stream_created},
     [CG_EFFECT_STREAM_DESTROY] = {.before = destroy_stream},
     [CG_EFFECT_PRIMARY_RETAIN] = {.succeeded = primary_retained},
-    [CG_EFFECT_CONTEXT_END] = {cg_before_context_end, cg_after_context_end, NULL},
+    [CG_EFFECT_PRIMARY_RELEASE] = {.before = cg_before_primary_release,
+                                   .after = cg_after_context_end},
+    [CG_EFFECT_CONTEXT_END] = {.before = cg_before_context_end, .after = cg_after_context_end},
     [CG_EFFECT_GREEN_CONTEXT_END] = {.before = cg_before_green_context_end},
     [CG_EFFECT_PEER_ENABLE] = {.succeeded = cg_peer_access_changed},
     [CG_EFFECT_PEER_DISABLE] = {.succeeded = cg_peer_access_changed},
-    [CG_EFFECT_CAPTURE_BEGIN] = {cg_before_capture_begin, cg_after_capture_begin, NULL},
+    [CG_EFFECT_CAPTURE_BEGIN] = {.before = cg_before_capture_begin,
+                                 .after = cg_after_capture_begin},
     [CG_EFFECT_CAPTURE_END] = {.after = cg_after_capture_end},
     [CG_EFFECT_KERNEL_GET] = {.succeeded = cg_got_kernel},
-    [CG_EFFECT_UNLOAD] = {unload, unloaded, NULL},
-    [CG_EFFECT_ALLOCATE] = {cg_before_allocate, cg_after_allocate, NULL},
-    [CG_EFFECT_FREE] = {cg_before_free, cg_after_free, NULL},
-    [CG_EFFECT_SHARE] = {.before = cg_before_share},
-    [CG_EFFECT_RANGE_QUERY] = {.before = cg_before_range_query},
-    [CG_EFFECT_POINTER_QUERY] = {.after = cg_after_pointer_query},
-    [CG_EFFECT_POINTER_SET] = {.after = cg_after_pointer_set},
+    [CG_EFFECT_UNLOAD] = {.before = unload, .after = unloaded},
+    [CG_EFFECT_ALLOCATE] = {CG_LISTED_INSIDE, .before = cg_before_allocate,
+                            .after = cg_after_allocate, .succeeded = cg_allocated},
+    [CG_EFFECT_FREE] = {CG_LISTED_INSIDE | CG_FENCED_ASIDE, .unrecorded = cg_free_unrecorded,
+                        .before = cg_before_free, .after = cg_after_free},
+    [CG_EFFECT_SHARE] = {CG_FENCED_ASIDE, .before = cg_before_share},
+    [CG_EFFECT_RANGE_QUERY] = {CG_FENCED_ASIDE, .before = cg_before_range_query},
+    [CG_EFFECT_POINTER_QUERY] = {.needs_record = cg_pointer_query_matters,
+                                 .after = cg_after_pointer_query},
+    [CG_EFFECT_POINTER_SET] = {CG_FENCED_ASIDE, .after = cg_after_pointer_set},
     [CG_EFFECT_ARRAY_CREATE] = {.after = cg_retry_with_room},
     [CG_EFFECT_POOL_OPEN] = {.succeeded = cg_pool_opened},
     [CG_EFFECT_POOL_CHOOSE] = {.succeeded = cg_pool_chosen},
-    [CG_EFFECT_PHYSICAL_CREATE] = {.after = cg_after_physical_create},
+    [CG_EFFECT_PHYSICAL_CREATE] = {.after = cg_retry_with_room, .succeeded = cg_physical_created},
     [CG_EFFECT_PHYSICAL_RELEASE] = {.before = cg_before_physical_release},
-    [CG_EFFECT_CREATE] = {.succeeded = object_created},
-    [CG_EFFECT_SET] = {.after = after_object_change},
-    [CG_EFFECT_DERIVE] = {.succeeded = cg_objects_derive},
-    [CG_EFFECT_DESTROY] = {destroy_object, after_object_change, NULL},
+    [CG_EFFECT_CREATE] = {CG_KEPT_BY_OBJECT, .succeeded = object_created},
+    [CG_EFFECT_SET] = {CG_KEPT_BY_OBJECT, CG_INPUTS_AFTER, .prepare = check_subject,
+                       .after = after_object_change, .succeeded = cg_objects_set},
+    [CG_EFFECT_DERIVE] = {CG_KEPT_BY_OBJECT, .succeeded = cg_objects_derive},
+    [CG_EFFECT_DESTROY] = {.before = destroy_object, .after = after_object_change},
     [CG_EFFECT_GRAPH_ADD] = {.succeeded = node_added},
     [CG_EFFECT_GRAPH_CLONE] = {.succeeded = graph_cloned},
     [CG_EFFECT_GRAPH_DESTROY] = {.before = destroy_graph},
-    [CG_EFFECT_GRAPH_INSTANTIATE] = {draft_graph, commit_graph, NULL},
-    [CG_EFFECT_GRAPH_UPDATE] = {draft_graph, commit_graph, NULL},
-    [CG_EFFECT_GRAPH_UPDATE_NODE] = {.succeeded = node_updated},
-    [CG_EFFECT_GRAPH_ENABLE_NODE] = {.succeeded = node_enabled},
-    [CG_EFFECT_GRAPH_RELEASE] = {.before = release_executable},
+    [CG_EFFECT_GRAPH_INSTANTIATE] = {.before = draft_graph, .after = commit_graph},
+    /* An executable graph that has marks accepts only updates that have them too. */
+    [CG_EFFECT_GRAPH_UPDATE] = {CG_FOLLOWED_ASIDE, .before = draft_graph, .after = commit_graph},
+    [CG_EFFECT_GRAPH_UPDATE_NODE] = {.succeeded = cg_executable_update_node},
+    [CG_EFFECT_GRAPH_ENABLE_NODE] = {.succeeded = cg_executable_enable_node},
+    [CG_EFFECT_GRAPH_RELEASE] = {CG_FOLLOWED_ASIDE, .before = release_executable},
 };

@@ -1,32 +1,37 @@
-/* What a call's effect means for the shim's state. One file per subject fills in its rows. */
+/* What happens around a call: one row for each effect that gen/annotations can give it. */
 #ifndef CG_CALL_EFFECTS_H
 #define CG_CALL_EFFECTS_H
 
 #include "preload/call/frame.h"
 
-/* The call has its record in both. Either may be NULL. */
-struct cg_effect_hooks {
-    void (*before)(struct cg_call *call);
-    /* Runs whatever the status, and returns the one for the program. */
-    int (*after)(struct cg_call *call, int status);
-    /* Runs instead of `after` if that is NULL, and only on success. */
-    void (*succeeded)(struct cg_record *record);
+/* When what a call's arguments point to is copied into its record. */
+enum cg_inputs {
+    CG_INPUTS_BEFORE,
+    CG_INPUTS_AFTER, /* if it has succeeded, they are then known to be readable */
+    CG_INPUTS_ON_FAILURE,
 };
 
-extern const struct cg_effect_hooks cg_effect_hooks[CG_EFFECT_TOTAL];
+enum cg_trait {
+    CG_IS_WORK = 1,          /* it enqueues work on the GPU */
+    CG_LISTED_INSIDE = 2,    /* in the history even if a library makes it inside another call */
+    CG_KEPT_BY_OBJECT = 4,   /* a descriptor keeps its record, and must not keep its caller's too */
+    CG_FOLLOWED_ASIDE = 8,   /* followed even after the shim has run out of memory */
+    CG_FENCED_ASIDE = 16,    /* likewise, with fences: the driver would refuse a fenced buffer */
+    CG_FOLLOWED_FORKED = 32, /* followed in a forked child that has no driver yet */
+};
 
-/* Whether it enqueues work on the GPU. */
-static inline bool cg_effect_is_work(enum cg_effect effect)
-{
-    return effect == CG_EFFECT_LAUNCH || effect == CG_EFFECT_TRANSFER || effect == CG_EFFECT_WORK ||
-           effect == CG_EFFECT_GATE || effect == CG_EFFECT_GRAPH_LAUNCH;
-}
+/* The hooks are in the order in which they run, and each may be NULL. */
+struct cg_effect_row {
+    unsigned traits;
+    enum cg_inputs inputs;
+    bool (*needs_record)(const struct cg_call *call); /* if not, none of the others runs */
+    void (*unrecorded)(struct cg_call *call);         /* in their place, if there is no memory */
+    void (*prepare)(struct cg_call *call);            /* before the history and the rules */
+    void (*before)(struct cg_call *call);
+    int (*after)(struct cg_call *call, int status); /* returns the status for the program */
+    void (*succeeded)(struct cg_record *record);    /* if that is success */
+};
 
-/* Whether the driver would refuse a fenced buffer there, so that the shim can never step aside. */
-static inline bool cg_effect_knows_fences(enum cg_effect effect)
-{
-    return effect == CG_EFFECT_FREE || effect == CG_EFFECT_SHARE ||
-           effect == CG_EFFECT_RANGE_QUERY || effect == CG_EFFECT_POINTER_SET;
-}
+extern const struct cg_effect_row cg_effects[CG_EFFECT_TOTAL];
 
 #endif

@@ -1,6 +1,4 @@
 /* The driver's calls that make, free, share or move memory, where the fence takes its place. */
-#include <string.h>
-
 #include "base/options.h"
 #include "base/util.h"
 #include "preload/call/hooks.h"
@@ -216,10 +214,10 @@ void cg_route_copy(struct cg_call *call)
     struct cg_allocation target;
     struct cg_allocation source;
 
-    if (strstr(call->function->name, "Peer") || !cg_allocation_find(to, &target) ||
-        !cg_allocation_find(from, &source) || !(target.is_fenced || source.is_fenced) ||
-        !cg_is_plain_memory(&target) || !cg_is_plain_memory(&source) ||
-        target.device == source.device ||
+    if (cg_role_index(call->function, CG_ROLE_DESTINATION_CONTEXT) >= 0 ||
+        !cg_allocation_find(to, &target) || !cg_allocation_find(from, &source) ||
+        !(target.is_fenced || source.is_fenced) || !cg_is_plain_memory(&target) ||
+        !cg_is_plain_memory(&source) || target.device == source.device ||
         (cg_peer_access_enabled(target.device, source.device) &&
          cg_peer_access_enabled(source.device, target.device)))
         return;

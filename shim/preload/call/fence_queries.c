@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "base/options.h"
 #include "preload/call/hooks.h"
 #include "preload/fence/sharing.h"
 #include "preload/host/peek.h"
@@ -46,7 +47,8 @@ static bool differs_for_mapping(CUpointer_attribute attribute)
 bool cg_pointer_query_matters(const struct cg_call *call)
 {
     /* A list is not known to be readable until the driver has read it. */
-    return !asks_for_one(call) || differs_for_mapping((CUpointer_attribute)call->args[1]);
+    return cg_options.fence &&
+           (!asks_for_one(call) || differs_for_mapping((CUpointer_attribute)call->args[1]));
 }
 
 static bool has_synchronous_memops(CUcontext context)

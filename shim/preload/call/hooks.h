@@ -7,7 +7,7 @@
 /* work_effects.c */
 void cg_before_work(struct cg_call *call);
 int cg_after_work(struct cg_call *call, int status);
-void cg_prepare_launch(struct cg_record *record);
+void cg_prepare_launch(struct cg_call *call);
 void cg_got_kernel(struct cg_record *record);
 
 /* stream_effects.c */
@@ -23,13 +23,15 @@ int cg_after_capture_end(struct cg_call *call, int status);
 
 /* context_effects.c */
 void cg_before_context_end(struct cg_call *call);
+void cg_before_primary_release(struct cg_call *call);
 int cg_after_context_end(struct cg_call *call, int status);
 void cg_before_green_context_end(struct cg_call *call);
 
 /* memory_effects.c */
 int cg_after_allocate(struct cg_call *call, int status);
 int cg_after_free(struct cg_call *call, int status);
-int cg_after_physical_create(struct cg_call *call, int status);
+void cg_allocated(struct cg_record *record);
+void cg_physical_created(struct cg_record *record);
 void cg_before_physical_release(struct cg_call *call);
 void cg_peer_access_changed(struct cg_record *record);
 

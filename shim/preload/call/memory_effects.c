@@ -12,7 +12,7 @@ static CG_PROCESS_STATE pthread_mutex_t lock;
 /* The handles of physical memory, to their device counted from 1. */
 static CG_PROCESS_STATE struct cg_map physical_devices;
 
-static void physical_created(const struct cg_record *record)
+void cg_physical_created(struct cg_record *record)
 {
     const CUmemAllocationProp *properties = cg_record_data(record, CG_ROLE_PROPERTIES);
 
@@ -22,14 +22,6 @@ static void physical_created(const struct cg_record *record)
     cg_map_put(&physical_devices, cg_record_word(record, CG_ROLE_RESULT),
                (void *)((intptr_t)properties->location.id + 1));
     pthread_mutex_unlock(&lock);
-}
-
-int cg_after_physical_create(struct cg_call *call, int status)
-{
-    status = cg_retry_with_room(call, status);
-    if (status == CUDA_SUCCESS)
-        physical_created(call->record);
-    return status;
 }
 
 void cg_before_physical_release(struct cg_call *call)
@@ -101,7 +93,7 @@ static bool is_in_capture(const struct cg_record *record)
            cg_stream_is_capturing(cg_stream_of(record));
 }
 
-static void allocated(struct cg_record *record)
+void cg_allocated(struct cg_record *record)
 {
     uint64_t given = cg_record_arg(record, CG_ROLE_ADDRESS);
     struct cg_allocation allocation = {
@@ -130,12 +122,10 @@ int cg_after_allocate(struct cg_call *call, int status)
 {
     enum cg_memory memory = call->function->memory;
 
-    if (memory == CG_MEMORY_DEVICE || memory == CG_MEMORY_PITCHED ||
-        memory == CG_MEMORY_STREAM_ORDERED)
-        status = cg_retry_with_room(call, status);
-    if (status == CUDA_SUCCESS)
-        allocated(call->record);
-    return status;
+    return memory == CG_MEMORY_DEVICE || memory == CG_MEMORY_PITCHED ||
+                   memory == CG_MEMORY_STREAM_ORDERED
+               ? cg_retry_with_room(call, status)
+               : status;
 }
 
 int cg_after_free(struct cg_call *call, int status)

@@ -31,8 +31,9 @@ static void read_shape(struct cg_launch *launch, const struct cg_record *record)
     }
 }
 
-void cg_prepare_launch(struct cg_record *record)
+void cg_prepare_launch(struct cg_call *call)
 {
+    struct cg_record *record = call->record;
     struct cg_launch *launch = cg_launch_new(cg_record_arg(record, CG_ROLE_KERNEL));
 
     if (launch)

@@ -233,7 +233,7 @@ static size_t items_to_change(const struct cg_record *call, struct cg_graph_item
     return count;
 }
 
-void cg_executable_update_node(const struct cg_record *call)
+void cg_executable_update_node(struct cg_record *call)
 {
     struct cg_graph_item *items;
     size_t count = items_to_change(call, &items);
@@ -248,7 +248,7 @@ void cg_executable_update_node(const struct cg_record *call)
     cg_graph_release(fresh);
 }
 
-void cg_executable_enable_node(const struct cg_record *call)
+void cg_executable_enable_node(struct cg_record *call)
 {
     struct cg_graph_item *items;
 

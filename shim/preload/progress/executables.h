@@ -27,8 +27,8 @@ bool cg_executable_unmark(struct cg_graph_draft *draft);
 void cg_executable_commit(struct cg_graph_draft *draft, const struct cg_record *call, int status);
 
 /* After a successful change of one node. */
-void cg_executable_update_node(const struct cg_record *call);
-void cg_executable_enable_node(const struct cg_record *call);
+void cg_executable_update_node(struct cg_record *call);
+void cg_executable_enable_node(struct cg_record *call);
 
 /* Before a launch: checks the graph's memory, and gives references to what will run, or NULLs. */
 void cg_executable_replay(struct cg_record *call, struct cg_graph **graph,

@@ -3,7 +3,6 @@
 #include "preload/rules/blas_calls.h"
 #include "preload/rules/copy.h"
 #include "preload/rules/cudnn.h"
-#include "preload/rules/cudnn_classic.h"
 #include "preload/rules/installation.h"
 #include "preload/rules/launch.h"
 #include "preload/rules/lt_calls.h"
@@ -27,12 +26,6 @@ void cg_rules_before(struct cg_record *call)
         cg_blas_check(call);
     if (call->function->api == CG_API_CUBLASLT)
         cg_lt_check(call);
-}
-
-void cg_rules_before_setter(struct cg_record *call)
-{
-    if (call->function->api == CG_API_CUDNN)
-        cg_cudnn_check_subject(call);
 }
 
 void cg_rules_after(struct cg_record *call)

@@ -10,9 +10,6 @@
 /* Before the real call, of cuDNN or of a function with a `check`. Inputs are captured by then. */
 void cg_rules_before(struct cg_record *call);
 
-/* Before a setter that the program itself calls. Its record cannot tell whether it is nested. */
-void cg_rules_before_setter(struct cg_record *call);
-
 /* After any recorded call, with its status set. A sticky error does not come here. */
 void cg_rules_after(struct cg_record *call);
 

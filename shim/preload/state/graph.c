@@ -222,20 +222,22 @@ static void read_any_params(struct reader *reader, const CUgraphNodeParams *para
 struct cg_graph *cg_graph_from_update(const struct cg_record *call, struct cg_record *origin)
 {
     struct reader reader = {new_graph(), (CUgraph)cg_record_arg(call, CG_ROLE_GRAPH), 0, call->seq};
-    const void *params = (const void *)cg_record_arg(call, CG_ROLE_NODE_PARAMS);
-    const char *name = call->function->name;
+    const void *kernel = (const void *)cg_record_arg(call, CG_ROLE_KERNEL_NODE);
+    const void *copy = (const void *)cg_record_arg(call, CG_ROLE_COPY_NODE);
+    const CUDA_MEMSET_NODE_PARAMS *set = (const void *)cg_record_arg(call, CG_ROLE_SET_NODE);
+    const void *any = (const void *)cg_record_arg(call, CG_ROLE_NODE_PARAMS);
 
     if (!reader.graph)
         return NULL;
-    if (!params)
-        read_child(&reader, reader.top, origin);
-    else if (strstr(name, "Kernel"))
-        add_node(&reader, kernel_node(params), origin);
-    else if (strstr(name, "Memcpy"))
-        add_node(&reader, copy_node(params), origin);
-    else if (strstr(name, "Memset"))
-        add_node(&reader, set_node(((const CUDA_MEMSET_NODE_PARAMS *)params)->dst), origin);
+    if (kernel)
+        add_node(&reader, kernel_node(kernel), origin);
+    else if (copy)
+        add_node(&reader, copy_node(copy), origin);
+    else if (set)
+        add_node(&reader, set_node(set->dst), origin);
+    else if (any)
+        read_any_params(&reader, any, origin);
     else
-        read_any_params(&reader, params, origin);
+        read_child(&reader, reader.top, origin);
     return reader.graph;
 }
