@@ -1,7 +1,6 @@
-/* Checks, without the shim, the rules of the fake that other tests lean on. Runs one named case. */
+/* What tests lean on in the fake, beyond what tests/contract covers. Runs one named case. */
 #include <dlfcn.h>
 #include <err.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "api/generated/cublas.h"
@@ -43,17 +42,6 @@ static void store(CUstream on, CUdeviceptr base, int index)
     OK(launch("_Z10fake_storePfif", on, PARAMS(&base, &index, &(float){2})));
 }
 
-static void set_flag(CUstream on)
-{
-    OK(launch("fake_set_flag", on, PARAMS(&flags)));
-}
-
-/* Sets flags[1] if flags[0] stays clear. */
-static void wait_for_flag(CUstream on, unsigned limit_ms)
-{
-    OK(launch("fake_wait_flag", on, PARAMS(&flags, &limit_ms, &(int *){flags + 1})));
-}
-
 static void case_asynchrony(void)
 {
     float values[2] = {7, 7};
@@ -68,34 +56,6 @@ static void case_asynchrony(void)
     fake_release_gpu();
     OK(cuMemcpyDtoH_v2(values, buffer, sizeof(values)));
     EXPECT(flags[0] == 5 && values[0] == 7 && values[1] == 2, 1);
-}
-
-static void case_streams_overlap(void)
-{
-    wait_for_flag(stream, 10000);
-    set_flag(other);
-    OK(cuCtxSynchronize());
-    EXPECT(flags[1], 0);
-}
-
-static void case_legacy_stream_waits(void)
-{
-    wait_for_flag(CU_STREAM_PER_THREAD, 20);
-    set_flag(NULL);
-    OK(cuCtxSynchronize());
-    EXPECT(flags[1], 1);
-}
-
-static void case_event_orders_streams(void)
-{
-    CUevent event;
-    OK(cuEventCreate(&event, 0));
-    wait_for_flag(stream, 20);
-    OK(cuEventRecord(event, stream));
-    OK(cuStreamWaitEvent(other, event, 0));
-    set_flag(other);
-    OK(cuStreamSynchronize(other));
-    EXPECT(flags[1], 1);
 }
 
 static void set_from_host(void *flag)
@@ -142,112 +102,6 @@ static void case_reuse(void)
     EXPECT(cuStreamQuery(stream), CUDA_ERROR_INVALID_HANDLE);
     OK(cuStreamCreate(&reborn, 0));
     EXPECT(reborn, stream);
-}
-
-static void case_virtual_memory(void)
-{
-    size_t granule = 2 << 20;
-    CUmemAccessDesc access = {.flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-    CUmemGenericAllocationHandle physical;
-    CUdeviceptr base;
-
-    OK(cuMemAddressReserve(&base, 3 * granule, 0, 0, 0));
-    for (size_t i = 0; i < 2; i++) {
-        OK(cuMemCreate(&physical, granule, &(CUmemAllocationProp){0}, 0));
-        OK(cuMemMap(base + i * granule, granule, 0, physical, 0));
-        OK(cuMemRelease(physical));
-    }
-    OK(cuMemSetAccess(base, 2 * granule, &access, 1));
-    OK(cuMemsetD32_v2(base + granule - 4, 9, 2));
-    OK(cuMemcpyDtoH_v2(flags, base + granule - 4, 8));
-    EXPECT(flags[0] + flags[1], 18);
-    store(stream, base + 2 * granule, 0);
-    EXPECT(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
-}
-
-static void *allocate(void *status)
-{
-    OK(cuCtxSetCurrent(context));
-    *(CUresult *)status = cuMemAlloc_v2(&buffer, 8);
-    return NULL;
-}
-
-static void case_capture_modes(void)
-{
-    for (int mode = 0; mode <= CU_STREAM_CAPTURE_MODE_RELAXED; mode++) {
-        for (int same_thread = 0; same_thread <= 1; same_thread++) {
-            int barred = same_thread ? mode != CU_STREAM_CAPTURE_MODE_RELAXED
-                                     : mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
-            CUresult status;
-            CUgraph graph;
-            pthread_t thread;
-
-            OK(cuStreamBeginCapture_v2(stream, mode));
-            if (same_thread) {
-                allocate(&status);
-            } else {
-                OK(pthread_create(&thread, NULL, allocate, &status));
-                OK(pthread_join(thread, NULL));
-            }
-            EXPECT(status, barred ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : 0);
-            EXPECT(cuStreamEndCapture(stream, &graph),
-                   barred ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : 0);
-        }
-    }
-}
-
-static void case_capture_invalidation(void)
-{
-    CUgraph graph;
-    OK(cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
-    EXPECT(cuStreamQuery(stream), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-    EXPECT(cuStreamEndCapture(stream, &graph), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-    OK(cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
-    EXPECT(launch("fake_nop", NULL, NULL), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-    EXPECT(cuStreamEndCapture(stream, &graph), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-}
-
-static CUresult capture_two_branches(CUgraph *graph, int join)
-{
-    CUevent event;
-    OK(cuEventCreate(&event, 0));
-    OK(cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    OK(launch("fake_nop", stream, NULL));
-    OK(cuEventRecord(event, stream));
-    OK(cuStreamWaitEvent(other, event, 0));
-    wait_for_flag(stream, 10000);
-    set_flag(other);
-    OK(cuEventRecord(event, other));
-    if (join)
-        OK(cuStreamWaitEvent(stream, event, 0));
-    OK(cuStreamWriteValue32_v2(stream, (CUdeviceptr)(flags + 2), 4, 0));
-    return cuStreamEndCapture(stream, graph);
-}
-
-static void case_graph(void)
-{
-    CUgraph graph, parent;
-    CUgraphExec exec;
-    CUgraphNode node;
-    CUgraphExecUpdateResultInfo update;
-    size_t edges;
-
-    EXPECT(capture_two_branches(&graph, 0), CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
-    OK(capture_two_branches(&graph, 1));
-    OK(cuGraphGetEdges_v2(graph, NULL, NULL, NULL, &edges));
-    EXPECT(edges, 4);
-    OK(cuGraphCreate(&parent, 0));
-    OK(cuGraphAddChildGraphNode(&node, parent, NULL, 0, graph));
-    OK(cuGraphInstantiateWithFlags(&exec, parent, 0));
-    EXPECT(cuGraphExecUpdate_v2(exec, graph, &update), CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
-    OK(cuGraphExecUpdate_v2(exec, parent, &update));
-    for (int replay = 0; replay < 3; replay++) {
-        EXPECT(flags[0], 0);
-        OK(cuGraphLaunch(exec, other));
-        OK(cuStreamSynchronize(other));
-        EXPECT(flags[0] == 1 && flags[1] == 0 && flags[2] == 4, 1);
-        flags[0] = flags[2] = 0;
-    }
 }
 
 static void *look_up(const char *name, int version, uint64_t options)
@@ -339,16 +193,9 @@ int main(int argc, char **argv)
     OK(cuMemAllocHost_v2((void **)&flags, 4 * sizeof(*flags)));
 
     CASE(asynchrony);
-    CASE(streams_overlap);
-    CASE(legacy_stream_waits);
-    CASE(event_orders_streams);
     CASE(host_function_releases_wait);
     CASE(stickiness);
     CASE(reuse);
-    CASE(virtual_memory);
-    CASE(capture_modes);
-    CASE(capture_invalidation);
-    CASE(graph);
     CASE(abi_choice);
     CASE(runtime);
     CASE(cublas);
