@@ -117,10 +117,13 @@ $(RELEASE_KIT)/complete: scripts/fetch-release-kit.sh
 	scripts/fetch-release-kit.sh $(@D)
 
 dist: release
+	@scripts/check-notices.sh $(SHIPPED)
 	@MAKE='$(MAKE)' scripts/make-tarball.sh $(SHIPPED) $(BUILD)/dist
 
 wheel: release
-	@$(PYTHON) scripts/wheel_backend.py $(SHIPPED) $(BUILD)/dist
+	@scripts/check-notices.sh $(SHIPPED)
+	@BUILD=$(SHIPPED) $(PYTHON) -m pip wheel --quiet --disable-pip-version-check --wheel-dir $(BUILD)/dist .
+	@echo "The wheel in $(BUILD)/dist needs glibc $$(scripts/glibc-needed.sh $(SHIPPED)) or later."
 
 fakes: $(FAKE_LIBRARIES)
 
@@ -143,8 +146,17 @@ $(VENV)/develop.installed: | $(VENV)/test.installed
 .cache/pythons.installed: scripts/fetch-pythons.sh
 	@scripts/fetch-pythons.sh && touch $@ || echo "Tests of other Python versions will be skipped."
 
+.cache/torch.installed: scripts/fetch-torch.sh | .cache/pythons.installed
+	@scripts/fetch-torch.sh $(abspath .cache/torch) && touch $@ || echo "Tests with PyTorch will be skipped."
+
+# So that the tests of `pip install` need no network.
+.cache/backend.installed: pyproject.toml | $(VENV)/test.installed
+	$(VENV)/bin/pip download --quiet --disable-pip-version-check --dest .cache/backend \
+		$$(sed -n 's/^requires = \["\(.*\)"\]/\1/p' $<)
+	@touch $@
+
 # The large downloads, which CI makes while it lints.
-fetch-for-tests: .cache/pythons.installed .cache/cuda13.installed
+fetch-for-tests: .cache/torch.installed .cache/pythons.installed .cache/cuda13.installed .cache/backend.installed
 	@$(MAKE) -s $(RELEASE_KIT)/complete || echo "The test of the release build will be skipped."
 
 test: all fakes fetch-for-tests

@@ -5,12 +5,6 @@ set -eu
 
 build=$1
 folder=$2
-while read -r notice; do
-    [ -s "$build/notices/$notice" ] && continue
-    echo "Nothing may be shipped without the licence notice of ${notice#LICENSE.}, which this system lacks." \
-        "Save it as $build/notices/$notice." >&2
-    exit 1
-done <"$build/deps/notices-needed"
 
 version=$(sed -n 's/^#define CG_VERSION "\(.*\)"/\1/p' shim/base/version.h)
 glibc=$(scripts/glibc-needed.sh "$build")

@@ -1,20 +1,16 @@
 """Backward to forward under real PyTorch, whose CPU operations stand in for the GPU's."""
 
-import os
 from pathlib import Path
 
 import pytest
 
 from support.guarded import LIBRARY, marked_line, run
 from support.native import compile_c
-from support.programs import FAKES
+from support.programs import FAKES, torch_python
 from support.traces import succeeded
 
 HERE = Path(__file__).resolve().parent
 CASES = HERE / "torch_cases.py"
-PYTHON = os.environ.get("TORCH_PYTHON")
-
-pytestmark = pytest.mark.skipif(not PYTHON, reason="needs TORCH_PYTHON to name a Python with torch")
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +19,7 @@ def result(tmp_path_factory):
     sources = (HERE / "launcher.c", FAKES / "libcuda.so.1", f"-Wl,-rpath,{FAKES}")
     launcher = compile_c(folder / "launcher.so", "-shared", *sources)
     env = {"LD_PRELOAD": f"{LIBRARY} {launcher}"}
-    return succeeded(run([PYTHON, CASES], folder, env=env, timeout=300, trace_at_exit=1))
+    return succeeded(run([torch_python(), CASES], folder, env=env, timeout=300, trace_at_exit=1))
 
 
 def line_in(result, holder):

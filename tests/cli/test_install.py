@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 
 import pytest
 
@@ -16,6 +15,7 @@ from support.guarded import BUILD, ROOT
 
 KIT = ROOT / ".cache/release-kit"
 REUSING_BUILD = ["--old-file=all", "CAN_RELEASE="]
+OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(ROOT / ".cache/backend")}
 
 
 def assert_works(prefix, folder):
@@ -31,6 +31,9 @@ def assert_works(prefix, folder):
     for library in ("libunwind", "cJSON"):
         notice = prefix / f"share/doc/cudaguard/LICENSE.{library}"
         assert "Permission is hereby granted" in notice.read_text()
+    for licence in ("LGPL-3", "GPL-3", "LGPL-2.1"):
+        assert "GENERAL PUBLIC" in (prefix / f"share/doc/cudaguard/LICENSE.{licence}").read_text()
+    assert "sourceware.org/elfutils" in (prefix / "share/doc/cudaguard/NOTICE").read_text()
 
 
 def unpack(folder, into):
@@ -44,7 +47,7 @@ def assert_pip_installs(folder, *arguments, **variables):
     succeed(sys.executable, "-m", "venv", "--without-pip", environment)
     before = {path for path in environment.rglob("*") if path.is_file()}
     pip = [sys.executable, "-m", "pip", "--python", environment / "bin/python", "--no-cache-dir"]
-    succeed(*pip, "install", "--no-index", *arguments, **variables)
+    succeed(*pip, "install", *arguments, **OFFLINE, **variables)
     assert (environment / "bin/cudaguard").read_bytes().startswith(b"\x7fELF")
     assert_works(environment, folder)
     succeed(*pip, "uninstall", "--yes", "cudaguard")
@@ -79,11 +82,12 @@ def test_dist_without_micromamba_says_which_glibc(build_copy, tmp_path):
     assert_works(unpack(build_copy / "dist", tmp_path), tmp_path)
 
 
-def test_nothing_is_shipped_without_its_notice(build_copy, tmp_path):
-    (build_copy / "notices/LICENSE.cJSON").unlink()
-    command = ["scripts/make-tarball.sh", build_copy, tmp_path]
+@pytest.mark.parametrize("target, library", [("dist", "cJSON"), ("wheel", "elfutils")])
+def test_nothing_is_shipped_without_its_notice(build_copy, target, library):
+    (build_copy / f"notices/LICENSE.{library}").unlink()
+    command = ["make", *REUSING_BUILD, target, f"BUILD={build_copy}"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert result.returncode == 1 and "licence notice" in result.stderr
+    assert result.returncode and f"licence notice of {library}" in result.stderr
 
 
 def test_a_build_for_a_later_glibc_is_refused():
@@ -97,10 +101,11 @@ def test_pip_installs_the_folder(tmp_path):
 
 
 def test_pip_installs_a_git_url_of_the_source_distribution(tmp_path):
-    packing = f"import scripts.wheel_backend as b; print(b.build_sdist({str(tmp_path)!r}))"
-    with tarfile.open(tmp_path / succeed(sys.executable, "-c", packing).strip()) as archive:
-        succeed("tar", "-xzf", archive.name, "-C", tmp_path)
-        repository = tmp_path / archive.getnames()[0].split("/")[0]
+    packing = f"import hatchling.build as b; print(b.build_sdist({str(tmp_path)!r}))"
+    backend = ":".join(map(str, ROOT.glob(".cache/backend/*.whl")))
+    archive = succeed(sys.executable, "-c", packing, PYTHONPATH=backend).strip()
+    succeed("tar", "-xzf", tmp_path / archive, "-C", tmp_path)
+    repository = tmp_path / archive.removesuffix(".tar.gz")
     git = ["git", "-C", repository, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=All"]):
         succeed(*git, *step)
@@ -110,7 +115,15 @@ def test_pip_installs_a_git_url_of_the_source_distribution(tmp_path):
 @pytest.mark.skipif(not (KIT / "complete").exists(), reason="needs micromamba and `make test`")
 def test_the_release_runs_on_glibc_2_28(tmp_path):
     build = tmp_path / "build"
-    said = succeed("make", "dist", "wheel", f"BUILD={build}", "CFLAGS=-O0")
+    said = succeed(
+        "make",
+        "dist",
+        "wheel",
+        f"BUILD={build}",
+        "CFLAGS=-O0",
+        f"PYTHON={sys.executable}",
+        **OFFLINE,
+    )
     assert said.count("needs glibc 2.28 or later") == 2
     [wheel] = build.glob("dist/cudaguard-*-py3-none-manylinux_2_28_*.whl")
     (tmp_path / "pip").mkdir()

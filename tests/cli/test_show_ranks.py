@@ -1,13 +1,11 @@
 """Traces from the many processes of a job."""
 
-import os
-import subprocess
 import sys
 
 import pytest
 
 from support.guarded import ROOT, run
-from support.programs import FAKES
+from support.programs import FAKES, torch_python
 from support.show import as_rank, rows, sample, save, show, torchrun_command
 
 ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_f32_RING_LL"
@@ -137,10 +135,7 @@ sys.exit(max(rank.wait() for rank in ranks))
 
 
 def torchrun():
-    python = os.environ.get("TORCH_PYTHON")
-    if not python or subprocess.run([python, "-c", "import torch"]).returncode:
-        pytest.skip("needs TORCH_PYTHON to name a Python that has torch")
-    return torchrun_command(python, 3, "rank.py")
+    return torchrun_command(torch_python(), 3, "rank.py")
 
 
 @pytest.mark.parametrize("launcher", ["plain", "torchrun"])

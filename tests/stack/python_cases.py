@@ -267,6 +267,42 @@ def cost():
         print(f"{nanoseconds:.0f} ns with {native_depth} native frames")
 
 
+def under_torch():
+    """PyTorch calls Python from C++, and its compiler runs rewritten code in frames of its own."""
+    import torch
+
+    places = []
+
+    @torch.compiler.disable
+    def check_in(place):
+        places.append(check() and place)
+
+    class Doubled(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, values):
+            check_in("forward")
+            return values * 2
+
+        @staticmethod
+        def backward(ctx, gradient):
+            check_in("backward")
+            return gradient * 2
+
+    @torch.compile(backend="eager")
+    def compiled(values):
+        values = values.sin()
+        check_in("compiled")
+        values = values.cos()
+        check_in("resumed")
+        return values
+
+    layer = torch.nn.Linear(2, 2)
+    layer.register_forward_hook(lambda *_: check_in("hook"))
+    for _ in range(2):
+        compiled(Doubled.apply(layer(torch.ones(2)))).sum().backward()
+    assert places == ["hook", "forward", "compiled", "resumed", "backward"] * 2, places
+
+
 def main():
     stopping = threading.Event()
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from gen.python_layouts import OUTPUT, ROOT, VERSIONS
+from support.programs import torch_python
 
 CASES = Path(__file__).with_name("python_cases.py")
 PYTHONS = ROOT / ".cache/pythons"
@@ -38,6 +39,10 @@ def test_stacks_match_traceback_until_finalisation(run, probe, python):
     cases = "plain long_jumps generators specialised names reused_addresses deep threads traced"
     output = run(python, CASES, probe, *cases.split(), "finalising")
     assert output == "0 Python stacks are off: the interpreter is shutting down."
+
+
+def test_stacks_match_traceback_under_pytorch(run, probe):
+    run(torch_python(), "-Wignore", CASES, probe, "under_torch")
 
 
 @pytest.mark.parametrize("python", ["running"], indirect=True)

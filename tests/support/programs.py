@@ -23,6 +23,13 @@ def real_library(name):
     return path
 
 
+def torch_python():
+    """A Python with PyTorch: TORCH_PYTHON, or else the one that `make test` fetches."""
+    if not os.environ.get("TORCH_PYTHON") and not (ROOT / ".cache/torch.installed").exists():
+        pytest.skip("needs PyTorch: `make test` fetches it with micromamba, or set TORCH_PYTHON")
+    return os.environ.get("TORCH_PYTHON") or ROOT / ".cache/torch/bin/python"
+
+
 def run_python(folder, source, *args, real=(), env=None, **options):
     """Runs `source` as folder/program.py, with all of support.cuda and ctypes imported.
 
