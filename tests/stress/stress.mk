@@ -5,9 +5,9 @@ CLANG ?= clang
 HAS_SANITIZERS := $(wildcard $(shell $(CLANG) -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*)
 
 # The fuzzers link the same objects, hence their counters.
-SANITIZE_asan := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
-SANITIZE_tsan := -fsanitize=thread
-SANITIZED_FLAGS = $(CPPFLAGS) -Itests -DCG_SANITIZED -std=c11 -O1 -gline-tables-only -fno-omit-frame-pointer -fPIC
+SANITIZE_asan := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -DCG_ADDRESS_SANITIZED
+SANITIZE_tsan := -fsanitize=thread -DCG_THREAD_SANITIZED
+SANITIZED_FLAGS = $(CPPFLAGS) -Itests -DCG_CHECK_LOCKS -std=c11 -O1 -gline-tables-only -fno-omit-frame-pointer -fPIC
 # Generated code is most of the build time. And a sanitizer calls dlsym before it is ready to check.
 UNSANITIZED := $(wildcard shim/*/generated/*.c shim/*/*/generated/*.c) shim/preload/entry/dlsym.c shim/preload/host/loader.c
 # $(call sanitized_objects,SANITIZER,SOURCES)
@@ -36,6 +36,10 @@ endef
 $(foreach sanitizer,asan tsan,$(eval $(call sanitizer_rules,$(sanitizer))))
 -include $(shell find $(BUILD)/asan $(BUILD)/tsan -name '*.d' 2>/dev/null)
 
+$(BUILD)/tsan/mistakes: $(call sanitized_objects,tsan,tests/stress/mistakes.c \
+		$(addprefix shim/preload/host/,lock.c pool.c thread_exit.c))
+	@$(CLANG) $(SANITIZE_tsan) -o $@ $^ -pthread
+
 $(BUILD)/stress/stress: $(STRESS_INPUTS)
 	@mkdir -p $(@D)
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -o $@ $^ -pthread -ldl
@@ -46,6 +50,7 @@ $(BUILD)/stress/libstress_%.so: tests/stress/%.c
 
 STRESS_PROGRAMS := $(addprefix $(BUILD)/stress/,stress $(foreach name,plugin bad_disk short_memory,libstress_$(name).so))
 STRESS_PROGRAMS += $(if $(HAS_SANITIZERS),$(foreach sanitizer,asan tsan,$(addprefix $(BUILD)/$(sanitizer)/,stress libcudaguard.so)))
+STRESS_PROGRAMS += $(if $(HAS_SANITIZERS),$(BUILD)/tsan/mistakes)
 
 .PHONY: stress-programs stress bench-growth
 stress-programs: all fakes $(STRESS_PROGRAMS)

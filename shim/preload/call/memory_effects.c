@@ -2,13 +2,14 @@
 #include "preload/call/hooks.h"
 #include "preload/fence/sharing.h"
 #include "preload/frameworks/pytorch/pytorch.h"
+#include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/progress/streams.h"
 #include "preload/real/driver.h"
 #include "preload/state/allocations.h"
 #include "preload/state/devices.h"
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_PHYSICAL_MEMORY lock;
 /* The handles of physical memory, to their device counted from 1. */
 static CG_PROCESS_STATE struct cg_map physical_devices;
 
@@ -18,25 +19,21 @@ void cg_physical_created(struct cg_record *record)
 
     if (!properties || properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
         return;
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     cg_map_put(&physical_devices, cg_record_word(record, CG_ROLE_RESULT),
                (void *)((intptr_t)properties->location.id + 1));
-    pthread_mutex_unlock(&lock);
 }
 
 void cg_before_physical_release(struct cg_call *call)
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     cg_map_take(&physical_devices, cg_record_arg(call->record, CG_ROLE_PHYSICAL));
-    pthread_mutex_unlock(&lock);
 }
 
 static int device_of_physical(uint64_t handle)
 {
-    pthread_mutex_lock(&lock);
-    int device = (int)(intptr_t)cg_map_get(&physical_devices, handle) - 1;
-    pthread_mutex_unlock(&lock);
-    return device;
+    CG_HOLD(&lock);
+    return (int)(intptr_t)cg_map_get(&physical_devices, handle) - 1;
 }
 
 /* A pool may be another device's than the stream's, or the host's, or managed. */

@@ -53,13 +53,13 @@ static struct cg_arena *create_arena(CUcontext context, uint64_t id)
     if (!arena->granule)
         cg_limit_announce("Nothing is fenced on a GPU that has no virtual memory management.");
 
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     struct cg_arena *existing = find_arena(context);
     if (!existing) {
         arena->next = arenas;
         arenas = arena;
     }
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
     if (existing)
         free(arena);
     return existing ? existing : arena;

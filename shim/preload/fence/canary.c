@@ -5,6 +5,7 @@
 
 #include "base/options.h"
 #include "base/util.h"
+#include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/progress/pause.h"
 #include "preload/progress/probe.h"
@@ -30,10 +31,10 @@ struct cg_canary_check {
 
 /* In pinned memory. */
 struct cg_canaries {
-    pthread_mutex_t collect_lock; /* for `collected` */
+    struct cg_lock_CANARY_COLLECTION collect_lock; /* for `collected` */
     _Atomic uint64_t begun;
     _Atomic uint64_t collected;
-    pthread_mutex_t stream_lock; /* for the next three */
+    struct cg_lock_CANARY_STREAM stream_lock; /* for the next three */
     CUstream stream;
     struct cg_backoff backoff;
     unsigned char seen[CG_MOST_SLACK];
@@ -87,20 +88,20 @@ static bool drain(struct cg_canaries *canaries)
 
 void cg_canary_lay(struct cg_slot *slot)
 {
-    static CG_PROCESS_STATE pthread_mutex_t creating;
+    static CG_PROCESS_STATE struct cg_lock_CANARY_CREATION creating;
     struct cg_arena *arena = slot->arena;
 
     if (!slot->slack)
         return;
-    pthread_mutex_lock(&creating);
+    cg_lock(&creating);
     if (!arena->canaries)
         arena->canaries = create_canaries();
-    pthread_mutex_unlock(&creating);
+    cg_unlock(&creating);
 
     struct cg_canaries *canaries = arena->canaries;
     if (!canaries || !canaries->stream)
         return;
-    pthread_mutex_lock(&canaries->stream_lock);
+    CG_HOLD(&canaries->stream_lock);
     slot->awaits_canary = cg_probe_stream(canaries->stream) == CUDA_SUCCESS &&
                           CG_DRIVER(cuMemcpyHtoDAsync_v2, canary_of(slot), canaries->pattern,
                                     slot->slack, canaries->stream) == CUDA_SUCCESS;
@@ -108,7 +109,6 @@ void cg_canary_lay(struct cg_slot *slot)
         slot->has_canary = true;
         slot->awaits_canary = false;
     }
-    pthread_mutex_unlock(&canaries->stream_lock);
 }
 
 /* The changed bytes are [first, end), which is empty if there are none. */
@@ -246,7 +246,7 @@ void cg_canaries_collect(struct cg_arena *arena)
 
     /* Whoever has the lock does this thread's part too. */
     if (!canaries || canaries->collected == canaries->begun ||
-        pthread_mutex_trylock(&canaries->collect_lock) != 0)
+        !cg_try_lock(&canaries->collect_lock))
         return;
     while (canaries->collected < canaries->begun) {
         const struct cg_canary_check *check = &canaries->checks[canaries->collected % MOST_CHECKS];
@@ -257,7 +257,7 @@ void cg_canaries_collect(struct cg_arena *arena)
             compare(check);
         finish_oldest(canaries);
     }
-    pthread_mutex_unlock(&canaries->collect_lock);
+    cg_unlock(&canaries->collect_lock);
 }
 
 void cg_canaries_end(struct cg_arena *arena)
@@ -266,7 +266,7 @@ void cg_canaries_end(struct cg_arena *arena)
 
     if (!canaries)
         return;
-    pthread_mutex_lock(&canaries->collect_lock);
+    CG_HOLD(&canaries->collect_lock);
     while (canaries->collected < canaries->begun &&
            canaries->checks[canaries->collected % MOST_CHECKS].is_sent)
         finish_oldest(canaries);
@@ -276,7 +276,6 @@ void cg_canaries_end(struct cg_arena *arena)
 
         madvise((void *)first, (uintptr_t)(canaries + 1) - first, MADV_DONTNEED);
     }
-    pthread_mutex_unlock(&canaries->collect_lock);
 }
 
 static void flag_own_check(struct cg_slot *slot, struct damage damage)
@@ -309,7 +308,7 @@ bool cg_canary_check_now(struct cg_slot *slot)
     if (!slot->arena->is_alive ||
         CG_DRIVER(cuCtxPushCurrent_v2, slot->arena->context) != CUDA_SUCCESS)
         return true;
-    pthread_mutex_lock(&canaries->stream_lock);
+    cg_lock(&canaries->stream_lock);
     bool is_done = cg_probe_stream(canaries->stream) == CUDA_SUCCESS;
     if (!is_done) {
         is_done = !slot->awaits_canary;
@@ -318,7 +317,7 @@ bool cg_canary_check_now(struct cg_slot *slot)
         damage = damage_in(canaries->seen, is_done ? slot->slack : 0);
         cg_coverage_count(CG_FAMILY_CANARIES);
     }
-    pthread_mutex_unlock(&canaries->stream_lock);
+    cg_unlock(&canaries->stream_lock);
     CG_DRIVER(cuCtxPopCurrent_v2, &popped);
     if (damage.end)
         flag_own_check(slot, damage);

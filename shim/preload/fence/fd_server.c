@@ -1,7 +1,6 @@
 #include "preload/fence/fd_server.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,13 +9,14 @@
 #include <sys/un.h>
 
 #include "base/clock.h"
+#include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/host/thread.h"
 
 #define CLIENT_SECONDS 2
 #define SERVER_SECONDS 60
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_FD_SERVER lock;
 static CG_PROCESS_STATE uint64_t own_name;
 static CG_PROCESS_STATE int listener;
 static CG_PROCESS_STATE int (*answer_request)(const struct cg_fd_request *request);
@@ -114,14 +114,12 @@ static uint64_t start(void)
 
 uint64_t cg_fd_server_start(int (*answer)(const struct cg_fd_request *request))
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     if (!own_name) {
         answer_request = answer;
         own_name = start();
     }
-    uint64_t name = own_name;
-    pthread_mutex_unlock(&lock);
-    return name;
+    return own_name;
 }
 
 int cg_fd_fetch(uint64_t name, const struct cg_fd_request *request)

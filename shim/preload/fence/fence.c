@@ -39,15 +39,13 @@ static void hand_out(struct cg_slot *slot, const struct cg_need *need)
 
 static uint64_t reuse(struct cg_arena *arena, const struct cg_need *need, uint64_t finished_seq)
 {
-    cg_slots_lock();
+    CG_HOLD(&cg_slots_lock);
     struct cg_slot *slot = cg_slot_reuse(arena, need, finished_seq);
     if (slot) {
         slot->is_reused = true;
         hand_out(slot, need);
     }
-    uint64_t address = slot ? slot->address : 0;
-    cg_slots_unlock();
-    return address;
+    return slot ? slot->address : 0;
 }
 
 /* The same stream's slots are tried first, since that needs no look at every stream. */
@@ -72,13 +70,13 @@ static uint64_t create(struct cg_arena *arena, const struct cg_need *need)
     slot->slack = need->slack;
     hand_out(slot, need);
 
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     bool is_added = cg_slot_add(slot);
     uint64_t mapped = 0;
     for (const struct cg_arena *each = cg_arenas(); each; each = each->next)
         mapped += each->mapped_bytes;
     most_mapped = CG_MAX(most_mapped, mapped);
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
     if (!is_added) {
         cg_mapping_destroy(&slot->mapping);
         free(slot);
@@ -127,9 +125,9 @@ static uint64_t create_if_room(struct cg_arena *arena, const struct cg_need *nee
 static bool clear_backlog(struct cg_arena *arena, uint64_t most_idle)
 {
     cg_retire_down_to(arena, most_idle);
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     bool is_cleared = arena->idle_bytes <= most_idle + arena->memory_total / BACKLOG_SHARE;
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
     if (!is_cleared)
         cg_limit_announce("New buffers go unfenced while unfinished work keeps too many freed ones "
                           "mapped.");
@@ -141,11 +139,11 @@ static uint64_t place(struct cg_arena *arena, const struct cg_need *need)
     uint64_t budget = cg_options.fence_budget ? (uint64_t)cg_options.fence_budget << 20
                                               : arena->memory_total / PADDING_SHARE;
 
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     bool is_over_budget = arena->padding_bytes + need->bytes - need->size > budget;
     uint64_t most_idle = arena->most_busy_bytes + IDLE_ALLOWANCE;
     bool is_crowded = arena->idle_bytes > most_idle;
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
     if (is_over_budget) {
         cg_limit_announce("New buffers go unfenced while padding, and buffers that were freed "
                           "during a capture, fill the fences' budget. "
@@ -189,27 +187,25 @@ bool cg_fence_find(uint64_t address, struct cg_fenced *found)
 {
     if (!cg_arenas())
         return false;
-    cg_slots_lock();
+    CG_HOLD(&cg_slots_lock);
     const struct cg_slot *slot = cg_slot_at(address);
     if (slot)
         *found = (struct cg_fenced){slot->address, slot->size, slot->arena->context,
                                     cg_arena_device(slot->arena), slot->state == CG_SLOT_LIVE};
-    cg_slots_unlock();
     return slot != NULL;
 }
 
 void cg_fence_order_by(uint64_t address, struct cg_lane *lane)
 {
-    cg_slots_lock();
+    CG_HOLD(&cg_slots_lock);
     struct cg_slot *slot = cg_slot_at(address);
     if (slot && slot->state == CG_SLOT_LIVE)
         slot->lane = lane;
-    cg_slots_unlock();
 }
 
 bool cg_fence_give(uint64_t address, struct cg_call_site freed, bool is_kept)
 {
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     struct cg_slot *slot = cg_slot_at(address);
     struct cg_arena *arena =
         slot && slot->state == CG_SLOT_LIVE && slot->address == address ? slot->arena : NULL;
@@ -220,7 +216,7 @@ bool cg_fence_give(uint64_t address, struct cg_call_site freed, bool is_kept)
         slot->freed_seq = cg_record_last_seq();
         cg_slot_make_idle(slot);
     }
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
     if (arena)
         cg_retire_some(arena);
     return arena != NULL;
@@ -231,9 +227,9 @@ bool cg_fence_trim(bool is_urgent)
     bool had_any = false;
 
     for (struct cg_arena *arena = cg_arenas(); arena; arena = arena->next) {
-        cg_slots_lock();
+        cg_lock(&cg_slots_lock);
         had_any |= arena->idle_bytes > 0 || !TAILQ_EMPTY(&arena->stuck);
-        cg_slots_unlock();
+        cg_unlock(&cg_slots_lock);
         if (is_urgent)
             cg_retire_urgently(arena);
         else
@@ -245,11 +241,11 @@ bool cg_fence_trim(bool is_urgent)
 static void visit_mapped(void (*visit)(struct cg_slot *slot))
 {
     for (uint64_t at = 0;;) {
-        cg_slots_lock();
+        cg_lock(&cg_slots_lock);
         struct cg_slot *slot = cg_slot_mapped_after(NULL, at);
         if (slot)
             slot->pins++;
-        cg_slots_unlock();
+        cg_unlock(&cg_slots_lock);
         if (!slot)
             return;
         at = slot->mapping.start;

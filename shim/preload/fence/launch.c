@@ -31,11 +31,11 @@ static void inspect(const struct cg_pointer *pointer, void *arguments)
 
     if (may_be_stale && !cg_slot_may_have_slack(pointer->address))
         return;
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     const struct cg_slot *slot = cg_slot_at(pointer->address);
     bool is_idle = slot && slot->state == CG_SLOT_IDLE;
     bool is_listed = is_watchable(slot);
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
     if (is_listed)
         list(arguments, pointer);
     else if (is_idle && !may_be_stale)
@@ -59,12 +59,12 @@ void cg_fence_watch(struct cg_watch *watch, const struct cg_fenced_arguments *ar
         return;
     }
     for (size_t i = 0; i < arguments->count; i++) {
-        cg_slots_lock();
+        cg_lock(&cg_slots_lock);
         struct cg_slot *slot = cg_slot_at(arguments->items[i].address);
         bool is_watched = is_watchable(slot) && slot->arena->context == lane->context->handle;
         if (is_watched)
             slot->pins++;
-        cg_slots_unlock();
+        cg_unlock(&cg_slots_lock);
         if (is_watched)
             cg_watch_add(watch, slot, &arguments->items[i], launch);
     }

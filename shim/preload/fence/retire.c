@@ -54,9 +54,9 @@ static void unmap(struct cg_slot *slot)
     cg_mapping_unmap(&slot->mapping);
     cg_tally(CG_TALLY_QUARANTINED);
 
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     struct cg_slot *oldest = cg_slot_quarantine(slot);
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
     if (!oldest)
         return;
     cg_allocations_forget(oldest->mapping.start, oldest->mapping.bytes);
@@ -66,20 +66,19 @@ static void unmap(struct cg_slot *slot)
 
 static void add_stuck(struct cg_slot *slot)
 {
-    cg_slots_lock();
+    CG_HOLD(&cg_slots_lock);
     TAILQ_INSERT_TAIL(&slot->arena->stuck, slot, by_age);
-    cg_slots_unlock();
 }
 
 /* Each is taken before the stream is asked, so that the answer covers its check. */
 static void unmap_stuck(struct cg_arena *arena)
 {
     for (;;) {
-        cg_slots_lock();
+        cg_lock(&cg_slots_lock);
         struct cg_slot *slot = TAILQ_FIRST(&arena->stuck);
         if (slot)
             TAILQ_REMOVE(&arena->stuck, slot, by_age);
-        cg_slots_unlock();
+        cg_unlock(&cg_slots_lock);
         if (!slot)
             return;
         if (!cg_canaries_are_settled(arena)) {
@@ -96,7 +95,7 @@ enum outcome { NONE_IDLE, STILL_IN_USE, RETIRED };
 static enum outcome try_one(struct cg_arena *arena, uint64_t address, uint64_t most,
                             uint64_t finished_seq)
 {
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     struct cg_slot *slot = address                    ? cg_slot_at(address)
                            : arena->idle_bytes > most ? TAILQ_FIRST(&arena->idle)
                                                       : NULL;
@@ -105,7 +104,7 @@ static enum outcome try_one(struct cg_arena *arena, uint64_t address, uint64_t m
                                                                            : RETIRED;
     if (outcome == RETIRED)
         cg_slot_retire(slot);
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
 
     if (outcome != RETIRED)
         return outcome;
@@ -175,10 +174,10 @@ void cg_retire_at(uint64_t address)
     static CG_PROCESS_STATE _Atomic int64_t next_allowed;
     int64_t start = cg_now();
 
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     const struct cg_slot *slot = cg_slot_at(address);
     struct cg_arena *arena = slot ? slot->arena : NULL;
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
     if (!arena || next_allowed - start > 2 * cg_options.wait * TIME_SHARE)
         return;
     wait_and_retire(arena, address, 0, false);
@@ -189,11 +188,11 @@ void cg_retire_all(struct cg_arena *arena)
 {
     unmap_stuck(arena);
     for (uint64_t at = 0;;) {
-        cg_slots_lock();
+        cg_lock(&cg_slots_lock);
         struct cg_slot *slot = cg_slot_mapped_after(arena, at);
         if (slot)
             cg_slot_retire(slot);
-        cg_slots_unlock();
+        cg_unlock(&cg_slots_lock);
         if (!slot)
             return;
         at = slot->mapping.start;

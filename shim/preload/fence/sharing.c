@@ -8,6 +8,7 @@
 #include "preload/fence/fd_server.h"
 #include "preload/fence/mapping.h"
 #include "preload/fence/table.h"
+#include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/host/sorted.h"
 #include "preload/real/driver.h"
@@ -33,22 +34,22 @@ struct import {
 };
 
 /* Held while a handle is opened, so that two threads get one address, as from the driver. */
-static CG_PROCESS_STATE pthread_mutex_t opening;
+static CG_PROCESS_STATE struct cg_lock_IMPORT_OPENING opening;
 /* Never held while the owner is asked, who may be slow to answer. */
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_IMPORTS lock;
 static CG_PROCESS_STATE struct cg_sorted imports;
 
 static int descriptor_for(const struct cg_fd_request *request)
 {
     int descriptor = -1;
 
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     struct cg_slot *slot = cg_slot_at(request->address);
     bool is_valid = slot && slot->state == CG_SLOT_LIVE && slot->token[0] &&
                     memcmp(slot->token, request->token, sizeof slot->token) == 0;
     if (is_valid)
         slot->pins++;
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
     if (!is_valid)
         return -1;
     if (CG_DRIVER(cuMemExportToShareableHandle, &descriptor, slot->mapping.handle,
@@ -67,7 +68,7 @@ CUresult cg_sharing_export(CUipcMemHandle *result, uint64_t address)
         return CUDA_ERROR_OPERATING_SYSTEM;
     token[0] |= 1;
 
-    cg_slots_lock();
+    cg_lock(&cg_slots_lock);
     struct cg_slot *slot = cg_slot_at(address);
     bool is_live = slot && slot->state == CG_SLOT_LIVE;
     if (is_live) {
@@ -79,7 +80,7 @@ CUresult cg_sharing_export(CUipcMemHandle *result, uint64_t address)
         handle.offset = slot->address - slot->mapping.start;
         handle.size = slot->size;
     }
-    cg_slots_unlock();
+    cg_unlock(&cg_slots_lock);
     if (!is_live || !result)
         return CUDA_ERROR_INVALID_VALUE;
     memcpy(result, &handle, sizeof handle);
@@ -118,16 +119,14 @@ static void discard(struct import *import)
 /* 0 unless it is open already. */
 static uint64_t open_again(const struct handle *handle, CUcontext context)
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     struct import *import = cg_sorted_at_or_above(&imports, 0);
     while (import && (import->buffer.context != context ||
                       memcmp(&import->request, &handle->request, sizeof import->request) != 0))
         import = cg_sorted_at_or_above(&imports, import->buffer.address + 1);
     if (import)
         import->opens++;
-    uint64_t address = import ? import->buffer.address : 0;
-    pthread_mutex_unlock(&lock);
-    return address;
+    return import ? import->buffer.address : 0;
 }
 
 static CUresult open_first(const struct handle *handle, CUcontext context, uint64_t *address)
@@ -146,11 +145,11 @@ static CUresult open_first(const struct handle *handle, CUcontext context, uint6
         return status;
     }
     *address = import->buffer.address;
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     bool is_added = cg_sorted_add(&imports, *address, import);
     if (is_added)
         cg_mapping_open_to_peers(&import->mapping, import->buffer.device);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     if (!is_added)
         discard(import);
     return is_added ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
@@ -166,10 +165,10 @@ CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address)
         return CUDA_ERROR_INVALID_VALUE;
     if (CG_DRIVER(cuCtxGetCurrent, &context) != CUDA_SUCCESS || !context)
         return CUDA_ERROR_INVALID_CONTEXT;
-    pthread_mutex_lock(&opening);
+    cg_lock(&opening);
     uint64_t opened = open_again(&handle, context);
     CUresult result = opened ? CUDA_SUCCESS : open_first(&handle, context, &opened);
-    pthread_mutex_unlock(&opening);
+    cg_unlock(&opening);
     if (result == CUDA_SUCCESS)
         *address = opened;
     return result;
@@ -177,12 +176,11 @@ CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address)
 
 bool cg_sharing_find(uint64_t address, struct cg_fenced *found)
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     const struct import *import = cg_sorted_at_or_below(&imports, address);
     bool is_found = import && address - import->buffer.address < import->buffer.size;
     if (is_found)
         *found = import->buffer;
-    pthread_mutex_unlock(&lock);
     return is_found;
 }
 
@@ -193,22 +191,21 @@ bool cg_own_or_shared_find(uint64_t address, struct cg_fenced *found)
 
 void cg_sharing_open_to_peers(void)
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     for (const struct import *import = cg_sorted_at_or_above(&imports, 0); import;
          import = cg_sorted_at_or_above(&imports, import->buffer.address + 1))
         cg_mapping_open_to_peers(&import->mapping, import->buffer.device);
-    pthread_mutex_unlock(&lock);
 }
 
 CUresult cg_sharing_close(uint64_t address)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     struct import *import = cg_sorted_at_or_below(&imports, address);
     bool is_found = import && import->buffer.address == address;
     bool is_last = is_found && --import->opens == 0;
     if (is_last)
         cg_sorted_take(&imports, address);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     if (is_last)
         discard(import);
     return is_found ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -216,13 +213,12 @@ CUresult cg_sharing_close(uint64_t address)
 
 static struct import *take_any_of(CUcontext context)
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     struct import *import = cg_sorted_at_or_above(&imports, 0);
     while (import && import->buffer.context != context)
         import = cg_sorted_at_or_above(&imports, import->buffer.address + 1);
     if (import)
         cg_sorted_take(&imports, import->buffer.address);
-    pthread_mutex_unlock(&lock);
     return import;
 }
 

@@ -13,7 +13,7 @@
 #define FILTER_SHIFT 21
 #define FILTER_CELLS 8191
 
-static CG_PROCESS_STATE struct cg_lock lock;
+CG_PROCESS_STATE struct cg_lock_SLOTS cg_slots_lock;
 static CG_PROCESS_STATE struct cg_sorted slots;
 static _Atomic uint16_t slack_filter[FILTER_CELLS];
 
@@ -29,16 +29,6 @@ static void count_slack(const struct cg_slot *slot, int change)
 
     for (uint64_t at = slot->mapping.start >> FILTER_SHIFT; slot->slack && at <= last; at++)
         slack_filter[at % FILTER_CELLS] += change;
-}
-
-void cg_slots_lock(void)
-{
-    cg_lock(&lock);
-}
-
-void cg_slots_unlock(void)
-{
-    cg_unlock(&lock);
 }
 
 struct cg_slot *cg_slot_at(uint64_t address)

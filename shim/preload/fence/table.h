@@ -8,8 +8,7 @@
 bool cg_slot_may_have_slack(uint64_t address);
 
 /* Everything below needs the lock. */
-void cg_slots_lock(void);
-void cg_slots_unlock(void);
+extern struct cg_lock_SLOTS cg_slots_lock;
 
 /* The slot whose mapping has, or had, this address. NULL if none. */
 struct cg_slot *cg_slot_at(uint64_t address);

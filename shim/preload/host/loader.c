@@ -20,6 +20,8 @@ extern char __ehdr_start[] __attribute__((visibility("hidden")));
 extern char _end[] __attribute__((visibility("hidden")));
 
 static char own_folder[PATH_MAX];
+static _Atomic uint64_t closes_begun;
+static _Atomic uint64_t closes_ended;
 
 static void *without_error(void *result)
 {
@@ -60,6 +62,30 @@ void *cg_loader_find(void *handle, const char *name, const char *version)
     /* Checking the result also rules out a tail call, which would change RTLD_NEXT's caller. */
     return without_error(version ? dlvsym(handle, name, version)
                                  : cg_loader_next_dlsym()(handle, name));
+}
+
+/* Unlike dlopen and dlsym, it does not care who calls it. */
+__attribute__((visibility("default"))) int dlclose(void *handle)
+{
+    static int (*_Atomic next)(void *handle);
+
+    if (!next) {
+        int saved_errno = errno;
+
+        next = cg_loader_find(RTLD_NEXT, "dlclose", NULL);
+        errno = saved_errno;
+    }
+    closes_begun++;
+    int result = (*next)(handle);
+    closes_ended++;
+    return result;
+}
+
+uint64_t cg_unloads_stamp(void)
+{
+    uint64_t count = closes_ended;
+
+    return count == closes_begun ? count + 1 : 0;
 }
 
 void *cg_loader_open_loaded(const char *name)

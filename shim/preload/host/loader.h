@@ -7,6 +7,7 @@
 #define CG_HOST_LOADER_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef void *(*cg_dlsym_fn)(void *handle, const char *name);
 
@@ -36,5 +37,12 @@ bool cg_loader_is_own(const void *address);
  * beside the shim, or else the system's. NULL if there is neither.
  */
 void *cg_loader_open_private(const char *soname);
+
+/*
+ * Counts calls of dlclose, since asking the loader takes its lock. 0 while one is under way.
+ * Otherwise, as long as it stays the same, nothing has been unloaded, except through glibc's own
+ * dlclose: from glibc, a handle on it, or a deep-bound library.
+ */
+uint64_t cg_unloads_stamp(void);
 
 #endif

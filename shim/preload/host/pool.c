@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/util.h"
 #include "preload/host/lock.h"
@@ -10,8 +11,8 @@
 
 #define SMALLEST CG_CACHE_LINE
 #define CLASSES 8
-/* The sanitizers must see every block come and go, and where it ends. */
-#ifdef CG_SANITIZED
+/* AddressSanitizer must see every block come and go, and where it ends. */
+#ifdef CG_ADDRESS_SANITIZED
 #define RECYCLED_CLASSES 0
 #define ALIGNMENT 1
 #else
@@ -35,7 +36,7 @@ struct free_list {
     size_t count;
 };
 
-static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_lock_POOL lock;
 static CG_PROCESS_STATE struct free_list shared[CLASSES];
 static CG_THREAD_STATE struct free_list *own;
 
@@ -115,14 +116,13 @@ static __attribute__((noinline)) struct header *take_shared(struct free_list *li
 
 static __attribute__((noinline)) void give_shared(struct free_list *list, size_t size_class)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     for (int i = 0; i < BATCH; i++) {
         if ((shared[size_class].count * SMALLEST << size_class) < SHARED_BYTES_PER_CLASS)
             push(&shared[size_class], pop(list));
         else
             free_block(pop(list));
     }
-    cg_unlock(&lock);
 }
 
 void *cg_pool_take(size_t size)
@@ -156,6 +156,10 @@ void cg_pool_give(void *memory)
         free_block(block);
         return;
     }
+#ifdef CG_THREAD_SANITIZED
+    /* As free does, so that any use that is not ordered before this is a race. */
+    memset(memory, 0xdd, block->size);
+#endif
     push(list, block);
     if (list->count > BATCH && (list->count * SMALLEST << size_class) >= OWN_BYTES_PER_CLASS)
         give_shared(list, size_class);

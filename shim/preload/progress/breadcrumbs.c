@@ -46,11 +46,9 @@ bool cg_breadcrumb_before(struct cg_lane *lane, CUstream stream, bool always)
 
     if (!(always || is_owed) || !can_write(lane))
         return false;
-    pthread_mutex_lock(&lane->write_lock);
+    CG_HOLD(&lane->write_lock);
     lane->issued++;
-    bool is_written = write_breadcrumb(lane, stream) == CUDA_SUCCESS;
-    pthread_mutex_unlock(&lane->write_lock);
-    return is_written;
+    return write_breadcrumb(lane, stream) == CUDA_SUCCESS;
 }
 
 bool cg_breadcrumb_may_trail(struct cg_lane *lane)

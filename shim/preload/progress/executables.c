@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "base/options.h"
+#include "preload/host/lock.h"
 #include "preload/host/peek.h"
 #include "preload/host/process.h"
 #include "preload/progress/ordering.h"
@@ -16,19 +17,17 @@ struct executable {
     struct cg_graph_marks *marks;
     /* The nodes of the graph that it was instantiated from, to their unit, counted from 1. */
     struct cg_map units;
-    pthread_mutex_t watch_lock;
+    struct cg_lock_GRAPH_WATCH watch_lock;
     struct cg_graph_watch watch;
 };
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_EXECUTABLES lock;
 static CG_PROCESS_STATE struct cg_map executables;
 
 static struct executable *executable_of(const struct cg_record *call)
 {
-    pthread_mutex_lock(&lock);
-    struct executable *executable = cg_map_get(&executables, cg_record_arg(call, CG_ROLE_EXEC));
-    pthread_mutex_unlock(&lock);
-    return executable;
+    CG_HOLD(&lock);
+    return cg_map_get(&executables, cg_record_arg(call, CG_ROLE_EXEC));
 }
 
 static void destroy(struct executable *executable)
@@ -44,9 +43,9 @@ static void destroy(struct executable *executable)
 
 void cg_executable_destroying(uint64_t handle)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     struct executable *executable = cg_map_take(&executables, handle);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     destroy(executable);
 }
 
@@ -154,9 +153,9 @@ static struct executable *create(const struct cg_graph_draft *draft, uint64_t ha
         return NULL;
     for (size_t i = 0; i < draft->count; i++)
         cg_map_put(&executable->units, (uintptr_t)draft->units[i], (void *)(i + 1));
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     bool is_kept = cg_map_put(&executables, handle, executable);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     if (!is_kept)
         destroy(executable);
     return is_kept ? executable : NULL;
@@ -270,8 +269,8 @@ void cg_executable_replay(struct cg_record *call, struct cg_graph **graph,
         return;
     (*graph)->references++;
     /* Only tried, because a finding may enter the loader: nobody may wait for this lock. */
-    if (pthread_mutex_trylock(&executable->watch_lock) == 0) {
+    if (cg_try_lock(&executable->watch_lock)) {
         cg_graph_check(&executable->watch, *graph, call);
-        pthread_mutex_unlock(&executable->watch_lock);
+        cg_unlock(&executable->watch_lock);
     }
 }

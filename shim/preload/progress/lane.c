@@ -124,18 +124,16 @@ void cg_lane_append(struct cg_lane *lane, struct cg_op *op)
 
 void cg_lane_learn(struct cg_lane *lane, uint64_t ticket)
 {
-    cg_lock(&lane->lock);
+    CG_HOLD(&lane->lock);
     if (ticket > lane->known)
         lane->known = ticket;
-    cg_unlock(&lane->lock);
 }
 
 void cg_lane_finished_before(struct cg_lane *lane, int64_t time)
 {
-    cg_lock(&lane->lock);
+    CG_HOLD(&lane->lock);
     while (lane->first && lane->first->enqueued_at < time && !lane->first->was_refused) {
         lane->known = CG_MAX(lane->known, lane->first->ticket);
         drop_first(lane);
     }
-    cg_unlock(&lane->lock);
 }

@@ -84,12 +84,12 @@ struct cg_lane {
     uint64_t key;
 
     /* Held while a breadcrumb is enqueued, to keep them in order; the driver may block there. */
-    pthread_mutex_t write_lock;
+    struct cg_lock_LANE_WRITES write_lock;
     /* Recorded in place of a breadcrumb, after `event_ticket`. Unreadable once the context dies. */
     _Atomic(CUevent) event;
     _Atomic uint64_t event_ticket;
     /* Guards the fields below, and is never held across a call to the driver. */
-    struct cg_lock lock;
+    struct cg_lock_LANE lock;
     struct cg_op *first;
     struct cg_op *last;
     size_t length;

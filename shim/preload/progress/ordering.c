@@ -1,6 +1,7 @@
 #include "preload/progress/ordering.h"
 
 #include "base/map.h"
+#include "preload/host/lock.h"
 #include "preload/host/pool.h"
 #include "preload/host/process.h"
 #include "preload/state/tally.h"
@@ -8,7 +9,7 @@
 /* Events end unseen with their context. Forgetting them all is safe. */
 #define MOST_EVENTS 65536
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_EVENTS lock;
 static CG_PROCESS_STATE struct cg_map events;
 
 static struct cg_mark last_mark(struct cg_lane *lane)
@@ -49,11 +50,9 @@ struct cg_marks cg_ordering_of_lane(struct cg_lane *lane)
 
 struct cg_marks cg_ordering_of_event(uint64_t event)
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     const struct cg_marks *known = cg_map_get(&events, event);
-    struct cg_marks marks = known ? *known : (struct cg_marks){0};
-    pthread_mutex_unlock(&lock);
-    return marks;
+    return known ? *known : (struct cg_marks){0};
 }
 
 static void drop_events(void)
@@ -64,9 +63,8 @@ static void drop_events(void)
 
 void cg_ordering_forget_events(void)
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     drop_events();
-    pthread_mutex_unlock(&lock);
 }
 
 void cg_ordering_record(uint64_t event, const struct cg_marks *marks)
@@ -75,19 +73,17 @@ void cg_ordering_record(uint64_t event, const struct cg_marks *marks)
 
     if (copy)
         *copy = *marks;
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     cg_pool_give(cg_map_take(&events, event));
     if (events.count >= MOST_EVENTS)
         drop_events();
     if (copy && !cg_map_put(&events, event, copy))
         cg_pool_give(copy);
-    pthread_mutex_unlock(&lock);
 }
 
 void cg_ordering_wait(struct cg_lane *lane, const struct cg_marks *marks)
 {
-    cg_lock(&lane->lock);
+    CG_HOLD(&lane->lock);
     for (size_t i = 0; i < marks->count; i++)
         cg_marks_add(&lane->needs, marks->items[i]);
-    cg_unlock(&lane->lock);
 }

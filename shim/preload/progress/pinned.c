@@ -49,11 +49,11 @@ bool cg_pinned_open(struct cg_pinned *pinned)
     }
 
     unsigned char *taken = pinned->address ? calloc(CELLS, 1) : NULL;
-    pthread_mutex_lock(&pinned->lock);
+    cg_lock(&pinned->lock);
     pinned->taken = taken;
     pinned->next = 0;
     pinned->openings++;
-    pthread_mutex_unlock(&pinned->lock);
+    cg_unlock(&pinned->lock);
     if (taken && !pinned->words)
         pinned->words = memory;
     return taken != NULL;
@@ -64,10 +64,9 @@ void cg_pinned_close(struct cg_pinned *pinned)
     if (!pinned->words)
         return;
     madvise((void *)pinned->words, PINNED_BYTES, MADV_DONTNEED);
-    pthread_mutex_lock(&pinned->lock);
+    CG_HOLD(&pinned->lock);
     free(pinned->taken);
     pinned->taken = NULL;
-    pthread_mutex_unlock(&pinned->lock);
 }
 
 static size_t cells_for(size_t words)
@@ -82,7 +81,7 @@ bool cg_pinned_take(struct cg_pinned *pinned, size_t count, struct cg_pinned_spa
 
     if (!pinned->words || !wanted)
         return false;
-    pthread_mutex_lock(&pinned->lock);
+    CG_HOLD(&pinned->lock);
     for (size_t step = 0; pinned->taken && run < wanted && step < 2 * CELLS; step++) {
         if (pinned->next == CELLS)
             pinned->next = run = 0;
@@ -96,7 +95,6 @@ bool cg_pinned_take(struct cg_pinned *pinned, size_t count, struct cg_pinned_spa
                                         pinned->address + first * sizeof(uint32_t), count,
                                         pinned->openings};
     }
-    pthread_mutex_unlock(&pinned->lock);
     return run == wanted;
 }
 
@@ -104,19 +102,17 @@ void cg_pinned_take_again(struct cg_pinned *pinned, struct cg_pinned_span *span)
 {
     size_t first = (size_t)(span->words - pinned->words);
 
-    pthread_mutex_lock(&pinned->lock);
+    CG_HOLD(&pinned->lock);
     memset(pinned->taken + first / CELL_WORDS, 1, cells_for(span->count));
     span->address = pinned->address + first * sizeof(uint32_t);
     span->opening = pinned->openings;
-    pthread_mutex_unlock(&pinned->lock);
 }
 
 void cg_pinned_give(struct cg_pinned *pinned, struct cg_pinned_span span)
 {
     if (!span.words)
         return;
-    pthread_mutex_lock(&pinned->lock);
+    CG_HOLD(&pinned->lock);
     if (pinned->taken && span.opening == pinned->openings)
         memset(pinned->taken + (span.words - pinned->words) / CELL_WORDS, 0, cells_for(span.count));
-    pthread_mutex_unlock(&pinned->lock);
 }

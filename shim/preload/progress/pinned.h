@@ -5,14 +5,14 @@
 #ifndef CG_PROGRESS_PINNED_H
 #define CG_PROGRESS_PINNED_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
 #include "api/generated/driver.h"
+#include "preload/host/lock.h"
 
 struct cg_pinned {
-    pthread_mutex_t lock;
+    struct cg_lock_PINNED lock;
     _Atomic uint32_t *words; /* NULL if the memory could not be had */
     CUdeviceptr address;
     unsigned char *taken;

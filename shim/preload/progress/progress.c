@@ -10,11 +10,10 @@ static uint64_t oldest_on(struct cg_lane *lane)
 
     if (cg_lane_reached(lane) >= lane->issued)
         return oldest;
-    cg_lock(&lane->lock);
+    CG_HOLD(&lane->lock);
     cg_lane_trim(lane);
     if (lane->first)
         oldest = lane->lost_until > cg_lane_reached(lane) ? 0 : lane->first->record->seq;
-    cg_unlock(&lane->lock);
     return oldest;
 }
 

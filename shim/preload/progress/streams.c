@@ -16,7 +16,7 @@
 /* Ended contexts rest a while, for threads that had just looked one up and are on no visit. */
 #define RESTING_CONTEXTS 8
 
-static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_lock_STREAMS lock;
 static CG_PROCESS_STATE struct cg_context *_Atomic contexts;
 static CG_PROCESS_STATE struct cg_map live_contexts;
 static CG_PROCESS_STATE struct cg_map named_lanes;
@@ -124,7 +124,7 @@ static struct cg_lane *attach(struct cg_context *context, CUstream stream, bool 
 static struct cg_lane *attach_in(struct cg_map *map, uint64_t key, struct cg_context *context,
                                  CUstream stream, bool is_blocking)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     struct cg_lane *lane = cg_map_get(map, key);
     if (!lane && (lane = attach(context, stream, is_blocking))) {
         lane->key = key;
@@ -133,16 +133,13 @@ static struct cg_lane *attach_in(struct cg_map *map, uint64_t key, struct cg_con
             lane = NULL;
         }
     }
-    cg_unlock(&lock);
     return lane;
 }
 
 static void *look_up(const struct cg_map *map, uint64_t key)
 {
-    cg_lock(&lock);
-    void *value = cg_map_get(map, key);
-    cg_unlock(&lock);
-    return value;
+    CG_HOLD(&lock);
+    return cg_map_get(map, key);
 }
 
 struct cg_context *cg_context_find(CUcontext handle)
@@ -165,7 +162,7 @@ static struct cg_context *take_ended(void)
 {
     struct cg_context *context = NULL;
 
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     if (!visitors)
         ended.unvisited = ended.count;
     if (ended.unvisited && ended.count > RESTING_CONTEXTS) {
@@ -174,7 +171,6 @@ static struct cg_context *take_ended(void)
         ended.count--;
         ended.unvisited--;
     }
-    cg_unlock(&lock);
     return context;
 }
 
@@ -252,10 +248,9 @@ static struct cg_context *new_context(void)
     if (!context)
         return NULL;
     cg_breadcrumbs_open(context);
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     context->next = contexts;
     contexts = context;
-    cg_unlock(&lock);
     return context;
 }
 
@@ -275,39 +270,36 @@ static struct cg_context *create_context(CUcontext handle)
     if (!context)
         return NULL;
 
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     context->handle = handle;
     context->id = id;
     context->device = device;
     context->legacy = attach(context, CU_STREAM_LEGACY, false);
     context->is_alive = true;
     cg_map_put(&live_contexts, (uintptr_t)handle, context);
-    cg_unlock(&lock);
     return context;
 }
 
 static struct cg_context *obtain_context(CUcontext handle)
 {
-    static CG_PROCESS_STATE pthread_mutex_t creating;
+    static CG_PROCESS_STATE struct cg_lock_CONTEXT_CREATION creating;
     struct cg_context *context = unless_replaced(cg_context_find(handle));
 
     if (CG_LIKELY(context) || !handle)
         return context;
-    pthread_mutex_lock(&creating);
+    CG_HOLD(&creating);
     context = cg_context_find(handle);
     if (!context)
         context = create_context(handle);
-    pthread_mutex_unlock(&creating);
     return context;
 }
 
 static void detach_thread_lanes(void *unused)
 {
     (void)unused;
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     for (struct cg_context *context = contexts; context; context = context->next)
         detach(cg_map_get(&thread_lanes, thread_key(context)));
-    cg_unlock(&lock);
 }
 
 static struct cg_lane *default_lane(CUstream stream)
@@ -364,9 +356,8 @@ CUstream cg_stream_of(const struct cg_record *call)
 
 void cg_stream_destroying(CUstream stream)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     detach(cg_map_get(&named_lanes, (uintptr_t)stream));
-    cg_unlock(&lock);
 }
 
 void cg_stream_created(CUstream stream)

@@ -41,11 +41,11 @@ static bool wait_in_line(struct cg_turn *turn, struct cg_turn_waiter *self, int6
         if (now - start > LONGEST_SPIN)
             sleep_until_granted(self, limit - (now - turn->taken_at));
 
-    pthread_mutex_lock(&turn->lock);
+    cg_lock(&turn->lock);
     bool is_granted = self->is_granted;
     if (!is_granted)
         *link_to(turn, self) = self->next;
-    pthread_mutex_unlock(&turn->lock);
+    cg_unlock(&turn->lock);
     /* Those who did not have to wait at all say nothing about what waiting costs. */
     if (!is_granted && now != start)
         cg_backoff_timed_out(&turn->backoff, now);
@@ -56,7 +56,7 @@ bool cg_turn_take(struct cg_turn *turn, int64_t limit)
 {
     struct cg_turn_waiter self = {0};
 
-    pthread_mutex_lock(&turn->lock);
+    cg_lock(&turn->lock);
     bool was_free = !turn->is_taken;
     if (was_free) {
         turn->is_taken = true;
@@ -64,13 +64,13 @@ bool cg_turn_take(struct cg_turn *turn, int64_t limit)
     } else {
         *link_to(turn, NULL) = &self;
     }
-    pthread_mutex_unlock(&turn->lock);
+    cg_unlock(&turn->lock);
     return was_free || wait_in_line(turn, &self, limit);
 }
 
 void cg_turn_pass(struct cg_turn *turn)
 {
-    pthread_mutex_lock(&turn->lock);
+    CG_HOLD(&turn->lock);
     struct cg_turn_waiter *next = turn->waiters;
     turn->is_taken = next != NULL;
     if (next) {
@@ -80,5 +80,4 @@ void cg_turn_pass(struct cg_turn *turn)
         /* The waiter is still there: it takes the lock before it leaves. */
         syscall(SYS_futex, &next->is_granted, FUTEX_WAKE_PRIVATE, 1);
     }
-    pthread_mutex_unlock(&turn->lock);
 }

@@ -5,14 +5,14 @@
 #ifndef CG_PROGRESS_TURN_H
 #define CG_PROGRESS_TURN_H
 
-#include <pthread.h>
 #include <stdbool.h>
 
+#include "preload/host/lock.h"
 #include "preload/state/backoff.h"
 
 /* Starts as {0}. */
 struct cg_turn {
-    pthread_mutex_t lock;
+    struct cg_lock_TURN lock;
     bool is_taken;
     _Atomic int64_t taken_at;
     struct cg_turn_waiter *waiters;

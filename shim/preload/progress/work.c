@@ -51,7 +51,7 @@ static void enter_lane(struct cg_work *work, struct cg_op *op)
     /* An idle stream shows as much as a breadcrumb, but asking takes the driver longer. */
     op->is_announced = cg_breadcrumb_before(lane, work->wait.stream, work->will_wait) ||
                        (work->will_wait && cg_probe_stream(work->wait.stream) == CUDA_SUCCESS);
-    cg_lock(&lane->lock);
+    CG_HOLD(&lane->lock);
     op->after = lane->written;
     if (lane->needs.count && cg_marks_reached(&lane->needs))
         lane->needs.count = 0;
@@ -59,7 +59,6 @@ static void enter_lane(struct cg_work *work, struct cg_op *op)
     cg_ordering_add_implicit(lane, &op->needs);
     op->next = lane->entering;
     lane->entering = op;
-    cg_unlock(&lane->lock);
 }
 
 void cg_work_begin(struct cg_work *work, struct cg_record *record, struct cg_graph *graph,
@@ -116,7 +115,7 @@ CUresult cg_work_enqueued(struct cg_work *work, int status)
     work->will_wait =
         work->will_wait && status == CUDA_SUCCESS && !cg_record_is_from_nccl(op->record);
 
-    pthread_mutex_lock(&lane->write_lock);
+    cg_lock(&lane->write_lock);
     cg_lock(&lane->lock);
     leave_entering(lane, op);
     if (is_kept) {
@@ -130,7 +129,7 @@ CUresult cg_work_enqueued(struct cg_work *work, int status)
     CUresult result = status == CUDA_SUCCESS && !work->will_wait
                           ? cg_breadcrumb_after(lane, work->wait.stream)
                           : CUDA_SUCCESS;
-    pthread_mutex_unlock(&lane->write_lock);
+    cg_unlock(&lane->write_lock);
 
     if (!is_kept)
         cg_op_free(op);
@@ -143,9 +142,8 @@ static void give_up_on(const struct cg_wait *wait, struct cg_record *record)
     /* A capture that began meanwhile may have put the legacy stream out of bounds. */
     if (cg_stream_is_capturing(wait->stream))
         return;
-    pthread_mutex_lock(&wait->lane->write_lock);
+    CG_HOLD(&wait->lane->write_lock);
     cg_breadcrumb_after(wait->lane, wait->stream);
-    pthread_mutex_unlock(&wait->lane->write_lock);
 }
 
 CUresult cg_work_finish(struct cg_work *work, struct cg_record *record)

@@ -10,6 +10,7 @@
 #include "explain/meaning.h"
 #include "explain/verdict.h"
 #include "preload/host/loader.h"
+#include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/progress/races.h"
 #include "preload/progress/streams.h"
@@ -30,7 +31,7 @@
 /* A trace is replaced by one with a weightier reason. */
 enum weight { NO_TRACE, AT_EXIT, FINDING, HANG, FAULT };
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_REPORT lock;
 static CG_PROCESS_STATE int holder_cancel_state;
 static CG_PROCESS_STATE cJSON *trace;
 static CG_PROCESS_STATE _Atomic enum weight weight;
@@ -56,7 +57,7 @@ static bool enter(void)
         return false;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += LONGEST_WAIT_SECONDS;
-    if (pthread_mutex_timedlock(&lock, &deadline) != 0)
+    if (!cg_lock_until(&lock, &deadline))
         return false;
     /* A writer that was cancelled would leave no trace, and the lock taken. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder_cancel_state);
@@ -67,7 +68,7 @@ static void leave(void)
 {
     int cancel_state = holder_cancel_state;
 
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     pthread_setcancelstate(cancel_state, NULL);
 }
 

@@ -1,8 +1,7 @@
 #include "preload/rules/cudnn_workspace.h"
 
-#include <pthread.h>
-
 #include "base/util.h"
+#include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/rules/buffers.h"
 #include "preload/rules/findings.h"
@@ -16,7 +15,7 @@ struct told {
     uint64_t bytes;
 };
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_CUDNN_WORKSPACES lock;
 static CG_PROCESS_STATE struct told told[REMEMBERED_SIZES];
 static CG_PROCESS_STATE atomic_bool has_searched;
 
@@ -73,9 +72,8 @@ void cg_cudnn_note_workspace(const struct cg_record *call)
 {
     struct told answer = {hash_problem(call), cg_record_word(call, CG_ROLE_RESULT)};
 
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     told[answer.problem % REMEMBERED_SIZES] = answer;
-    pthread_mutex_unlock(&lock);
 }
 
 void cg_cudnn_note_search(void)
@@ -89,9 +87,8 @@ static uint64_t bytes_told(const struct cg_record *call)
         return 0;
 
     uint64_t problem = hash_problem(call);
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     struct told answer = told[problem % REMEMBERED_SIZES];
-    pthread_mutex_unlock(&lock);
     return problem && answer.problem == problem ? answer.bytes : 0;
 }
 

@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/state/tally.h"
 
@@ -24,7 +25,7 @@ static const struct {
 };
 
 static bool suppressed[CG_RULE_TOTAL];
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_FINDINGS lock;
 static CG_PROCESS_STATE struct cg_finding *findings[MOST_FINDINGS];
 static CG_PROCESS_STATE atomic_size_t count;
 static CG_PROCESS_STATE _Atomic uint64_t version;
@@ -136,10 +137,10 @@ static void flag(struct cg_record *call, enum cg_rule rule, const struct cg_evid
     if (call->thread == cg_thread_id())
         cg_record_take_stacks(call);
     cg_text_vprintf(&message, format, arguments);
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     add(call, rule, evidence, cg_text_string(&message));
     version++;
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     cg_text_free(&message);
 }
 

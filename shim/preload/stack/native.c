@@ -20,7 +20,7 @@ static _Atomic(backtrace_fn) unwinder;
 static _Atomic(backtrace_fn) glibc_unwinder;
 static _Atomic(const char *) problem;
 
-static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_lock_NATIVE_STACKS lock;
 static CG_PROCESS_STATE struct cg_store_memory memory;
 /* Older ids are next to expire. */
 static CG_PROCESS_STATE _Atomic cg_stack_id first_fresh_id;

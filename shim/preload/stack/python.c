@@ -51,7 +51,7 @@ struct named_frame {
     char file[];
 };
 
-static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_lock_PYTHON_STACKS lock;
 static CG_PROCESS_STATE struct cg_store_memory stack_memory;
 static CG_PROCESS_STATE struct cg_store_memory code_memory;
 static struct cg_store stacks = {.generation_bytes = 3 << 19, .memory = &stack_memory};
@@ -223,10 +223,8 @@ cg_stack_id cg_python_capture(void)
 
     if (!thread || python->is_finalizing() || !innermost_frame(&python->layout, thread))
         return 0;
-    cg_lock(&lock);
-    cg_stack_id id = intern_stack(python, thread);
-    cg_unlock(&lock);
-    return id;
+    CG_HOLD(&lock);
+    return intern_stack(python, thread);
 }
 
 /* NULL if the copy of its code has expired, or without memory. */

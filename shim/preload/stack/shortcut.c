@@ -10,7 +10,6 @@
 #include "preload/host/process.h"
 #include "preload/stack/module.h"
 #include "preload/stack/native.h"
-#include "preload/stack/unloads.h"
 
 #define SET_BITS 8
 #define SETS (1 << SET_BITS)
@@ -69,7 +68,7 @@ static struct {
     int (*_Atomic get_register)(uint64_t *cursor, int number, uintptr_t *value);
 } unwinder;
 
-static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_lock_SHORTCUTS lock;
 static CG_PROCESS_STATE struct table *table;
 static CG_PROCESS_STATE _Atomic uint64_t misses;
 
@@ -142,13 +141,12 @@ cg_stack_id cg_shortcut_find(const struct cg_shortcut_key *key)
 {
     cg_stack_id id = 0;
 
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     struct shortcut *shortcut = find(key);
     if (shortcut && shortcut->trusted && shortcut->unloads == cg_unloads_stamp()) {
         shortcut->trusted--;
         id = shortcut->id;
     }
-    cg_unlock(&lock);
     return id;
 }
 
@@ -166,12 +164,11 @@ cg_stack_id cg_shortcut_check(const struct cg_shortcut_key *key)
     if (!id || !modules_are_unchanged(&modules))
         return 0;
 
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     if (unloads && shortcut->id == id) {
         shortcut->unloads = unloads;
         shortcut->trusted = HITS_PER_CHECK;
     }
-    cg_unlock(&lock);
     return id;
 }
 
@@ -228,7 +225,7 @@ static void keep(const struct shortcut *shortcut, uint64_t tag)
 {
     size_t set = tag >> (64 - SET_BITS);
 
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     if (!table) {
         void *pages =
             mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -247,7 +244,6 @@ static void keep(const struct shortcut *shortcut, uint64_t tag)
         table->sets[set].tags[way] = tag;
         table->shortcuts[set][way] = *shortcut;
     }
-    cg_unlock(&lock);
 }
 
 void cg_shortcut_learn(const struct cg_shortcut_key *key, cg_stack_id id)

@@ -1,8 +1,7 @@
 #include "preload/stack/unwinder_memory.h"
 
-#include <pthread.h>
-
 #include "preload/host/loader.h"
+#include "preload/host/lock.h"
 #include "preload/host/peek.h"
 #include "preload/host/process.h"
 
@@ -33,7 +32,7 @@ static int access_memory(void *space, uintptr_t address, uintptr_t *value, int i
 
 void cg_unwinder_memory_start(void *libunwind)
 {
-    static CG_PROCESS_STATE pthread_mutex_t lock;
+    static CG_PROCESS_STATE struct cg_lock_UNWINDER_SETUP lock;
     void *const *space = cg_loader_find(libunwind, "_UL" ARCHITECTURE "_local_addr_space", NULL);
     struct accessors *(*accessors_of)(void *space) =
         cg_loader_find(libunwind, "_U" ARCHITECTURE "_get_accessors", NULL);
@@ -41,13 +40,12 @@ void cg_unwinder_memory_start(void *libunwind)
     if (!space || !accessors_of)
         return;
     /* This also sets the library up, which is not safe on two threads at once. */
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     struct accessors *accessors = accessors_of(*space);
     if (!own_access) {
         own_access = accessors->access_memory;
         accessors->access_memory = access_memory;
     }
-    pthread_mutex_unlock(&lock);
 }
 
 void cg_unwinder_memory_use(bool is_on)

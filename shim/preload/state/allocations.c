@@ -16,7 +16,7 @@ struct range {
     bool is_in_table;
 };
 
-static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_lock_ALLOCATIONS lock;
 /* Live and freed ranges that do not overlap. A freed entry belongs to the ring, not the table. */
 static CG_PROCESS_STATE struct cg_sorted table;
 static CG_PROCESS_STATE struct range *last_found; /* in the table, or NULL */
@@ -102,11 +102,10 @@ void cg_allocations_add(struct cg_allocation allocation)
 {
     if (!allocation.base || !allocation.size)
         return;
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     allocation.made.seq = cg_record_last_seq();
     add(allocation);
     additions++;
-    cg_unlock(&lock);
 }
 
 uint64_t cg_allocations_add_count(void)
@@ -116,19 +115,17 @@ uint64_t cg_allocations_add_count(void)
 
 void cg_allocations_mark(uint64_t base, uint64_t size, enum cg_use use)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     for (struct range *entry; size && (entry = overlapping(base, size));) {
         entry->allocation.use = CG_MAX(entry->allocation.use, use);
         size = CG_MAX(entry->allocation.base, base) - base;
     }
-    cg_unlock(&lock);
 }
 
 void cg_allocations_forget(uint64_t base, uint64_t size)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     clear_range(base, CG_MAX(size, 1));
-    cg_unlock(&lock);
 }
 
 static void mark_freed(struct range *entry, struct cg_call_site freed)
@@ -154,7 +151,7 @@ static bool is_older(const struct range *entry, const struct cg_record *record)
 
 void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *record)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     for (uint64_t at = base; at - base < CG_MAX(size, 1);) {
         struct range *entry = overlapping(at, 1);
 
@@ -164,12 +161,11 @@ void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *r
         if (is_older(entry, record) && --entry->opens == 0)
             mark_freed(entry, cg_call_site_of(record));
     }
-    cg_unlock(&lock);
 }
 
 void cg_allocations_free_context(uint64_t context, const struct cg_record *record)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     for (struct range *entry = next_after(NULL); entry;) {
         uint64_t next = entry->allocation.base + 1;
 
@@ -177,34 +173,31 @@ void cg_allocations_free_context(uint64_t context, const struct cg_record *recor
             mark_freed(entry, cg_call_site_of(record));
         entry = cg_sorted_at_or_above(&table, next);
     }
-    cg_unlock(&lock);
 }
 
 void cg_allocations_end(uint64_t base, struct cg_call_site freed)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     struct range *entry = overlapping(base, 1);
     if (entry && entry->allocation.base == base && !entry->allocation.freed.function)
         mark_freed(entry, freed);
-    cg_unlock(&lock);
 }
 
 bool cg_allocation_find(uint64_t address, struct cg_allocation *found)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     if (!last_found || address - last_found->allocation.base >= last_found->allocation.size)
         last_found = overlapping(address, 1);
 
     const struct range *entry = last_found;
     if (entry)
         *found = entry->allocation;
-    cg_unlock(&lock);
     return entry != NULL;
 }
 
 bool cg_allocation_find_as_of(uint64_t address, uint64_t seq, struct cg_allocation *found)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     const struct range *entry = overlapping(address, 1);
     if (entry && entry->allocation.made.seq >= seq) {
         entry = NULL;
@@ -220,7 +213,6 @@ bool cg_allocation_find_as_of(uint64_t address, uint64_t seq, struct cg_allocati
     }
     if (entry)
         *found = entry->allocation;
-    cg_unlock(&lock);
     return entry != NULL;
 }
 
@@ -259,12 +251,11 @@ uint64_t cg_allocations_free_count(void)
 void cg_allocations_visit(void (*visit)(const struct cg_allocation *allocation, void *context),
                           void *context)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     for (const struct range *entry = NULL; (entry = next_after(entry));)
         if (!entry->allocation.freed.function)
             visit(&entry->allocation, context);
     for (size_t i = 0; ring && i < REMEMBERED_FREES; i++)
         if (ring[i])
             visit(&ring[i]->allocation, context);
-    cg_unlock(&lock);
 }

@@ -12,7 +12,7 @@
 #define REMEMBERED_FREES 4096
 #define HINT_BITS 10
 
-static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_lock_BLOCKS lock;
 static CG_PROCESS_STATE struct cg_sorted live;
 static CG_PROCESS_STATE struct cg_block *hints[1 << HINT_BITS];
 static CG_PROCESS_STATE struct cg_block *ring;
@@ -48,14 +48,13 @@ void cg_blocks_add(const struct cg_block *block)
 
     if (copy)
         *copy = *block;
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     for (struct cg_block *stale; (stale = overlapping(block->range.base, block->range.size));)
         cg_pool_give(take(stale->range.base));
     if (copy && cg_sorted_add(&live, copy->range.base, copy))
         *hint_for(copy->range.base) = copy;
     else
         cg_pool_give(copy);
-    cg_unlock(&lock);
 }
 
 void cg_blocks_free(uint64_t base, struct cg_call_site freed)
@@ -87,13 +86,11 @@ bool cg_block_find(uint64_t address, const struct cg_allocation *segment, struct
 {
     if (segment->use != CG_USE_POOL)
         return false;
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     const struct cg_block *block = *hint_for(address);
     if (!block || block->range.base != address)
         block = overlapping(address, 1);
-    bool is_found = copy_if_in(block, segment, found);
-    cg_unlock(&lock);
-    return is_found;
+    return copy_if_in(block, segment, found);
 }
 
 static const struct cg_block *freed_ago(uint64_t age)
@@ -107,15 +104,13 @@ bool cg_block_find_as_of(uint64_t address, uint64_t seq, const struct cg_allocat
 {
     if (!cg_allocation_is_pool(segment))
         return false;
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     const struct cg_block *block = overlapping(address, 1);
     if (!block || block->range.made.seq >= seq)
         for (uint64_t age = 0; (block = freed_ago(age)); age++)
             if (overlaps(block, address, 1) && block->range.made.seq < seq)
                 break;
-    bool is_found = copy_if_in(block, segment, found);
-    cg_unlock(&lock);
-    return is_found;
+    return copy_if_in(block, segment, found);
 }
 
 bool cg_block_find_successor(const struct cg_block *freed, struct cg_block *found)
@@ -123,7 +118,7 @@ bool cg_block_find_successor(const struct cg_block *freed, struct cg_block *foun
     const struct cg_allocation *range = &freed->range;
     const struct cg_block *past;
 
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     const struct cg_block *successor = overlapping(range->base, range->size);
     for (uint64_t age = 0; (past = freed_ago(age)) && past->range.freed.seq >= range->freed.seq;
          age++) {
@@ -135,6 +130,5 @@ bool cg_block_find_successor(const struct cg_block *freed, struct cg_block *foun
     }
     if (successor)
         *found = *successor;
-    cg_unlock(&lock);
     return successor != NULL;
 }

@@ -1,8 +1,8 @@
 #include "preload/state/failures.h"
 
-#include <pthread.h>
 #include <string.h>
 
+#include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/state/tally.h"
 
@@ -11,7 +11,7 @@ struct list {
     size_t count;
 };
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_FAILURES lock;
 static CG_PROCESS_STATE struct list lists[2];
 
 static bool add(struct list *list, struct cg_record *record, bool is_echo, bool keeps_newest)
@@ -37,20 +37,17 @@ static bool add(struct list *list, struct cg_record *record, bool is_echo, bool 
 
 bool cg_failures_add(enum cg_era era, struct cg_record *record, bool is_echo)
 {
-    pthread_mutex_lock(&lock);
-    bool is_new = add(&lists[era], record, is_echo, era == CG_BEFORE_FAULT);
-    pthread_mutex_unlock(&lock);
-    return is_new;
+    CG_HOLD(&lock);
+    return add(&lists[era], record, is_echo, era == CG_BEFORE_FAULT);
 }
 
 size_t cg_failures_copy(enum cg_era era, struct cg_failure copies[CG_MOST_FAILURES])
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     size_t count = lists[era].count;
     for (size_t i = 0; i < count; i++) {
         copies[i] = lists[era].items[i];
         cg_record_retain(copies[i].record);
     }
-    pthread_mutex_unlock(&lock);
     return count;
 }

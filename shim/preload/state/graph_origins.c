@@ -1,13 +1,13 @@
 #include "preload/state/graph_origins.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/real/driver.h"
 
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_GRAPH_ORIGINS lock;
 /* Graph to a map from node to record. */
 static CG_PROCESS_STATE struct cg_map graphs;
 
@@ -18,7 +18,7 @@ static void release_record(void *record)
 
 static void note(CUgraph graph, CUgraphNode node, struct cg_record *call)
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     struct cg_map *nodes = cg_map_get(&graphs, (uintptr_t)graph);
     if (!nodes) {
         nodes = calloc(1, sizeof *nodes);
@@ -32,16 +32,13 @@ static void note(CUgraph graph, CUgraphNode node, struct cg_record *call)
         if (cg_map_put(nodes, (uintptr_t)node, call))
             cg_record_retain(call);
     }
-    pthread_mutex_unlock(&lock);
 }
 
 struct cg_record *cg_graph_origin(CUgraph graph, CUgraphNode node)
 {
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     const struct cg_map *nodes = cg_map_get(&graphs, (uintptr_t)graph);
-    struct cg_record *call = nodes ? cg_record_retain(cg_map_get(nodes, (uintptr_t)node)) : NULL;
-    pthread_mutex_unlock(&lock);
-    return call;
+    return nodes ? cg_record_retain(cg_map_get(nodes, (uintptr_t)node)) : NULL;
 }
 
 static CUgraph ask_about_capture(CUstream stream, const CUgraphNode **last, size_t *count)
@@ -83,9 +80,9 @@ void cg_graph_origins_captured(struct cg_record *call, CUstream stream)
 /* Notes under `owner` the origin of each node of `clone`. */
 static void copy_origins(CUgraph owner, CUgraph clone, CUgraph original)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     const struct cg_map *nodes = cg_map_get(&graphs, (uintptr_t)original);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
 
     /* Only this thread may be using the original: graphs are not thread-safe. */
     CUgraphNode *live;
@@ -121,9 +118,9 @@ void cg_graph_origins_cloned(CUgraph clone, CUgraph original)
 
 void cg_graph_origins_forget(CUgraph graph)
 {
-    pthread_mutex_lock(&lock);
+    cg_lock(&lock);
     struct cg_map *nodes = cg_map_take(&graphs, (uintptr_t)graph);
-    pthread_mutex_unlock(&lock);
+    cg_unlock(&lock);
     if (nodes)
         cg_map_clear(nodes, release_record);
     free(nodes);

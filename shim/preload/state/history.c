@@ -20,7 +20,7 @@ struct ring {
 };
 
 struct shard {
-    _Alignas(CG_CACHE_LINE) struct cg_lock lock;
+    _Alignas(CG_CACHE_LINE) struct cg_lock_HISTORY lock;
     struct ring rings[KINDS];
     uint64_t added;
 };
@@ -55,7 +55,7 @@ struct cg_record *cg_history_add(struct cg_record *record, bool is_work)
 
     struct ring *ring = &own->rings[is_work];
     struct cg_record *oldest = NULL;
-    cg_lock(&own->lock);
+    CG_HOLD(&own->lock);
     if (CG_UNLIKELY(!ring->slots))
         ring->slots = calloc((size_t)cg_options.history, sizeof *ring->slots);
     if (ring->slots) {
@@ -65,7 +65,6 @@ struct cg_record *cg_history_add(struct cg_record *record, bool is_work)
         prefetch_oldest(ring);
     }
     own->added++;
-    cg_unlock(&own->lock);
     return oldest;
 }
 
@@ -80,7 +79,7 @@ static int by_seq(const void *left, const void *right)
 /* Returns how many calls the shard was given. */
 static uint64_t gather(struct shard *shard, struct entry *entries, size_t *count)
 {
-    cg_lock(&shard->lock);
+    CG_HOLD(&shard->lock);
     uint64_t added = shard->added;
     for (size_t kind = 0; entries && kind < KINDS; kind++) {
         struct cg_record **slots = shard->rings[kind].slots;
@@ -88,7 +87,6 @@ static uint64_t gather(struct shard *shard, struct entry *entries, size_t *count
         for (int64_t i = 0; slots && i < cg_options.history && slots[i]; i++)
             entries[(*count)++] = (struct entry){cg_record_retain(slots[i]), kind};
     }
-    cg_unlock(&shard->lock);
     return added;
 }
 

@@ -21,7 +21,7 @@
 #define PREFETCHED_PARAM_BYTES 1024
 #define NOT_ASKED UINT32_MAX
 
-static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_lock_KERNELS lock;
 static CG_PROCESS_STATE struct cg_map kernels;
 static CG_PROCESS_STATE atomic_uint generation;
 
@@ -37,24 +37,22 @@ static void release(void *pointer)
 
 static struct cg_kernel *find(uint64_t handle)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     struct cg_kernel *kernel = cg_map_get(&kernels, handle);
     if (kernel)
         kernel->references++;
-    cg_unlock(&lock);
     return kernel;
 }
 
 static void remember(uint64_t handle, struct cg_kernel *kernel)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     /* A program that compiles without end; what is still in use is asked for again. */
     if (kernels.count >= MOST_KERNELS)
         cg_map_clear(&kernels, release);
     release(cg_map_take(&kernels, handle));
     if (cg_map_put(&kernels, handle, kernel))
         kernel->references++;
-    cg_unlock(&lock);
 }
 
 static struct cg_kernel *create(const char *name, uint32_t param_count)

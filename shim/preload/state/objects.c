@@ -15,18 +15,17 @@
 #define MOST_OBJECTS (1 << 18)
 #define REMEMBERED_DESTRUCTIONS 1024
 
-static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_lock_OBJECTS lock;
 static CG_PROCESS_STATE struct cg_map objects;
 static CG_PROCESS_STATE uint64_t destroyed[REMEMBERED_DESTRUCTIONS];
 static CG_PROCESS_STATE size_t destructions;
 
 struct cg_object *cg_object_find(uint64_t handle)
 {
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     struct cg_object *object = cg_map_get(&objects, handle);
     if (object)
         object->references++;
-    cg_unlock(&lock);
     return object;
 }
 
@@ -152,13 +151,12 @@ void cg_objects_set(struct cg_record *record)
                    : function->flags & CG_FLAG_DEFINES ? CG_KEY_DEFINITION
                                                        : (uintptr_t)function;
 
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     for (uint64_t left = function->subjects; left; left &= left - 1) {
         int i = __builtin_ctzll(left);
 
         put_setting(writable(record->args[i], &cg_types[function->params[i].type]), key, record);
     }
-    cg_unlock(&lock);
 }
 
 /* What the program had set is overwritten; only the kind of descriptor stays. */
@@ -204,21 +202,20 @@ void cg_objects_destroy(struct cg_record *record)
 
     if (marker)
         marker->is_destroyed = true;
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     uint64_t *oldest = &destroyed[destructions++ % REMEMBERED_DESTRUCTIONS];
     const struct cg_object *forgotten = cg_map_get(&objects, *oldest);
     if (forgotten && forgotten->is_destroyed)
         install(*oldest, NULL);
     *oldest = handle;
     install(handle, marker);
-    cg_unlock(&lock);
 }
 
 void cg_objects_mark_partial(struct cg_record *record)
 {
     const struct cg_function *function = record->function;
 
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     for (int i = 0; i < function->param_count; i++) {
         const struct cg_object *current = cg_map_get(&objects, record->args[i]);
 
@@ -231,5 +228,4 @@ void cg_objects_mark_partial(struct cg_record *record)
                 object->is_partial = true;
         }
     }
-    cg_unlock(&lock);
 }

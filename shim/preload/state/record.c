@@ -8,8 +8,8 @@
 #include "preload/host/process.h"
 #include "preload/host/references.h"
 
-/* For a descriptor, or a value of two words. The sanitizers must see where each one ends. */
-#ifdef CG_SANITIZED
+/* For a descriptor, or a value of two words. AddressSanitizer must see where each one ends. */
+#ifdef CG_ADDRESS_SANITIZED
 #define USUAL_CAPTURE_BYTES 0UL
 #else
 #define USUAL_CAPTURE_BYTES (sizeof(struct cg_capture) + sizeof(struct cg_object_ref))

@@ -14,6 +14,7 @@
 #include "preload/frameworks/pytorch/statistics.h"
 #include "preload/frameworks/vtable.h"
 #include "preload/host/loader.h"
+#include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/state/limits.h"
 #include "preload/state/tally.h"
@@ -81,7 +82,7 @@ static struct {
 
 static atomic_bool is_adopted;
 static unsigned epoch;
-static CG_PROCESS_STATE pthread_mutex_t lock;
+static CG_PROCESS_STATE struct cg_lock_PYTORCH_POOLS lock;
 static CG_PROCESS_STATE struct cg_map open_pools;
 static CG_PROCESS_STATE atomic_size_t open_pool_count;
 
@@ -170,13 +171,12 @@ static void note_pool(int8_t device, struct pair pool, bool is_open)
 {
     uint64_t key = pool.first << 36 ^ pool.second << 8 ^ ((uint8_t)device + 1U);
 
-    pthread_mutex_lock(&lock);
+    CG_HOLD(&lock);
     if (is_open)
         cg_map_put(&open_pools, key, &open_pools);
     else
         cg_map_take(&open_pools, key);
     open_pool_count = open_pools.count;
-    pthread_mutex_unlock(&lock);
 }
 
 static void begin_pool(void *self, int8_t device, struct pair pool, void *filter)

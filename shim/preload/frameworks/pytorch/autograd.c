@@ -50,7 +50,7 @@ static atomic_bool has_unseen_passes;
 /* A slot holds 32 more bits of its key above a stack's id, so it is read and written whole. */
 static _Atomic uint64_t forward_stacks[1 << SLOT_BITS];
 
-static CG_PROCESS_STATE struct cg_lock passes_lock;
+static CG_PROCESS_STATE struct cg_lock_PYTORCH_PASSES passes_lock;
 static CG_PROCESS_STATE struct pass passes[MOST_PASSES]; /* the last used first */
 
 static void learn_layout(void)

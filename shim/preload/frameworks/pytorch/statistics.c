@@ -36,7 +36,7 @@ static struct {
     void (*set_fraction)(void *self, double fraction, int8_t device);
 } native;
 
-static CG_PROCESS_STATE struct cg_lock lock;
+static CG_PROCESS_STATE struct cg_lock_PYTORCH_STATISTICS lock;
 static struct account accounts[CG_MOST_DEVICES];
 
 static struct account *account_of(int device)
@@ -71,12 +71,10 @@ bool cg_pytorch_is_within_limit(size_t size, int device)
 {
     const struct account *account = account_of(device);
 
-    cg_lock(&lock);
-    bool is_within = !account->fraction || !cg_device(device) ||
-                     (double)account->bytes.current + (double)size <=
-                         account->fraction * (double)cg_device(device)->memory_total;
-    cg_unlock(&lock);
-    return is_within;
+    CG_HOLD(&lock);
+    return !account->fraction || !cg_device(device) ||
+           (double)account->bytes.current + (double)size <=
+               account->fraction * (double)cg_device(device)->memory_total;
 }
 
 static void add(struct stat pools[3], const struct stat *own)
@@ -95,12 +93,11 @@ __attribute__((unused)) static void *get(struct stat (*result)[3], void *self, i
     const struct account *account = account_of(device);
 
     native.get(result, self, device);
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     add(result[ALLOCATIONS], &account->tensors);
     add(result[ACTIVE], &account->tensors);
     for (int i = ALLOCATED_BYTES; i <= ACTIVE_BYTES; i++)
         add(result[i], &account->bytes);
-    cg_unlock(&lock);
     return result;
 }
 
@@ -109,18 +106,16 @@ static void reset_peaks(void *self, int8_t device)
     struct account *account = account_of(device);
 
     native.reset_peaks(self, device);
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     account->tensors.peak = account->tensors.current;
     account->bytes.peak = account->bytes.current;
-    cg_unlock(&lock);
 }
 
 static void set_fraction(void *self, double fraction, int8_t device)
 {
     native.set_fraction(self, fraction, device);
-    cg_lock(&lock);
+    CG_HOLD(&lock);
     account_of(device)->fraction = fraction;
-    cg_unlock(&lock);
 }
 
 size_t cg_pytorch_statistics_start(struct cg_override *overrides)
