@@ -55,10 +55,9 @@ static bool has_synchronous_memops(CUcontext context)
 {
     unsigned flags = 0;
 
-    if (CG_DRIVER(cuCtxPushCurrent_v2, context) == CUDA_SUCCESS) {
+    CG_ENTER_CONTEXT(entered, context);
+    if (entered == CUDA_SUCCESS)
         CG_DRIVER(cuCtxGetFlags, &flags);
-        CG_DRIVER(cuCtxPopCurrent_v2, &context);
-    }
     return flags & CU_CTX_SYNC_MEMOPS;
 }
 
@@ -96,14 +95,12 @@ int cg_after_pointer_query(struct cg_call *call, int status)
 static CUresult make_memops_synchronous(CUcontext context)
 {
     unsigned flags = 0;
-    CUresult result = CG_DRIVER(cuCtxPushCurrent_v2, context);
 
-    if (result != CUDA_SUCCESS)
-        return result;
+    CG_ENTER_CONTEXT(entered, context);
+    if (entered != CUDA_SUCCESS)
+        return entered;
     CG_DRIVER(cuCtxGetFlags, &flags);
-    result = CG_DRIVER(cuCtxSetFlags, (flags & ~CU_CTX_MAP_HOST) | CU_CTX_SYNC_MEMOPS);
-    CG_DRIVER(cuCtxPopCurrent_v2, &context);
-    return result;
+    return CG_DRIVER(cuCtxSetFlags, (flags & ~CU_CTX_MAP_HOST) | CU_CTX_SYNC_MEMOPS);
 }
 
 /* SYNC_MEMOPS is all that can be set. A mapping can have it only along with its whole context. */

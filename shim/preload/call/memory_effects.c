@@ -9,9 +9,11 @@
 #include "preload/state/allocations.h"
 #include "preload/state/devices.h"
 
-static CG_PROCESS_STATE struct cg_lock_PHYSICAL_MEMORY lock;
-/* The handles of physical memory, to their device counted from 1. */
-static CG_PROCESS_STATE struct cg_map physical_devices;
+/* The handles of physical memory, to their device counted from 1; under the lock. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_PHYSICAL_MEMORY lock;
+    struct cg_map devices;
+} physical;
 
 void cg_physical_created(struct cg_record *record)
 {
@@ -19,21 +21,21 @@ void cg_physical_created(struct cg_record *record)
 
     if (!properties || properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
         return;
-    CG_HOLD(&lock);
-    cg_map_put(&physical_devices, cg_record_word(record, CG_ROLE_RESULT),
+    CG_HOLD(&physical.lock);
+    cg_map_put(&physical.devices, cg_record_word(record, CG_ROLE_RESULT),
                (void *)((intptr_t)properties->location.id + 1));
 }
 
 void cg_before_physical_release(struct cg_call *call)
 {
-    CG_HOLD(&lock);
-    cg_map_take(&physical_devices, cg_record_arg(call->record, CG_ROLE_PHYSICAL));
+    CG_HOLD(&physical.lock);
+    cg_map_take(&physical.devices, cg_record_arg(call->record, CG_ROLE_PHYSICAL));
 }
 
 static int device_of_physical(uint64_t handle)
 {
-    CG_HOLD(&lock);
-    return (int)(intptr_t)cg_map_get(&physical_devices, handle) - 1;
+    CG_HOLD(&physical.lock);
+    return (int)(intptr_t)cg_map_get(&physical.devices, handle) - 1;
 }
 
 /* A pool may be another device's than the stream's, or the host's, or managed. */
@@ -53,7 +55,6 @@ static int device_of_address(uint64_t address)
 
 static void find_owner(struct cg_allocation *allocation, const struct cg_record *record)
 {
-    CUcontext context = NULL;
     struct cg_fenced buffer;
 
     if (cg_own_or_shared_find(allocation->base, &buffer)) {
@@ -80,8 +81,7 @@ static void find_owner(struct cg_allocation *allocation, const struct cg_record 
     default:
         allocation->device = cg_device_current();
     }
-    CG_DRIVER(cuCtxGetCurrent, &context);
-    allocation->context = (uintptr_t)context;
+    allocation->context = (uintptr_t)cg_current_handle();
 }
 
 static bool is_in_capture(const struct cg_record *record)

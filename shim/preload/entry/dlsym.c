@@ -24,24 +24,8 @@ static void *find_by_default(const char *name, const void *caller)
 {
     void *found = cg_loader_find(RTLD_DEFAULT, name, NULL);
     const char *path = found ? NULL : cg_loader_path_of(caller);
-    void *handle = path ? cg_loader_open_loaded(path) : NULL;
 
-    if (handle) {
-        found = cg_loader_find(handle, name, NULL);
-        dlclose(handle);
-    }
-    return found;
-}
-
-static bool defines(const char *path, const char *name)
-{
-    void *handle = cg_loader_open_loaded(path);
-    void *found = handle ? cg_loader_find(handle, name, NULL) : NULL;
-    const char *holder = found ? cg_loader_path_of(found) : NULL;
-
-    if (handle)
-        dlclose(handle);
-    return holder && strcmp(holder, path) == 0;
+    return path ? cg_loader_find_from(path, name, NULL) : found;
 }
 
 /*
@@ -62,7 +46,7 @@ static void *find_as_next(const char *name, const void *caller)
 
         if (path && strcmp(path, asker) == 0)
             return cg_loader_find(RTLD_NEXT, name, NULL);
-        if (map->l_prev && defines(map->l_name, name))
+        if (map->l_prev && cg_loader_find_own(map->l_name, name))
             break;
     }
     return NULL;

@@ -25,42 +25,39 @@ static inline uint64_t cg_bits_of(const void *value, size_t size)
 
 /* `params` and `names` cannot take more parentheses. NOLINTBEGIN(bugprone-macro-parentheses) */
 
-#define CG_ENTER(entry, type, params, ...)                                                         \
+#define CG_ENTER(enter, entry, type, params, ...)                                                  \
     const uint64_t cg_args[] = {__VA_ARGS__};                                                      \
     struct cg_call cg_call;                                                                        \
-    type(*cg_real) params = cg_enter(&cg_call, entry, cg_args)
+    type(*cg_real) params = enter(&cg_call, entry, cg_args)
 
 #define CG_STATUS(entry, names)                                                                    \
-    cg_leave(&cg_call, cg_real ? cg_real names : cg_status_missing(cg_entry_function(entry)))
+    (cg_real ? cg_real names : cg_status_missing(cg_entry_function(entry)))
 
 #define CG_WRAP_STATUS(entry, wrapper, params, names, ...)                                         \
     CG_WRAPPER int wrapper params                                                                  \
     {                                                                                              \
-        CG_ENTER(entry, int, params, __VA_ARGS__);                                                 \
-        return CG_STATUS(entry, names);                                                            \
+        CG_ENTER(cg_enter, entry, int, params, __VA_ARGS__);                                       \
+        return cg_leave(&cg_call, CG_STATUS(entry, names));                                        \
     }
 
 #define CG_WRAP_QUIET(entry, wrapper, params, names, ...)                                          \
     CG_WRAPPER int wrapper params                                                                  \
     {                                                                                              \
-        const uint64_t cg_args[] = {__VA_ARGS__};                                                  \
-        struct cg_call cg_call;                                                                    \
-        int(*cg_real) params = cg_enter_quiet(&cg_call, entry, cg_args);                           \
-        return cg_leave_quiet(&cg_call, cg_real ? cg_real names                                    \
-                                                : cg_status_missing(cg_entry_function(entry)));    \
+        CG_ENTER(cg_enter_quiet, entry, int, params, __VA_ARGS__);                                 \
+        return cg_leave_quiet(&cg_call, CG_STATUS(entry, names));                                  \
     }
 
 #define CG_WRAP_LOOKUP(entry, wrapper, params, names, ...)                                         \
     CG_WRAPPER int wrapper params                                                                  \
     {                                                                                              \
-        CG_ENTER(entry, int, params, __VA_ARGS__);                                                 \
-        return cg_lookup_substitute(entry, cg_args, CG_STATUS(entry, names));                      \
+        CG_ENTER(cg_enter, entry, int, params, __VA_ARGS__);                                       \
+        return cg_lookup_substitute(entry, cg_args, cg_leave(&cg_call, CG_STATUS(entry, names)));  \
     }
 
 #define CG_WRAP_VOID(entry, wrapper, params, names, ...)                                           \
     CG_WRAPPER void wrapper params                                                                 \
     {                                                                                              \
-        CG_ENTER(entry, void, params, __VA_ARGS__);                                                \
+        CG_ENTER(cg_enter, entry, void, params, __VA_ARGS__);                                      \
         if (cg_real)                                                                               \
             cg_real names;                                                                         \
         cg_leave(&cg_call, 0);                                                                     \
@@ -69,7 +66,7 @@ static inline uint64_t cg_bits_of(const void *value, size_t size)
 #define CG_WRAP_VALUE(entry, wrapper, type, params, names, ...)                                    \
     CG_WRAPPER type wrapper params                                                                 \
     {                                                                                              \
-        CG_ENTER(entry, type, params, __VA_ARGS__);                                                \
+        CG_ENTER(cg_enter, entry, type, params, __VA_ARGS__);                                      \
         type cg_result = cg_real ? cg_real names : (type){0};                                      \
         cg_leave(&cg_call, 0);                                                                     \
         return cg_result;                                                                          \

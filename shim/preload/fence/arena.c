@@ -75,10 +75,10 @@ static bool is_in_green_context(void)
 
 struct cg_arena *cg_arena_current(void)
 {
-    CUcontext context = NULL;
+    CUcontext context = cg_current_handle();
     uint64_t id = 0;
 
-    if (CG_DRIVER(cuCtxGetCurrent, &context) != CUDA_SUCCESS || !context)
+    if (!context)
         return NULL;
     CG_DRIVER(cuCtxGetId, context, &id);
 

@@ -299,14 +299,15 @@ bool cg_canary_check_now(struct cg_slot *slot)
 {
     struct cg_canaries *canaries = slot->arena->canaries;
     struct damage damage = {0, 0};
-    CUcontext popped;
 
     if (slot->is_stuck)
         return false;
     if (!slot->awaits_canary && (!slot->has_canary || slot->is_overwritten))
         return true;
-    if (!slot->arena->is_alive ||
-        CG_DRIVER(cuCtxPushCurrent_v2, slot->arena->context) != CUDA_SUCCESS)
+    if (!slot->arena->is_alive)
+        return true;
+    CG_ENTER_CONTEXT(entered, slot->arena->context);
+    if (entered != CUDA_SUCCESS)
         return true;
     cg_lock(&canaries->stream_lock);
     bool is_done = cg_probe_stream(canaries->stream) == CUDA_SUCCESS;
@@ -318,7 +319,6 @@ bool cg_canary_check_now(struct cg_slot *slot)
         cg_coverage_count(CG_FAMILY_CANARIES);
     }
     cg_unlock(&canaries->stream_lock);
-    CG_DRIVER(cuCtxPopCurrent_v2, &popped);
     if (damage.end)
         flag_own_check(slot, damage);
     slot->is_stuck = !is_done;
@@ -327,14 +327,8 @@ bool cg_canary_check_now(struct cg_slot *slot)
 
 bool cg_canaries_are_settled(const struct cg_arena *arena)
 {
-    CUcontext popped;
-
     if (!arena->is_alive)
         return true;
-    if (CG_DRIVER(cuCtxPushCurrent_v2, arena->context) != CUDA_SUCCESS)
-        return false;
-
-    bool is_idle = cg_probe_stream(arena->canaries->stream) == CUDA_SUCCESS;
-    CG_DRIVER(cuCtxPopCurrent_v2, &popped);
-    return is_idle;
+    CG_ENTER_CONTEXT(entered, arena->context);
+    return entered == CUDA_SUCCESS && cg_probe_stream(arena->canaries->stream) == CUDA_SUCCESS;
 }

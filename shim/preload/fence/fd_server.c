@@ -16,10 +16,13 @@
 #define CLIENT_SECONDS 2
 #define SERVER_SECONDS 60
 
-static CG_PROCESS_STATE struct cg_lock_FD_SERVER lock;
-static CG_PROCESS_STATE uint64_t own_name;
-static CG_PROCESS_STATE int listener;
-static CG_PROCESS_STATE int (*answer_request)(const struct cg_fd_request *request);
+/* Set once, under the lock, before the thread starts. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_FD_SERVER lock;
+    uint64_t name;
+    int listener;
+    int (*answer)(const struct cg_fd_request *request);
+} server;
 
 /* One byte, with room for one descriptor. */
 struct fd_message {
@@ -66,7 +69,7 @@ static void serve_one(int connection)
         client.uid != geteuid() || recv(connection, &request, sizeof request, 0) != sizeof request)
         return;
 
-    int descriptor = answer_request(&request);
+    int descriptor = server.answer(&request);
     if (descriptor < 0)
         return;
     init_message(&reply);
@@ -82,7 +85,7 @@ static void serve_one(int connection)
 static void *serve(void *unused)
 {
     for (;;) {
-        int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+        int connection = accept4(server.listener, NULL, NULL, SOCK_CLOEXEC);
 
         /* The program has closed the socket. */
         if (connection < 0 && (errno == EBADF || errno == ENOTSOCK || errno == EINVAL))
@@ -101,25 +104,25 @@ static uint64_t start(void)
     struct sockaddr_un place;
     uint64_t name = 0;
 
-    listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (listener < 0)
+    server.listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (server.listener < 0)
         return 0;
     if (getrandom(&name, sizeof name, 0) == sizeof name && name &&
-        bind(listener, (struct sockaddr *)&place, locate(&place, name)) == 0 &&
-        listen(listener, SOMAXCONN) == 0 && cg_thread_start(serve))
+        bind(server.listener, (struct sockaddr *)&place, locate(&place, name)) == 0 &&
+        listen(server.listener, SOMAXCONN) == 0 && cg_thread_start(serve))
         return name;
-    close(listener);
+    close(server.listener);
     return 0;
 }
 
 uint64_t cg_fd_server_start(int (*answer)(const struct cg_fd_request *request))
 {
-    CG_HOLD(&lock);
-    if (!own_name) {
-        answer_request = answer;
-        own_name = start();
+    CG_HOLD(&server.lock);
+    if (!server.name) {
+        server.answer = answer;
+        server.name = start();
     }
-    return own_name;
+    return server.name;
 }
 
 int cg_fd_fetch(uint64_t name, const struct cg_fd_request *request)

@@ -110,7 +110,7 @@ static uint64_t create_if_room(struct cg_arena *arena, const struct cg_need *nee
 
         if (address)
             return address;
-        cg_retire_down_to(arena, 0);
+        cg_retire_down_to(arena, 0, false);
         available = free_memory();
     }
 
@@ -124,7 +124,7 @@ static uint64_t create_if_room(struct cg_arena *arena, const struct cg_need *nee
 /* Behind a kernel that never ends nothing can be retired, and idle slots would fill the GPU. */
 static bool clear_backlog(struct cg_arena *arena, uint64_t most_idle)
 {
-    cg_retire_down_to(arena, most_idle);
+    cg_retire_down_to(arena, most_idle, false);
     cg_lock(&cg_slots_lock);
     bool is_cleared = arena->idle_bytes <= most_idle + arena->memory_total / BACKLOG_SHARE;
     cg_unlock(&cg_slots_lock);
@@ -230,10 +230,7 @@ bool cg_fence_trim(bool is_urgent)
         cg_lock(&cg_slots_lock);
         had_any |= arena->idle_bytes > 0 || !TAILQ_EMPTY(&arena->stuck);
         cg_unlock(&cg_slots_lock);
-        if (is_urgent)
-            cg_retire_urgently(arena);
-        else
-            cg_retire_down_to(arena, 0);
+        cg_retire_down_to(arena, 0, is_urgent);
     }
     return had_any;
 }

@@ -21,30 +21,33 @@
 /* Enough for some hundreds of slots, and so for a short program. */
 #define FIRST_GRANT (100 * CG_MILLISECOND)
 
-/* Threads may race on these, and lose a little time. */
-static CG_PROCESS_STATE _Atomic int64_t grant_spent;
-static CG_PROCESS_STATE _Atomic int64_t even_at; /* when the rest will have been earned */
-static CG_PROCESS_STATE atomic_int unreplaced;
+/* Threads may race on it, and lose a little time. */
+static CG_PROCESS_STATE struct {
+    _Atomic int64_t grant_spent;
+    _Atomic int64_t even_at; /* when the rest will have been earned */
+    atomic_int unreplaced;
+} budget;
 
 static bool has_time(void)
 {
-    return even_at - cg_now() < MOST_SAVINGS * TIME_SHARE;
+    return budget.even_at - cg_now() < MOST_SAVINGS * TIME_SHARE;
 }
 
 static void charge(int64_t since)
 {
     int64_t now = cg_now();
 
-    if (grant_spent < FIRST_GRANT)
-        grant_spent += now - since;
+    if (budget.grant_spent < FIRST_GRANT)
+        budget.grant_spent += now - since;
     else
-        even_at = CG_MAX(even_at, now) + CG_MIN(now - since, MOST_SAVINGS) * TIME_SHARE;
+        budget.even_at =
+            CG_MAX(budget.even_at, now) + CG_MIN(now - since, MOST_SAVINGS) * TIME_SHARE;
 }
 
 void cg_retire_note_replacement(int64_t since)
 {
-    if (unreplaced > 0) {
-        unreplaced--;
+    if (budget.unreplaced > 0) {
+        budget.unreplaced--;
         charge(since);
     }
 }
@@ -127,7 +130,7 @@ void cg_retire_some(struct cg_arena *arena)
     for (int64_t start = cg_now(); has_time() && try_one(arena, 0, 0, finished_seq) == RETIRED;
          start = cg_now()) {
         charge(start);
-        unreplaced++;
+        budget.unreplaced++;
     }
 }
 
@@ -156,15 +159,9 @@ static void wait_and_retire(struct cg_arena *arena, uint64_t address, uint64_t m
     }
 }
 
-void cg_retire_down_to(struct cg_arena *arena, uint64_t most)
+void cg_retire_down_to(struct cg_arena *arena, uint64_t most, bool is_urgent)
 {
-    wait_and_retire(arena, 0, most, false);
-    unmap_stuck(arena);
-}
-
-void cg_retire_urgently(struct cg_arena *arena)
-{
-    wait_and_retire(arena, 0, 0, true);
+    wait_and_retire(arena, 0, most, is_urgent);
     unmap_stuck(arena);
 }
 

@@ -13,11 +13,11 @@ void cg_retire_note_replacement(int64_t since);
 /* Retires idle slots that no work can still be using, oldest first, while there is time. */
 void cg_retire_some(struct cg_arena *arena);
 
-/* Retires them until no more than `most` bytes are idle, waiting for the GPU if need be. */
-void cg_retire_down_to(struct cg_arena *arena, uint64_t most);
-
-/* Retires all of them, likewise, and even during a capture; their canaries then go unchecked. */
-void cg_retire_urgently(struct cg_arena *arena);
+/*
+ * Retires them until no more than `most` bytes are idle, waiting for the GPU if need be. During a
+ * capture only if it `is_urgent`; their canaries then go unchecked.
+ */
+void cg_retire_down_to(struct cg_arena *arena, uint64_t most, bool is_urgent);
 
 /* Retires the idle slot at this address, likewise. */
 void cg_retire_at(uint64_t address);

@@ -33,11 +33,14 @@ struct import {
     unsigned opens;
 };
 
-/* Held while a handle is opened, so that two threads get one address, as from the driver. */
-static CG_PROCESS_STATE struct cg_lock_IMPORT_OPENING opening;
-/* Never held while the owner is asked, who may be slow to answer. */
-static CG_PROCESS_STATE struct cg_lock_IMPORTS lock;
-static CG_PROCESS_STATE struct cg_sorted imports;
+/* `lock` guards the table. */
+static CG_PROCESS_STATE struct {
+    /* Held while a handle is opened, so that two threads get one address, as from the driver. */
+    struct cg_lock_IMPORT_OPENING opening;
+    /* Never held while the owner is asked, who may be slow to answer. */
+    struct cg_lock_IMPORTS lock;
+    struct cg_sorted table;
+} imports;
 
 static int descriptor_for(const struct cg_fd_request *request)
 {
@@ -116,14 +119,22 @@ static void discard(struct import *import)
     free(import);
 }
 
+/* The context's first one, or the one for `request` if that is given. With the lock held. */
+static struct import *import_in(CUcontext context, const struct cg_fd_request *request)
+{
+    struct import *import = cg_sorted_at_or_above(&imports.table, 0);
+
+    while (import && (import->buffer.context != context ||
+                      (request && memcmp(&import->request, request, sizeof *request) != 0)))
+        import = cg_sorted_at_or_above(&imports.table, import->buffer.address + 1);
+    return import;
+}
+
 /* 0 unless it is open already. */
 static uint64_t open_again(const struct handle *handle, CUcontext context)
 {
-    CG_HOLD(&lock);
-    struct import *import = cg_sorted_at_or_above(&imports, 0);
-    while (import && (import->buffer.context != context ||
-                      memcmp(&import->request, &handle->request, sizeof import->request) != 0))
-        import = cg_sorted_at_or_above(&imports, import->buffer.address + 1);
+    CG_HOLD(&imports.lock);
+    struct import *import = import_in(context, &handle->request);
     if (import)
         import->opens++;
     return import ? import->buffer.address : 0;
@@ -145,11 +156,11 @@ static CUresult open_first(const struct handle *handle, CUcontext context, uint6
         return status;
     }
     *address = import->buffer.address;
-    cg_lock(&lock);
-    bool is_added = cg_sorted_add(&imports, *address, import);
+    cg_lock(&imports.lock);
+    bool is_added = cg_sorted_add(&imports.table, *address, import);
     if (is_added)
         cg_mapping_open_to_peers(&import->mapping, import->buffer.device);
-    cg_unlock(&lock);
+    cg_unlock(&imports.lock);
     if (!is_added)
         discard(import);
     return is_added ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
@@ -158,17 +169,17 @@ static CUresult open_first(const struct handle *handle, CUcontext context, uint6
 CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address)
 {
     struct handle handle;
-    CUcontext context = NULL;
+    CUcontext context = cg_current_handle();
 
     memcpy(&handle, given, sizeof handle);
     if (!address)
         return CUDA_ERROR_INVALID_VALUE;
-    if (CG_DRIVER(cuCtxGetCurrent, &context) != CUDA_SUCCESS || !context)
+    if (!context)
         return CUDA_ERROR_INVALID_CONTEXT;
-    cg_lock(&opening);
+    cg_lock(&imports.opening);
     uint64_t opened = open_again(&handle, context);
     CUresult result = opened ? CUDA_SUCCESS : open_first(&handle, context, &opened);
-    cg_unlock(&opening);
+    cg_unlock(&imports.opening);
     if (result == CUDA_SUCCESS)
         *address = opened;
     return result;
@@ -176,8 +187,8 @@ CUresult cg_sharing_open(const CUipcMemHandle *given, uint64_t *address)
 
 bool cg_sharing_find(uint64_t address, struct cg_fenced *found)
 {
-    CG_HOLD(&lock);
-    const struct import *import = cg_sorted_at_or_below(&imports, address);
+    CG_HOLD(&imports.lock);
+    const struct import *import = cg_sorted_at_or_below(&imports.table, address);
     bool is_found = import && address - import->buffer.address < import->buffer.size;
     if (is_found)
         *found = import->buffer;
@@ -191,21 +202,21 @@ bool cg_own_or_shared_find(uint64_t address, struct cg_fenced *found)
 
 void cg_sharing_open_to_peers(void)
 {
-    CG_HOLD(&lock);
-    for (const struct import *import = cg_sorted_at_or_above(&imports, 0); import;
-         import = cg_sorted_at_or_above(&imports, import->buffer.address + 1))
+    CG_HOLD(&imports.lock);
+    for (const struct import *import = cg_sorted_at_or_above(&imports.table, 0); import;
+         import = cg_sorted_at_or_above(&imports.table, import->buffer.address + 1))
         cg_mapping_open_to_peers(&import->mapping, import->buffer.device);
 }
 
 CUresult cg_sharing_close(uint64_t address)
 {
-    cg_lock(&lock);
-    struct import *import = cg_sorted_at_or_below(&imports, address);
+    cg_lock(&imports.lock);
+    struct import *import = cg_sorted_at_or_below(&imports.table, address);
     bool is_found = import && import->buffer.address == address;
     bool is_last = is_found && --import->opens == 0;
     if (is_last)
-        cg_sorted_take(&imports, address);
-    cg_unlock(&lock);
+        cg_sorted_take(&imports.table, address);
+    cg_unlock(&imports.lock);
     if (is_last)
         discard(import);
     return is_found ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -213,12 +224,10 @@ CUresult cg_sharing_close(uint64_t address)
 
 static struct import *take_any_of(CUcontext context)
 {
-    CG_HOLD(&lock);
-    struct import *import = cg_sorted_at_or_above(&imports, 0);
-    while (import && import->buffer.context != context)
-        import = cg_sorted_at_or_above(&imports, import->buffer.address + 1);
+    CG_HOLD(&imports.lock);
+    struct import *import = import_in(context, NULL);
     if (import)
-        cg_sorted_take(&imports, import->buffer.address);
+        cg_sorted_take(&imports.table, import->buffer.address);
     return import;
 }
 

@@ -17,8 +17,11 @@
 
 /* Per thread, since another's block may come between a new segment and its first one. */
 static CG_THREAD_STATE uint64_t additions_seen;
-static CG_PROCESS_STATE atomic_bool has_blocks;
-static CG_PROCESS_STATE struct cg_sentences changes;
+/* Needs no lock. */
+static CG_PROCESS_STATE struct {
+    atomic_bool has_blocks;
+    struct cg_sentences changes;
+} tensors;
 
 /* There are more tensors than launches, so the native stack is taken only for want of a line. */
 static struct cg_call_site here(const struct cg_framework *framework)
@@ -49,7 +52,7 @@ void cg_tensor_block_made(const struct cg_framework *framework, uint64_t base, u
     /* A pool asks the driver for memory only when it is about to hand some of it out. */
     if (CG_UNLIKELY(additions != additions_seen)) {
         additions_seen = additions;
-        has_blocks = true;
+        tensors.has_blocks = true;
         cg_allocations_mark(base, size, CG_USE_POOL);
     }
     if (cg_probes_forbidden() && cg_stream_is_capturing(stream_named(stream)))
@@ -70,7 +73,7 @@ void cg_tensor_block_freed(const struct cg_framework *framework, uint64_t base)
 
 bool cg_tensor_blocks_seen(void)
 {
-    return has_blocks;
+    return tensors.has_blocks;
 }
 
 /* The runtime would do the same at its next call, and a pool's first allocation is one. */
@@ -101,7 +104,7 @@ uint64_t cg_tensor_fence(const struct cg_framework *framework, uint64_t size, in
         cg_allocations_add((struct cg_allocation){address, size, (uintptr_t)lane->context->handle,
                                                   CG_MEMORY_DEVICE, device, .is_fenced = true,
                                                   .made = here(framework)});
-        cg_sentences_add(&changes, framework->change);
+        cg_sentences_add(&tensors.changes, framework->change);
     }
     errno = saved_errno;
     return address;
@@ -118,5 +121,5 @@ void cg_tensor_unfence(const struct cg_framework *framework, uint64_t address)
 
 const char *cg_tensor_change(size_t index)
 {
-    return cg_sentences_at(&changes, index);
+    return cg_sentences_at(&tensors.changes, index);
 }

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/loaded.h"
 #include "base/shortage.h"
 #include "base/util.h"
 
@@ -103,6 +104,36 @@ void *cg_loader_find_from(const char *library, const char *name, const char *ver
     void *found = cg_loader_find(handle, name, version);
     dlclose(handle);
     return cg_loader_is_own(found) ? NULL : found;
+}
+
+struct search {
+    const char *name;
+    const char *version;
+    void *found;
+};
+
+static bool search_library(const char *path, void *context)
+{
+    struct search *search = context;
+
+    search->found = cg_loader_find_from(path, search->name, search->version);
+    return !search->found;
+}
+
+void *cg_loader_find_anywhere(const char *name, const char *version)
+{
+    struct search search = {name, version, NULL};
+
+    cg_loaded_visit(search_library, &search);
+    return search.found;
+}
+
+void *cg_loader_find_own(const char *path, const char *name)
+{
+    void *found = cg_loader_find_from(path, name, NULL);
+    const char *holder = found ? cg_loader_path_of(found) : NULL;
+
+    return holder && strcmp(holder, path) == 0 ? found : NULL;
 }
 
 const char *cg_loader_path_of(const void *address)

@@ -23,6 +23,12 @@ void *cg_loader_open_loaded(const char *name);
 /* Looks a symbol up in a loaded library and those that it needs. The shim's own does not count. */
 void *cg_loader_find_from(const char *library, const char *name, const char *version);
 
+/* The same in each loaded library, until one has it. */
+void *cg_loader_find_anywhere(const char *name, const char *version);
+
+/* Looks a symbol up in the loaded library at `path` alone, and not in those that it needs. */
+void *cg_loader_find_own(const char *path, const char *name);
+
 /* The path of the loaded object that holds `address`, or NULL. */
 const char *cg_loader_path_of(const void *address);
 

@@ -5,13 +5,7 @@
 #include <link.h>
 #include <stdlib.h>
 
-#include "base/loaded.h"
 #include "preload/host/loader.h"
-
-struct search {
-    const char *name;
-    void *function;
-};
 
 struct extent {
     uintptr_t address;
@@ -37,14 +31,6 @@ static int find_segment(struct dl_phdr_info *module, size_t size, void *context)
     return 0;
 }
 
-static bool search_module(const char *path, void *context)
-{
-    struct search *search = context;
-
-    search->function = cg_loader_find_from(path, search->name, NULL);
-    return !search->function;
-}
-
 static void remember(struct cg_next_symbol *symbol, const void *caller, void *function)
 {
     struct extent extent = {(uintptr_t)caller, (uintptr_t)caller, 0};
@@ -64,15 +50,15 @@ void *cg_next_symbol_search(struct cg_next_symbol *symbol, const void *caller)
 {
     int saved_errno = errno;
     const char *home = cg_loader_path_of(caller);
-    struct search search = {symbol->name, cg_loader_find(RTLD_NEXT, symbol->name, NULL)};
+    void *function = cg_loader_find(RTLD_NEXT, symbol->name, NULL);
 
-    if (!search.function && home)
-        search_module(home, &search);
+    if (!function && home)
+        function = cg_loader_find_from(home, symbol->name, NULL);
     /* After a tail call, the return address is in a module that may not know the library. */
-    if (!search.function)
-        cg_loaded_visit(search_module, &search);
-    if (search.function)
-        remember(symbol, caller, search.function);
+    if (!function)
+        function = cg_loader_find_anywhere(symbol->name, NULL);
+    if (function)
+        remember(symbol, caller, function);
     errno = saved_errno;
-    return search.function;
+    return function;
 }

@@ -36,8 +36,11 @@ struct free_list {
     size_t count;
 };
 
-static CG_PROCESS_STATE struct cg_lock_POOL lock;
-static CG_PROCESS_STATE struct free_list shared[CLASSES];
+/* The lock guards the rest. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_POOL lock;
+    struct free_list lists[CLASSES];
+} shared;
 static CG_THREAD_STATE struct free_list *own;
 
 static struct header *new_block(size_t total, size_t size_class)
@@ -107,19 +110,19 @@ static struct free_list *own_list(size_t size_class)
 static __attribute__((noinline)) struct header *take_shared(struct free_list *list,
                                                             size_t size_class)
 {
-    cg_lock(&lock);
-    for (struct header *block; list->count < BATCH && (block = pop(&shared[size_class]));)
+    cg_lock(&shared.lock);
+    for (struct header *block; list->count < BATCH && (block = pop(&shared.lists[size_class]));)
         push(list, block);
-    cg_unlock(&lock);
+    cg_unlock(&shared.lock);
     return list->first ? pop(list) : new_block((size_t)SMALLEST << size_class, size_class);
 }
 
 static __attribute__((noinline)) void give_shared(struct free_list *list, size_t size_class)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&shared.lock);
     for (int i = 0; i < BATCH; i++) {
-        if ((shared[size_class].count * SMALLEST << size_class) < SHARED_BYTES_PER_CLASS)
-            push(&shared[size_class], pop(list));
+        if ((shared.lists[size_class].count * SMALLEST << size_class) < SHARED_BYTES_PER_CLASS)
+            push(&shared.lists[size_class], pop(list));
         else
             free_block(pop(list));
     }

@@ -70,12 +70,11 @@ bool cg_breadcrumb_may_trail(struct cg_lane *lane)
 
 static void record_event(struct cg_lane *lane, CUstream stream)
 {
-    CUcontext current = NULL;
     CUevent event = lane->event;
 
     lane->context->has_unmarked_work = true;
     /* An event belongs to the context that is current when it is made. */
-    if (!event && !CG_DRIVER(cuCtxGetCurrent, &current) && current == lane->context->handle &&
+    if (!event && cg_current_handle() == lane->context->handle &&
         !CG_DRIVER(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING))
         lane->event = event;
     if (lane->event && !CG_DRIVER(cuEventRecord, lane->event, stream))

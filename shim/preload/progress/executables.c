@@ -21,13 +21,16 @@ struct executable {
     struct cg_graph_watch watch;
 };
 
-static CG_PROCESS_STATE struct cg_lock_EXECUTABLES lock;
-static CG_PROCESS_STATE struct cg_map executables;
+/* The lock guards the rest. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_EXECUTABLES lock;
+    struct cg_map by_handle;
+} executables;
 
 static struct executable *executable_of(const struct cg_record *call)
 {
-    CG_HOLD(&lock);
-    return cg_map_get(&executables, cg_record_arg(call, CG_ROLE_EXEC));
+    CG_HOLD(&executables.lock);
+    return cg_map_get(&executables.by_handle, cg_record_arg(call, CG_ROLE_EXEC));
 }
 
 static void destroy(struct executable *executable)
@@ -43,9 +46,9 @@ static void destroy(struct executable *executable)
 
 void cg_executable_destroying(uint64_t handle)
 {
-    cg_lock(&lock);
-    struct executable *executable = cg_map_take(&executables, handle);
-    cg_unlock(&lock);
+    cg_lock(&executables.lock);
+    struct executable *executable = cg_map_take(&executables.by_handle, handle);
+    cg_unlock(&executables.lock);
     destroy(executable);
 }
 
@@ -153,9 +156,9 @@ static struct executable *create(const struct cg_graph_draft *draft, uint64_t ha
         return NULL;
     for (size_t i = 0; i < draft->count; i++)
         cg_map_put(&executable->units, (uintptr_t)draft->units[i], (void *)(i + 1));
-    cg_lock(&lock);
-    bool is_kept = cg_map_put(&executables, handle, executable);
-    cg_unlock(&lock);
+    cg_lock(&executables.lock);
+    bool is_kept = cg_map_put(&executables.by_handle, handle, executable);
+    cg_unlock(&executables.lock);
     if (!is_kept)
         destroy(executable);
     return is_kept ? executable : NULL;

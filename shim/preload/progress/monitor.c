@@ -16,10 +16,13 @@
 #define LONGEST_ROUND (10 * CG_SECOND)
 
 static const struct cg_monitor_hooks *_Atomic hooks;
-static CG_PROCESS_STATE atomic_bool is_running;
-static CG_PROCESS_STATE atomic_bool is_in_round;
-static CG_PROCESS_STATE atomic_bool is_exiting;
-static CG_PROCESS_STATE _Atomic int64_t exit_began_at;
+/* Shared by its thread and the program's, with no lock. */
+static CG_PROCESS_STATE struct {
+    atomic_bool is_running;
+    atomic_bool is_in_round;
+    atomic_bool is_exiting;
+    _Atomic int64_t exit_began_at;
+} monitor;
 
 void cg_monitor_set_hooks(const struct cg_monitor_hooks *given)
 {
@@ -31,7 +34,7 @@ static int64_t stalled_for(struct cg_lane *lane, int64_t now)
 {
     cg_lane_trim(lane);
     /* Threads that go on launching must not hold up the exit. */
-    if (!lane->first || (exit_began_at && lane->first->enqueued_at > exit_began_at))
+    if (!lane->first || (monitor.exit_began_at && lane->first->enqueued_at > monitor.exit_began_at))
         return -1;
     if (lane->first->ticket != lane->stalled_ticket) {
         lane->stalled_ticket = lane->first->ticket;
@@ -121,9 +124,9 @@ static bool check_contexts(int64_t least_stall)
 
 static bool take_round(void)
 {
-    is_in_round = true;
-    bool is_busy = !is_exiting && check_contexts(1);
-    is_in_round = false;
+    monitor.is_in_round = true;
+    bool is_busy = !monitor.is_exiting && check_contexts(1);
+    monitor.is_in_round = false;
     return is_busy;
 }
 
@@ -134,18 +137,18 @@ static void *watch(void *unused)
     do {
         for (int idle = 0; idle < IDLE_TICKS; idle = take_round() ? 0 : idle + 1)
             cg_sleep(TICK);
-        is_running = false;
+        monitor.is_running = false;
         /* Work that came just now found the thread still running, and did not start another. */
-    } while (take_round() && !atomic_exchange(&is_running, true));
+    } while (take_round() && !atomic_exchange(&monitor.is_running, true));
     return unused;
 }
 
 void cg_monitor_final_check(void)
 {
-    if (atomic_exchange(&is_exiting, true))
+    if (atomic_exchange(&monitor.is_exiting, true))
         return;
-    exit_began_at = cg_now();
-    for (int64_t deadline = cg_now() + LONGEST_ROUND; is_in_round && cg_now() < deadline;)
+    monitor.exit_began_at = cg_now();
+    for (int64_t deadline = cg_now() + LONGEST_ROUND; monitor.is_in_round && cg_now() < deadline;)
         cg_sleep(CG_MILLISECOND);
     for (int64_t deadline = cg_now() + cg_options.wait; check_contexts(0) && cg_now() < deadline;)
         cg_sleep(CG_MILLISECOND);
@@ -167,7 +170,8 @@ void cg_monitor_drain(struct cg_context *context, int64_t limit)
 
 void cg_monitor_wake(void)
 {
-    if (CG_LIKELY(is_running) || is_exiting || atomic_exchange(&is_running, true))
+    if (CG_LIKELY(monitor.is_running) || monitor.is_exiting ||
+        atomic_exchange(&monitor.is_running, true))
         return;
     cg_thread_start(watch);
 }

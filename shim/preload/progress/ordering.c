@@ -9,8 +9,11 @@
 /* Events end unseen with their context. Forgetting them all is safe. */
 #define MOST_EVENTS 65536
 
-static CG_PROCESS_STATE struct cg_lock_EVENTS lock;
-static CG_PROCESS_STATE struct cg_map events;
+/* The lock guards the rest. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_EVENTS lock;
+    struct cg_map marks;
+} events;
 
 static struct cg_mark last_mark(struct cg_lane *lane)
 {
@@ -50,20 +53,20 @@ struct cg_marks cg_ordering_of_lane(struct cg_lane *lane)
 
 struct cg_marks cg_ordering_of_event(uint64_t event)
 {
-    CG_HOLD(&lock);
-    const struct cg_marks *known = cg_map_get(&events, event);
+    CG_HOLD(&events.lock);
+    const struct cg_marks *known = cg_map_get(&events.marks, event);
     return known ? *known : (struct cg_marks){0};
 }
 
 static void drop_events(void)
 {
-    cg_tally_add(CG_TALLY_DROPPED_ORDERINGS, events.count);
-    cg_map_clear(&events, cg_pool_give);
+    cg_tally_add(CG_TALLY_DROPPED_ORDERINGS, events.marks.count);
+    cg_map_clear(&events.marks, cg_pool_give);
 }
 
 void cg_ordering_forget_events(void)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&events.lock);
     drop_events();
 }
 
@@ -73,11 +76,11 @@ void cg_ordering_record(uint64_t event, const struct cg_marks *marks)
 
     if (copy)
         *copy = *marks;
-    CG_HOLD(&lock);
-    cg_pool_give(cg_map_take(&events, event));
-    if (events.count >= MOST_EVENTS)
+    CG_HOLD(&events.lock);
+    cg_pool_give(cg_map_take(&events.marks, event));
+    if (events.marks.count >= MOST_EVENTS)
         drop_events();
-    if (copy && !cg_map_put(&events, event, copy))
+    if (copy && !cg_map_put(&events.marks, event, copy))
         cg_pool_give(copy);
 }
 

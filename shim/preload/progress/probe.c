@@ -10,24 +10,27 @@
 /* A probe takes microseconds, unless the driver is stuck; then the program is not held up too. */
 #define LONGEST_PROBE (2 * CG_SECOND)
 
-static CG_PROCESS_STATE atomic_int bans;
-static CG_PROCESS_STATE atomic_int under_way;
+/* Needs no lock; see begin. */
+static CG_PROCESS_STATE struct {
+    atomic_int bans;
+    atomic_int under_way;
+} probes;
 
 void cg_probes_forbid(void)
 {
-    bans++;
-    for (int64_t deadline = cg_now() + LONGEST_PROBE; under_way && cg_now() < deadline;)
+    probes.bans++;
+    for (int64_t deadline = cg_now() + LONGEST_PROBE; probes.under_way && cg_now() < deadline;)
         sched_yield();
 }
 
 void cg_probes_allow(void)
 {
-    bans--;
+    probes.bans--;
 }
 
 bool cg_probes_forbidden(void)
 {
-    return bans > 0;
+    return probes.bans > 0;
 }
 
 CUstreamCaptureMode cg_capture_mode_relax(void)
@@ -46,12 +49,12 @@ void cg_capture_mode_restore(CUstreamCaptureMode mode)
 /* Each side announces itself before it looks for the other, so one of them always sees. */
 static bool begin(void)
 {
-    if (bans)
+    if (probes.bans)
         return false;
-    under_way++;
-    if (!bans)
+    probes.under_way++;
+    if (!probes.bans)
         return true;
-    under_way--;
+    probes.under_way--;
     return false;
 }
 
@@ -71,7 +74,7 @@ CUresult cg_probe_stream(CUstream stream)
         return CG_PROBE_FORBIDDEN;
 
     CUresult result = query(stream, NULL);
-    under_way--;
+    probes.under_way--;
     return result;
 }
 
@@ -85,7 +88,7 @@ CUresult cg_probe_event(CUevent event, CUcontext context, const _Atomic bool *is
         result = query(CU_STREAM_LEGACY, event);
         CG_DRIVER(cuCtxPopCurrent_v2, &context);
     }
-    under_way--;
+    probes.under_way--;
     return result;
 }
 
@@ -104,6 +107,6 @@ CUresult cg_probe_synchronize(CUcontext context)
         result = CG_DRIVER(cuCtxSynchronize);
         CG_DRIVER(cuCtxPopCurrent_v2, &context);
     }
-    under_way--;
+    probes.under_way--;
     return result;
 }

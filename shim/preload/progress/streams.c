@@ -16,33 +16,38 @@
 /* Ended contexts rest a while, for threads that had just looked one up and are on no visit. */
 #define RESTING_CONTEXTS 8
 
-static CG_PROCESS_STATE struct cg_lock_STREAMS lock;
-static CG_PROCESS_STATE struct cg_context *_Atomic contexts;
-static CG_PROCESS_STATE struct cg_map live_contexts;
-static CG_PROCESS_STATE struct cg_map named_lanes;
-/* Keyed by thread_key. */
-static CG_PROCESS_STATE struct cg_map thread_lanes;
-static CG_PROCESS_STATE atomic_int visitors;
-static CG_PROCESS_STATE struct {
+struct ended {
     struct cg_context *oldest;
     struct cg_context *newest;
     size_t count;
     size_t unvisited; /* how many of the oldest ended before every present visit began */
-} ended;
+};
+
+/* The lock guards all that is not atomic. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_STREAMS lock;
+    struct cg_context *_Atomic contexts;
+    struct cg_map live_contexts;
+    struct cg_map named_lanes;
+    /* Keyed by thread_key. */
+    struct cg_map thread_lanes;
+    atomic_int visitors;
+    struct ended ended;
+} streams;
 
 struct cg_context *cg_contexts(void)
 {
-    return contexts;
+    return streams.contexts;
 }
 
 void cg_contexts_begin_visit(void)
 {
-    visitors++;
+    streams.visitors++;
 }
 
 void cg_contexts_end_visit(void)
 {
-    visitors--;
+    streams.visitors--;
 }
 
 static uint64_t thread_key(const struct cg_context *context)
@@ -73,7 +78,8 @@ static void detach(struct cg_lane *lane)
 {
     if (!lane || !lane->stream)
         return;
-    cg_map_take(lane->stream == (uintptr_t)CU_STREAM_PER_THREAD ? &thread_lanes : &named_lanes,
+    cg_map_take(lane->stream == (uintptr_t)CU_STREAM_PER_THREAD ? &streams.thread_lanes
+                                                                : &streams.named_lanes,
                 lane->key);
     if (atomic_exchange(&lane->is_blocking, false))
         lane->context->blocking_lanes--;
@@ -124,7 +130,7 @@ static struct cg_lane *attach(struct cg_context *context, CUstream stream, bool 
 static struct cg_lane *attach_in(struct cg_map *map, uint64_t key, struct cg_context *context,
                                  CUstream stream, bool is_blocking)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&streams.lock);
     struct cg_lane *lane = cg_map_get(map, key);
     if (!lane && (lane = attach(context, stream, is_blocking))) {
         lane->key = key;
@@ -138,23 +144,23 @@ static struct cg_lane *attach_in(struct cg_map *map, uint64_t key, struct cg_con
 
 static void *look_up(const struct cg_map *map, uint64_t key)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&streams.lock);
     return cg_map_get(map, key);
 }
 
 struct cg_context *cg_context_find(CUcontext handle)
 {
-    return look_up(&live_contexts, (uintptr_t)handle);
+    return look_up(&streams.live_contexts, (uintptr_t)handle);
 }
 
 static void queue_ended(struct cg_context *context)
 {
     context->next_ended = NULL;
-    if (ended.count++)
-        ended.newest->next_ended = context;
+    if (streams.ended.count++)
+        streams.ended.newest->next_ended = context;
     else
-        ended.oldest = context;
-    ended.newest = context;
+        streams.ended.oldest = context;
+    streams.ended.newest = context;
 }
 
 /* NULL if none is ready. */
@@ -162,23 +168,23 @@ static struct cg_context *take_ended(void)
 {
     struct cg_context *context = NULL;
 
-    CG_HOLD(&lock);
-    if (!visitors)
-        ended.unvisited = ended.count;
-    if (ended.unvisited && ended.count > RESTING_CONTEXTS) {
-        context = ended.oldest;
-        ended.oldest = context->next_ended;
-        ended.count--;
-        ended.unvisited--;
+    CG_HOLD(&streams.lock);
+    if (!streams.visitors)
+        streams.ended.unvisited = streams.ended.count;
+    if (streams.ended.unvisited && streams.ended.count > RESTING_CONTEXTS) {
+        context = streams.ended.oldest;
+        streams.ended.oldest = context->next_ended;
+        streams.ended.count--;
+        streams.ended.unvisited--;
     }
     return context;
 }
 
 void cg_context_end(struct cg_context *context)
 {
-    cg_lock(&lock);
+    cg_lock(&streams.lock);
     if (atomic_exchange(&context->is_alive, false)) {
-        cg_map_take(&live_contexts, (uintptr_t)context->handle);
+        cg_map_take(&streams.live_contexts, (uintptr_t)context->handle);
         for (struct cg_lane *lane = context->lanes; lane; lane = lane->next) {
             detach(lane);
             cg_lock(&lane->lock);
@@ -188,7 +194,7 @@ void cg_context_end(struct cg_context *context)
         cg_pinned_close(&context->pinned);
         queue_ended(context);
     }
-    cg_unlock(&lock);
+    cg_unlock(&streams.lock);
 }
 
 static uint64_t id_of(CUcontext handle)
@@ -211,17 +217,9 @@ static struct cg_context *unless_replaced(struct cg_context *context)
     return NULL;
 }
 
-static CUcontext current_handle(void)
-{
-    CUcontext handle = NULL;
-
-    CG_DRIVER(cuCtxGetCurrent, &handle);
-    return handle;
-}
-
 struct cg_context *cg_context_current(void)
 {
-    return unless_replaced(cg_context_find(current_handle()));
+    return unless_replaced(cg_context_find(cg_current_handle()));
 }
 
 /* These two are for the calling thread's context. What they return is listed, and not yet alive. */
@@ -248,17 +246,16 @@ static struct cg_context *new_context(void)
     if (!context)
         return NULL;
     cg_breadcrumbs_open(context);
-    CG_HOLD(&lock);
-    context->next = contexts;
-    contexts = context;
+    CG_HOLD(&streams.lock);
+    context->next = streams.contexts;
+    streams.contexts = context;
     return context;
 }
 
 static struct cg_context *create_context(CUcontext handle)
 {
-    CUcontext popped;
-
-    if (CG_DRIVER(cuCtxPushCurrent_v2, handle) != CUDA_SUCCESS)
+    CG_ENTER_CONTEXT(entered, handle);
+    if (entered != CUDA_SUCCESS)
         return NULL;
 
     uint64_t id = id_of(handle);
@@ -266,17 +263,16 @@ static struct cg_context *create_context(CUcontext handle)
     struct cg_context *context = reused_context();
     if (!context)
         context = new_context();
-    CG_DRIVER(cuCtxPopCurrent_v2, &popped);
     if (!context)
         return NULL;
 
-    CG_HOLD(&lock);
+    CG_HOLD(&streams.lock);
     context->handle = handle;
     context->id = id;
     context->device = device;
     context->legacy = attach(context, CU_STREAM_LEGACY, false);
     context->is_alive = true;
-    cg_map_put(&live_contexts, (uintptr_t)handle, context);
+    cg_map_put(&streams.live_contexts, (uintptr_t)handle, context);
     return context;
 }
 
@@ -297,20 +293,20 @@ static struct cg_context *obtain_context(CUcontext handle)
 static void detach_thread_lanes(void *unused)
 {
     (void)unused;
-    CG_HOLD(&lock);
-    for (struct cg_context *context = contexts; context; context = context->next)
-        detach(cg_map_get(&thread_lanes, thread_key(context)));
+    CG_HOLD(&streams.lock);
+    for (struct cg_context *context = streams.contexts; context; context = context->next)
+        detach(cg_map_get(&streams.thread_lanes, thread_key(context)));
 }
 
 static struct cg_lane *default_lane(CUstream stream)
 {
     static struct cg_thread_exit thread_exit = {.run = detach_thread_lanes};
-    struct cg_context *context = obtain_context(current_handle());
+    struct cg_context *context = obtain_context(cg_current_handle());
 
     if (!context || stream == CU_STREAM_LEGACY)
         return context ? context->legacy : NULL;
     cg_thread_exit_arm(&thread_exit, &thread_exit);
-    return attach_in(&thread_lanes, thread_key(context), context, stream, true);
+    return attach_in(&streams.thread_lanes, thread_key(context), context, stream, true);
 }
 
 static struct cg_lane *new_named_lane(CUstream stream)
@@ -319,11 +315,11 @@ static struct cg_lane *new_named_lane(CUstream stream)
     unsigned flags = CU_STREAM_NON_BLOCKING;
 
     if (CG_DRIVER(cuStreamGetCtx, stream, &handle) == CUDA_ERROR_NOT_SUPPORTED)
-        handle = current_handle();
+        handle = cg_current_handle();
     CG_DRIVER(cuStreamGetFlags, stream, &flags);
 
     struct cg_context *context = obtain_context(handle);
-    return context ? attach_in(&named_lanes, (uintptr_t)stream, context, stream,
+    return context ? attach_in(&streams.named_lanes, (uintptr_t)stream, context, stream,
                                !(flags & CU_STREAM_NON_BLOCKING))
                    : NULL;
 }
@@ -335,9 +331,9 @@ struct cg_lane *cg_lane_of(CUstream stream)
     if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
         return default_lane(stream);
 
-    struct cg_lane *lane = look_up(&named_lanes, (uintptr_t)stream);
+    struct cg_lane *lane = look_up(&streams.named_lanes, (uintptr_t)stream);
     if (CG_LIKELY(lane) &&
-        (lane->context->handle != current_handle() || unless_replaced(lane->context)))
+        (lane->context->handle != cg_current_handle() || unless_replaced(lane->context)))
         return lane;
     /* The call might refuse another argument before it ever looks at a wild handle. */
     return cg_peek(&first_byte, (uintptr_t)stream, 1) ? new_named_lane(stream) : NULL;
@@ -356,8 +352,8 @@ CUstream cg_stream_of(const struct cg_record *call)
 
 void cg_stream_destroying(CUstream stream)
 {
-    CG_HOLD(&lock);
-    detach(cg_map_get(&named_lanes, (uintptr_t)stream));
+    CG_HOLD(&streams.lock);
+    detach(cg_map_get(&streams.named_lanes, (uintptr_t)stream));
 }
 
 void cg_stream_created(CUstream stream)

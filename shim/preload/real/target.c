@@ -8,46 +8,29 @@
 
 void *_Atomic cg_targets[CG_ENTRY_COUNT];
 
-struct search {
-    const char *name;
-    const struct cg_library *library;
-    void *found;
-};
-
-static const char *version_of(const struct cg_library *library)
-{
-    return library->api == CG_API_DRIVER ? NULL : library->soname;
-}
-
-static bool search_object(const char *path, void *context)
-{
-    struct search *search = context;
-
-    search->found = cg_loader_find_from(path, search->name, version_of(search->library));
-    return !search->found;
-}
-
 /*
  * Another preloaded library that wraps this name must still see the program's calls. Its symbol
  * has no version, unlike that of another major, or of one of cuDNN's parts.
  */
-static void *find_interposer(const struct search *search)
+static void *find_interposer(const char *name)
 {
-    void *next = cg_loader_find(RTLD_NEXT, search->name, NULL);
+    void *next = cg_loader_find(RTLD_NEXT, name, NULL);
     const char *path = next ? cg_loader_path_of(next) : NULL;
 
     return path && !cg_is_cuda_library(path) ? next : NULL;
 }
 
-static void *search_everywhere(struct search *search)
+static void *search_everywhere(const char *name, const struct cg_library *library)
 {
-    search->found = find_interposer(search);
-    if (!search->found)
-        search->found = cg_loader_find(RTLD_NEXT, search->name, version_of(search->library));
+    const char *version = library->api == CG_API_DRIVER ? NULL : library->soname;
+    void *found = find_interposer(name);
+
+    if (!found)
+        found = cg_loader_find(RTLD_NEXT, name, version);
     /* RTLD_NEXT does not see what was loaded RTLD_LOCAL. */
-    if (!search->found && search_object(search->library->soname, search))
-        cg_loaded_visit(search_object, search);
-    return search->found;
+    if (!found)
+        found = cg_loader_find_from(library->soname, name, version);
+    return found ? found : cg_loader_find_anywhere(name, version);
 }
 
 bool cg_target_claim(unsigned entry, void *function)
@@ -63,12 +46,12 @@ bool cg_target_claim(unsigned entry, void *function)
 
 void *cg_target_find(unsigned entry)
 {
-    struct search search = {cg_entry_function(entry)->name,
-                            &cg_libraries[cg_entries[entry].library], NULL};
     int saved_errno = errno;
+    void *found =
+        search_everywhere(cg_entry_function(entry)->name, &cg_libraries[cg_entries[entry].library]);
 
-    if (search_everywhere(&search))
-        cg_target_claim(entry, search.found);
+    if (found)
+        cg_target_claim(entry, found);
     errno = saved_errno;
     return atomic_load(&cg_targets[entry]);
 }

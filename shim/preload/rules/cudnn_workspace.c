@@ -15,9 +15,12 @@ struct told {
     uint64_t bytes;
 };
 
-static CG_PROCESS_STATE struct cg_lock_CUDNN_WORKSPACES lock;
-static CG_PROCESS_STATE struct told told[REMEMBERED_SIZES];
-static CG_PROCESS_STATE atomic_bool has_searched;
+/* The lock guards all that is not atomic. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_CUDNN_WORKSPACES lock;
+    struct told told[REMEMBERED_SIZES];
+    atomic_bool has_searched;
+} sizes;
 
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
@@ -72,23 +75,23 @@ void cg_cudnn_note_workspace(const struct cg_record *call)
 {
     struct told answer = {hash_problem(call), cg_record_word(call, CG_ROLE_RESULT)};
 
-    CG_HOLD(&lock);
-    told[answer.problem % REMEMBERED_SIZES] = answer;
+    CG_HOLD(&sizes.lock);
+    sizes.told[answer.problem % REMEMBERED_SIZES] = answer;
 }
 
 void cg_cudnn_note_search(void)
 {
-    has_searched = true;
+    sizes.has_searched = true;
 }
 
 static uint64_t bytes_told(const struct cg_record *call)
 {
-    if (has_searched || call->function->check != CG_CHECK_DNN_CONVOLUTION)
+    if (sizes.has_searched || call->function->check != CG_CHECK_DNN_CONVOLUTION)
         return 0;
 
     uint64_t problem = hash_problem(call);
-    CG_HOLD(&lock);
-    struct told answer = told[problem % REMEMBERED_SIZES];
+    CG_HOLD(&sizes.lock);
+    struct told answer = sizes.told[problem % REMEMBERED_SIZES];
     return problem && answer.problem == problem ? answer.bytes : 0;
 }
 

@@ -25,10 +25,13 @@ static const struct {
 };
 
 static bool suppressed[CG_RULE_TOTAL];
-static CG_PROCESS_STATE struct cg_lock_FINDINGS lock;
-static CG_PROCESS_STATE struct cg_finding *findings[MOST_FINDINGS];
-static CG_PROCESS_STATE atomic_size_t count;
-static CG_PROCESS_STATE _Atomic uint64_t version;
+/* Added to under the lock. The first `count` may be read without it. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_FINDINGS lock;
+    struct cg_finding *items[MOST_FINDINGS];
+    atomic_size_t count;
+    _Atomic uint64_t version;
+} findings;
 
 const char *cg_rule_id(enum cg_rule rule)
 {
@@ -93,10 +96,10 @@ static void add(struct cg_record *call, enum cg_rule rule, const struct cg_evide
     struct cg_finding *earlier = NULL;
 
     /* Where a site has several findings of one rule, the same words tell which is repeated. */
-    for (size_t i = 0; i < count; i++)
-        if (is_repeat(findings[i], call, rule, evidence, message) &&
-            (!earlier || strcmp(findings[i]->message, message) == 0))
-            earlier = findings[i];
+    for (size_t i = 0; i < findings.count; i++)
+        if (is_repeat(findings.items[i], call, rule, evidence, message) &&
+            (!earlier || strcmp(findings.items[i]->message, message) == 0))
+            earlier = findings.items[i];
     if (earlier) {
         if (earlier->last_seq != call->seq && earlier->call != call)
             earlier->count++;
@@ -105,7 +108,7 @@ static void add(struct cg_record *call, enum cg_rule rule, const struct cg_evide
     }
 
     size_t room = rules[rule].severity == CG_ERROR ? MOST_FINDINGS : MOST_FINDINGS / 2;
-    struct cg_finding *finding = count < room ? malloc(sizeof *finding) : NULL;
+    struct cg_finding *finding = findings.count < room ? malloc(sizeof *finding) : NULL;
     char *copy = finding ? strdup(message) : NULL;
     if (!copy) {
         free(finding);
@@ -123,8 +126,8 @@ static void add(struct cg_record *call, enum cg_rule rule, const struct cg_evide
         .count = 1,
         .last_seq = call->seq,
     };
-    findings[count] = finding;
-    count++;
+    findings.items[findings.count] = finding;
+    findings.count++;
 }
 
 static void flag(struct cg_record *call, enum cg_rule rule, const struct cg_evidence *evidence,
@@ -137,10 +140,10 @@ static void flag(struct cg_record *call, enum cg_rule rule, const struct cg_evid
     if (call->thread == cg_thread_id())
         cg_record_take_stacks(call);
     cg_text_vprintf(&message, format, arguments);
-    cg_lock(&lock);
+    cg_lock(&findings.lock);
     add(call, rule, evidence, cg_text_string(&message));
-    version++;
-    cg_unlock(&lock);
+    findings.version++;
+    cg_unlock(&findings.lock);
     cg_text_free(&message);
 }
 
@@ -165,15 +168,15 @@ void cg_flag_with(struct cg_record *call, enum cg_rule rule, struct cg_evidence 
 
 size_t cg_finding_count(void)
 {
-    return count;
+    return findings.count;
 }
 
 const struct cg_finding *cg_finding(size_t index)
 {
-    return findings[index];
+    return findings.items[index];
 }
 
 uint64_t cg_findings_version(void)
 {
-    return version;
+    return findings.version;
 }

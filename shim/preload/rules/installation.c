@@ -12,9 +12,12 @@
 
 #define VALUE_LIMIT 100
 
-/* CUDA_VISIBLE_DEVICES as CUDA found it, the way that messages show it. NULL until then. */
-static CG_PROCESS_STATE char *_Atomic visible_at_start;
-static CG_PROCESS_STATE atomic_bool has_blamed_driver;
+/* Needs no lock. */
+static CG_PROCESS_STATE struct {
+    /* CUDA_VISIBLE_DEVICES as CUDA found it, the way that messages show it. NULL until then. */
+    char *_Atomic visible_at_start;
+    atomic_bool has_blamed_driver;
+} installation;
 
 static void describe_visible(struct cg_text *text)
 {
@@ -33,13 +36,13 @@ static void note_start(void)
 
     cg_coverage_count(CG_FAMILY_INSTALLATION);
     describe_visible(&text);
-    if (!atomic_compare_exchange_strong(&visible_at_start, &none, text.data))
+    if (!atomic_compare_exchange_strong(&installation.visible_at_start, &none, text.data))
         cg_text_free(&text);
 }
 
 bool cg_visible_devices_changed(struct cg_text *text)
 {
-    const char *at_start = visible_at_start;
+    const char *at_start = installation.visible_at_start;
     struct cg_text now = {0};
 
     describe_visible(&now);
@@ -82,7 +85,7 @@ static bool blame_if_newer(const char *path, void *context)
 
     if (major <= driver / 1000)
         return true;
-    if (!atomic_exchange(&has_blamed_driver, true))
+    if (!atomic_exchange(&installation.has_blamed_driver, true))
         cg_flag(search->call, CG_RULE_INSTALL_DRIVER_TOO_OLD,
                 "the driver supports CUDA %d.%d, but the runtime %s needs %ld.0 or later. Update "
                 "the driver, or install builds for CUDA %d",
@@ -95,7 +98,7 @@ static void check_driver_version(struct cg_record *call)
 {
     struct runtime_search search = {call, 0};
 
-    if (!has_blamed_driver &&
+    if (!installation.has_blamed_driver &&
         CG_DRIVER(cuDriverGetVersion, &search.driver_version) == CUDA_SUCCESS &&
         search.driver_version > 0)
         cg_loaded_visit(blame_if_newer, &search);
@@ -110,7 +113,7 @@ void cg_installation_check(struct cg_record *call)
 
     if (function->api == CG_API_RUNTIME && call->status == cudaErrorInsufficientDriver)
         check_driver_version(call);
-    else if (proves_start && !call->status && !visible_at_start)
+    else if (proves_start && !call->status && !installation.visible_at_start)
         note_start();
     else if (function->effect == CG_EFFECT_PRIMARY_RETAIN)
         check_visible_devices(call);

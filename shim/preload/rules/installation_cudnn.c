@@ -29,9 +29,12 @@ struct parts {
     size_t count;
 };
 
-static CG_PROCESS_STATE _Atomic unsigned char progress[CG_ENTRY_COUNT];
-static CG_PROCESS_STATE atomic_int parts_compared;
-static CG_PROCESS_STATE atomic_bool has_reported;
+/* Needs no lock. */
+static CG_PROCESS_STATE struct {
+    _Atomic unsigned char progress[CG_ENTRY_COUNT];
+    atomic_int parts_compared;
+    atomic_bool has_reported;
+} checked;
 
 /* A renamed copy, or cuDNN 8, is a separate library that may live beside this one. */
 static bool is_part(const char *path)
@@ -104,7 +107,7 @@ static void compare_parts(struct cg_record *call)
         cg_coverage_count(CG_FAMILY_INSTALLATION);
     for (const struct part *a = parts.items; a < parts.items + parts.count; a++)
         for (const struct part *b = a + 1; b < parts.items + parts.count; b++)
-            if (disagree(a, b) && !atomic_exchange(&has_reported, true))
+            if (disagree(a, b) && !atomic_exchange(&checked.has_reported, true))
                 cg_flag(call, CG_RULE_INSTALL_CUDNN_MIXED,
                         "%s is from cuDNN %ld.%ld.%ld, but %s is from %ld.%ld.%ld. Remove one "
                         "installation, or take it out of LD_LIBRARY_PATH",
@@ -118,7 +121,7 @@ static void compare_parts(struct cg_record *call)
 
 void cg_installation_check_cudnn(struct cg_record *call)
 {
-    _Atomic unsigned char *reached = &progress[call->function - cg_functions];
+    _Atomic unsigned char *reached = &checked.progress[call->function - cg_functions];
     int status = call->status;
     enum progress now = status == CG_NOT_RETURNED ? ENTERED : RETURNED;
     int loaded = 0;
@@ -128,6 +131,7 @@ void cg_installation_check_cudnn(struct cg_record *call)
         return;
     *reached = now;
     cg_loaded_visit(count_part, &loaded);
-    if (loaded > 1 && !has_reported && atomic_exchange(&parts_compared, loaded) != loaded)
+    if (loaded > 1 && !checked.has_reported &&
+        atomic_exchange(&checked.parts_compared, loaded) != loaded)
         compare_parts(call);
 }

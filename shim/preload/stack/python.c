@@ -51,11 +51,14 @@ struct named_frame {
     char file[];
 };
 
-static CG_PROCESS_STATE struct cg_lock_PYTHON_STACKS lock;
-static CG_PROCESS_STATE struct cg_store_memory stack_memory;
-static CG_PROCESS_STATE struct cg_store_memory code_memory;
-static struct cg_store stacks = {.generation_bytes = 3 << 19, .memory = &stack_memory};
-static struct cg_store codes = {.generation_bytes = 2 << 20, .memory = &code_memory};
+/* The lock guards both stores. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_PYTHON_STACKS lock;
+    struct cg_store_memory stack_memory;
+    struct cg_store_memory code_memory;
+} kept;
+static struct cg_store stacks = {.generation_bytes = 3 << 19, .memory = &kept.stack_memory};
+static struct cg_store codes = {.generation_bytes = 2 << 20, .memory = &kept.code_memory};
 
 static inline struct characters characters_of(const struct cg_python_layout *layout,
                                               const char *string)
@@ -223,7 +226,7 @@ cg_stack_id cg_python_capture(void)
 
     if (!thread || python->is_finalizing() || !innermost_frame(&python->layout, thread))
         return 0;
-    CG_HOLD(&lock);
+    CG_HOLD(&kept.lock);
     return intern_stack(python, thread);
 }
 
@@ -260,12 +263,12 @@ void cg_stack_visit_python(cg_stack_id id, cg_frame_visitor visit, void *context
     struct named_frame *named[CG_STACK_MAX_FRAMES];
     size_t size = 0, count = 0;
 
-    cg_lock(&lock);
+    cg_lock(&kept.lock);
     const uint64_t *stored = cg_store_find(&stacks, id, &size);
     size_t depth = size / sizeof *stored;
     while (count < depth && (named[count] = name_frame(stored[count])))
         count++;
-    cg_unlock(&lock);
+    cg_unlock(&kept.lock);
 
     for (size_t i = 0; i < count; i++) {
         struct cg_frame frame = {

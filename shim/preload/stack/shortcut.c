@@ -68,9 +68,12 @@ static struct {
     int (*_Atomic get_register)(uint64_t *cursor, int number, uintptr_t *value);
 } unwinder;
 
-static CG_PROCESS_STATE struct cg_lock_SHORTCUTS lock;
-static CG_PROCESS_STATE struct table *table;
-static CG_PROCESS_STATE _Atomic uint64_t misses;
+/* The lock guards all that is not atomic. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_SHORTCUTS lock;
+    struct table *table;
+    _Atomic uint64_t misses;
+} cache;
 
 void cg_shortcuts_start(void *libunwind)
 {
@@ -125,10 +128,10 @@ static struct shortcut *find(const struct cg_shortcut_key *key)
     uint64_t tag = tag_of(key);
     size_t set = tag >> (64 - SET_BITS);
 
-    for (int way = 0; table && way < WAYS; way++) {
-        struct shortcut *shortcut = &table->shortcuts[set][way];
+    for (int way = 0; cache.table && way < WAYS; way++) {
+        struct shortcut *shortcut = &cache.table->shortcuts[set][way];
 
-        if (table->sets[set].tags[way] != tag)
+        if (cache.table->sets[set].tags[way] != tag)
             continue;
         prefetch(shortcut);
         if (matches(shortcut, key->frame))
@@ -141,7 +144,7 @@ cg_stack_id cg_shortcut_find(const struct cg_shortcut_key *key)
 {
     cg_stack_id id = 0;
 
-    CG_HOLD(&lock);
+    CG_HOLD(&cache.lock);
     struct shortcut *shortcut = find(key);
     if (shortcut && shortcut->trusted && shortcut->unloads == cg_unloads_stamp()) {
         shortcut->trusted--;
@@ -155,16 +158,16 @@ cg_stack_id cg_shortcut_check(const struct cg_shortcut_key *key)
     uint64_t unloads = cg_unloads_stamp();
     struct module_list modules;
 
-    cg_lock(&lock);
+    cg_lock(&cache.lock);
     struct shortcut *shortcut = find(key);
     cg_stack_id id = shortcut ? shortcut->id : 0;
     if (id)
         modules = shortcut->modules;
-    cg_unlock(&lock);
+    cg_unlock(&cache.lock);
     if (!id || !modules_are_unchanged(&modules))
         return 0;
 
-    CG_HOLD(&lock);
+    CG_HOLD(&cache.lock);
     if (unloads && shortcut->id == id) {
         shortcut->unloads = unloads;
         shortcut->trusted = HITS_PER_CHECK;
@@ -225,30 +228,30 @@ static void keep(const struct shortcut *shortcut, uint64_t tag)
 {
     size_t set = tag >> (64 - SET_BITS);
 
-    CG_HOLD(&lock);
-    if (!table) {
-        void *pages =
-            mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CG_HOLD(&cache.lock);
+    if (!cache.table) {
+        void *pages = mmap(NULL, sizeof *cache.table, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-        table = pages == MAP_FAILED ? NULL : pages;
+        cache.table = pages == MAP_FAILED ? NULL : pages;
     }
-    if (table) {
+    if (cache.table) {
         int way = 0;
 
         /* One whose id has expired would otherwise be found first, for ever. */
-        while (way < WAYS && !(table->sets[set].tags[way] == tag &&
-                               matches(&table->shortcuts[set][way], shortcut->frame)))
+        while (way < WAYS && !(cache.table->sets[set].tags[way] == tag &&
+                               matches(&cache.table->shortcuts[set][way], shortcut->frame)))
             way++;
         if (way == WAYS)
-            way = table->next_way[set]++ % WAYS;
-        table->sets[set].tags[way] = tag;
-        table->shortcuts[set][way] = *shortcut;
+            way = cache.table->next_way[set]++ % WAYS;
+        cache.table->sets[set].tags[way] = tag;
+        cache.table->shortcuts[set][way] = *shortcut;
     }
 }
 
 void cg_shortcut_learn(const struct cg_shortcut_key *key, cg_stack_id id)
 {
-    uint64_t miss = misses++;
+    uint64_t miss = cache.misses++;
 
     if (!unwinder.get_context || (miss >= FIRST_MISSES && miss % MISSES_PER_ADDITION))
         return;

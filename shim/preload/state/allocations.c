@@ -16,33 +16,37 @@ struct range {
     bool is_in_table;
 };
 
-static CG_PROCESS_STATE struct cg_lock_ALLOCATIONS lock;
-/* Live and freed ranges that do not overlap. A freed entry belongs to the ring, not the table. */
-static CG_PROCESS_STATE struct cg_sorted table;
-static CG_PROCESS_STATE struct range *last_found; /* in the table, or NULL */
-static CG_PROCESS_STATE struct range **ring;
-static CG_PROCESS_STATE _Atomic uint64_t frees;
-static CG_PROCESS_STATE _Atomic uint64_t additions;
+/* The lock guards all that is not atomic. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_ALLOCATIONS lock;
+    /* Live and freed ranges that do not overlap. A freed entry belongs to the ring, not the table.
+     */
+    struct cg_sorted table;
+    struct range *last_found; /* in the table, or NULL */
+    struct range **ring;
+    _Atomic uint64_t frees;
+    _Atomic uint64_t additions;
+} allocations;
 
 /* The last range that has any of these bytes. */
 static struct range *overlapping(uint64_t base, uint64_t size)
 {
-    struct range *entry = cg_sorted_at_or_below(&table, base + CG_MIN(size - 1, ~base));
+    struct range *entry = cg_sorted_at_or_below(&allocations.table, base + CG_MIN(size - 1, ~base));
 
     return entry && entry->allocation.base + entry->allocation.size > base ? entry : NULL;
 }
 
 static struct range *next_after(const struct range *entry)
 {
-    return cg_sorted_at_or_above(&table, entry ? entry->allocation.base + 1 : 0);
+    return cg_sorted_at_or_above(&allocations.table, entry ? entry->allocation.base + 1 : 0);
 }
 
 static void take_from_table(struct range *entry)
 {
     if (entry->is_in_table)
-        cg_sorted_take(&table, entry->allocation.base);
+        cg_sorted_take(&allocations.table, entry->allocation.base);
     entry->is_in_table = false;
-    last_found = NULL;
+    allocations.last_found = NULL;
 }
 
 /*
@@ -53,11 +57,12 @@ static void drop_unfreed(struct range *entry)
 {
     const struct cg_allocation *lost = &entry->allocation;
 
-    for (size_t i = 0; ring && i < REMEMBERED_FREES; i++) {
-        const struct cg_allocation *past = ring[i] ? &ring[i]->allocation : NULL;
+    for (size_t i = 0; allocations.ring && i < REMEMBERED_FREES; i++) {
+        const struct cg_allocation *past =
+            allocations.ring[i] ? &allocations.ring[i]->allocation : NULL;
 
         if (past && past->base < lost->base + lost->size && lost->base < past->base + past->size)
-            ring[i]->has_lost_successor = true;
+            allocations.ring[i]->has_lost_successor = true;
     }
     free(entry);
 }
@@ -94,7 +99,7 @@ static void add(struct cg_allocation allocation)
     if (!entry)
         return;
     *entry = (struct range){allocation, 1, false, true};
-    if (!cg_sorted_add(&table, allocation.base, entry))
+    if (!cg_sorted_add(&allocations.table, allocation.base, entry))
         free(entry);
 }
 
@@ -102,20 +107,20 @@ void cg_allocations_add(struct cg_allocation allocation)
 {
     if (!allocation.base || !allocation.size)
         return;
-    CG_HOLD(&lock);
+    CG_HOLD(&allocations.lock);
     allocation.made.seq = cg_record_last_seq();
     add(allocation);
-    additions++;
+    allocations.additions++;
 }
 
 uint64_t cg_allocations_add_count(void)
 {
-    return additions;
+    return allocations.additions;
 }
 
 void cg_allocations_mark(uint64_t base, uint64_t size, enum cg_use use)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&allocations.lock);
     for (struct range *entry; size && (entry = overlapping(base, size));) {
         entry->allocation.use = CG_MAX(entry->allocation.use, use);
         size = CG_MAX(entry->allocation.base, base) - base;
@@ -124,21 +129,21 @@ void cg_allocations_mark(uint64_t base, uint64_t size, enum cg_use use)
 
 void cg_allocations_forget(uint64_t base, uint64_t size)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&allocations.lock);
     clear_range(base, CG_MAX(size, 1));
 }
 
 static void mark_freed(struct range *entry, struct cg_call_site freed)
 {
-    uint64_t slot = frees++ % REMEMBERED_FREES;
+    uint64_t slot = allocations.frees++ % REMEMBERED_FREES;
 
     entry->allocation.freed = freed;
-    if (!ring)
-        ring = calloc(REMEMBERED_FREES, sizeof *ring);
+    if (!allocations.ring)
+        allocations.ring = calloc(REMEMBERED_FREES, sizeof *allocations.ring);
 
-    struct range *oldest = ring ? ring[slot] : entry;
-    if (ring)
-        ring[slot] = entry;
+    struct range *oldest = allocations.ring ? allocations.ring[slot] : entry;
+    if (allocations.ring)
+        allocations.ring[slot] = entry;
     if (oldest)
         take_from_table(oldest);
     free(oldest);
@@ -151,7 +156,7 @@ static bool is_older(const struct range *entry, const struct cg_record *record)
 
 void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *record)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&allocations.lock);
     for (uint64_t at = base; at - base < CG_MAX(size, 1);) {
         struct range *entry = overlapping(at, 1);
 
@@ -165,19 +170,19 @@ void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *r
 
 void cg_allocations_free_context(uint64_t context, const struct cg_record *record)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&allocations.lock);
     for (struct range *entry = next_after(NULL); entry;) {
         uint64_t next = entry->allocation.base + 1;
 
         if (entry->allocation.context == context && is_older(entry, record))
             mark_freed(entry, cg_call_site_of(record));
-        entry = cg_sorted_at_or_above(&table, next);
+        entry = cg_sorted_at_or_above(&allocations.table, next);
     }
 }
 
 void cg_allocations_end(uint64_t base, struct cg_call_site freed)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&allocations.lock);
     struct range *entry = overlapping(base, 1);
     if (entry && entry->allocation.base == base && !entry->allocation.freed.function)
         mark_freed(entry, freed);
@@ -185,11 +190,12 @@ void cg_allocations_end(uint64_t base, struct cg_call_site freed)
 
 bool cg_allocation_find(uint64_t address, struct cg_allocation *found)
 {
-    CG_HOLD(&lock);
-    if (!last_found || address - last_found->allocation.base >= last_found->allocation.size)
-        last_found = overlapping(address, 1);
+    CG_HOLD(&allocations.lock);
+    if (!allocations.last_found || address - allocations.last_found->allocation.base >=
+                                       allocations.last_found->allocation.size)
+        allocations.last_found = overlapping(address, 1);
 
-    const struct range *entry = last_found;
+    const struct range *entry = allocations.last_found;
     if (entry)
         *found = entry->allocation;
     return entry != NULL;
@@ -197,12 +203,15 @@ bool cg_allocation_find(uint64_t address, struct cg_allocation *found)
 
 bool cg_allocation_find_as_of(uint64_t address, uint64_t seq, struct cg_allocation *found)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&allocations.lock);
     const struct range *entry = overlapping(address, 1);
     if (entry && entry->allocation.made.seq >= seq) {
         entry = NULL;
-        for (uint64_t age = 1; ring && !entry && age <= CG_MIN(frees, REMEMBERED_FREES); age++) {
-            const struct range *past = ring[(frees - age) % REMEMBERED_FREES];
+        for (uint64_t age = 1;
+             allocations.ring && !entry && age <= CG_MIN(allocations.frees, REMEMBERED_FREES);
+             age++) {
+            const struct range *past =
+                allocations.ring[(allocations.frees - age) % REMEMBERED_FREES];
 
             if (past && address - past->allocation.base < past->allocation.size &&
                 past->allocation.made.seq < seq)
@@ -234,28 +243,28 @@ void cg_allocation_widen(struct cg_allocation *allocation, uint64_t low, uint64_
         return;
 
     uint64_t end = allocation->base + allocation->size;
-    cg_lock(&lock);
+    cg_lock(&allocations.lock);
     while (allocation->base > low && (next = mapping_at(allocation->base - 1)))
         allocation->base = next->base;
     while (end < high && (next = mapping_at(end)))
         end = next->base + next->size;
-    cg_unlock(&lock);
+    cg_unlock(&allocations.lock);
     allocation->size = end - allocation->base;
 }
 
 uint64_t cg_allocations_free_count(void)
 {
-    return frees;
+    return allocations.frees;
 }
 
 void cg_allocations_visit(void (*visit)(const struct cg_allocation *allocation, void *context),
                           void *context)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&allocations.lock);
     for (const struct range *entry = NULL; (entry = next_after(entry));)
         if (!entry->allocation.freed.function)
             visit(&entry->allocation, context);
-    for (size_t i = 0; ring && i < REMEMBERED_FREES; i++)
-        if (ring[i])
-            visit(&ring[i]->allocation, context);
+    for (size_t i = 0; allocations.ring && i < REMEMBERED_FREES; i++)
+        if (allocations.ring[i])
+            visit(&allocations.ring[i]->allocation, context);
 }

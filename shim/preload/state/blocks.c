@@ -12,22 +12,25 @@
 #define REMEMBERED_FREES 4096
 #define HINT_BITS 10
 
-static CG_PROCESS_STATE struct cg_lock_BLOCKS lock;
-static CG_PROCESS_STATE struct cg_sorted live;
-static CG_PROCESS_STATE struct cg_block *hints[1 << HINT_BITS];
-static CG_PROCESS_STATE struct cg_block *ring;
-static CG_PROCESS_STATE uint64_t frees;
+/* The lock guards the rest. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_BLOCKS lock;
+    struct cg_sorted live;
+    struct cg_block *hints[1 << HINT_BITS];
+    struct cg_block *ring;
+    uint64_t frees;
+} blocks;
 
 /* Most addresses that are asked about are the start of a block. */
 static struct cg_block **hint_for(uint64_t address)
 {
-    return &hints[address * CG_HASH_MULTIPLIER >> (64 - HINT_BITS)];
+    return &blocks.hints[address * CG_HASH_MULTIPLIER >> (64 - HINT_BITS)];
 }
 
 static struct cg_block *take(uint64_t base)
 {
     *hint_for(base) = NULL;
-    return cg_sorted_take(&live, base);
+    return cg_sorted_take(&blocks.live, base);
 }
 
 static bool overlaps(const struct cg_block *block, uint64_t base, uint64_t size)
@@ -37,7 +40,7 @@ static bool overlaps(const struct cg_block *block, uint64_t base, uint64_t size)
 
 static struct cg_block *overlapping(uint64_t base, uint64_t size)
 {
-    struct cg_block *block = cg_sorted_at_or_below(&live, base + size - 1);
+    struct cg_block *block = cg_sorted_at_or_below(&blocks.live, base + size - 1);
 
     return block && overlaps(block, base, size) ? block : NULL;
 }
@@ -48,10 +51,10 @@ void cg_blocks_add(const struct cg_block *block)
 
     if (copy)
         *copy = *block;
-    CG_HOLD(&lock);
+    CG_HOLD(&blocks.lock);
     for (struct cg_block *stale; (stale = overlapping(block->range.base, block->range.size));)
         cg_pool_give(take(stale->range.base));
-    if (copy && cg_sorted_add(&live, copy->range.base, copy))
+    if (copy && cg_sorted_add(&blocks.live, copy->range.base, copy))
         *hint_for(copy->range.base) = copy;
     else
         cg_pool_give(copy);
@@ -59,16 +62,16 @@ void cg_blocks_add(const struct cg_block *block)
 
 void cg_blocks_free(uint64_t base, struct cg_call_site freed)
 {
-    cg_lock(&lock);
+    cg_lock(&blocks.lock);
     struct cg_block *block = take(base);
-    if (block && !ring)
-        ring = calloc(REMEMBERED_FREES, sizeof *ring);
-    if (block && ring) {
+    if (block && !blocks.ring)
+        blocks.ring = calloc(REMEMBERED_FREES, sizeof *blocks.ring);
+    if (block && blocks.ring) {
         block->range.freed = freed;
-        ring[frees++ % REMEMBERED_FREES] = *block;
-        cg_prefetch(&ring[(frees + 1) % REMEMBERED_FREES], sizeof *ring);
+        blocks.ring[blocks.frees++ % REMEMBERED_FREES] = *block;
+        cg_prefetch(&blocks.ring[(blocks.frees + 1) % REMEMBERED_FREES], sizeof *blocks.ring);
     }
-    cg_unlock(&lock);
+    cg_unlock(&blocks.lock);
     cg_pool_give(block);
 }
 
@@ -86,7 +89,7 @@ bool cg_block_find(uint64_t address, const struct cg_allocation *segment, struct
 {
     if (segment->use != CG_USE_POOL)
         return false;
-    CG_HOLD(&lock);
+    CG_HOLD(&blocks.lock);
     const struct cg_block *block = *hint_for(address);
     if (!block || block->range.base != address)
         block = overlapping(address, 1);
@@ -95,8 +98,9 @@ bool cg_block_find(uint64_t address, const struct cg_allocation *segment, struct
 
 static const struct cg_block *freed_ago(uint64_t age)
 {
-    return age < CG_MIN(frees, REMEMBERED_FREES) ? &ring[(frees - 1 - age) % REMEMBERED_FREES]
-                                                 : NULL;
+    return age < CG_MIN(blocks.frees, REMEMBERED_FREES)
+               ? &blocks.ring[(blocks.frees - 1 - age) % REMEMBERED_FREES]
+               : NULL;
 }
 
 bool cg_block_find_as_of(uint64_t address, uint64_t seq, const struct cg_allocation *segment,
@@ -104,7 +108,7 @@ bool cg_block_find_as_of(uint64_t address, uint64_t seq, const struct cg_allocat
 {
     if (!cg_allocation_is_pool(segment))
         return false;
-    CG_HOLD(&lock);
+    CG_HOLD(&blocks.lock);
     const struct cg_block *block = overlapping(address, 1);
     if (!block || block->range.made.seq >= seq)
         for (uint64_t age = 0; (block = freed_ago(age)); age++)
@@ -118,7 +122,7 @@ bool cg_block_find_successor(const struct cg_block *freed, struct cg_block *foun
     const struct cg_allocation *range = &freed->range;
     const struct cg_block *past;
 
-    CG_HOLD(&lock);
+    CG_HOLD(&blocks.lock);
     const struct cg_block *successor = overlapping(range->base, range->size);
     for (uint64_t age = 0; (past = freed_ago(age)) && past->range.freed.seq >= range->freed.seq;
          age++) {

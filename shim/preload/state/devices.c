@@ -81,14 +81,10 @@ int cg_device_current(void)
 
 int cg_device_of_context(uint64_t context)
 {
-    CUcontext popped;
-
-    if (!context || CG_DRIVER(cuCtxPushCurrent_v2, (CUcontext)context) != CUDA_SUCCESS)
+    if (!context)
         return -1;
-
-    int device = cg_device_current();
-    CG_DRIVER(cuCtxPopCurrent_v2, &popped);
-    return device;
+    CG_ENTER_CONTEXT(entered, (CUcontext)context);
+    return entered == CUDA_SUCCESS ? cg_device_current() : -1;
 }
 
 void cg_primary_context_note(int device, uint64_t context)

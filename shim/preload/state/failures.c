@@ -11,8 +11,11 @@ struct list {
     size_t count;
 };
 
-static CG_PROCESS_STATE struct cg_lock_FAILURES lock;
-static CG_PROCESS_STATE struct list lists[2];
+/* The lock guards the rest. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_FAILURES lock;
+    struct list lists[2];
+} failures;
 
 static bool add(struct list *list, struct cg_record *record, bool is_echo, bool keeps_newest)
 {
@@ -37,16 +40,16 @@ static bool add(struct list *list, struct cg_record *record, bool is_echo, bool 
 
 bool cg_failures_add(enum cg_era era, struct cg_record *record, bool is_echo)
 {
-    CG_HOLD(&lock);
-    return add(&lists[era], record, is_echo, era == CG_BEFORE_FAULT);
+    CG_HOLD(&failures.lock);
+    return add(&failures.lists[era], record, is_echo, era == CG_BEFORE_FAULT);
 }
 
 size_t cg_failures_copy(enum cg_era era, struct cg_failure copies[CG_MOST_FAILURES])
 {
-    CG_HOLD(&lock);
-    size_t count = lists[era].count;
+    CG_HOLD(&failures.lock);
+    size_t count = failures.lists[era].count;
     for (size_t i = 0; i < count; i++) {
-        copies[i] = lists[era].items[i];
+        copies[i] = failures.lists[era].items[i];
         cg_record_retain(copies[i].record);
     }
     return count;

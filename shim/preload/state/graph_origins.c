@@ -7,9 +7,12 @@
 #include "preload/host/process.h"
 #include "preload/real/driver.h"
 
-static CG_PROCESS_STATE struct cg_lock_GRAPH_ORIGINS lock;
-/* Graph to a map from node to record. */
-static CG_PROCESS_STATE struct cg_map graphs;
+/* The lock guards the rest. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_GRAPH_ORIGINS lock;
+    /* Graph to a map from node to record. */
+    struct cg_map graphs;
+} origins;
 
 static void release_record(void *record)
 {
@@ -18,11 +21,11 @@ static void release_record(void *record)
 
 static void note(CUgraph graph, CUgraphNode node, struct cg_record *call)
 {
-    CG_HOLD(&lock);
-    struct cg_map *nodes = cg_map_get(&graphs, (uintptr_t)graph);
+    CG_HOLD(&origins.lock);
+    struct cg_map *nodes = cg_map_get(&origins.graphs, (uintptr_t)graph);
     if (!nodes) {
         nodes = calloc(1, sizeof *nodes);
-        if (nodes && !cg_map_put(&graphs, (uintptr_t)graph, nodes)) {
+        if (nodes && !cg_map_put(&origins.graphs, (uintptr_t)graph, nodes)) {
             free(nodes);
             nodes = NULL;
         }
@@ -36,8 +39,8 @@ static void note(CUgraph graph, CUgraphNode node, struct cg_record *call)
 
 struct cg_record *cg_graph_origin(CUgraph graph, CUgraphNode node)
 {
-    CG_HOLD(&lock);
-    const struct cg_map *nodes = cg_map_get(&graphs, (uintptr_t)graph);
+    CG_HOLD(&origins.lock);
+    const struct cg_map *nodes = cg_map_get(&origins.graphs, (uintptr_t)graph);
     return nodes ? cg_record_retain(cg_map_get(nodes, (uintptr_t)node)) : NULL;
 }
 
@@ -80,9 +83,9 @@ void cg_graph_origins_captured(struct cg_record *call, CUstream stream)
 /* Notes under `owner` the origin of each node of `clone`. */
 static void copy_origins(CUgraph owner, CUgraph clone, CUgraph original)
 {
-    cg_lock(&lock);
-    const struct cg_map *nodes = cg_map_get(&graphs, (uintptr_t)original);
-    cg_unlock(&lock);
+    cg_lock(&origins.lock);
+    const struct cg_map *nodes = cg_map_get(&origins.graphs, (uintptr_t)original);
+    cg_unlock(&origins.lock);
 
     /* Only this thread may be using the original: graphs are not thread-safe. */
     CUgraphNode *live;
@@ -118,9 +121,9 @@ void cg_graph_origins_cloned(CUgraph clone, CUgraph original)
 
 void cg_graph_origins_forget(CUgraph graph)
 {
-    cg_lock(&lock);
-    struct cg_map *nodes = cg_map_take(&graphs, (uintptr_t)graph);
-    cg_unlock(&lock);
+    cg_lock(&origins.lock);
+    struct cg_map *nodes = cg_map_take(&origins.graphs, (uintptr_t)graph);
+    cg_unlock(&origins.lock);
     if (nodes)
         cg_map_clear(nodes, release_record);
     free(nodes);

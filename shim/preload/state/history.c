@@ -30,8 +30,11 @@ struct entry {
     size_t kind;
 };
 
-static CG_PROCESS_STATE struct shard shards[SHARDS];
-static CG_PROCESS_STATE atomic_uint threads;
+/* Each shard has its own lock. */
+static CG_PROCESS_STATE struct {
+    struct shard shards[SHARDS];
+    atomic_uint threads;
+} history;
 static CG_THREAD_STATE struct shard *own;
 
 static size_t after(size_t slot)
@@ -51,7 +54,7 @@ static void prefetch_oldest(const struct ring *ring)
 struct cg_record *cg_history_add(struct cg_record *record, bool is_work)
 {
     if (CG_UNLIKELY(!own))
-        own = &shards[threads++ % SHARDS];
+        own = &history.shards[history.threads++ % SHARDS];
 
     struct ring *ring = &own->rings[is_work];
     struct cg_record *oldest = NULL;
@@ -99,7 +102,7 @@ uint64_t cg_history_visit(void (*visit)(const struct cg_record *record, void *co
     size_t count = 0;
 
     for (size_t i = 0; i < SHARDS; i++)
-        unlisted += gather(&shards[i], entries, &count);
+        unlisted += gather(&history.shards[i], entries, &count);
     for (size_t i = 0; i < count; i++)
         left[entries[i].kind]++;
     if (count)

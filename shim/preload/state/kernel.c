@@ -21,9 +21,12 @@
 #define PREFETCHED_PARAM_BYTES 1024
 #define NOT_ASKED UINT32_MAX
 
-static CG_PROCESS_STATE struct cg_lock_KERNELS lock;
-static CG_PROCESS_STATE struct cg_map kernels;
-static CG_PROCESS_STATE atomic_uint generation;
+/* The lock guards all that is not atomic. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_KERNELS lock;
+    struct cg_map by_handle;
+    atomic_uint generation;
+} kernels;
 
 static void release(void *pointer)
 {
@@ -37,8 +40,8 @@ static void release(void *pointer)
 
 static struct cg_kernel *find(uint64_t handle)
 {
-    CG_HOLD(&lock);
-    struct cg_kernel *kernel = cg_map_get(&kernels, handle);
+    CG_HOLD(&kernels.lock);
+    struct cg_kernel *kernel = cg_map_get(&kernels.by_handle, handle);
     if (kernel)
         kernel->references++;
     return kernel;
@@ -46,12 +49,12 @@ static struct cg_kernel *find(uint64_t handle)
 
 static void remember(uint64_t handle, struct cg_kernel *kernel)
 {
-    CG_HOLD(&lock);
+    CG_HOLD(&kernels.lock);
     /* A program that compiles without end; what is still in use is asked for again. */
-    if (kernels.count >= MOST_KERNELS)
-        cg_map_clear(&kernels, release);
-    release(cg_map_take(&kernels, handle));
-    if (cg_map_put(&kernels, handle, kernel))
+    if (kernels.by_handle.count >= MOST_KERNELS)
+        cg_map_clear(&kernels.by_handle, release);
+    release(cg_map_take(&kernels.by_handle, handle));
+    if (cg_map_put(&kernels.by_handle, handle, kernel))
         kernel->references++;
 }
 
@@ -92,7 +95,7 @@ void cg_kernel_aliased(uint64_t handle, uint64_t known_handle)
 
 void cg_kernels_expire(void)
 {
-    generation++;
+    kernels.generation++;
 }
 
 static CUresult ask_param(uint64_t handle, bool is_function, uint32_t index,
@@ -141,7 +144,7 @@ static struct cg_kernel *ask_driver(uint64_t handle, const char *known_name)
 
 static struct cg_kernel *obtain(uint64_t handle)
 {
-    unsigned current = generation;
+    unsigned current = kernels.generation;
     struct cg_kernel *known = find(handle);
     char first_byte;
 

@@ -15,15 +15,18 @@
 #define MOST_OBJECTS (1 << 18)
 #define REMEMBERED_DESTRUCTIONS 1024
 
-static CG_PROCESS_STATE struct cg_lock_OBJECTS lock;
-static CG_PROCESS_STATE struct cg_map objects;
-static CG_PROCESS_STATE uint64_t destroyed[REMEMBERED_DESTRUCTIONS];
-static CG_PROCESS_STATE size_t destructions;
+/* The lock guards the rest. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_OBJECTS lock;
+    struct cg_map by_handle;
+    uint64_t destroyed[REMEMBERED_DESTRUCTIONS];
+    size_t destructions;
+} objects;
 
 struct cg_object *cg_object_find(uint64_t handle)
 {
-    CG_HOLD(&lock);
-    struct cg_object *object = cg_map_get(&objects, handle);
+    CG_HOLD(&objects.lock);
+    struct cg_object *object = cg_map_get(&objects.by_handle, handle);
     if (object)
         object->references++;
     return object;
@@ -49,8 +52,9 @@ static struct cg_object *new_object(const struct cg_type *type, uint16_t capacit
 /* With NULL the handle becomes unknown, which no rule accuses. */
 static struct cg_object *install(uint64_t handle, struct cg_object *object)
 {
-    cg_object_release(cg_map_take(&objects, handle));
-    if (object && objects.count < MOST_OBJECTS && cg_map_put(&objects, handle, object))
+    cg_object_release(cg_map_take(&objects.by_handle, handle));
+    if (object && objects.by_handle.count < MOST_OBJECTS &&
+        cg_map_put(&objects.by_handle, handle, object))
         return object;
     if (handle && object && !object->is_destroyed)
         cg_tally(CG_TALLY_DROPPED_DESCRIPTORS);
@@ -61,7 +65,7 @@ static struct cg_object *install(uint64_t handle, struct cg_object *object)
 /* A version of the descriptor that no record sees, with room for another setting. */
 static struct cg_object *writable(uint64_t handle, const struct cg_type *type)
 {
-    struct cg_object *old = cg_map_get(&objects, handle);
+    struct cg_object *old = cg_map_get(&objects.by_handle, handle);
 
     if (old && old->is_destroyed)
         old = NULL;
@@ -137,9 +141,9 @@ void cg_objects_create(struct cg_record *record)
         }
         if (!handle)
             continue;
-        cg_lock(&lock);
+        cg_lock(&objects.lock);
         put_setting(install(handle, new_object(type, FIRST_CAPACITY)), CG_KEY_CREATION, record);
-        cg_unlock(&lock);
+        cg_unlock(&objects.lock);
     }
 }
 
@@ -151,7 +155,7 @@ void cg_objects_set(struct cg_record *record)
                    : function->flags & CG_FLAG_DEFINES ? CG_KEY_DEFINITION
                                                        : (uintptr_t)function;
 
-    CG_HOLD(&lock);
+    CG_HOLD(&objects.lock);
     for (uint64_t left = function->subjects; left; left &= left - 1) {
         int i = __builtin_ctzll(left);
 
@@ -164,7 +168,7 @@ static void redefine(uint64_t handle, const struct cg_type *type, struct cg_reco
 {
     struct cg_object *object = new_object(type, FIRST_CAPACITY);
     const struct cg_record *creation =
-        cg_object_setting(cg_map_get(&objects, handle), CG_KEY_CREATION);
+        cg_object_setting(cg_map_get(&objects.by_handle, handle), CG_KEY_CREATION);
 
     if (creation)
         put_setting(object, CG_KEY_CREATION, (struct cg_record *)creation);
@@ -189,9 +193,9 @@ void cg_objects_derive(struct cg_record *record)
     for (int64_t i = 0; i < count; i++) {
         if (!cg_peek(&handle, record->args[index] + (uint64_t)i * sizeof handle, sizeof handle))
             return;
-        cg_lock(&lock);
+        cg_lock(&objects.lock);
         redefine(handle, type, record);
-        cg_unlock(&lock);
+        cg_unlock(&objects.lock);
     }
 }
 
@@ -202,9 +206,9 @@ void cg_objects_destroy(struct cg_record *record)
 
     if (marker)
         marker->is_destroyed = true;
-    CG_HOLD(&lock);
-    uint64_t *oldest = &destroyed[destructions++ % REMEMBERED_DESTRUCTIONS];
-    const struct cg_object *forgotten = cg_map_get(&objects, *oldest);
+    CG_HOLD(&objects.lock);
+    uint64_t *oldest = &objects.destroyed[objects.destructions++ % REMEMBERED_DESTRUCTIONS];
+    const struct cg_object *forgotten = cg_map_get(&objects.by_handle, *oldest);
     if (forgotten && forgotten->is_destroyed)
         install(*oldest, NULL);
     *oldest = handle;
@@ -215,9 +219,9 @@ void cg_objects_mark_partial(struct cg_record *record)
 {
     const struct cg_function *function = record->function;
 
-    CG_HOLD(&lock);
+    CG_HOLD(&objects.lock);
     for (int i = 0; i < function->param_count; i++) {
-        const struct cg_object *current = cg_map_get(&objects, record->args[i]);
+        const struct cg_object *current = cg_map_get(&objects.by_handle, record->args[i]);
 
         if (function->effect == CG_EFFECT_DESTROY && i == 0) {
             install(record->args[i], NULL);

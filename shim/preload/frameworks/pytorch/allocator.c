@@ -82,9 +82,12 @@ static struct {
 
 static atomic_bool is_adopted;
 static unsigned epoch;
-static CG_PROCESS_STATE struct cg_lock_PYTORCH_POOLS lock;
-static CG_PROCESS_STATE struct cg_map open_pools;
-static CG_PROCESS_STATE atomic_size_t open_pool_count;
+/* The lock guards all that is not atomic. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_PYTORCH_POOLS lock;
+    struct cg_map keys;
+    atomic_size_t count;
+} open_pools;
 
 static bool release_if_fenced(void *data)
 {
@@ -113,7 +116,7 @@ static void *fenced(size_t size, const struct data_ptr *empty)
     uint64_t stream;
 
     if (empty->data || empty->context || empty->deleter != native.deleter ||
-        empty->device.type != CG_TORCH_CUDA || open_pool_count ||
+        empty->device.type != CG_TORCH_CUDA || open_pools.count ||
         !cg_pytorch_is_within_limit(size, device) || !cg_pytorch_stream(device, &stream)) {
         cg_tally(CG_TALLY_UNFENCED);
         return NULL;
@@ -171,12 +174,12 @@ static void note_pool(int8_t device, struct pair pool, bool is_open)
 {
     uint64_t key = pool.first << 36 ^ pool.second << 8 ^ ((uint8_t)device + 1U);
 
-    CG_HOLD(&lock);
+    CG_HOLD(&open_pools.lock);
     if (is_open)
-        cg_map_put(&open_pools, key, &open_pools);
+        cg_map_put(&open_pools.keys, key, &open_pools.keys);
     else
-        cg_map_take(&open_pools, key);
-    open_pool_count = open_pools.count;
+        cg_map_take(&open_pools.keys, key);
+    open_pools.count = open_pools.keys.count;
 }
 
 static void begin_pool(void *self, int8_t device, struct pair pool, void *filter)

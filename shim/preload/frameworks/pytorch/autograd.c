@@ -50,8 +50,11 @@ static atomic_bool has_unseen_passes;
 /* A slot holds 32 more bits of its key above a stack's id, so it is read and written whole. */
 static _Atomic uint64_t forward_stacks[1 << SLOT_BITS];
 
-static CG_PROCESS_STATE struct cg_lock_PYTORCH_PASSES passes_lock;
-static CG_PROCESS_STATE struct pass passes[MOST_PASSES]; /* the last used first */
+/* The lock guards the rest. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_PYTORCH_PASSES lock;
+    struct pass items[MOST_PASSES]; /* the last used first */
+} passes;
 
 static void learn_layout(void)
 {
@@ -120,15 +123,16 @@ static struct pass *pass_of(const void *task)
 {
     size_t at = 0;
 
-    while (at < MOST_PASSES - 1 && passes[at].task != task)
+    while (at < MOST_PASSES - 1 && passes.items[at].task != task)
         at++;
     if (at) {
-        struct pass found = passes[at].task == task ? passes[at] : (struct pass){.task = task};
+        struct pass found =
+            passes.items[at].task == task ? passes.items[at] : (struct pass){.task = task};
 
-        memmove(passes + 1, passes, at * sizeof *passes);
-        passes[0] = found;
+        memmove(passes.items + 1, passes.items, at * sizeof *passes.items);
+        passes.items[0] = found;
     }
-    return passes;
+    return passes.items;
 }
 
 void cg_autograd_pass_begins(const void *task)
@@ -137,9 +141,9 @@ void cg_autograd_pass_begins(const void *task)
     int saved_errno = errno;
     cg_stack_id caller = cg_python_capture();
 
-    cg_lock(&passes_lock);
+    cg_lock(&passes.lock);
     *pass_of(task) = (struct pass){task, outer && outer->caller ? outer->caller : caller, caller};
-    cg_unlock(&passes_lock);
+    cg_unlock(&passes.lock);
     errno = saved_errno;
 }
 
@@ -150,9 +154,9 @@ void cg_autograd_forget_callers(void)
 
 void cg_autograd_enter(struct cg_backward_scope *scope, const void *task, const void *node)
 {
-    cg_lock(&passes_lock);
+    cg_lock(&passes.lock);
     struct pass pass = *pass_of(task);
-    cg_unlock(&passes_lock);
+    cg_unlock(&passes.lock);
 
     *scope = (struct cg_backward_scope){
         .step.node_class = *(const void *const *)node,

@@ -1,6 +1,5 @@
 #include "preload/frameworks/pytorch/version.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -13,13 +12,9 @@
 /* From 2.9 on the library tells; before, this function is missing or gives major version 0. */
 static struct cg_torch_version ask(const char *library)
 {
-    void *handle = cg_loader_open_loaded(library);
-    uint64_t (*abi_version)(void) =
-        handle ? cg_loader_find(handle, "aoti_torch_abi_version", NULL) : NULL;
+    uint64_t (*abi_version)(void) = cg_loader_find_from(library, "aoti_torch_abi_version", NULL);
     uint64_t packed = abi_version ? abi_version() : 0;
 
-    if (handle)
-        dlclose(handle);
     return (struct cg_torch_version){(int)(packed >> 56), (int)(packed >> 48 & 0xff)};
 }
 
