@@ -176,8 +176,8 @@ scoreboard: $(LIBRARY)
 include tests/stress/stress.mk
 include tests/fuzz/fuzz.mk
 
-lint: $(STAGED) $(VENV)/test.installed $(VENV)/develop.installed
-	scripts/lint.sh $(VENV) $(CPPFLAGS)
+lint: all $(VENV)/test.installed $(VENV)/develop.installed
+	scripts/lint.sh $(VENV) $(BUILD)/objects/shim $(CPPFLAGS)
 
 GENERATOR := $(VENV)/develop.installed .cache/cuda12.installed .cache/cuda13.installed .cache/pythons.installed
 

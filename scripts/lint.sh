@@ -1,10 +1,11 @@
 #!/bin/sh
-# Usage: lint.sh VENV COMPILER_FLAGS...
+# Usage: lint.sh VENV OBJECTS COMPILER_FLAGS...
 # Runs every linter on all hand-written code, and fails at the end if any of them did.
 set -u
 
 venv=$1
-shift
+objects=$2
+shift 2
 status=0
 
 for tool in clang-format clang-tidy shellcheck; do
@@ -24,5 +25,5 @@ sources '*.sh' .ci/run | xargs shellcheck || status=1
 "$venv/bin/ruff" check --quiet . || status=1
 "$venv/bin/ruff" format --quiet --check . || status=1
 "$venv/bin/mypy" || status=1
-"$venv/bin/python" scripts/check_layers.py || status=1
+"$venv/bin/python" scripts/check_layers.py "$objects" || status=1
 exit $status

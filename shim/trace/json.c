@@ -42,7 +42,9 @@ void cg_json_start(void *handle, void *(*find)(void *handle, const char *name))
 
     if (!handle)
         return;
-#define LOAD(name) is_complete &= (library.name = (__typeof__(name) *)find(handle, #name)) != NULL;
+#define LOAD(name)                                                                                 \
+    library.name = (__typeof__(name) *)find(handle, #name);                                        \
+    is_complete &= library.name != NULL;
     FUNCTIONS(LOAD)
     is_available = is_complete;
 }

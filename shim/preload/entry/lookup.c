@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/options.h"
-#include "preload/entry/wrapper.h"
+#include "preload/call/frame.h"
 #include "preload/host/loader.h"
 #include "preload/real/driver.h"
 #include "preload/real/target.h"

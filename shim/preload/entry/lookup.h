@@ -3,7 +3,9 @@
 #ifndef CG_ENTRY_LOOKUP_H
 #define CG_ENTRY_LOOKUP_H
 
-#include <stdint.h>
+#include "api/function.h"
+
+extern void (*const cg_wrappers[CG_ENTRY_COUNT])(void);
 
 /* After the real lookup. Returns `status`. */
 int cg_lookup_substitute(unsigned entry, const uint64_t *args, int status);

@@ -9,8 +9,6 @@
 #include "preload/host/next_symbol.h"
 #include "preload/real/status.h"
 
-extern void (*const cg_wrappers[CG_ENTRY_COUNT])(void);
-
 static inline uint64_t cg_bits_of(const void *value, size_t size)
 {
     uint64_t word = 0;

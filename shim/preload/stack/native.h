@@ -8,9 +8,6 @@
 typedef uint64_t cg_native_frame;
 
 #define CG_NATIVE_OFFSET_BITS 48
-/* Room for the shim's own frames, which are dropped. */
-#define CG_NATIVE_MAX_ADDRESSES (CG_STACK_MAX_FRAMES + 32)
-
 static inline unsigned cg_native_module(cg_native_frame frame)
 {
     return (unsigned)(frame >> CG_NATIVE_OFFSET_BITS);

@@ -9,7 +9,6 @@
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/stack/module.h"
-#include "preload/stack/native.h"
 
 #define SET_BITS 8
 #define SETS (1 << SET_BITS)

@@ -10,6 +10,8 @@
 #include <stdint.h>
 
 #define CG_STACK_MAX_FRAMES 128
+/* Room for the shim's own frames, which are dropped. */
+#define CG_NATIVE_MAX_ADDRESSES (CG_STACK_MAX_FRAMES + 32)
 
 /* Equal ids mean equal stacks, and 0 means none. Storage is bounded, so a very old id expires. */
 typedef uint32_t cg_stack_id;
