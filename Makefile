@@ -33,19 +33,24 @@ endif
 
 LIBRARY := $(BUILD)/libcudaguard.so
 COMMAND := $(BUILD)/cudaguard
+HELPER := $(BUILD)/cudaguard-libs/cudaguard-explain
 STAGED := $(BUILD)/deps/staged
 sources_in = $(sort $(foreach folder,$(1),$(shell find shim/$(folder) -name '*.c')))
 SHARED_SOURCES := $(call sources_in,base api trace)
-VERDICT_SOURCES := $(addprefix shim/explain/,assert_hints.c blamed.c buffer_hints.c buffer_row.c hints.c \
-	meaning.c page.c signature.c user_line.c verdict.c)
-SOURCES := $(SHARED_SOURCES) $(call sources_in,preload) $(VERDICT_SOURCES)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
-OUTSIDE_SOURCES := $(SHARED_SOURCES) $(call sources_in,reader explain render) \
-	shim/preload/stack/addr2line.c shim/preload/stack/elf_file.c
-COMMAND_SOURCES := $(OUTSIDE_SOURCES) $(call sources_in,cli)
-COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/objects/%.o)
+SOURCES := $(SHARED_SOURCES) $(call sources_in,preload)
+OUTSIDE_SOURCES := $(SHARED_SOURCES) $(call sources_in,reader explain render)
+objects_of = $(1:%.c=$(BUILD)/objects/%.o)
+OBJECTS := $(call objects_of,$(SOURCES))
+COMMAND_OBJECTS := $(call objects_of,$(call sources_in,cli))
+HELPER_OBJECTS := $(call objects_of,$(call sources_in,helper))
+OUTSIDE_OBJECTS := $(call objects_of,$(OUTSIDE_SOURCES))
+# An archive, so that each program takes only what it uses.
+OUTSIDE := $(BUILD)/objects/outside.a
+DEMANGLER := $(BUILD)/deps/lib/libiberty.a
+# The old kind of search path, which also serves the libraries that libdw needs.
+search_path = -Wl,--disable-new-dtags,-rpath,'$(1)'
 EXPORTS := shim/preload/entry/generated/exports.map
-# See shim/preload/host/allocator.c.
+# See shim/base/allocator.c.
 CHECKED_ALLOCATOR := $(foreach name,malloc calloc realloc reallocarray strdup strndup,-Wl,--wrap=$(name))
 VENV := .cache/venv
 
@@ -53,7 +58,7 @@ VENV := .cache/venv
 	scoreboard lint regen check-generated clean
 .DELETE_ON_ERROR:
 
-all: $(LIBRARY) $(COMMAND)
+all: $(LIBRARY) $(HELPER) $(COMMAND)
 
 include tests/fake/fake.mk
 
@@ -65,6 +70,7 @@ $(STAGED): scripts/stage-libraries.sh
 $(BUILD)/objects/shim/preload/entry/generated/%.o: GENERATED_FLAGS := -O1 -g0
 
 $(BUILD)/objects/shim/preload/frameworks/cupy/cupy.o: shim/preload/frameworks/cupy/allocator.py
+$(BUILD)/objects/shim/render/html.o: shim/render/page.html shim/render/style.css
 
 $(BUILD)/objects/%.o: %.c | $(STAGED)
 	@mkdir -p $(@D)
@@ -76,11 +82,19 @@ $(LIBRARY): $(OBJECTS) $(EXPORTS)
 	@$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script,$(EXPORTS),-z,nodelete,-z,defs,-z,now \
 		$(CHECKED_ALLOCATOR) -o $@ $(OBJECTS) -pthread -ldl
 
-$(COMMAND): $(COMMAND_OBJECTS)
-	@echo "LD $@"
-	@$(CC) $(LDFLAGS) -o $@ $^ -pthread -ldl
+$(OUTSIDE): $(OUTSIDE_OBJECTS)
+	@rm -f $@ && $(AR) qcs $@ $^
 
--include $(sort $(OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d))
+$(COMMAND): SEARCH_PATH := $$ORIGIN/cudaguard-libs:$$ORIGIN/../lib/cudaguard/cudaguard-libs
+$(COMMAND): $(COMMAND_OBJECTS)
+$(HELPER): SEARCH_PATH := $$ORIGIN
+$(HELPER): $(HELPER_OBJECTS)
+$(COMMAND) $(HELPER): $(OUTSIDE)
+	@echo "LD $@"
+	@$(CC) $(LDFLAGS) $(call search_path,$(SEARCH_PATH)) $(CHECKED_ALLOCATOR) -o $@ $(filter %.o,$^) \
+		$(OUTSIDE) $(DEMANGLER) -pthread -ldl
+
+-include $(patsubst %.o,%.d,$(sort $(OBJECTS) $(OUTSIDE_OBJECTS) $(COMMAND_OBJECTS) $(HELPER_OBJECTS)))
 
 INSTALLED := $(DESTDIR)$(PREFIX)
 
@@ -167,10 +181,10 @@ test: all fakes fetch-for-tests
 test-gpu: all
 	PYTHON='$(PYTHON)' scripts/test-gpu.sh $(TESTS)
 
-bench: $(LIBRARY)
+bench: all
 	$(PYTHON) tests/bench/run.py $(BENCH)
 
-scoreboard: $(LIBRARY)
+scoreboard: all
 	PYTHON='$(PYTHON)' scripts/gpu-python.sh -m scoreboard run $(SCOREBOARD)
 
 include tests/stress/stress.mk

@@ -32,8 +32,6 @@ LAYERS = [
     "helper",
     "cli",
 ]
-# While the product is being split in two.
-UNCHECKED = {"preload/report", "preload/rules", "reader", "explain"}
 
 
 def layer_of(name: str) -> str | None:
@@ -48,10 +46,7 @@ def violations(shim: Path) -> list[str]:
             found.append(f"{path}: its folder is not a known layer")
             continue
         for included in re.findall(r'^#\s*include "(\w+/.*)"', path.read_text(), re.MULTILINE):
-            if (
-                layer_of(included) not in LAYERS[: LAYERS.index(layer) + 1]
-                and layer not in UNCHECKED
-            ):
+            if layer_of(included) not in LAYERS[: LAYERS.index(layer) + 1]:
                 found.append(f"{path}: {layer}/ may not include {included}")
     return found
 

@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -57,4 +60,15 @@ void cg_say(const char *format, ...)
     cg_text_printf(&line, "\n");
     cg_write_all(STDERR_FILENO, line.data, line.length);
     cg_text_free(&line);
+}
+
+void cg_make_folders(const char *path, size_t length)
+{
+    for (size_t end = 1; end <= length; end++) {
+        char *folder = end == length || path[end] == '/' ? strndup(path, end) : NULL;
+
+        if (folder)
+            mkdir(folder, 0777);
+        free(folder);
+    }
 }

@@ -13,4 +13,7 @@ bool cg_write_all(int fd, const char *bytes, size_t length);
 /* Prints one line on stderr, after "cudaguard: ", with control characters escaped. */
 void cg_say(const char *format, ...) CG_PRINTF(1, 2);
 
+/* Makes the folder that the first `length` bytes of `path` name, and its parents. */
+void cg_make_folders(const char *path, size_t length);
+
 #endif

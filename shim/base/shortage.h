@@ -1,6 +1,7 @@
 /*
  * Running out of memory. After one failed allocation the shim's picture of the program has a hole
- * in it, from which it could blame the wrong call. So it stops for good.
+ * in it, from which it could blame the wrong call. So it stops for good. The
+ * other programs end, so code that only they link need not check for NULL.
  */
 #ifndef CG_BASE_SHORTAGE_H
 #define CG_BASE_SHORTAGE_H

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool reserve(struct cg_text *text, size_t more)
+bool cg_text_reserve(struct cg_text *text, size_t more)
 {
     size_t needed = text->length + more + 1;
 
@@ -24,7 +24,7 @@ static bool reserve(struct cg_text *text, size_t more)
 
 void cg_text_append(struct cg_text *text, const char *bytes, size_t length)
 {
-    if (!reserve(text, length))
+    if (!cg_text_reserve(text, length))
         return;
     memcpy(text->data + text->length, bytes, length);
     text->length += length;
@@ -37,7 +37,7 @@ void cg_text_vprintf(struct cg_text *text, const char *format, va_list arguments
 
     va_copy(again, arguments);
     int length = vsnprintf(NULL, 0, format, arguments);
-    if (length > 0 && reserve(text, (size_t)length))
+    if (length > 0 && cg_text_reserve(text, (size_t)length))
         text->length +=
             (size_t)vsnprintf(text->data + text->length, (size_t)length + 1, format, again);
     va_end(again);
@@ -132,6 +132,14 @@ void cg_text_printable_json(struct cg_text *text, const char *json)
             cg_text_append(text, json, length);
         json += CG_MAX(length, 1);
     }
+}
+
+void cg_text_hex(struct cg_text *text, const unsigned char *bytes, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+
+    for (size_t i = 0; i < size; i++)
+        cg_text_append(text, (char[]){digits[bytes[i] >> 4], digits[bytes[i] & 15]}, 2);
 }
 
 void cg_text_size(struct cg_text *text, double bytes)

@@ -15,6 +15,9 @@ struct cg_text {
     size_t capacity;
 };
 
+/* Makes room for `more` bytes and a terminator. */
+bool cg_text_reserve(struct cg_text *text, size_t more);
+
 void cg_text_append(struct cg_text *text, const char *bytes, size_t length);
 void cg_text_printf(struct cg_text *text, const char *format, ...) CG_PRINTF(2, 3);
 void cg_text_vprintf(struct cg_text *text, const char *format, va_list arguments) CG_PRINTF(2, 0);
@@ -34,6 +37,9 @@ void cg_text_printable_vprintf(struct cg_text *text, const char *format, va_list
 
 /* Appends unindented JSON, escaping the control characters that JSON allows in strings. */
 void cg_text_printable_json(struct cg_text *text, const char *json);
+
+/* Appends two digits for each byte. */
+void cg_text_hex(struct cg_text *text, const unsigned char *bytes, size_t size);
 
 /* Appends a size for people to read: "512 bytes", "4.6 GiB". */
 void cg_text_size(struct cg_text *text, double bytes);

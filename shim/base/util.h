@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+/* The same on every architecture. Older headers lack it, and older kernels refuse it. */
+#define CG_SYS_CLOSE_RANGE 436
 #define CG_CACHE_LINE 64
 /* 2^64 divided by the golden ratio. */
 #define CG_HASH_MULTIPLIER 0x9e3779b97f4a7c15UL

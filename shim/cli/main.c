@@ -2,11 +2,14 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/output.h"
+#include "base/shortage.h"
 #include "base/version.h"
 #include "cli/doctor/doctor.h"
 #include "cli/rules.h"
+#include "cli/run/result.h"
 #include "cli/run/run.h"
 #include "cli/show/show.h"
 #include "cli/usage.h"
@@ -22,6 +25,8 @@ static const struct subcommand {
     {"rules", cg_rules_main, "list the rules, or explain some"},
     {NULL, NULL, NULL},
 };
+
+static bool is_running;
 
 static void print_help(FILE *stream)
 {
@@ -56,8 +61,21 @@ static int dispatch(int argc, char **argv)
                           argv[1][0] == '-' ? "an option" : "a subcommand");
 }
 
+/* Half a report must not pass for a whole one. */
+static void give_up(bool is_first)
+{
+    static const char message[] = "cudaguard: out of memory\n";
+
+    (void)is_first;
+    cg_write_all(STDERR_FILENO, message, sizeof message - 1);
+    _exit(is_running ? CG_EXIT_OWN_FAILURE : CG_EXIT_USAGE);
+}
+
 int main(int argc, char **argv)
 {
+    is_running = argc > 1 && strcmp(argv[1], "run") == 0;
+    cg_shortage_set_hook(give_up);
+
     int status = dispatch(argc, argv);
 
     if (fflush(stdout) == 0 && !ferror(stdout))

@@ -28,3 +28,11 @@ bool cg_buffer_is_stray(const cJSON *buffer)
     return cg_buffer_is_dangling(buffer) || cg_json_is(buffer, "memory", "unmapped") ||
            (cg_json_is(buffer, "memory", "host") && !cg_json_text(buffer, "argument"));
 }
+
+const cJSON *cg_first_error_finding(const cJSON *trace)
+{
+    CG_JSON_EACH (finding, cg_json_get(trace, "findings"))
+        if (cg_json_is(finding, "severity", "error"))
+            return finding;
+    return NULL;
+}

@@ -13,4 +13,7 @@ const cJSON *cg_telling_buffers(const cJSON *call);
 /* Whether it leads to freed, unmapped or host memory, and is likely to have been used. */
 bool cg_buffer_is_stray(const cJSON *buffer);
 
+/* The finding that a trace was written for, or NULL. */
+const cJSON *cg_first_error_finding(const cJSON *trace);
+
 #endif

@@ -6,7 +6,6 @@
 #include "explain/blamed.h"
 #include "explain/buffer_row.h"
 #include "explain/page.h"
-#include "preload/fence/slot.h"
 
 #define INT32_REACH 2147483648.0
 #define WIDEST_ELEMENT 8
@@ -16,13 +15,13 @@
 /* A pointer is near an end if the launch's threads could reach it with one access each. */
 #define LEAST_NEARNESS (64 << 10)
 #define MOST_NEARNESS (1 << 20)
+/* The widest alignment of fenced buffers. */
+#define MOST_SLACK 512
 #define MOST_LISTED 4
 
 static uint64_t address_of(const cJSON *buffer)
 {
-    const char *digits = cg_json_text(buffer, "address");
-
-    return digits ? strtoull(digits, NULL, 16) : 0;
+    return cg_json_word(buffer, "address");
 }
 
 static double room_in(const cJSON *buffer_or_block)
@@ -81,7 +80,7 @@ static int element_size(const cJSON *call, const cJSON *buffer)
 
 static void append_name(struct cg_text *message, const cJSON *buffer)
 {
-    struct cg_page page = {message, NULL, 0};
+    struct cg_page page = {.text = message};
     const char *field = cg_json_text(buffer, "field_offset");
 
     if (field)
@@ -202,7 +201,7 @@ static bool is_near_end(const cJSON *call, const cJSON *buffer)
         CG_MIN(CG_MAX(thread_count(call) * WIDEST_ACCESS, LEAST_NEARNESS), MOST_NEARNESS);
 
     if (is_fenced(buffer))
-        return slack_of(buffer) < CG_MOST_SLACK;
+        return slack_of(buffer) < MOST_SLACK;
     return is_live(buffer) && slack_of(buffer) == 0 && room_in(buffer) <= nearness;
 }
 

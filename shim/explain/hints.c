@@ -19,8 +19,7 @@ static void add(cJSON *culprit, const char *kind, struct cg_text *message)
         if (cg_json_is(known, "message", cg_text_string(message)))
             kind = NULL;
     if (kind && cg_json_length(hints) < MOST_HINTS) {
-        cJSON *hint = cg_json_push(hints ? hints : cg_json_set(culprit, "hints", cg_json_array()),
-                                   cg_json_object());
+        cJSON *hint = cg_json_push(cg_json_list(culprit, "hints"), cg_json_object());
 
         cg_json_set(hint, "kind", cg_json_string(kind));
         cg_json_set(hint, "message", cg_json_string(cg_text_string(message)));
@@ -38,7 +37,7 @@ static void name_candidate(struct cg_text *message, const char *kernel)
     cg_text_free(&name);
 }
 
-cJSON *cg_hints_add(cJSON *culprit, int code)
+void cg_hints_add(cJSON *culprit, int code)
 {
     bool is_exact = cg_json_is(culprit, "certainty", "exact");
     const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
@@ -58,5 +57,4 @@ cJSON *cg_hints_add(cJSON *culprit, int code)
         add(culprit, cg_hint_at_32_bits(&message, call), &message);
         add(culprit, cg_hint_at_end(&message, call), &message);
     }
-    return culprit;
 }

@@ -4,7 +4,7 @@
 
 #include "trace/json.h"
 
-/* Sets `hints` in `culprit`, if there are any for this error. Returns `culprit`. */
-cJSON *cg_hints_add(cJSON *culprit, int code);
+/* Sets `hints` in `culprit`, if there are any for this error. */
+void cg_hints_add(cJSON *culprit, int code);
 
 #endif

@@ -110,12 +110,14 @@ static size_t count_first(const struct cg_job *job)
     return count;
 }
 
-static void add_headline(struct cg_text *text, const struct cg_job *job)
+static void add_headline(struct cg_page *page, const struct cg_job *job)
 {
     const struct cg_summary *lead = job->groups->members;
     size_t firsts = count_first(job);
 
-    cg_text_printf(text, "cudaguard: ");
+    cg_page_add(page, firsts ? CG_FAILURE : CG_ALL_CLEAR, CG_PRODUCT_LABEL);
+
+    struct cg_text *text = page->text;
     if (!firsts) {
         cg_text_printf(text, "no process failed");
     } else {
@@ -155,7 +157,8 @@ static void add_group(struct cg_page *page, const struct cg_group *group, const 
     const struct cg_summary *member = group->members;
     bool is_tied = member->part == CG_FIRST && count_first(job) > 1;
 
-    cg_page_row(page, is_tied ? "unordered" : labels[member->part]);
+    cg_page_add(page, member->part == CG_FIRST ? CG_KEY : CG_PLAIN,
+                is_tied ? "unordered" : labels[member->part]);
     append_members(page->text, member, group->count);
     if (member->part == CG_UNHARMED)
         return;
@@ -224,23 +227,21 @@ static void add_doubts(struct cg_page *page, const struct cg_job *job)
     free(ranks.flags);
 }
 
-void cg_overview(struct cg_text *text, const struct cg_job *job)
+void cg_overview(struct cg_page *page, const struct cg_job *job)
 {
-    struct cg_page page = {text, NULL, 0};
     size_t unlisted = 0;
 
-    add_headline(text, job);
+    add_headline(page, job);
     for (size_t i = 0; i < job->group_count; i++) {
         if (i < MOST_GROUPS)
-            add_group(&page, &job->groups[i], job);
+            add_group(page, &job->groups[i], job);
         else
             unlisted += job->groups[i].count;
     }
     if (unlisted) {
-        cg_page_row(&page, "and");
-        cg_text_printf(text, "%zu more traces", unlisted);
+        cg_page_row(page, "and");
+        cg_text_printf(page->text, "%zu more traces", unlisted);
     }
-    add_missing(&page, job);
-    add_doubts(&page, job);
-    cg_text_printf(text, "\n");
+    add_missing(page, job);
+    add_doubts(page, job);
 }

@@ -2,9 +2,9 @@
 #ifndef CG_EXPLAIN_OVERVIEW_H
 #define CG_EXPLAIN_OVERVIEW_H
 
-#include "base/text.h"
 #include "explain/jobs.h"
+#include "explain/rows.h"
 
-void cg_overview(struct cg_text *text, const struct cg_job *job);
+void cg_overview(struct cg_page *page, const struct cg_job *job);
 
 #endif

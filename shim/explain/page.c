@@ -7,39 +7,16 @@
 #include "explain/signature.h"
 #include "explain/user_line.h"
 
-#define LABEL_WIDTH 11
-#define PROSE_WIDTH 100
 #define KERNEL_LIMIT 120
 #define WORD_LIMIT 200
 #define MOST_SCALARS 8
 
-void cg_page_row(struct cg_page *page, const char *label)
+/* The places where the blamed work was asked for. */
+static bool is_key(const char *label)
 {
-    cg_text_printf(page->text, "\n  %-*s ", LABEL_WIDTH, label);
-    page->rows++;
-}
+    static const char *const labels[] = {"launched at", "captured at", "called at"};
 
-static const char *break_in(const char *line)
-{
-    const char *space = memrchr(line, ' ', PROSE_WIDTH);
-
-    return space ? space : strchr(line, ' ');
-}
-
-void cg_page_prose(struct cg_page *page, const char *label, const char *prose)
-{
-    struct cg_text clean = {0};
-
-    cg_text_printable(&clean, prose, SIZE_MAX);
-    for (const char *at = cg_text_string(&clean); *at; label = "") {
-        const char *space = strlen(at) > PROSE_WIDTH ? break_in(at) : NULL;
-        size_t length = space ? (size_t)(space - at) : strlen(at);
-
-        cg_page_row(page, label);
-        cg_text_append(page->text, at, length);
-        at += length + (space != NULL);
-    }
-    cg_text_free(&clean);
+    return CG_CONTAINS_ANY(label, labels);
 }
 
 /* `node` is the backward node that did the work, or NULL. */
@@ -47,14 +24,14 @@ static void add_frame(struct cg_page *page, const char *label, const cJSON *fram
 {
     if (!frame)
         return;
-    cg_page_row(page, label);
+    cg_page_add(page, is_key(label) ? CG_KEY : CG_PLAIN, label);
     cg_frame_describe(page->text, frame, page->folder);
     if (node) {
         cg_text_printf(page->text, ", by ");
         cg_signature_short(page->text, strcmp(node, "PyNode") ? node : "a Python Function",
                            KERNEL_LIMIT);
     }
-    cg_frame_quote(page->text, frame);
+    cg_page_quote(page, frame);
     if (!cg_json_get(frame, "file"))
         cg_text_printf(page->text, " (build with -g to see the line)");
 }
@@ -124,6 +101,12 @@ static void append_item(struct cg_page *page, const cJSON *item)
 void cg_page_text(struct cg_page *page, const cJSON *object, const char *key)
 {
     append_item(page, cg_json_get(object, key));
+}
+
+void cg_page_count(struct cg_page *page, const cJSON *item)
+{
+    if (cg_json_number(item, "count", 0) > 1)
+        cg_text_printf(page->text, " (%.0f times)", cg_json_number(item, "count", 0));
 }
 
 void cg_page_outermost(struct cg_page *page, const cJSON *call)

@@ -1,21 +1,8 @@
-/* Lays a verdict out as labelled rows, and describes the things that rows speak of. */
+/* Words for the things that rows speak of: places in the code, and work. */
 #ifndef CG_EXPLAIN_PAGE_H
 #define CG_EXPLAIN_PAGE_H
 
-#include "base/text.h"
-#include "trace/json.h"
-
-struct cg_page {
-    struct cg_text *text;
-    const char *folder; /* paths under it are shown relative */
-    int rows;
-};
-
-/* Starts a new line. The caller appends the rest to `text`. */
-void cg_page_row(struct cg_page *page, const char *label);
-
-/* A row of prose, wrapped. */
-void cg_page_prose(struct cg_page *page, const char *label, const char *prose);
+#include "explain/rows.h"
 
 /*
  * A row with the user's line in `holder`'s stacks, and its source; none if there is no stack.
@@ -31,6 +18,9 @@ void cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder);
 
 /* Appends a member's text, made printable. */
 void cg_page_text(struct cg_page *page, const cJSON *object, const char *key);
+
+/* Appends " (3 times)" for what was counted more than once. */
+void cg_page_count(struct cg_page *page, const cJSON *item);
 
 /* Appends the kernel with its shape, or else the function that the program itself called. */
 void cg_page_work(struct cg_page *page, const cJSON *call);

@@ -1,18 +1,23 @@
 #include "explain/sources.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "explain/user_line.h"
 #include "reader/tidy.h"
 #include "trace/secrets.h"
+#include "trace/stamp.h"
 
-#define MOST_QUOTES 500
-#define LONGEST_QUOTE 1000
+#define MOST_QUOTES 2000
+#define LONGEST_QUOTE 200
+#define LARGEST_SOURCE (64 << 20)
 
 struct quoting {
     const cJSON *trace;
-    bool is_public;
+    bool is_trusted;
     int left;
 };
 
@@ -29,33 +34,68 @@ static bool is_source_file(const char *path)
     return false;
 }
 
-static void quote(cJSON *frame, struct quoting *quoting)
+/* The caller frees it. NULL if the frame names no file that exists. */
+static char *path_of(const cJSON *frame, const char *folder)
 {
     const char *file = cg_json_text(frame, "file");
-    const char *folder = cg_json_text(cg_json_get(quoting->trace, "process"), "directory");
     struct cg_text path = {0};
-    struct cg_text line = {0};
-    struct cg_text masked = {0};
 
-    if (!file || quoting->left-- <= 0)
-        return;
+    if (!file)
+        return NULL;
     cg_text_printf(&path, "%s/%s", file[0] != '/' && folder ? folder : "", file);
 
-    /* A link may lead to anything, and a file edited since then would give the wrong line. */
-    char *real = realpath(cg_text_string(&path), NULL);
-    if (real && cg_trace_outlives(quoting->trace, real) &&
-        (!quoting->is_public || is_source_file(real)))
-        cg_source_line_read(&line, real, cg_json_number(frame, "line", 0));
-    if (line.length > LONGEST_QUOTE)
-        line.data[LONGEST_QUOTE] = '\0';
-    /* Only a literal can be a secret: `key = cache[ids]` must stay readable. */
-    if (quoting->is_public && strpbrk(cg_text_string(&line), "\"'"))
-        cg_secrets_mask(&masked, line.data, "");
-    cg_json_set(frame, "source", cg_json_string(cg_text_string(masked.length ? &masked : &line)));
-    free(real);
+    char *real = realpath(path.data, NULL);
     cg_text_free(&path);
+    return real;
+}
+
+static void read_line(struct cg_text *text, const char *path, uint64_t number)
+{
+    struct stat status;
+    /* Reading a pipe or a terminal would block, or take the program's input. */
+    bool is_plain = path && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                    status.st_size <= LARGEST_SOURCE;
+    FILE *file = is_plain ? fopen(path, "re") : NULL;
+    char *line = NULL;
+    size_t capacity = 0;
+    ssize_t length = 0;
+
+    while (file && number > 0 && (length = getline(&line, &capacity, file)) > 0)
+        number--;
+    while (length > 0 && isspace((unsigned char)line[length - 1]))
+        line[--length] = '\0';
+    if (length > 0)
+        cg_secrets_mask_source(text, line + strspn(line, " \t"));
+    free(line);
+    if (file)
+        fclose(file);
+}
+
+void cg_source_attach(cJSON *frame, const char *folder)
+{
+    char *path = cg_json_get(frame, "source") ? NULL : path_of(frame, folder);
+    struct cg_text line = {0};
+    struct cg_text quote = {0};
+
+    read_line(&line, path, cg_json_word(frame, "line"));
+    cg_text_printable(&quote, cg_text_string(&line), LONGEST_QUOTE);
+    cg_json_set(frame, "source", cg_json_string(quote.data));
+    cg_text_free(&quote);
     cg_text_free(&line);
-    cg_text_free(&masked);
+    free(path);
+}
+
+static void attach_if_allowed(cJSON *frame, const struct quoting *quoting)
+{
+    const char *stamp =
+        cg_json_text(cg_json_get(quoting->trace, "files"), cg_json_words(frame, "file"));
+    /* A link may lead to anything. */
+    char *path =
+        stamp || quoting->is_trusted ? path_of(frame, cg_trace_folder(quoting->trace)) : NULL;
+
+    if (path && (cg_stamp_matches(path, stamp) || (quoting->is_trusted && is_source_file(path))))
+        cg_source_attach(frame, cg_trace_folder(quoting->trace));
+    free(path);
 }
 
 static void attach(cJSON *holder, void *context)
@@ -65,21 +105,22 @@ static void attach(cJSON *holder, void *context)
     const cJSON *chosen = cg_user_frame(holder);
 
     for (size_t i = 0; i < CG_COUNT(stacks); i++)
-        CG_JSON_EACH (frame, cg_json_get(holder, stacks[i])) {
-            cg_json_set(frame, "source", cg_json_string(""));
-            if (quoting->left > 0 && (frame == chosen || (i == 0 && cg_frame_is_users(frame))))
-                quote(frame, quoting);
-        }
+        CG_JSON_EACH (frame, cg_json_get(holder, stacks[i]))
+            if ((frame == chosen || (i == 0 && cg_frame_is_users(frame))) && quoting->left-- > 0)
+                attach_if_allowed(frame, quoting);
 }
 
-void cg_sources_attach(cJSON *trace, bool is_public)
+void cg_sources_attach(cJSON *trace, bool is_trusted)
 {
     static const char *const quoted[] = {"culprit", "error", "later_faults", "findings"};
-    struct quoting quoting = {trace, is_public, 0};
 
-    cg_visit_stack_holders(trace, attach, &quoting);
-    for (size_t i = 0; i < CG_COUNT(quoted); i++) {
-        quoting.left = !is_public || cg_trace_is_from_this_host(trace) ? MOST_QUOTES : 0;
-        cg_visit_stack_holders(cg_json_get(trace, quoted[i]), attach, &quoting);
-    }
+    for (size_t i = 0; i < CG_COUNT(quoted); i++)
+        cg_visit_stack_holders(cg_json_get(trace, quoted[i]), attach,
+                               &(struct quoting){trace, is_trusted, MOST_QUOTES});
+}
+
+void cg_sources_vouch(cJSON *trace, const char *path)
+{
+    if (path && !cg_json_get(cg_json_get(trace, "files"), path) && cg_trace_outlives(trace, path))
+        cg_json_set(cg_json_member(trace, "files"), path, cg_json_string(cg_stamp_of(path).text));
 }

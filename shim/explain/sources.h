@@ -1,13 +1,19 @@
-/* Decides which lines of source a report may quote from this machine's disk. */
+/* Lines of source from this machine's disk, with secrets masked. They become a frame's `source`. */
 #ifndef CG_EXPLAIN_SOURCES_H
 #define CG_EXPLAIN_SOURCES_H
 
 #include "trace/json.h"
 
+/* Opens the frame's file, so that must be one to be trusted. */
+void cg_source_attach(cJSON *frame, const char *folder);
+
 /*
- * Sets `source` on every frame, so that nothing later opens a file that the trace names. A public
- * report quotes only on the trace's own host.
+ * For the user's frames in a trace that may be anyone's. A file is opened only if the trace's
+ * `files` shows it to be the very one that ran, or, with `is_trusted`, if it looks like source.
  */
-void cg_sources_attach(cJSON *trace, bool is_public);
+void cg_sources_attach(cJSON *trace, bool is_trusted);
+
+/* Adds to `files` one that a module which ran was built from, unless it has changed since. */
+void cg_sources_vouch(cJSON *trace, const char *path);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/loaded.h"
+#include "explain/blamed.h"
 #include "explain/meaning.h"
 #include "explain/page.h"
 #include "explain/signature.h"
@@ -14,14 +15,6 @@
 
 #define NAME_LIMIT 200
 #define NVLINK_UNCORRECTABLE 220
-
-const cJSON *cg_first_error_finding(const cJSON *trace)
-{
-    CG_JSON_EACH (finding, cg_json_get(trace, "findings"))
-        if (cg_json_is(finding, "severity", "error"))
-            return finding;
-    return NULL;
-}
 
 static enum cg_outcome outcome_of(const cJSON *trace)
 {
@@ -73,7 +66,7 @@ static char *describe(const cJSON *trace)
     const cJSON *finding = cg_first_error_finding(trace);
     double code = cg_json_number(cg_json_get(trace, "error"), "code", 0);
     struct cg_text text = {0};
-    struct cg_page page = {&text, NULL, 0};
+    struct cg_page page = {.text = &text};
 
     if (cg_json_is(trace, "reason", "sticky-error")) {
         cg_text_printf(&text, "%s (CUDA error %.0f)%s",

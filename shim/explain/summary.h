@@ -38,7 +38,4 @@ struct cg_summary {
 bool cg_summary_make(struct cg_summary *summary, const cJSON *trace, const char *path);
 void cg_summary_free(struct cg_summary *summary);
 
-/* The finding that a trace was written for, or NULL. */
-const cJSON *cg_first_error_finding(const cJSON *trace);
-
 #endif

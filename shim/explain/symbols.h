@@ -1,4 +1,4 @@
-/* Gives native frames the files and lines that the process could not find for itself. */
+/* Gives native frames their functions, and where they matter their files and lines. */
 #ifndef CG_EXPLAIN_SYMBOLS_H
 #define CG_EXPLAIN_SYMBOLS_H
 

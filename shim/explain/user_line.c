@@ -1,18 +1,14 @@
 #include "explain/user_line.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/loaded.h"
 #include "explain/signature.h"
 
 #define PATH_LIMIT 300
 #define NAME_LIMIT 80
-#define SOURCE_LIMIT 100
-#define LARGEST_SOURCE (64 << 20)
 
 static bool is_users_python(const char *file)
 {
@@ -201,45 +197,4 @@ void cg_frame_describe(struct cg_text *text, const cJSON *frame, const char *fol
         cg_text_printf(text, " in ");
         cg_signature_short(text, function, NAME_LIMIT);
     }
-}
-
-void cg_source_line_read(struct cg_text *text, const char *path, double number)
-{
-    struct stat status;
-
-    /* Reading a pipe or a terminal would block, or take the program's input. */
-    if (!path || number < 1 || number > LARGEST_SOURCE || stat(path, &status) != 0 ||
-        !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE)
-        return;
-
-    FILE *file = fopen(path, "re");
-    long wanted = (long)number;
-    char *line = NULL;
-    size_t capacity = 0;
-    ssize_t length = 0;
-    while (file && wanted > 0 && (length = getline(&line, &capacity, file)) > 0)
-        wanted--;
-    while (length > 0 && isspace((unsigned char)line[length - 1]))
-        line[--length] = '\0';
-    if (length > 0)
-        cg_text_printf(text, "%s", line + strspn(line, " \t"));
-    free(line);
-    if (file)
-        fclose(file);
-}
-
-void cg_frame_quote(struct cg_text *text, const cJSON *frame)
-{
-    const char *source = cg_json_text(frame, "source");
-    struct cg_text line = {0};
-
-    if (!source) {
-        cg_source_line_read(&line, cg_json_text(frame, "file"), cg_json_number(frame, "line", 0));
-        source = cg_text_string(&line);
-    }
-    if (*source) {
-        cg_text_printf(text, ":  ");
-        cg_text_printable(text, source, SOURCE_LIMIT);
-    }
-    cg_text_free(&line);
 }

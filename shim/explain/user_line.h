@@ -37,10 +37,4 @@ bool cg_is_told_by_forward(const cJSON *holder);
 /* Appends "model.py:88 in forward", with paths under `folder` made relative to it. */
 void cg_frame_describe(struct cg_text *text, const cJSON *frame, const char *folder);
 
-/* Appends a line of a file, unindented but otherwise raw, if it can be read. */
-void cg_source_line_read(struct cg_text *text, const char *path, double number);
-
-/* Appends ":  " and the frame's line of source: its `source` if it has one, else from its file. */
-void cg_frame_quote(struct cg_text *text, const cJSON *frame);
-
 #endif

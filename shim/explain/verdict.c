@@ -9,6 +9,7 @@
 #include "explain/meaning.h"
 #include "explain/page.h"
 #include "explain/user_line.h"
+#include "reader/tidy.h"
 
 #define MOST_CANDIDATES 3
 #define MOST_STUCK 5
@@ -18,6 +19,7 @@
 #define OPTIONAL_ROWS 13
 /* What a finding usually takes. Only the first may go past that row. */
 #define FINDING_ROWS 3
+#define MOST_LATER_FAULTS 8
 #define PATH_LIMIT 1000
 
 static void add_header(struct cg_page *page, const cJSON *trace, double device)
@@ -36,7 +38,6 @@ static void add_trace(struct cg_page *page, const char *whereabouts)
         cg_page_row(page, "trace");
         cg_text_printable(page->text, whereabouts, PATH_LIMIT);
     }
-    cg_text_printf(page->text, "\n");
 }
 
 /* Between the user's line and the kernel: the framework's function, the library, the source. */
@@ -54,10 +55,7 @@ static void add_route(struct cg_page *page, const cJSON *call)
     if (innermost && innermost != cg_user_python_frame(holder)) {
         cg_page_text(page, innermost, "function");
         cg_text_printf(page->text, "() in ");
-        cg_text_printable(
-            page->text,
-            cg_file_name(cg_json_text(innermost, "file") ? cg_json_text(innermost, "file") : ""),
-            PATH_LIMIT);
+        cg_text_printable(page->text, cg_file_name(cg_json_words(innermost, "file")), PATH_LIMIT);
         separator = ", then ";
     }
     cg_text_printf(page->text, "%s", separator);
@@ -104,7 +102,7 @@ static void add_exact(struct cg_page *page, const cJSON *call, const char *label
     cg_page_place(page, origin ? "captured at" : "launched at", origin ? origin : call);
     if (origin)
         cg_page_place_briefly(page, "replayed at", call);
-    cg_page_row(page, label);
+    cg_page_add(page, CG_KEY, label);
     cg_page_work(page, call);
     cg_text_printf(page->text, "  (exact)");
     add_route(page, call);
@@ -175,9 +173,8 @@ static void add_finding_row(struct cg_page *page, const cJSON *finding, const ch
 {
     struct cg_text prose = {0};
 
-    cg_text_printf(&prose, "%s [%s]",
-                   cg_json_text(finding, "message") ? cg_json_text(finding, "message") : "",
-                   cg_json_text(finding, "rule") ? cg_json_text(finding, "rule") : "");
+    cg_text_printf(&prose, "%s [%s]", cg_json_words(finding, "message"),
+                   cg_json_words(finding, "rule"));
     cg_page_prose(page, label, cg_text_string(&prose));
     cg_text_free(&prose);
 }
@@ -196,7 +193,7 @@ static void add_findings(struct cg_page *page, const cJSON *trace, const cJSON *
         double first = cg_json_number(cg_json_get(finding, "call"), "seq", -1);
         double last = cg_json_number(finding, "last_seq", -1);
         bool is_related = is_blamed(culprit, first) || is_blamed(culprit, last) || last == noticer;
-        bool has_room = page->rows + (shown ? FINDING_ROWS : 0) < OPTIONAL_ROWS;
+        bool has_room = page->lines + (shown ? FINDING_ROWS : 0) < OPTIONAL_ROWS;
 
         if (is_related && has_room && shown++ < MOST_FINDINGS)
             add_finding_row(page, finding,
@@ -229,7 +226,7 @@ static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *cul
         bool is_said = cg_json_is(hint, "kind", "misaligned") &&
                        has_finding(trace, culprit, "launch-arg-misaligned");
 
-        if (message && !is_said && (!shown++ || page->rows < OPTIONAL_ROWS))
+        if (message && !is_said && (!shown++ || page->lines < OPTIONAL_ROWS))
             cg_page_prose(page, "hint", message);
     }
 }
@@ -256,7 +253,7 @@ static void add_earlier_error(struct cg_page *page, const cJSON *trace)
 
     while (last && last->next)
         last = last->next;
-    if (!last || page->rows >= OPTIONAL_ROWS + 2)
+    if (!last || page->lines >= OPTIONAL_ROWS + 2)
         return;
     cg_page_row(page, "earlier");
     cg_page_work(page, last);
@@ -270,14 +267,13 @@ static void add_fence(struct cg_page *page, const cJSON *trace)
     const cJSON *fence = cg_json_get(cg_json_get(trace, "cudaguard"), "fence");
 
     CG_JSON_EACH (change, cg_json_get(fence, "changes"))
-        if (change->valuestring && page->rows < OPTIONAL_ROWS + 2)
+        if (change->valuestring && page->lines < OPTIONAL_ROWS + 2)
             cg_page_prose(page, "fence", change->valuestring);
 }
 
-void cg_verdict(struct cg_text *text, const cJSON *trace, const cJSON *event,
+void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event,
                 const char *whereabouts)
 {
-    struct cg_page page = {text, cg_json_text(cg_json_get(trace, "process"), "directory"), 0};
     const cJSON *error = cg_json_get(event, "error");
     const cJSON *culprit = cg_json_get(event, "culprit");
     double number = cg_json_number(error, "code", 0);
@@ -285,47 +281,70 @@ void cg_verdict(struct cg_text *text, const cJSON *trace, const cJSON *event,
     double device = cg_json_number(cg_json_first(cg_json_get(culprit, "calls")), "device",
                                    cg_json_number(error, "device", -1));
 
+    cg_page_add(page, code ? CG_FAILURE : CG_CAUTION, CG_PRODUCT_LABEL);
     if (code)
-        cg_text_printf(text, "cudaguard: %s (CUDA error %d)", cg_meaning_of(code)->title, code);
+        cg_text_printf(page->text, "%s (CUDA error %d)", cg_meaning_of(code)->title, code);
     else
-        cg_text_printf(text, "cudaguard: possible hang: GPU work has stopped making progress");
-    add_header(&page, trace, device);
-    add_culprit(&page, culprit, !code);
-    add_findings(&page, trace, event);
-    add_hints(&page, trace, culprit);
+        cg_text_printf(page->text, "possible hang: GPU work has stopped making progress");
+    add_header(page, trace, device);
+    add_culprit(page, culprit, !code);
+    add_findings(page, trace, event);
+    add_hints(page, trace, culprit);
     if (code)
-        add_noticer(&page, event);
-    add_earlier_error(&page, trace);
-    add_fence(&page, trace);
-    if (!cg_json_get(culprit, "hints") || page.rows < OPTIONAL_ROWS + FINDING_ROWS)
+        add_noticer(page, event);
+    add_earlier_error(page, trace);
+    add_fence(page, trace);
+    if (!cg_json_get(culprit, "hints") || page->lines < OPTIONAL_ROWS + FINDING_ROWS)
         cg_page_prose(
-            &page, "meaning",
+            page, "meaning",
             code ? cg_meaning_of(code)->usually
                  : "Usually a kernel waits for a flag, a peer or a rank that never comes, or "
                    "loops without end. The program was left running.");
-    add_trace(&page, whereabouts);
+    add_trace(page, whereabouts);
 }
 
-void cg_verdict_of_finding(struct cg_text *text, const cJSON *finding, const char *folder,
+void cg_verdict_of_finding(struct cg_page *page, const cJSON *finding, const char *label,
                            const char *whereabouts)
 {
-    struct cg_page page = {text, folder, 0};
     const cJSON *call = cg_json_get(finding, "call");
     const cJSON *allocation = cg_json_get(finding, "allocation");
-    const char *message = cg_json_text(finding, "message");
 
-    cg_text_printf(text, "cudaguard: ");
-    cg_page_text(&page, finding, "severity");
-    cg_text_printf(text, " [");
-    cg_page_text(&page, finding, "rule");
-    cg_text_printf(text, "] in ");
-    cg_page_outermost(&page, call);
-    cg_page_place(&page, "called at", call);
-    /* On one line, so that it can be searched for. */
-    cg_page_row(&page, "problem");
-    cg_text_printable(text, message ? message : "", SIZE_MAX);
-    cg_page_place(&page, "allocated", allocation);
-    cg_page_place(&page, "captured at", cg_capture_of(call));
-    cg_page_place(&page, "freed at", cg_json_get(allocation, "freed"));
-    add_trace(&page, whereabouts);
+    cg_page_add(page, cg_json_is(finding, "severity", "error") ? CG_FAILURE : CG_CAUTION, label);
+    cg_page_text(page, finding, "severity");
+    cg_text_printf(page->text, " [");
+    cg_page_text(page, finding, "rule");
+    cg_text_printf(page->text, "] in ");
+    cg_page_outermost(page, call);
+    if (!*label)
+        cg_page_count(page, finding);
+    cg_page_place(page, "called at", call);
+    cg_page_add(page, CG_SEARCHABLE, "problem");
+    cg_text_printable(page->text, cg_json_words(finding, "message"), SIZE_MAX);
+    cg_page_place(page, "allocated", allocation);
+    cg_page_place(page, "captured at", cg_capture_of(call));
+    cg_page_place(page, "freed at", cg_json_get(allocation, "freed"));
+    add_trace(page, whereabouts);
+}
+
+void cg_verdict_of_trace(struct cg_page *page, const cJSON *trace, const char *path)
+{
+    const cJSON *finding = cg_first_error_finding(trace);
+    int later = 0;
+
+    page->folder = cg_trace_folder(trace);
+    if (cg_json_is(trace, "reason", "sticky-error") || cg_json_is(trace, "reason", "hang")) {
+        cg_verdict(page, trace, trace, path);
+    } else if (finding) {
+        cg_verdict_of_finding(page, finding, CG_PRODUCT_LABEL, path);
+    } else {
+        cg_page_add(page, CG_ALL_CLEAR, CG_PRODUCT_LABEL);
+        cg_text_printf(page->text, "no fault and no error finding");
+        cg_page_row(page, "reason");
+        cg_page_text(page, trace, "reason");
+        add_trace(page, path);
+    }
+    CG_JSON_EACH (event, cg_json_get(trace, "later_faults"))
+        if (later++ < MOST_LATER_FAULTS)
+            cg_verdict(page, trace, event, NULL);
+    page->folder = NULL;
 }

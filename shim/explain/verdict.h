@@ -1,19 +1,21 @@
-/* The few lines on stderr. Made from a trace alone, so that they never say what it does not. */
+/* The few rows that say what happened. Made from a trace alone, so that they never say more. */
 #ifndef CG_EXPLAIN_VERDICT_H
 #define CG_EXPLAIN_VERDICT_H
 
-#include "base/text.h"
-#include "trace/json.h"
+#include "explain/rows.h"
 
 /*
  * `event` has `error` and `culprit`: the trace itself, or one of its later faults. With a null
- * error it is a hang. `whereabouts` says where the trace is.
+ * error it is a hang. `whereabouts` says where the trace is, and may be NULL.
  */
-void cg_verdict(struct cg_text *text, const cJSON *trace, const cJSON *event,
+void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event,
                 const char *whereabouts);
 
-/* `folder` is the working directory. `whereabouts` is NULL if no trace was written. */
-void cg_verdict_of_finding(struct cg_text *text, const cJSON *finding, const char *folder,
+/* `label` is the heading's: CG_PRODUCT_LABEL, or "" for an entry in a list. */
+void cg_verdict_of_finding(struct cg_page *page, const cJSON *finding, const char *label,
                            const char *whereabouts);
+
+/* On whatever the trace was written for. */
+void cg_verdict_of_trace(struct cg_page *page, const cJSON *trace, const char *path);
 
 #endif

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "base/version.h"
-#include "cli/home.h"
 #include "reader/encoding.h"
 
 /* A real trace has about 0.5 MiB, 20,000 values and 15 levels. */
@@ -161,19 +160,11 @@ static bool scan(char *text, bool is_brief, struct cg_text *cause)
     return refuse(cause, "cut short: it ends in the middle of the JSON");
 }
 
-static bool load_parser(void)
+bool cg_json_load(void)
 {
-    struct cg_text path = {0};
-    void *handle = NULL;
-
-    if (cg_json_is_available())
-        return true;
-    if (cg_home()) {
-        cg_text_printf(&path, "%s/cudaguard-libs/" CG_JSON_LIBRARY, cg_home());
-        handle = dlopen(cg_text_string(&path), RTLD_NOW);
-        cg_text_free(&path);
-    }
-    cg_json_start(handle ? handle : dlopen(CG_JSON_LIBRARY, RTLD_NOW), dlsym);
+    /* The programs' search path leads to cudaguard-libs/. */
+    if (!cg_json_is_available())
+        cg_json_start(dlopen(CG_JSON_LIBRARY, RTLD_NOW), dlsym);
     return cg_json_is_available();
 }
 
@@ -182,7 +173,7 @@ static cJSON *parse(const char *text, struct cg_text *cause)
     const char *stop = text;
     size_t line = 1;
 
-    if (!load_parser()) {
+    if (!cg_json_load()) {
         refuse(cause, "cannot be read: " CG_JSON_LIBRARY " was not found");
         return NULL;
     }

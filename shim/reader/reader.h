@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "trace/json.h"
 
+/* Loads cJSON, as the functions below do for themselves. False if it is missing. */
+bool cg_json_load(void);
+
 /*
  * The caller deletes the result with cg_json_delete. On failure it is NULL, and "PATH: cause" is
  * appended to `problem`, fit for a terminal. The path "-" is standard input.

@@ -88,6 +88,8 @@ static cJSON *copy_frame(const cJSON *frame, size_t *copied)
         cg_json_set(copy, keys[i], cg_json_string(text));
         *copied += sizeof *copy + (text ? strlen(text) : 0);
     }
+    if (cg_json_get(frame, "module_id"))
+        cg_json_set(copy, "module_id", cg_json_unsigned(cg_json_word(frame, "module_id")));
     if (cg_json_get(frame, "line"))
         cg_json_set(copy, "line", cg_json_double(cg_json_number(frame, "line", 0)));
     return copy;
@@ -133,6 +135,11 @@ void cg_visit_stack_holders(cJSON *item, void (*visit)(cJSON *holder, void *cont
         visit(item, context);
     CG_JSON_EACH (child, item)
         cg_visit_stack_holders(child, visit, context);
+}
+
+const char *cg_trace_folder(const cJSON *trace)
+{
+    return cg_json_text(cg_json_get(trace, "process"), "directory");
 }
 
 double cg_trace_time(const cJSON *trace)

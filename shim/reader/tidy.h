@@ -15,6 +15,9 @@ void cg_tidy_stack_references(cJSON *trace);
 void cg_visit_stack_holders(cJSON *item, void (*visit)(cJSON *holder, void *context),
                             void *context);
 
+/* The working directory of its process, or NULL. */
+const char *cg_trace_folder(const cJSON *trace);
+
 /* When the trace was made, in seconds since 1970; 0 if it does not say. */
 double cg_trace_time(const cJSON *trace);
 

@@ -67,10 +67,9 @@ void cg_call_inline(struct cg_page *page, const cJSON *call, size_t limit)
 
 static void add_function(struct cg_page *page, const cJSON *call)
 {
-    cg_text_printf(page->text, "  ");
+    cg_page_line(page, 2);
     cg_page_text(page, call, "api");
-    cg_text_printf(page->text, "\n");
-    cg_arguments_block(page->text, call, 4);
+    cg_arguments_block(page, call, 4);
 }
 
 static void add_functions(struct cg_page *page, const cJSON *call)
@@ -87,14 +86,16 @@ static void add_kernel(struct cg_page *page, const cJSON *kernel)
 {
     int shown = 0;
 
-    cg_text_printf(page->text, "  kernel ");
+    cg_page_line(page, 2);
+    cg_text_printf(page->text, "kernel ");
     cg_value_inline(page->text, cg_json_get(kernel, "name"), SIGNATURE_LIMIT);
     CG_JSON_EACH (param, cg_json_get(kernel, "params")) {
         const cJSON *value = cg_json_get(param, "value");
 
         if (shown++ == MOST_PARAMS)
             break;
-        cg_text_printf(page->text, "\n    %.0f: ", cg_json_number(param, "index", 0));
+        cg_page_line(page, 4);
+        cg_text_printf(page->text, "%.0f: ", cg_json_number(param, "index", 0));
         if (!value)
             cg_text_printf(page->text, "%.0f bytes, ", cg_json_number(param, "size", 0));
         cg_value_inline(page->text, value ? value : cg_json_get(param, "bytes"), BYTES_LIMIT);
@@ -104,7 +105,6 @@ static void add_kernel(struct cg_page *page, const cJSON *kernel)
             cg_text_printf(page->text, ")");
         }
     }
-    cg_text_printf(page->text, "\n");
 }
 
 void cg_call_arguments(struct cg_page *page, const cJSON *call)
@@ -113,7 +113,8 @@ void cg_call_arguments(struct cg_page *page, const cJSON *call)
 
     add_functions(page, call);
     if (cg_json_get(origin, "api")) {
-        cg_text_printf(page->text, "  captured from\n");
+        cg_page_line(page, 2);
+        cg_text_printf(page->text, "captured from");
         add_functions(page, origin);
     }
     if (cg_json_get(call, "kernel"))
@@ -168,24 +169,24 @@ static void add_buffer(const cJSON *buffer, void *page)
     cg_page_buffer(page, buffer, -1);
 }
 
-void cg_section_arguments(struct cg_text *text, const struct cg_view *view)
+static void add_title(struct cg_page *page, const struct cg_view *view, const cJSON *call,
+                      int number)
 {
-    const cJSON *calls = cg_blamed_calls(view->trace);
-    struct cg_page page = CG_VIEW_PAGE(text, view);
+    if (number == 1 && !call->next)
+        return;
+    cg_page_line(page, 0);
+    cg_text_printf(page->text, "%s %d", cg_mark_name(cg_mark_of(view->trace, call)), number);
+}
+
+void cg_section_arguments(struct cg_page *page, const struct cg_view *view)
+{
     int number = 0;
 
-    for (const cJSON *call = cg_json_first(calls); call && number++ < CG_MOST_DETAILED_CALLS;
-         call = call->next) {
-        struct cg_text rows = {0};
-        struct cg_page buffers = CG_VIEW_PAGE(&rows, view);
-
-        if (calls->child->next)
-            cg_text_printf(text, "%s %d\n", cg_mark_name(cg_mark_of(view->trace, call)), number);
-        cg_call_arguments(&page, call);
-        cg_call_visit_buffers(call, add_buffer, &buffers);
-        if (rows.length)
-            cg_text_printf(text, "%s\n", rows.data + 1);
-        cg_text_free(&rows);
+    for (const cJSON *call = cg_json_first(cg_blamed_calls(view->trace));
+         call && number++ < CG_MOST_DETAILED_CALLS; call = call->next) {
+        add_title(page, view, call, number);
+        cg_call_arguments(page, call);
+        cg_call_visit_buffers(call, add_buffer, page);
     }
 }
 
@@ -194,43 +195,42 @@ static void add_stack(struct cg_page *page, const struct cg_view *view, const cJ
 {
     const cJSON *frame = cg_json_first(cg_json_get(holder, key));
 
-    if (frame)
-        cg_text_printf(page->text, "  %s (%s)\n", title, key[0] == 'p' ? "Python" : "native");
+    if (frame) {
+        cg_page_line(page, 2);
+        cg_text_printf(page->text, "%s (%s)", title, key[0] == 'p' ? "Python" : "native");
+    }
     while (frame) {
         int folded = view->shows_all_frames ? 0 : cg_fold_length(holder, frame);
 
+        cg_page_add(page, folded ? CG_FOLDED_LINE : CG_LINE, "");
         cg_text_printf(page->text, folded ? "    ... " : "    ");
         if (folded) {
             cg_fold_describe(page->text, frame, folded);
         } else {
             cg_frame_describe(page->text, frame, page->folder);
-            cg_frame_quote(page->text, frame);
+            cg_page_quote(page, frame);
         }
-        cg_text_printf(page->text, "\n");
         for (int i = 0; i < CG_MAX(folded, 1); i++)
             frame = frame->next;
     }
 }
 
-void cg_section_stacks(struct cg_text *text, const struct cg_view *view)
+void cg_section_stacks(struct cg_page *page, const struct cg_view *view)
 {
-    const cJSON *calls = cg_blamed_calls(view->trace);
-    struct cg_page page = CG_VIEW_PAGE(text, view);
     int number = 0;
 
-    for (const cJSON *call = cg_json_first(calls); call && number++ < CG_MOST_DETAILED_CALLS;
-         call = call->next) {
+    for (const cJSON *call = cg_json_first(cg_blamed_calls(view->trace));
+         call && number++ < CG_MOST_DETAILED_CALLS; call = call->next) {
         const cJSON *origin = cg_capture_of(call);
 
-        if (calls->child->next)
-            cg_text_printf(text, "%s %d\n", cg_mark_name(cg_mark_of(view->trace, call)), number);
-        add_stack(&page, view, cg_forward_of(origin ? origin : call), "python_stack",
+        add_title(page, view, call, number);
+        add_stack(page, view, cg_forward_of(origin ? origin : call), "python_stack",
                   "forward operation");
-        add_stack(&page, view, origin, "python_stack", "captured at");
-        add_stack(&page, view, origin, "native_stack", "captured at");
-        add_stack(&page, view, call, "python_stack", origin ? "replayed at" : "called at");
-        add_stack(&page, view, call, "native_stack", origin ? "replayed at" : "called at");
-        add_stack(&page, view, cg_json_get(origin ? origin : call, "backward"), "python_stack",
+        add_stack(page, view, origin, "python_stack", "captured at");
+        add_stack(page, view, origin, "native_stack", "captured at");
+        add_stack(page, view, call, "python_stack", origin ? "replayed at" : "called at");
+        add_stack(page, view, call, "native_stack", origin ? "replayed at" : "called at");
+        add_stack(page, view, cg_json_get(origin ? origin : call, "backward"), "python_stack",
                   "backward pass started at");
     }
 }

@@ -29,8 +29,7 @@ void cg_call_arguments(struct cg_page *page, const cJSON *call);
 void cg_call_visit_buffers(const cJSON *call, void (*visit)(const cJSON *buffer, void *context),
                            void *context);
 
-void cg_section_arguments(struct cg_text *text, const struct cg_view *view);
-void cg_section_stacks(struct cg_text *text, const struct cg_view *view);
-void cg_section_recent_calls(struct cg_text *text, const struct cg_view *view);
+void cg_section_arguments(struct cg_page *page, const struct cg_view *view);
+void cg_section_stacks(struct cg_page *page, const struct cg_view *view);
 
 #endif

@@ -1,7 +1,9 @@
-/* The recent calls as plain text. */
+#include "render/history.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/tidy.h"
 #include "render/calls.h"
 
 #define ARGUMENTS_LIMIT 70
@@ -17,7 +19,7 @@ struct run {
 static struct run run_of(const struct cg_view *view, const cJSON *call)
 {
     struct run run = {.first = call, .mark = cg_mark_of(view->trace, call), .count = 1};
-    struct cg_page page = CG_VIEW_PAGE(&run.text, view);
+    struct cg_page page = {.text = &run.text, .folder = cg_trace_folder(view->trace)};
 
     cg_call_inline(&page, call, ARGUMENTS_LIMIT);
     if (cg_json_get(call, "kernel") && cg_json_get(call, "stream")) {
@@ -52,16 +54,17 @@ static bool is_blamed(const struct run *run)
     return run->mark != CG_UNMARKED && run->mark < CG_NOTICED;
 }
 
-static void add_run(struct cg_text *text, const struct run *run)
+static void add_run(struct cg_page *page, const struct run *run)
 {
-    cg_text_printf(text, "%s %-9s %6.0f  %s", is_blamed(run) ? ">" : " ", cg_mark_name(run->mark),
-                   cg_json_number(run->first, "seq", 0), cg_text_string(&run->text));
+    cg_page_add(page, is_blamed(run) ? CG_MARKED_LINE : CG_LINE, "");
+    cg_text_printf(page->text, "%s %-9s %6.0f  %s", is_blamed(run) ? ">" : " ",
+                   cg_mark_name(run->mark), cg_json_number(run->first, "seq", 0),
+                   cg_text_string(&run->text));
     if (run->count > 1)
-        cg_text_printf(text, " (%d times)", run->count);
-    cg_text_printf(text, "\n");
+        cg_text_printf(page->text, " (%d times)", run->count);
 }
 
-void cg_section_recent_calls(struct cg_text *text, const struct cg_view *view)
+void cg_section_recent_calls(struct cg_page *page, const struct cg_view *view)
 {
     size_t most = (size_t)cg_json_length(cg_json_get(view->trace, "recent_calls"));
     struct run *runs = view->recent_calls ? calloc(most + 1, sizeof *runs) : NULL;
@@ -78,10 +81,12 @@ void cg_section_recent_calls(struct cg_text *text, const struct cg_view *view)
         if (i >= end)
             later += runs[i].count;
         else if (i >= end - view->recent_calls)
-            add_run(text, &runs[i]);
+            add_run(page, &runs[i]);
         cg_text_free(&runs[i].text);
     }
-    if (later)
-        cg_text_printf(text, "    ... %d later call%s\n", later, later > 1 ? "s" : "");
+    if (later) {
+        cg_page_add(page, CG_FOLDED_LINE, "");
+        cg_text_printf(page->text, "    ... %d later call%s", later, later > 1 ? "s" : "");
+    }
     free(runs);
 }

@@ -1,11 +1,12 @@
-/* A blamed call on the page: its buffers against their allocations, and its stacks. */
+#include "render/html_call.h"
+
 #include <string.h>
 
 #include "explain/buffer_row.h"
 #include "explain/user_line.h"
 #include "render/calls.h"
 #include "render/folding.h"
-#include "render/html.h"
+#include "render/text.h"
 
 struct drawing {
     struct cg_html *html;
@@ -50,7 +51,7 @@ static void add_stack(struct cg_html *html, const cJSON *holder, const char *key
     cg_text_printf(html->out, "</ol></details>\n");
 }
 
-void cg_html_stacks(struct cg_html *html, const cJSON *holder, const char *title, bool is_open)
+static void add_stacks(struct cg_html *html, const cJSON *holder, const char *title, bool is_open)
 {
     add_stack(html, holder, "python_stack", title, is_open);
     add_stack(html, holder, "native_stack", title, is_open && !cg_user_python_frame(holder));
@@ -79,35 +80,62 @@ static void draw_buffer(const cJSON *buffer, void *context)
     struct cg_html *html = drawing->html;
     const cJSON *allocation = cg_buffer_owner(buffer);
     const cJSON *freed = cg_buffer_is_dangling(buffer) ? allocation : NULL;
-    struct cg_text row = {0};
-    struct cg_page page = CG_VIEW_PAGE(&row, html->view);
+    struct cg_page caption = {.folder = html->page.folder};
 
-    cg_page_buffer(&page, buffer, drawing->device);
+    cg_page_buffer(&caption, buffer, drawing->device);
     cg_text_printf(html->out, "<figure class=\"buffer %s\">",
                    freed                                      ? "freed"
                    : allocation                               ? "live"
                    : cg_json_is(buffer, "memory", "unmapped") ? "wild"
                                                               : "outside");
-    if (row.length > CG_TEXT_COLUMN) {
-        cg_text_append(html->page.text, row.data + 1, CG_TEXT_COLUMN);
-        cg_html_flush(html, "<figcaption><b>", "</b>");
-        cg_text_printf(html->page.text, "%s", row.data + 1 + CG_TEXT_COLUMN);
-        cg_html_flush(html, "", "</figcaption>");
-    }
-    cg_text_free(&row);
+    cg_html_wrap(html, "<figcaption><b>", caption.first->label, "</b> ");
+    cg_html_wrap(html, "", cg_text_string(caption.text), "</figcaption>");
+    cg_page_free(&caption);
     if (allocation)
         draw_allocation(html, buffer);
     else if (!cg_json_is(buffer, "memory", "null"))
         cg_text_printf(html->out, "<div class=\"bar\">in no allocation</div>");
     cg_text_printf(html->out, "<div class=\"history\">");
-    cg_html_stacks(html, cg_json_get(freed, "freed"), "Freed at", false);
-    cg_html_stacks(html, freed, "Allocated at", false);
+    add_stacks(html, cg_json_get(freed, "freed"), "Freed at", false);
+    add_stacks(html, freed, "Allocated at", false);
     cg_text_printf(html->out, "</div></figure>\n");
 }
 
-void cg_html_buffers(struct cg_html *html, const cJSON *call)
+static void add_blamed_call(struct cg_html *html, const cJSON *call, int number)
 {
-    struct drawing drawing = {html, cg_json_number(call, "device", -1)};
+    const cJSON *origin = cg_capture_of(call);
+    struct cg_page arguments = {0};
+    const char *mark = cg_mark_name(cg_mark_of(html->view->trace, call));
 
-    cg_call_visit_buffers(call, draw_buffer, &drawing);
+    cg_text_printf(html->out, "<article class=\"card call\"><h3><span class=\"tag %s\">%s</span> ",
+                   mark, mark);
+    cg_page_work(&html->page, call);
+    cg_html_flush(html, "", "</h3>\n");
+    cg_call_visit_buffers(call, draw_buffer,
+                          &(struct drawing){html, cg_json_number(call, "device", -1)});
+    add_stacks(html, cg_forward_of(origin ? origin : call), "Forward operation", number == 1);
+    add_stacks(html, origin, "Captured at", number == 1);
+    add_stacks(html, call, origin ? "Replayed at" : "Called at", number == 1 && !origin);
+    add_stacks(html, cg_json_get(origin ? origin : call, "backward"), "Backward pass started at",
+               false);
+    cg_call_arguments(&arguments, call);
+    cg_page_as_text(html->page.text, &arguments, NULL);
+    cg_page_free(&arguments);
+    cg_html_flush(html, "<details><summary>Arguments</summary><pre>",
+                  "</pre></details></article>\n");
+}
+
+void cg_html_blamed_calls(struct cg_html *html)
+{
+    const cJSON *call = cg_json_first(cg_blamed_calls(html->view->trace));
+    const cJSON *noticer = cg_json_get(cg_json_get(html->view->trace, "error"), "noticed_by");
+
+    if (!call && !noticer)
+        return;
+    cg_text_printf(html->out, "<section id=\"blamed\"><h2>Calls in question</h2>\n");
+    for (int number = 1; call && number <= CG_MOST_DETAILED_CALLS; call = call->next)
+        add_blamed_call(html, call, number++);
+    if (noticer && cg_mark_of(html->view->trace, noticer) == CG_NOTICED)
+        add_blamed_call(html, noticer, 0);
+    cg_text_printf(html->out, "</section>\n");
 }

@@ -1,10 +1,10 @@
-/* The recent calls on the page: as a timeline for each stream, and as a table. */
+#include "render/html_history.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "explain/signature.h"
 #include "render/calls.h"
-#include "render/html.h"
 
 #define MOST_STEPS 240
 #define MOST_MARKED_STEPS 64

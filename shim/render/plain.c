@@ -1,28 +1,21 @@
-/* The two forms of a report that are made of plain text: for the terminal, and Markdown. */
+#include "render/plain.h"
+
 #include <string.h>
 
+#include "reader/tidy.h"
 #include "render/calls.h"
+#include "render/history.h"
 #include "render/sections.h"
-#include "render/view.h"
+#include "render/text.h"
 
 /* GitHub takes 65,536 characters. The rest is left for the reporter's own words. */
 #define MARKDOWN_LIMIT 60000
 #define VERDICT_SHARE 9000
 #define SECTION_OVERHEAD 200
 
-static void add_others(struct cg_text *text, const struct cg_view *view)
-{
-    cg_text_printf(text, "%s", cg_text_string(&view->others));
-}
-
-static void add_unreadable(struct cg_text *text, const struct cg_view *view)
-{
-    cg_text_printf(text, "%s", cg_text_string(&view->unreadable));
-}
-
 static const struct section {
     const char *title;
-    void (*write)(struct cg_text *text, const struct cg_view *view);
+    void (*fill)(struct cg_page *page, const struct cg_view *view);
     bool is_open; /* in Markdown, without a click */
 } sections[] = {
     {"Findings", cg_section_findings, true},
@@ -31,56 +24,42 @@ static const struct section {
     {"Calls that failed", cg_section_errors, false},
     {"Recent calls, oldest first", cg_section_recent_calls, false},
     {"Process", cg_section_process, false},
-    {"Other failures", add_others, false},
-    {"Files that could not be read", add_unreadable, true},
+    {"Other failures", NULL, false},
+    {"Files that could not be read", NULL, true},
 };
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
+#define OTHERS (CG_COUNT(sections) - 2)
+#define UNREADABLE (CG_COUNT(sections) - 1)
 
-static const char *colour_of(const char *line, const struct cg_colours *colours)
+static void append_section(struct cg_text *out, const struct cg_view *view, size_t index,
+                           const struct cg_colours *colours)
 {
-    if (starts_with(line, "cudaguard: no "))
-        return colours->green;
-    if (starts_with(line, "cudaguard: ") || starts_with(line, "error ") || line[0] == '>')
-        return colours->red;
-    if (starts_with(line, "warning "))
-        return colours->yellow;
-    if (starts_with(line, "  launched at ") || starts_with(line, "  captured at ") ||
-        starts_with(line, "  caused by ") || starts_with(line, "  first "))
-        return colours->bold;
-    return starts_with(line, "    ... ") ? colours->dim : "";
-}
+    struct cg_page page = {.folder = cg_trace_folder(view->trace)};
 
-static void append_coloured(struct cg_text *out, const struct cg_text *text,
-                            const struct cg_colours *colours)
-{
-    for (const char *line = cg_text_string(text); *line;) {
-        const char *colour = colour_of(line, colours);
-        size_t length = strcspn(line, "\n");
-
-        cg_text_printf(out, "%s%.*s%s\n", colour, (int)length, line, *colour ? colours->reset : "");
-        line += length + (line[length] != '\0');
-    }
+    if (sections[index].fill)
+        sections[index].fill(&page, view);
+    cg_page_as_text(out,
+                    index == OTHERS       ? &view->others
+                    : index == UNREADABLE ? &view->unreadable
+                                          : &page,
+                    colours);
+    cg_page_free(&page);
 }
 
 void cg_view_as_terminal(struct cg_text *out, const struct cg_view *view,
                          const struct cg_colours *colours)
 {
-    append_coloured(out, &view->overview, colours);
-    cg_text_printf(out, view->overview.length ? "\n" : "");
-    append_coloured(out, &view->verdict, colours);
-    for (size_t i = 0; i < CG_COUNT(sections); i++) {
+    cg_page_as_text(out, &view->overview, colours);
+    cg_text_printf(out, view->overview.first ? "\n" : "");
+    cg_page_as_text(out, &view->verdict, colours);
+    /* The terminal has had the unreadable files on stderr. */
+    for (size_t i = 0; i < UNREADABLE; i++) {
         struct cg_text text = {0};
 
-        /* The terminal has had those on stderr. */
-        if (sections[i].write != add_unreadable)
-            sections[i].write(&text, view);
+        append_section(&text, view, i, colours);
         if (text.length)
-            cg_text_printf(out, "\n%s%s%s\n", colours->bold, sections[i].title, colours->reset);
-        append_coloured(out, &text, colours);
+            cg_text_printf(out, "\n%s%s%s\n%s", colours->bold, sections[i].title, colours->reset,
+                           text.data);
         cg_text_free(&text);
     }
 }
@@ -112,6 +91,15 @@ static void append_block(struct cg_text *out, const struct cg_text *text, size_t
     cg_text_printf(out, "```\n");
 }
 
+static void append_verdict(struct cg_text *out, const struct cg_page *page)
+{
+    struct cg_text text = {0};
+
+    cg_page_as_text(&text, page, NULL);
+    append_block(out, &text, VERDICT_SHARE);
+    cg_text_free(&text);
+}
+
 /* The largest share under which all fit: short sections stay whole, and long ones are cut alike. */
 static size_t share_of(const struct cg_text *texts, size_t room)
 {
@@ -132,13 +120,13 @@ void cg_view_as_markdown(struct cg_text *out, const struct cg_view *view)
     struct cg_text texts[CG_COUNT(sections)] = {{0}};
 
     cg_text_printf(out, "### cudaguard report\n\n");
-    if (view->overview.length) {
-        append_block(out, &view->overview, VERDICT_SHARE);
+    if (view->overview.first) {
+        append_verdict(out, &view->overview);
         cg_text_printf(out, "\n");
     }
-    append_block(out, &view->verdict, VERDICT_SHARE);
+    append_verdict(out, &view->verdict);
     for (size_t i = 0; i < CG_COUNT(sections); i++)
-        sections[i].write(&texts[i], view);
+        append_section(&texts[i], view, i, NULL);
 
     size_t share = share_of(texts, MARKDOWN_LIMIT - out->length);
     for (size_t i = 0; i < CG_COUNT(sections); i++) {

@@ -1,85 +1,26 @@
 #include "render/sections.h"
 
 #include "explain/page.h"
-#include "explain/summary.h"
-#include "explain/user_line.h"
 #include "explain/verdict.h"
 #include "reader/tidy.h"
 #include "render/values.h"
 
 #define MOST_FINDINGS 200
-#define MOST_LATER_FAULTS 8
 #define MOST_ROWS 32
 #define VALUE_LIMIT 1000
 
-void cg_section_verdict(struct cg_text *text, const cJSON *trace, const char *path)
+void cg_section_findings(struct cg_page *page, const struct cg_view *view)
 {
-    struct cg_page page = {text, cg_json_text(cg_json_get(trace, "process"), "directory"), 0};
-    const cJSON *finding = cg_first_error_finding(trace);
-    int later = 0;
-
-    if (cg_json_is(trace, "reason", "sticky-error") || cg_json_is(trace, "reason", "hang")) {
-        cg_verdict(text, trace, trace, path);
-    } else if (finding) {
-        cg_verdict_of_finding(text, finding, page.folder, path);
-    } else {
-        cg_text_printf(text, "cudaguard: no fault and no error finding");
-        cg_page_row(&page, "reason");
-        cg_page_text(&page, trace, "reason");
-        cg_page_row(&page, "trace");
-        cg_text_printf(text, "%s\n", path);
-    }
-    CG_JSON_EACH (event, cg_json_get(trace, "later_faults"))
-        if (later++ < MOST_LATER_FAULTS)
-            cg_verdict(text, trace, event, NULL);
-}
-
-static void append_count(struct cg_page *page, const cJSON *item)
-{
-    if (cg_json_number(item, "count", 0) > 1)
-        cg_text_printf(page->text, " (%.0f times)", cg_json_number(item, "count", 0));
-}
-
-static void add_finding(struct cg_page *page, const cJSON *finding)
-{
-    const cJSON *call = cg_json_get(finding, "call");
-    const cJSON *allocation = cg_json_get(finding, "allocation");
-    const char *message = cg_json_text(finding, "message");
-
-    cg_page_text(page, finding, "severity");
-    cg_text_printf(page->text, " [");
-    cg_page_text(page, finding, "rule");
-    cg_text_printf(page->text, "] in ");
-    cg_page_outermost(page, call);
-    append_count(page, finding);
-    cg_page_row(page, "problem");
-    cg_text_printable(page->text, message ? message : "", SIZE_MAX);
-    cg_page_place(page, "called at", call);
-    cg_page_place(page, "captured at", cg_capture_of(call));
-    cg_page_place(page, "allocated", allocation);
-    cg_page_place(page, "freed at", cg_json_get(allocation, "freed"));
-    cg_text_printf(page->text, "\n");
-}
-
-void cg_section_findings(struct cg_text *text, const struct cg_view *view)
-{
-    struct cg_page page = CG_VIEW_PAGE(text, view);
     int count = 0;
 
     for (int errors = 1; errors >= 0; errors--)
         CG_JSON_EACH (finding, cg_json_get(view->trace, "findings"))
             if (cg_json_is(finding, "severity", "error") == errors && count++ < MOST_FINDINGS)
-                add_finding(&page, finding);
-    if (count > MOST_FINDINGS)
-        cg_text_printf(text, "and %d more in the trace\n", count - MOST_FINDINGS);
-}
-
-/* Rows start with their newline, and a section's lines end with theirs. */
-static void append_rows(struct cg_text *text, struct cg_text *rows)
-{
-    if (rows->length)
-        cg_text_printf(text, "%s\n", rows->data + 1);
-    cg_text_free(rows);
+                cg_verdict_of_finding(page, finding, "", NULL);
+    if (count > MOST_FINDINGS) {
+        cg_page_add(page, CG_CAUTION, "");
+        cg_text_printf(page->text, "and %d more in the trace", count - MOST_FINDINGS);
+    }
 }
 
 static void add_errors(struct cg_page *page, const cJSON *list, const char *label)
@@ -92,20 +33,16 @@ static void add_errors(struct cg_page *page, const cJSON *list, const char *labe
         cg_text_printf(page->text, " returned ");
         cg_page_text(page, call, "status");
         cg_page_where(page, " at ", call);
-        append_count(page, call);
+        cg_page_count(page, call);
         if (cg_json_get(call, "echo") && (cg_json_get(call, "echo")->type & cJSON_True))
             cg_text_printf(page->text, ", only repeating the fault");
     }
 }
 
-void cg_section_errors(struct cg_text *text, const struct cg_view *view)
+void cg_section_errors(struct cg_page *page, const struct cg_view *view)
 {
-    struct cg_text rows = {0};
-    struct cg_page page = CG_VIEW_PAGE(&rows, view);
-
-    add_errors(&page, cg_json_get(view->trace, "earlier_errors"), "before");
-    add_errors(&page, cg_json_get(view->trace, "later_errors"), "after");
-    append_rows(text, &rows);
+    add_errors(page, cg_json_get(view->trace, "earlier_errors"), "before");
+    add_errors(page, cg_json_get(view->trace, "later_errors"), "after");
 }
 
 static void append_member(struct cg_page *page, const char *lead, const cJSON *object,
@@ -120,12 +57,11 @@ static void add_identity(struct cg_page *page, const cJSON *trace)
 {
     const cJSON *process = cg_json_get(trace, "process");
     const cJSON *command = cg_json_get(process, "command");
-    size_t end = page->text->length + 2 * VALUE_LIMIT;
 
     if (cg_json_first(command))
         cg_page_row(page, "command");
     for (const cJSON *word = cg_json_first(command); word; word = word->next) {
-        if (page->text->length > end) {
+        if (page->text->length > 2 * VALUE_LIMIT) {
             cg_text_printf(page->text, "...");
             break;
         }
@@ -175,7 +111,7 @@ static void add_machine(struct cg_page *page, const cJSON *trace)
     }
 
     struct cg_text list = {0};
-    struct cg_page libraries = {&list, NULL, 0};
+    struct cg_page libraries = {.text = &list};
     CG_JSON_EACH (library, cg_json_get(trace, "libraries"))
         if (list.length < 2 * VALUE_LIMIT) {
             append_member(&libraries, list.length ? ", " : "", library, "name");
@@ -185,25 +121,22 @@ static void add_machine(struct cg_page *page, const cJSON *trace)
     cg_text_free(&list);
 }
 
-void cg_section_process(struct cg_text *text, const struct cg_view *view)
+void cg_section_process(struct cg_page *page, const struct cg_view *view)
 {
     const cJSON *shim = cg_json_get(view->trace, "cudaguard");
     const cJSON *statistics = cg_json_get(view->trace, "statistics");
-    struct cg_text rows = {0};
-    struct cg_page page = CG_VIEW_PAGE(&rows, view);
 
-    add_identity(&page, view->trace);
-    add_machine(&page, view->trace);
+    add_identity(page, view->trace);
+    add_machine(page, view->trace);
     if (shim) {
-        cg_page_row(&page, "cudaguard");
-        append_member(&page, "", shim, "version");
-        append_member(&page, ", mode ", shim, "mode");
-        append_member(&page, "; calls ", statistics, "calls");
-        append_member(&page, ", kernel launches ", statistics, "kernel_launches");
-        append_member(&page, ", graph launches ", statistics, "graph_launches");
+        cg_page_row(page, "cudaguard");
+        append_member(page, "", shim, "version");
+        append_member(page, ", mode ", shim, "mode");
+        append_member(page, "; calls ", statistics, "calls");
+        append_member(page, ", kernel launches ", statistics, "kernel_launches");
+        append_member(page, ", graph launches ", statistics, "graph_launches");
     }
     CG_JSON_EACH (limit, cg_json_get(shim, "limits"))
         if (limit->valuestring)
-            cg_page_prose(&page, "limit", limit->valuestring);
-    append_rows(text, &rows);
+            cg_page_prose(page, "limit", limit->valuestring);
 }

@@ -108,8 +108,8 @@ void cg_arguments_inline(struct cg_text *text, const cJSON *call, size_t limit)
 }
 
 /* Short members share a line. */
-static void append_block(struct cg_text *text, const cJSON *value,
-                         const struct cg_function *function, int indent)
+static void add_block(struct cg_page *page, const cJSON *value, const struct cg_function *function,
+                      int indent)
 {
     struct members members;
     size_t column = 0;
@@ -130,24 +130,22 @@ static void append_block(struct cg_text *text, const cJSON *value,
 
         bool is_spread = item.length + (size_t)indent > LINE_WIDTH && indent < DEEPEST_INDENT &&
                          member->child && (member->child->string || member->child->child);
-        if (column && (is_spread || column + 2 + item.length > LINE_WIDTH)) {
-            cg_text_printf(text, "\n");
-            column = 0;
-        }
+        if (is_spread || !column || column + 2 + item.length > LINE_WIDTH)
+            cg_page_line(page, indent);
+        else
+            cg_text_printf(page->text, "  ");
         if (is_spread) {
-            cg_text_printf(text, "%*s%.*s:\n", indent, "", name_length, cg_text_string(&item));
-            append_block(text, member, NULL, indent + 2);
+            cg_text_printf(page->text, "%.*s:", name_length, cg_text_string(&item));
+            add_block(page, member, NULL, indent + 2);
         } else {
-            cg_text_printf(text, "%*s%s", column ? 2 : indent, "", cg_text_string(&item));
-            column += (size_t)(column ? 2 : indent) + item.length;
+            cg_text_printf(page->text, "%s", cg_text_string(&item));
         }
+        column = is_spread ? 0 : page->text->length;
         cg_text_free(&item);
     }
-    if (column)
-        cg_text_printf(text, "\n");
 }
 
-void cg_arguments_block(struct cg_text *text, const cJSON *call, int indent)
+void cg_arguments_block(struct cg_page *page, const cJSON *call, int indent)
 {
-    append_block(text, cg_json_get(call, "args"), function_of(call), indent);
+    add_block(page, cg_json_get(call, "args"), function_of(call), indent);
 }

@@ -2,8 +2,7 @@
 #ifndef CG_RENDER_VALUES_H
 #define CG_RENDER_VALUES_H
 
-#include "base/text.h"
-#include "trace/json.h"
+#include "explain/rows.h"
 
 /* Appends a value on one line, ending with "..." after about `limit` bytes. */
 void cg_value_inline(struct cg_text *text, const cJSON *value, size_t limit);
@@ -11,7 +10,7 @@ void cg_value_inline(struct cg_text *text, const cJSON *value, size_t limit);
 /* Appends "(name=value, ...)" in the order of the function's signature. */
 void cg_arguments_inline(struct cg_text *text, const cJSON *call, size_t limit);
 
-/* Appends lines, each ending in a newline, with a large value spread over several. */
-void cg_arguments_block(struct cg_text *text, const cJSON *call, int indent);
+/* Adds lines, with a large value spread over several. */
+void cg_arguments_block(struct cg_page *page, const cJSON *call, int indent);
 
 #endif

@@ -23,6 +23,7 @@
     X(cJSON_CreateObject)                                                                          \
     X(cJSON_CreateString)                                                                          \
     X(cJSON_Delete)                                                                                \
+    X(cJSON_DetachItemViaPointer)                                                                  \
     X(cJSON_ParseWithOpts)                                                                         \
     X(cJSON_Print)                                                                                 \
     X(cJSON_PrintUnformatted)                                                                      \
@@ -168,6 +169,21 @@ cJSON *cg_json_push(cJSON *array, cJSON *item)
     return NULL;
 }
 
+cJSON *cg_json_member(cJSON *object, const char *key)
+{
+    cJSON *member = cg_json_get(object, key);
+
+    return member && (member->type & cJSON_Object) ? member
+                                                   : cg_json_set(object, key, cg_json_object());
+}
+
+cJSON *cg_json_list(cJSON *object, const char *key)
+{
+    cJSON *list = cg_json_get(object, key);
+
+    return list && (list->type & cJSON_Array) ? list : cg_json_set(object, key, cg_json_array());
+}
+
 void cg_json_insert(cJSON *array, cJSON *before, cJSON *item)
 {
     if (!item)
@@ -179,6 +195,16 @@ void cg_json_insert(cJSON *array, cJSON *before, cJSON *item)
     else
         before->prev->next = item;
     before->prev = item;
+}
+
+cJSON *cg_json_take(cJSON *parent, cJSON *item)
+{
+    return item ? library.cJSON_DetachItemViaPointer(parent, item) : NULL;
+}
+
+void cg_json_remove(cJSON *object, const char *key)
+{
+    cg_json_delete(cg_json_take(object, cg_json_get(object, key)));
 }
 
 cJSON *cg_json_parse(const char *text, const char **stop)
@@ -224,6 +250,32 @@ double cg_json_number(const cJSON *object, const char *key, double fallback)
     const cJSON *member = cg_json_get(object, key);
 
     return member && (member->type & cJSON_Number) ? member->valuedouble : fallback;
+}
+
+const char *cg_json_words(const cJSON *object, const char *key)
+{
+    const char *text = cg_json_text(object, key);
+
+    return text ? text : "";
+}
+
+uint64_t cg_json_word(const cJSON *object, const char *key)
+{
+    const char *digits = cg_json_text(object, key);
+    double number = cg_json_number(object, key, 0);
+
+    return digits                  ? strtoull(digits, NULL, 0)
+           : fabs(number) < 0x1p63 ? (uint64_t)(int64_t)number
+                                   : 0;
+}
+
+cJSON *cg_json_at(const cJSON *array, uint64_t index)
+{
+    cJSON *item = cg_json_first(array);
+
+    while (item && index--)
+        item = item->next;
+    return item;
 }
 
 bool cg_json_is(const cJSON *object, const char *key, const char *text)

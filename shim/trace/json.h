@@ -35,8 +35,16 @@ cJSON *cg_json_float(float value);
 cJSON *cg_json_set(cJSON *object, const char *key, cJSON *item);
 cJSON *cg_json_push(cJSON *array, cJSON *item);
 
+/* The object or list under `key`, which is made if need be. */
+cJSON *cg_json_member(cJSON *object, const char *key);
+cJSON *cg_json_list(cJSON *object, const char *key);
+
 /* Takes `item` over, and puts it ahead of `before`, which is in `array`. */
 void cg_json_insert(cJSON *array, cJSON *before, cJSON *item);
+
+/* Gives `item`, which is in `parent` or NULL, to the caller. */
+cJSON *cg_json_take(cJSON *parent, cJSON *item);
+void cg_json_remove(cJSON *object, const char *key);
 
 /* NULL unless all of `text` is one value; `stop` is then where it went wrong. */
 cJSON *cg_json_parse(const char *text, const char **stop);
@@ -52,6 +60,13 @@ const char *cg_json_text(const cJSON *object, const char *key);
 double cg_json_number(const cJSON *object, const char *key, double fallback);
 bool cg_json_is(const cJSON *object, const char *key, const char *text);
 int cg_json_length(const cJSON *array);
+cJSON *cg_json_at(const cJSON *array, uint64_t index);
+
+/* A member's text, or else "". */
+const char *cg_json_words(const cJSON *object, const char *key);
+
+/* The bits of an integer in any of the forms above, or else 0. */
+uint64_t cg_json_word(const cJSON *object, const char *key);
 
 #define CG_JSON_EACH(item, list)                                                                   \
     for (cJSON * (item) = cg_json_first(list); (item); (item) = (item)->next)

@@ -94,3 +94,12 @@ void cg_secrets_mask(struct cg_text *text, const char *argument, const char *pre
         }
     }
 }
+
+void cg_secrets_mask_source(struct cg_text *text, const char *line)
+{
+    /* Only a literal can be a secret: `key = cache[ids]` must stay readable. */
+    if (strpbrk(line, "\"'"))
+        cg_secrets_mask(text, line, "");
+    else
+        cg_text_printf(text, "%s", line);
+}

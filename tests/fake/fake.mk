@@ -2,7 +2,7 @@
 
 FAKE_OUT := $(BUILD)/fake
 FAKE_LIBRARIES := $(addprefix $(FAKE_OUT)/, libcuda.so.1 libcudart.so.12 libcudart.so.13 \
-	libcudart_static.a libcudnn.so.9 libcublas.so.13)
+	libcudart_static.a libcudnn.so.9 libcublas.so.13 libexplain.so)
 
 FAKE_HEADERS := $(wildcard tests/fake/*.h tests/fake/*/*.h shim/api/generated/*.h)
 FAKE_DRIVER_OBJECTS := $(patsubst tests/fake/%.c,$(FAKE_OUT)/%.o,$(wildcard tests/fake/driver/*.c))
@@ -47,3 +47,9 @@ $(FAKE_OUT)/libcudnn.so.9: $(FAKE_OUT)/libraries/cudnn.o $(FAKE_OUT)/libraries/c
 
 $(FAKE_OUT)/libcublas.so.13: $(FAKE_OUT)/libraries/cublas.o $(FAKE_MATH_INPUTS)
 	$(call fake_link,$(@F),cublas*;)
+
+# The diagnosis alone, for tests that fake the process.
+$(FAKE_OUT)/libexplain.so: $(call objects_of,tests/explain/harness.c) $(OUTSIDE)
+	@mkdir -p $(@D)
+	@$(CC) $(LDFLAGS) -shared $(call search_path,$$ORIGIN/../cudaguard-libs) -o $@ $^ $(DEMANGLER) -ldl
+-include $(BUILD)/objects/tests/explain/harness.d

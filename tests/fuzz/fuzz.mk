@@ -1,7 +1,7 @@
 # The fuzzers, from the objects that stress.mk builds with ASan and UBSan.
 
 FUZZERS := $(if $(HAS_SANITIZERS),$(addprefix $(BUILD)/asan/fuzz-,settings trace descriptors))
-fuzzer_objects = $(call sanitized_objects,asan,tests/fuzz/fuzz.c $(1))
+fuzzer_objects = $(call sanitized_objects,asan,tests/fuzz/fuzz.c $(filter-out shim/base/allocator.c,$(1)))
 
 $(BUILD)/asan/fuzz-settings: $(call fuzzer_objects,tests/fuzz/settings.c $(SHARED_SOURCES))
 $(BUILD)/asan/fuzz-trace: FUZZER_FLAGS := -Wl,--wrap=stat,--wrap=realpath
@@ -9,10 +9,11 @@ $(BUILD)/asan/fuzz-trace: $(call fuzzer_objects,tests/fuzz/trace.c $(OUTSIDE_SOU
 	$(wildcard shim/cli/show/*.c) shim/cli/home.c shim/cli/usage.c)
 $(BUILD)/asan/fuzz-descriptors: FUZZER_FLAGS := -Wl,--wrap=cg_stack_capture,--wrap=cg_report_findings
 $(BUILD)/asan/fuzz-descriptors: $(FAKE_OUT)/libcuda.so.1 $(call fuzzer_objects,tests/fuzz/descriptors.c \
-	tests/fuzz/script.c $(filter-out shim/preload/entry/% %/exports.c shim/preload/host/allocator.c,$(SOURCES)))
+	tests/fuzz/script.c $(filter-out shim/preload/entry/% %/exports.c,$(SOURCES)))
 
 $(BUILD)/asan/fuzz-%:
-	@$(CLANG) -fsanitize=address,undefined,fuzzer $(FUZZER_FLAGS) -o $@ $^ -pthread -ldl
+	@$(CLANG) -fsanitize=address,undefined,fuzzer $(FUZZER_FLAGS) $(call search_path,$$ORIGIN/../cudaguard-libs) \
+		-o $@ $^ $(DEMANGLER) -pthread -ldl
 
 .PHONY: fuzzers fuzz
 fuzzers: $(FUZZERS)

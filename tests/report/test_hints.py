@@ -1,12 +1,7 @@
 """Likely causes, in the trace and the verdict."""
 
-import json
-import subprocess
-
 import pytest
 
-from support.guarded import BUILD, ROOT
-from support.native import compile_c
 from support.programs import run_python
 from support.show import rows, save, show
 
@@ -27,7 +22,6 @@ def mapping():
     assert cu("cuMemMap", base, MIB2, 0, physical, 0) == 0
     return base
 """
-LAYERS = ("base", "trace", "explain")
 INFO = "at::cuda::detail::TensorInfo<float, unsigned int>"
 SELECT = f"indexSelectSmallIndex<@>({INFO}, {INFO}, {INFO}, int, int, unsigned int, long)"
 GATHER = "vectorized_gather_kernel<@>(char*, char*, long*, int, long, long, long, long, bool)"
@@ -178,43 +172,6 @@ def test_show_gives_hints_as_text(tmp_path, form):
     report = show(*form, save(trace, tmp_path)).stdout
     assert "beyond signed 32-bit offsets" in report and "\x1b" not in report
     assert form != ["--html"] or "<script>" not in report
-
-
-@pytest.fixture(scope="module")
-def hints_of(tmp_path_factory):
-    """The hints for a launch of 1,024 threads with one buffer, as a framework's would be listed."""
-    folder = tmp_path_factory.mktemp("hints")
-    (folder / "cudaguard-libs").symlink_to(BUILD / "cudaguard-libs")
-    archive = folder / "shim.a"
-    objects = [path for path in BUILD.glob("objects/shim/*/*.o") if path.parent.name in LAYERS]
-    subprocess.run(["ar", "qcs", archive, *objects], check=True)
-    source = ROOT / "tests/report/hints_of.c"
-    program = compile_c(folder / "hints_of", source, f"-I{BUILD}/deps/include", archive)
-
-    def find(room, **members):
-        buffer = {"argument": 0, "address": "0x7f0000000200", "memory": "device", "offset": "0x0"}
-        buffer |= {"bytes_to_end": room, "allocation": {}, **members}
-        kernel = {"grid": [4, 1, 1], "block": [256, 1, 1]}
-        culprit = {"certainty": "exact", "calls": [{"kernel": kernel, "buffers": [buffer]}]}
-        found = json.loads(subprocess.check_output([program, json.dumps(culprit)]))
-        return [hint["message"] for hint in found.get("hints", [])]
-
-    return find
-
-
-def test_the_tensors_block_counts_rather_than_its_segment(hints_of):
-    assert hints_of(8 << 30, block={"bytes_to_end": 4096}) == []
-    (message,) = hints_of(8 << 30, offset="0x200", block={"bytes_to_end": 3 << 30})
-    assert message.startswith("argument 0 spans 3.0 GiB")
-
-
-@pytest.mark.parametrize(
-    ("module", "verbs"),
-    [("/jax/xla_cuda_plugin.so", []), ("/cupy/cuda/memory.so", ["may"]), ("/bin/train", ["spans"])],
-)
-def test_the_first_array_of_a_pool_need_not_span_it(hints_of, module, verbs):
-    hints = hints_of(60 << 30, allocation={"native_stack": [{"module": module}]})
-    assert [message.split()[2] for message in hints] == verbs
 
 
 @pytest.mark.parametrize(

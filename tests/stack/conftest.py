@@ -15,12 +15,12 @@ FLAGS = [
     f"-I{ROOT}/build/deps/include",
 ]
 WRAPPED = "malloc calloc mmap dl_iterate_phdr cg_loader_open_private cg_loader_find"
-BASE = ("base/loaded.c", "base/shortage.c", "base/text.c", "explain/signature.c")
+BASE = ("base/loaded.c", "base/shortage.c", "base/text.c", "trace/stamp.c")
 HOST = ("loader.c", "lock.c", "peek.c", "process.c")
 
 
-def compile_c(output, *arguments):
-    compiler = os.environ.get("CC", "cc")
+def compile_c(output, *arguments, compiler=None):
+    compiler = compiler or os.environ.get("CC", "cc")
     subprocess.run([compiler, *FLAGS, "-o", output, *arguments, "-ldl", "-lpthread"], check=True)
     return output
 
@@ -45,9 +45,9 @@ def probe(tmp_path_factory):
 def build(probe):
     """Compiles a source of this folder against the probe, keeping every call's frame."""
 
-    def build(source, output, *flags):
+    def build(source, output, *flags, compiler=None):
         flags = ("-fno-optimize-sibling-calls", *flags)
-        return compile_c(probe.parent / output, HERE / source, *flags, probe)
+        return compile_c(probe.parent / output, HERE / source, *flags, probe, compiler=compiler)
 
     return build
 

@@ -1,9 +1,7 @@
 /* The program that test_native.py runs. The first argument names the case. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,31 +43,12 @@ static NOINLINE cg_stack_id leaf(void)
 
 static void nested(void)
 {
-    probe_print_native(probe_nested(leaf), false);
+    probe_print_native(probe_nested(leaf));
 }
 
 static void lines(void)
 {
-    cg_stack_id id = leaf(); /* line: lines */
-
-    if (arguments[0])
-        signal(SIGCHLD, SIG_IGN);
-    probe_print_native(id, true);
-    probe_print_native(id, true);
-    probe_print_native(id, false);
-    CHECK(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
-}
-
-static void other_child(void)
-{
-    siginfo_t ended;
-    pid_t child = fork();
-
-    if (child == 0)
-        _exit(0);
-    CHECK(waitid(P_PID, (id_t)child, &ended, WEXITED | WNOWAIT) == 0);
-    probe_print_native(leaf(), true);
-    CHECK(waitpid(child, NULL, WNOHANG) == child);
+    probe_print_native(leaf()); /* line: lines */
 }
 
 static cg_stack_id descend(unsigned route, int depth);
@@ -94,7 +73,7 @@ static NOINLINE cg_stack_id descend(unsigned route, int depth)
 
 static void deep(void)
 {
-    probe_print_native(descend(0, 200), false);
+    probe_print_native(descend(0, 200));
 }
 
 static void warm(void)
@@ -133,8 +112,8 @@ static void overflow(void)
     CHECK(resident_bytes() - before < 12 << 20);
     for (unsigned route = 0; route < STACKS - 20000; route++)
         CHECK(probe_native_depth(ids[route]) == 0);
-    probe_print_native(ids[STACKS - 4000], false);
-    probe_print_native(ids[STACKS - 1], false);
+    probe_print_native(ids[STACKS - 4000]);
+    probe_print_native(ids[STACKS - 1]);
 }
 
 static cg_stack_id through_plugin(const char *path, void **address)
@@ -160,7 +139,7 @@ static void plugin(void)
 
     CHECK(probe_passes_through(id, "libplug") && !probe_passes_through(id, "plug"));
     CHECK(!probe_passes_through(leaf(), "libplug") && !probe_passes_through(0, ""));
-    probe_print_native(id, true);
+    probe_print_native(id);
 }
 
 /* Loads two plugins in turn. With a third argument, the second takes over the first one's path. */
@@ -177,15 +156,13 @@ static void reload(void)
         ids[i] = through_plugin(arguments[arguments[2] ? 0 : i], &addresses[i]);
     }
     CHECK(addresses[0] == addresses[1]);
-    probe_print_native(ids[0], false);
-    probe_print_native(ids[1], false);
+    probe_print_native(ids[0]);
+    probe_print_native(ids[1]);
 }
 
 static void *work_on_small_stack(void *unused)
 {
-    probe_print_native(descend(0, 3), true);
-    for (char **name = arguments; *name; name++)
-        printf("%s\n", probe_demangle(*name));
+    probe_print_native(descend(0, 3));
     return unused;
 }
 
@@ -198,7 +175,6 @@ static void small_stack(void)
     CHECK(pthread_attr_setstacksize(&attributes, CG_MAX(64 << 10, PTHREAD_STACK_MIN)) == 0);
     CHECK(pthread_create(&thread, &attributes, work_on_small_stack, NULL) == 0);
     pthread_join(thread, NULL);
-    CHECK(!dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD));
 }
 
 static atomic_bool stopping;
@@ -240,8 +216,7 @@ static void no_memory(void)
         nth++;
         if (fork() == 0) {
             probe_fail_allocation(nth);
-            probe_print_native(leaf(), true);
-            free(probe_demangle("_Z1fv"));
+            probe_print_native(leaf());
             bool failed = probe_fail_allocation(0);
             CHECK(probe_native_depth(leaf()) >= 3);
             _exit(failed ? RECOVERED : NOTHING_LEFT_TO_FAIL);
@@ -249,7 +224,7 @@ static void no_memory(void)
         CHECK(wait(&status) > 0 && WIFEXITED(status));
         status = WEXITSTATUS(status);
     }
-    CHECK(status == NOTHING_LEFT_TO_FAIL && nth > 10);
+    CHECK(status == NOTHING_LEFT_TO_FAIL && nth > 3);
 }
 
 static void problems(void)
@@ -264,10 +239,12 @@ int main(int count, char **words)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"nested", nested}, {"lines", lines},         {"other_child", other_child},
-        {"deep", deep},     {"warm", warm},           {"overflow", overflow},
-        {"plugin", plugin}, {"reload", reload},       {"small_stack", small_stack},
-        {"forks", forks},   {"no_memory", no_memory}, {"problems", problems},
+        {"nested", nested},     {"lines", lines},
+        {"deep", deep},         {"warm", warm},
+        {"overflow", overflow}, {"plugin", plugin},
+        {"reload", reload},     {"small_stack", small_stack},
+        {"forks", forks},       {"no_memory", no_memory},
+        {"problems", problems},
     };
 
     arguments = words + 2;

@@ -12,7 +12,7 @@
 #include "base/clock.h"
 #include "base/util.h"
 #include "preload/host/process.h"
-#include "preload/stack/demangle.h"
+#include "preload/stack/module.h"
 
 static atomic_uint slow_calls;
 static int allocations_until_failure;
@@ -99,14 +99,18 @@ cg_stack_id probe_nested(cg_stack_id (*callback)(void))
 
 static void print_frame(const struct cg_frame *frame, void *context)
 {
+    const struct cg_module *module = cg_module_numbered(frame->module_id);
+
     (void)context;
-    printf("%s\t%" PRIu64 "\t%s\t%s\t%d\n", frame->module ? frame->module : "", frame->offset,
-           frame->function ? frame->function : "", frame->file ? frame->file : "", frame->line);
+    printf("%s\t%" PRIu64 "\t%s\t", frame->module, frame->offset, module->stamp.text);
+    for (size_t i = 0; i < module->build_id_size; i++)
+        printf("%02x", module->build_id[i]);
+    putchar('\n');
 }
 
-void probe_print_native(cg_stack_id id, bool source_lines)
+void probe_print_native(cg_stack_id id)
 {
-    cg_stack_visit_native(id, source_lines, print_frame, NULL);
+    cg_stack_visit_native(id, print_frame, NULL);
     putchar('\n');
 }
 
@@ -125,18 +129,13 @@ size_t probe_native_depth(cg_stack_id id)
 {
     size_t count = 0;
 
-    cg_stack_visit_native(id, false, count_frame, &count);
+    cg_stack_visit_native(id, count_frame, &count);
     return count;
 }
 
 bool probe_passes_through(cg_stack_id id, const char *prefix)
 {
     return cg_stack_passes_through(id, prefix);
-}
-
-char *probe_demangle(const char *name)
-{
-    return cg_demangle(name);
 }
 
 const char *probe_native_problem(void)

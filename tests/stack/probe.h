@@ -15,12 +15,11 @@ cg_stack_id probe_python(void);
 cg_stack_id probe_nested(cg_stack_id (*callback)(void));
 
 /* Prints a line for each frame, its fields separated by tabs, and then an empty line. */
-void probe_print_native(cg_stack_id id, bool source_lines);
+void probe_print_native(cg_stack_id id);
 void probe_visit_python(cg_stack_id id, cg_frame_visitor visit);
 size_t probe_native_depth(cg_stack_id id);
 
 bool probe_passes_through(cg_stack_id id, const char *prefix);
-char *probe_demangle(const char *name);
 const char *probe_native_problem(void);
 const char *probe_python_problem(void);
 const char *probe_python_version(void);

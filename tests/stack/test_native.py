@@ -1,17 +1,15 @@
 """Native stacks. The cases are in native_cases.c, which makes some checks of its own."""
 
-import os
 import shutil
 import subprocess
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-SOURCE = Path(__file__).resolve().with_name("native_cases.c")
+from support.explain import explain
 
-needs_addr2line = pytest.mark.skipif(not shutil.which("addr2line"), reason="no addr2line")
+SOURCE = Path(__file__).resolve().with_name("native_cases.c")
 
 # glibc has _dl_find_object only from 2.35.
 on_each_system = pytest.mark.parametrize(
@@ -27,15 +25,29 @@ class Frame(NamedTuple):
     line: int
 
 
-def parse(output):
-    stacks = [[]]
-    for text in output.splitlines():
-        if text:
-            module, offset, function, file, line = text.split("\t")
-            stacks[-1].append(Frame(module, int(offset), function, file, int(line)))
-        else:
-            stacks.append([])
-    return stacks[:-1]
+def named(lines):
+    """The stack as the helper completes it."""
+    modules, stack = [], []
+    for module, offset, stamp, build_id in (line.split("\t") for line in lines):
+        identity = {"stamp": stamp} | ({"build_id": build_id} if build_id else {})
+        modules += [identity] * (identity not in modules)
+        module_id = modules.index(identity) + 1
+        stack.append({"module": module, "module_id": module_id, "offset": hex(int(offset))})
+    return [
+        Frame(
+            f["module"],
+            int(f["offset"], 16),
+            f.get("function", ""),
+            f.get("file", ""),
+            f.get("line", 0),
+        )
+        for f in explain({"modules": modules, "native_stack": stack}).trace["native_stack"]
+    ]
+
+
+def parse(output, inlined=False):
+    stacks = [named(text.splitlines()) for text in output.split("\n\n")[:-1]]
+    return [[f for f in stack if inlined or f.function != "inlined"] for stack in stacks]
 
 
 def functions(stack):
@@ -65,14 +77,6 @@ def build_plugin(build, name, frame_bytes):
 def plugins(build):
     """Two libraries with the same return addresses, but different names and frame sizes."""
     return [build_plugin(build, "a", 256), build_plugin(build, "b", 1024)]
-
-
-def fake_addr2line(folder, script):
-    """Returns a PATH on which addr2line is this shell script."""
-    tool = folder / "addr2line"
-    tool.write_text(f"#!/bin/sh\n{script}\n")
-    tool.chmod(0o755)
-    return f"{folder}:{os.environ['PATH']}"
 
 
 @on_each_system
@@ -112,15 +116,11 @@ def test_unloaded_library_loaded_by_a_relative_path(run, program, plugins):
     assert stack[0].module == str(library.resolve())
 
 
-def test_stripped_function_is_nameless_and_starts_no_addr2line(run, program, plugins, tmp_path):
+def test_stripped_function_is_nameless(run, program, plugins, tmp_path):
     library = tmp_path / "libplugin.so"
     subprocess.run(["strip", "-o", library, plugins[0]], check=True)
-    path = fake_addr2line(tmp_path, f'echo "$@" >>{tmp_path}/log')
-    [stack] = parse(run(program, "plugin", library, PATH=path))
+    [stack] = parse(run(program, "plugin", library))
     assert functions(stack)[:2] == ["", "plugin_entry"]
-    asked = (tmp_path / "log").read_text()
-    assert program.name in asked
-    assert library.name not in asked
 
 
 @on_each_system
@@ -147,60 +147,49 @@ def test_rebuilt_library_does_not_name_the_old_frames(run, program, plugins, tmp
     assert (second[0].module, second[0].function) == (copies[0], "inner_b")
 
 
-@needs_addr2line
-@pytest.mark.parametrize("arguments", [[], ["ignore SIGCHLD"]])
-def test_source_lines_and_inlined_calls(run, program, arguments):
-    stack, again, without_lines = parse(run(program, "lines", *arguments))
+def assert_has_lines(output):
+    [stack] = parse(output, inlined=True)
     assert [(frame.function, frame.file, frame.line) for frame in stack[:3]] == [
         (name, str(SOURCE), line_marked(name)) for name in ("inlined", "leaf", "lines")
     ]
     assert stack[0][:2] == stack[1][:2]
-    assert again == stack
-    assert without_lines[0] == stack[1]._replace(file="", line=0)
 
 
-def test_inlined_call_does_not_take_the_name_around_it(run, program, tmp_path):
-    answer = r"0x1\nf() [clone .isra.0]\na.h:4 (discriminator 2)\nf()\na.cpp:9\n"
-    script = f"shift 6; for address; do printf '{answer}'; done"
-    stack, _, _ = parse(run(program, "lines", PATH=fake_addr2line(tmp_path, script)))
-    assert [frame[2:] for frame in stack[:2]] == [("", "a.h", 4), ("leaf", "a.cpp", 9)]
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-gdwarf-4",
+        "-gdwarf-5",
+        "-gz",
+        "-no-pie",
+        "-Wl,--build-id=none",
+        "-Wl,--build-id=0x" + "ab" * 40,
+    ],
+)
+def test_source_lines_and_inlined_calls(run, build, flags):
+    assert_has_lines(run(build(SOURCE, f"lines{flags[:20]}", flags), "lines"))
 
 
-@needs_addr2line
-def test_addr2line_runs_once_and_without_the_preload(run, program, probe, tmp_path):
-    log = f'echo "preload=$LD_PRELOAD $*" >>{tmp_path}/log'
-    path = fake_addr2line(tmp_path, f'{log}; exec {shutil.which("addr2line")} "$@"')
-    run(program, "lines", PATH=path, LD_PRELOAD=str(probe))
-    [call] = [text for text in (tmp_path / "log").read_text().splitlines() if program.name in text]
-    assert call.startswith("preload= ")
+@pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")
+def test_source_lines_from_clang(run, build):
+    assert_has_lines(run(build(SOURCE, "lines-clang", compiler="clang"), "lines"))
 
 
-@needs_addr2line
-def test_the_programs_own_child_is_not_reaped(run, program):
-    [stack] = parse(run(program, "other_child"))
-    assert stack[0].line == line_marked("inlined")
+def test_source_lines_from_a_separate_debug_file(run, program, tmp_path):
+    stripped, debug = tmp_path / "program", tmp_path / "symbols.dbg"
+    subprocess.run(["objcopy", "--only-keep-debug", program, debug], check=True)
+    subprocess.run(["objcopy", "-S", f"--add-gnu-debuglink={debug}", program, stripped], check=True)
+    assert_has_lines(run(stripped, "lines"))
 
 
-@pytest.mark.parametrize("script", [None, "exec sleep 30", "echo nonsense", "exec yes 0x1"])
-def test_missing_or_broken_addr2line_costs_only_the_lines(run, program, tmp_path, script):
-    path = fake_addr2line(tmp_path, script) if script else str(tmp_path)
-    start = time.monotonic()
-    stack, _, without_lines = parse(run(program, "lines", PATH=path))
-    assert time.monotonic() - start < 3.9
-    assert stack == without_lines
-    assert stack[0].function == "leaf"
+def test_a_rebuilt_program_without_a_build_id_names_nothing(run, build):
+    output = run(build(SOURCE, "no-id", "-Wl,--build-id=none"), "lines")
+    build(SOURCE, "no-id", "-Wl,--build-id=none", "-O0")
+    assert functions(parse(output)[0])[:2] == ["", ""]
 
 
-def test_naming_and_demangling_fit_a_small_stack(run, program):
-    names = {
-        "_ZN2at6native6kernelIfEEvPT_": "void at::native::kernel<float>(float*)",
-        "_Z1f" + "i" * 1000: f"f({', '.join(['int'] * 1000)})",
-        "f": "f",
-        "_Znonsense": "_Znonsense",
-    }
-    frames, demangled = run(program, "small_stack", *names).split("\n\n")
-    assert "work_on_small_stack" in frames
-    assert demangled.splitlines() == list(names.values())
+def test_listing_fits_a_small_stack(run, program):
+    assert "work_on_small_stack" in functions(parse(run(program, "small_stack"))[0])
 
 
 @on_each_system
@@ -208,6 +197,5 @@ def test_fork_during_unwinds(run, program, lacking):
     run(program, "forks", PROBE_WITHOUT=lacking)
 
 
-@needs_addr2line
 def test_any_one_allocation_may_fail(run, program):
     run(program, "no_memory")

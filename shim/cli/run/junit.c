@@ -7,7 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/loaded.h"
 #include "base/output.h"
+#include "reader/reader.h"
+#include "render/text.h"
 #include "trace/secrets.h"
 
 #define LONGEST_NAME 200
@@ -76,18 +79,28 @@ static void append_failure(struct cg_text *xml, const char *type, const char *me
     cg_text_printf(xml, "</failure>\n");
 }
 
-static void append_process(struct cg_text *xml, const struct cg_run_log *log)
+static void append_process(struct cg_text *xml, struct cg_run_log *log)
 {
     const char *type = cg_outcome_name(log->outcome);
+    struct cg_page page = {0};
+    struct cg_text heading = {0};
     struct cg_text details = {0};
 
-    if (log->verdicts[0])
-        cg_text_printf(&details, "%s", log->verdicts);
-    else
-        cg_text_printf(&details, "%s in process %d\ntrace: %s", type, log->pid,
+    if (cg_json_load())
+        cg_page_load(&page, log->verdicts);
+    if (!page.first) {
+        cg_page_add(&page, CG_FAILURE, "");
+        cg_text_printf(page.text, "%s in process %d", type, log->pid);
+        cg_page_line(&page, 0);
+        cg_text_printf(page.text, "trace: %s",
                        log->whereabouts[0] ? log->whereabouts : "not written");
-    append_failure(xml, type, cg_text_string(&details), cg_text_string(&details));
+    }
+    cg_row_as_text(&heading, page.first, NULL);
+    cg_page_as_text(&details, &page, NULL);
+    append_failure(xml, type, heading.data, details.data);
+    cg_text_free(&heading);
     cg_text_free(&details);
+    cg_page_free(&page);
 }
 
 static void append_output(struct cg_text *xml, const struct cg_result *result)
@@ -103,21 +116,9 @@ static void append_output(struct cg_text *xml, const struct cg_result *result)
     cg_text_printf(xml, "</system-out>\n");
 }
 
-static void make_parents(const char *file)
-{
-    char *path = strdup(file);
-
-    for (char *slash = path; slash && *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-    free(path);
-}
-
 static bool save(const char *path, const struct cg_text *xml)
 {
-    make_parents(path);
+    cg_make_folders(path, (size_t)(cg_file_name(path) - path));
 
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     bool is_saved = fd >= 0 && cg_write_all(fd, xml->data, xml->length);

@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 
 #include "base/output.h"
+#include "explain/explain.h"
 #include "explain/overview.h"
 #include "explain/sources.h"
-#include "explain/symbols.h"
+#include "explain/verdict.h"
 #include "reader/reader.h"
 #include "reader/tidy.h"
 #include "render/privacy.h"
-#include "render/sections.h"
 
 #define MOST_OTHER_VERDICTS 8
 #define MOST_JOBS 20
@@ -33,7 +33,8 @@ static void report(struct gathering *all, struct cg_text *problem)
         cg_privacy_learn_text(&all->privacy, problem->data);
         cg_privacy_hide_text(&all->privacy, &problem->data);
     }
-    cg_text_printf(&all->view->unreadable, "%s\n", cg_text_string(problem));
+    cg_page_line(&all->view->unreadable, 0);
+    cg_text_printf(all->view->unreadable.text, "%s", problem->data);
     cg_text_free(problem);
 }
 
@@ -73,6 +74,7 @@ static void summarize(struct gathering *all, const char *path, bool keeps_trace)
         return;
     }
     cg_tidy_values(trace);
+    cg_explain_briefly(trace);
     if (all->request->is_public) {
         cg_privacy_learn(&all->privacy, trace);
         cg_privacy_learn_text(&all->privacy, path);
@@ -129,8 +131,8 @@ static cJSON *load(struct gathering *all, struct cg_summary *summary)
     }
     cg_tidy_values(trace);
     cg_tidy_stack_references(trace);
-    cg_symbols_resolve(trace, all->request->symbols);
-    cg_sources_attach(trace, all->request->is_public);
+    cg_explain(trace, NULL, all->request->symbols);
+    cg_sources_attach(trace, all->request->reads_sources);
     if (all->request->is_public) {
         cg_privacy_learn(&all->privacy, trace);
         cg_privacy_hide(&all->privacy, trace);
@@ -153,9 +155,9 @@ static void add_verdict(struct gathering *all, struct cg_summary *member)
 
     if (trace && !view->trace) {
         view->trace = trace;
-        cg_section_verdict(&view->verdict, trace, member->path);
+        cg_verdict_of_trace(&view->verdict, trace, member->path);
     } else if (trace) {
-        cg_section_verdict(&view->others, trace, member->path);
+        cg_verdict_of_trace(&view->others, trace, member->path);
         cg_json_delete(trace);
     }
 }
@@ -175,12 +177,15 @@ static void describe_jobs(struct gathering *all, const struct cg_job *jobs, size
                                  verdicts++ < MOST_OTHER_VERDICTS))
                 add_verdict(all, job->groups[j].members);
     }
-    if (count > 1)
-        cg_text_printf(&view->overview,
-                       "  other jobs  %zu earlier, under \"Other failures\"; --job ID picks one\n",
-                       count - 1);
-    if (count > MOST_JOBS)
-        cg_text_printf(&view->others, "and %zu more jobs\n", count - MOST_JOBS);
+    if (count > 1) {
+        cg_page_add(&view->overview, CG_PROSE, "other jobs");
+        cg_text_printf(view->overview.text,
+                       "%zu earlier, under \"Other failures\"; --job ID picks one", count - 1);
+    }
+    if (count > MOST_JOBS) {
+        cg_page_add(&view->others, CG_CAUTION, "");
+        cg_text_printf(view->others.text, "and %zu more jobs", count - MOST_JOBS);
+    }
 }
 
 void cg_gather(struct cg_view *view, const struct cg_request *request)
@@ -212,8 +217,8 @@ void cg_gather(struct cg_view *view, const struct cg_request *request)
 void cg_view_free(struct cg_view *view)
 {
     cg_json_delete((cJSON *)view->trace);
-    cg_text_free(&view->overview);
-    cg_text_free(&view->verdict);
-    cg_text_free(&view->others);
-    cg_text_free(&view->unreadable);
+    cg_page_free(&view->overview);
+    cg_page_free(&view->verdict);
+    cg_page_free(&view->others);
+    cg_page_free(&view->unreadable);
 }

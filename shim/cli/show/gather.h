@@ -10,6 +10,7 @@ struct cg_request {
     const char *job;     /* NULL for all */
     const char *symbols; /* may be NULL */
     bool is_public;
+    bool reads_sources; /* even files that are not shown to be those that ran */
 };
 
 /* Says on stderr what cannot be read. The view's `trace` is NULL if nothing could. */

@@ -11,6 +11,8 @@
 #include "cli/show/gather.h"
 #include "cli/usage.h"
 #include "reader/reader.h"
+#include "render/html.h"
+#include "render/plain.h"
 
 #define DEFAULT_CALLS 16
 #define DEFAULT_HTML_CALLS 1000
@@ -37,6 +39,8 @@ static const char help[] =
     "      --calls N      list N recent calls (default 16; 1000 in HTML)\n"
     "      --all-frames   do not fold the frames of frameworks and libraries\n"
     "      --symbols DIR  look in DIR for unstripped copies of the program and its libraries\n"
+    "      --sources      quote the files that a trace names, even if they may not be those that "
+    "ran\n"
     "  -h, --help         print this help\n\n"
     "Markdown and HTML hide the home folder and the user name.\n"
     "Exits 0, or 2 if the command line is wrong or any trace cannot be read.\n";
@@ -73,6 +77,9 @@ static int take_option(struct command *command, int option)
     case 'j':
         command->request.job = optarg;
         return GO_ON;
+    case 'S':
+        command->request.reads_sources = true;
+        return GO_ON;
     case 'a':
         command->view.shows_all_frames = true;
         return GO_ON;
@@ -85,15 +92,11 @@ static int take_option(struct command *command, int option)
 static int parse(struct command *command, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"markdown", no_argument, NULL, 'm'},
-        {"html", no_argument, NULL, 'H'},
-        {"output", required_argument, NULL, 'o'},
-        {"job", required_argument, NULL, 'j'},
-        {"calls", required_argument, NULL, 'c'},
-        {"all-frames", no_argument, NULL, 'a'},
-        {"symbols", required_argument, NULL, 's'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"markdown", no_argument, NULL, 'm'},      {"html", no_argument, NULL, 'H'},
+        {"output", required_argument, NULL, 'o'},  {"job", required_argument, NULL, 'j'},
+        {"calls", required_argument, NULL, 'c'},   {"all-frames", no_argument, NULL, 'a'},
+        {"symbols", required_argument, NULL, 's'}, {"sources", no_argument, NULL, 'S'},
+        {"help", no_argument, NULL, 'h'},          {0},
     };
 
     for (int option; (option = getopt_long(argc, argv, ":ho:", options, NULL)) != -1;) {
@@ -172,7 +175,7 @@ int cg_show_main(int argc, char **argv)
         return cg_usage_error("show", "%s is a trace, and is not overwritten", command.output);
     cg_gather(&command.view, &command.request);
 
-    bool is_done = command.view.trace && write_report(&command) && !command.view.unreadable.length;
+    bool is_done = command.view.trace && write_report(&command) && !command.view.unreadable.first;
     cg_view_free(&command.view);
     return is_done ? 0 : CG_EXIT_USAGE;
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "preload/frameworks/symbol_table.h"
 #include "preload/host/peek.h"
-#include "preload/stack/module.h"
 
 #define MOST_METHODS 128
 
@@ -40,20 +40,6 @@ static size_t copy_table(struct vtable *copy, uintptr_t table)
     return count;
 }
 
-static size_t position_of(const char *name, const struct vtable *table, size_t count,
-                          const struct cg_elf_file *file, uintptr_t bias)
-{
-    size_t at = 0;
-
-    for (; at < count; at++) {
-        const char *method = cg_elf_function_at(file, (uintptr_t)table->methods[at] - bias);
-
-        if (method && strstr(method, name))
-            break;
-    }
-    return at;
-}
-
 /* A copy of the object's table with the replacements in it, or NULL. */
 static struct vtable *derive(const void *object, const struct cg_override *overrides, size_t count)
 {
@@ -62,14 +48,10 @@ static struct vtable *derive(const void *object, const struct cg_override *overr
     cg_module_begin_walk(&walk);
 
     const struct cg_module *module = cg_module_at(&walk, table_of(object));
-    struct cg_elf_file *file = module ? cg_elf_open(module->path, &module->identity) : NULL;
-    if (!file)
-        return NULL;
-
-    struct vtable *table = malloc(sizeof *table);
+    struct vtable *table = module ? malloc(sizeof *table) : NULL;
     size_t length = table ? copy_table(table, table_of(object)) : 0;
     for (size_t i = 0; table && i < count; i++) {
-        size_t at = position_of(overrides[i].name, table, length, file, module->bias);
+        size_t at = cg_symbol_table_search(module, overrides[i].name, table->methods, length);
 
         if (at < length) {
             if (overrides[i].original)
@@ -80,7 +62,6 @@ static struct vtable *derive(const void *object, const struct cg_override *overr
             table = NULL;
         }
     }
-    cg_elf_close(file);
     return table;
 }
 

@@ -175,13 +175,20 @@ static void *open_locally(const char *name)
     return without_error(handle);
 }
 
+void cg_loader_private_path(char *path, size_t size, const char *name)
+{
+    /* Another library's constructor may use CUDA before ours has run. */
+    if (!own_folder[0])
+        find_own_folder();
+    snprintf(path, size, "%s/cudaguard-libs/%s", own_folder, name);
+}
+
 void *cg_loader_open_private(const char *soname)
 {
     char path[PATH_MAX + 64];
 
-    /* Another library's constructor may use CUDA before ours has run. */
-    find_own_folder();
-    snprintf(path, sizeof path, "%s/cudaguard-libs/%s", own_folder, soname);
+    cg_loader_private_path(path, sizeof path, soname);
+
     void *handle = open_locally(path);
     return handle ? handle : open_locally(soname);
 }

@@ -7,6 +7,7 @@
 #define CG_HOST_LOADER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef void *(*cg_dlsym_fn)(void *handle, const char *name);
@@ -37,6 +38,9 @@ void cg_loader_pin(const void *address);
 
 /* Whether `address` lies in the shim's own code or data. */
 bool cg_loader_is_own(const void *address);
+
+/* The path of a file in `cudaguard-libs/` beside the shim. */
+void cg_loader_private_path(char *path, size_t size, const char *name);
 
 /*
  * Loads a library outside the program's symbol scope, for good: the copy in `cudaguard-libs/`

@@ -95,7 +95,7 @@ static void report_hang(int64_t now)
             cg_unlock(&lane->lock);
         }
     }
-    cg_suspects_rank_stuck(&stuck);
+    cg_suspects_conclude(&stuck);
     if (stuck.count)
         hooks->hang(&stuck);
     cg_suspects_free(&stuck);

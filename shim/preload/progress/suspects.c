@@ -8,12 +8,13 @@
 #include "preload/progress/probe.h"
 #include "preload/progress/streams.h"
 #include "preload/real/status.h"
+#include "preload/state/blocks.h"
 #include "preload/state/pointers.h"
 
 /* Calls on other threads return at once from a dead context, and then say whether they ran. */
 #define SETTLE_TIME (250 * CG_MILLISECOND)
-/* Ranking makes system calls for each pointer. */
-#define MOST_RANKED 2048
+/* Following a pointer takes system calls. */
+#define MOST_FOLLOWED 2048
 
 static void add(struct cg_suspects *suspects, struct cg_suspect suspect)
 {
@@ -65,10 +66,7 @@ static void add_op(struct cg_suspects *suspects, const struct cg_op *op, struct 
         add(suspects, suspect);
     }
     if (added > 1 && !running)
-        suspects->note =
-            "Only the graph's launch as a whole was marked. CUDAGUARD_GRAPH_MARKS=nodes, "
-            "or block mode, names the node, unless the graph allocates memory or has "
-            "conditional nodes.";
+        suspects->doubt = "unmarked-graph";
     free(running);
 }
 
@@ -117,14 +115,10 @@ static void examine_lane(struct cg_suspects *suspects, struct cg_lane *lane, int
         suspects->is_incomplete = true;
     if (suspects->count > before + 1 &&
         (!lane->breadcrumb.words || lane->context->lacks_breadcrumbs))
-        suspects->note =
-            "The driver gave no stream memory operations, so there are no breadcrumbs: "
-            "all work that was not seen to finish is listed. Block mode narrows it down.";
+        suspects->doubt = "no-breadcrumbs";
     else if (suspects->count > before && lane->event_ticket > CG_MAX(reached, lane->written) &&
-             !suspects->note)
-        suspects->note =
-            "The last work on a stream may have finished unseen: a breadcrumb after it would have "
-            "taken a hardware queue that the program may need. See CUDA_DEVICE_MAX_CONNECTIONS.";
+             !suspects->doubt)
+        suspects->doubt = "no-last-breadcrumb";
     cg_unlock(&lane->lock);
 }
 
@@ -176,71 +170,68 @@ static void clear_copies(struct cg_suspects *suspects, int code)
     suspects->count = kept;
 }
 
-static void weigh_pointer(const struct cg_pointer *pointer, void *context)
+/* A node's block is the one that it was captured with. A graph's pool keeps what was freed. */
+static bool block_was_freed(const struct cg_suspect *suspect, uint64_t address,
+                            const struct cg_allocation *segment)
+{
+    const struct cg_record *user = suspect->node ? suspect->node->origin : suspect->call;
+    struct cg_block block;
+
+    return user && segment->use == CG_USE_POOL &&
+           cg_block_find_as_of(address, user->seq, segment, &block) &&
+           cg_allocation_was_freed(&block.range, suspect->call->seq);
+}
+
+static void follow_pointer(const struct cg_pointer *pointer, void *context)
 {
     struct cg_suspect *suspect = context;
     struct cg_allocation allocation;
     enum cg_place place = cg_place_of(pointer->address, suspect->call->seq, &allocation);
-    bool is_whole = pointer->param_size == sizeof(uint64_t);
-    int weight = place == CG_PLACE_FREED                                              ? 8
-                 : (place == CG_PLACE_HOST || place == CG_PLACE_UNMAPPED) && is_whole ? 6
-                                                                                      : 0;
+    enum cg_stray stray = CG_NOT_STRAY;
 
-    if (weight > suspect->score)
-        suspect->score = weight;
+    if (place == CG_PLACE_FREED ||
+        (place == CG_PLACE_LIVE && block_was_freed(suspect, pointer->address, &allocation)))
+        stray = cg_pointer_may_be_stale(pointer) ? CG_FREED_FIELD : CG_FREED;
+    else if ((place == CG_PLACE_HOST || place == CG_PLACE_UNMAPPED) &&
+             pointer->param_size == sizeof(uint64_t))
+        stray = CG_OUTSIDE;
+    suspect->stray = CG_MAX(suspect->stray, stray);
 }
 
-/* Kernels that go by indices which are data fault far more often than the rest. */
-static bool follows_indices(const char *name)
+static void follow_pointers(struct cg_suspect *suspect)
 {
-    static const char *const words[] = {"index", "gather", "scatter", "embedding", "nll_loss"};
-
-    for (size_t i = 0; name && i < sizeof words / sizeof *words; i++)
-        if (strcasestr(name, words[i]))
-            return true;
-    return false;
-}
-
-static void weigh(struct cg_suspect *suspect)
-{
-    const struct cg_launch *launch = launch_of(suspect);
-
-    if (launch) {
-        cg_launch_visit_pointers(launch, weigh_pointer, suspect);
-        suspect->score += launch->kernel->is_collective ? 1 : 3;
-        suspect->score += 2 * follows_indices(launch->kernel->name);
+    if (launch_of(suspect)) {
+        cg_launch_visit_pointers(launch_of(suspect), follow_pointer, suspect);
     } else if (suspect->node) {
-        weigh_pointer(&(struct cg_pointer){.address = suspect->node->source}, suspect);
-        weigh_pointer(&(struct cg_pointer){.address = suspect->node->destination}, suspect);
+        follow_pointer(&(struct cg_pointer){.address = suspect->node->source}, suspect);
+        follow_pointer(&(struct cg_pointer){.address = suspect->node->destination}, suspect);
     }
-    /* What had outrun its deadline was running long before the fault. */
-    suspect->score -= suspect->call->is_overdue;
 }
 
-static int by_rank(const void *left, const void *right)
+static int by_urgency(const void *left, const void *right)
 {
     const struct cg_suspect *a = left;
     const struct cg_suspect *b = right;
 
-    if (a->score != b->score)
-        return b->score - a->score;
+    if (a->stray != b->stray)
+        return (int)b->stray - (int)a->stray;
     if (a->call->seq != b->call->seq)
         return a->call->seq < b->call->seq ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static void conclude(struct cg_suspects *suspects)
+void cg_suspects_conclude(struct cg_suspects *suspects)
 {
     if (suspects->count)
-        qsort(suspects->items, suspects->count, sizeof *suspects->items, by_rank);
+        qsort(suspects->items, suspects->count, sizeof *suspects->items, by_urgency);
     if (suspects->count == 1 && suspects->items->is_proven && !suspects->is_incomplete) {
         suspects->certainty = CG_EXACT;
-        suspects->note = NULL;
+        suspects->doubt = NULL;
         return;
     }
     suspects->certainty = suspects->count ? CG_CANDIDATES : CG_UNKNOWN;
     if (suspects->is_incomplete)
-        suspects->note = "Some unfinished work could not be kept, and the cause may be among it.";
+        suspects->doubt = "lost-work";
 }
 
 static bool points_at_hardware(int code)
@@ -262,19 +253,16 @@ void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct c
             examine_lane(suspects, lane, deadline);
     }
     clear_copies(suspects, code);
-    for (size_t i = 0; suspects->count > 1 && i < suspects->count && i < MOST_RANKED; i++)
-        weigh(&suspects->items[i]);
+    for (size_t i = 0; suspects->count > 1 && i < suspects->count && i < MOST_FOLLOWED; i++)
+        follow_pointers(&suspects->items[i]);
     if (points_at_hardware(code)) {
         for (size_t i = 0; i < suspects->count; i++)
             suspects->items[i].is_proven = false;
-        suspects->note = "This error comes from outside the program; any work listed was only "
-                         "running at the time.";
+        suspects->doubt = "outside-error";
     }
-    conclude(suspects);
-    if (!suspects->note && suspects->certainty != CG_EXACT)
-        suspects->note = suspects->count > 1
-                             ? "These were running at the same time."
-                             : "The cause may be work that cudaguard did not see being enqueued.";
+    cg_suspects_conclude(suspects);
+    if (!suspects->doubt && suspects->certainty != CG_EXACT)
+        suspects->doubt = suspects->count > 1 ? "overlap" : "unseen-work";
 }
 
 void cg_suspects_add_stuck(struct cg_suspects *suspects, const struct cg_lane *lane)
@@ -284,18 +272,12 @@ void cg_suspects_add_stuck(struct cg_suspects *suspects, const struct cg_lane *l
         .call = lane->first->record,
         .is_waiting = is_waiting,
         .is_proven = !is_waiting && (lane->written >= lane->first->ticket || lane->length == 1),
-        .score = !is_waiting,
     };
 
     if (lane->first->graph_marks && !is_waiting)
         add_op(suspects, lane->first, suspect);
     else
         add(suspects, suspect);
-}
-
-void cg_suspects_rank_stuck(struct cg_suspects *suspects)
-{
-    conclude(suspects);
 }
 
 void cg_suspects_free(struct cg_suspects *suspects)

@@ -6,20 +6,24 @@
 
 enum cg_certainty { CG_EXACT, CG_CANDIDATES, CG_UNKNOWN };
 
+/* The worst place that an argument points to. */
+enum cg_stray { CG_NOT_STRAY, CG_FREED_FIELD, CG_OUTSIDE, CG_FREED };
+
 struct cg_suspect {
     struct cg_record *call;
     struct cg_node *node; /* for a graph launch, if its nodes are known */
     bool is_waiting;      /* in a hang: it is only queued behind another stream */
     bool is_proven;       /* it would be exact if it were alone */
     bool was_refused;
-    int score;
+    enum cg_stray stray;
     size_t order;
 };
 
-/* Ranked, likeliest first. It holds references to the calls and nodes. */
+/* Those with stray arguments come first, then the oldest. It holds references to the calls and
+ * nodes. */
 struct cg_suspects {
     enum cg_certainty certainty;
-    const char *note; /* why it is not exact, as a sentence; or NULL */
+    const char *doubt; /* why it is not exact, as the trace's schema names it; or NULL */
     bool is_incomplete;
     size_t count;
     size_t capacity;
@@ -31,7 +35,7 @@ void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct c
 
 /* Adds the oldest unfinished operation of a stuck lane, whose lock is held. */
 void cg_suspects_add_stuck(struct cg_suspects *suspects, const struct cg_lane *lane);
-void cg_suspects_rank_stuck(struct cg_suspects *suspects);
+void cg_suspects_conclude(struct cg_suspects *suspects);
 
 void cg_suspects_free(struct cg_suspects *suspects);
 

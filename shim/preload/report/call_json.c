@@ -59,7 +59,7 @@ static void set_python_stack(cJSON *json, cg_stack_id stack, struct cg_stack_tab
     if (table)
         cg_stacks_set_refs(json, stacks, table);
     else
-        cg_stacks_set(json, stacks, false);
+        cg_stacks_set(json, stacks);
 }
 
 /* With a `table`, the stacks are given by reference. */
@@ -103,7 +103,7 @@ static void push_enclosing(cJSON *list, const struct cg_record *call, bool is_fu
     cJSON *json = cg_json_push(list, basic_json(call, is_full));
     /* The runtime's pointers are the driver call's own, or lead to its argument list. */
     if (is_full && call->function->api != CG_API_RUNTIME)
-        cg_json_set(json, "buffers", cg_buffers_json(call, NULL, NULL));
+        cg_json_set(json, "buffers", cg_buffers_json(call, NULL));
 }
 
 /* The first module on the stack after the driver and the shared runtime. */
@@ -124,7 +124,7 @@ static cJSON *placed_json(const struct cg_record *call, bool is_full)
 {
     cJSON *json = basic_json(call, is_full);
 
-    cg_stacks_set(json, call->stacks, true);
+    cg_stacks_set(json, call->stacks);
     set_backward(json, call, NULL);
     cg_json_set(cg_json_get(json, "kernel"), "module", cg_json_string(launching_module(json)));
     if (call->enclosing)
@@ -146,7 +146,7 @@ cJSON *cg_origin_json(const struct cg_record *origin)
     cg_json_set(json, "api", cg_json_string(origin->function->name));
     push_names(cg_json_set(json, "inside", cg_json_array()), origin->enclosing);
     cg_json_set(json, "args", cg_args_json(origin, true));
-    cg_stacks_set(json, origin->stacks, true);
+    cg_stacks_set(json, origin->stacks);
     set_backward(json, origin, NULL);
     if (origin->enclosing)
         push_enclosing(cg_json_set(json, "enclosing", cg_json_array()), origin->enclosing, true);
@@ -166,7 +166,7 @@ cJSON *cg_call_json_full(const struct cg_record *call, const struct cg_node *nod
         cg_json_set(json, "kernel", kernel);
         cg_json_set(json, "node_type", cg_json_string(cg_enum_name("CUgraphNodeType", node->type)));
     }
-    cg_json_set(json, "buffers", cg_buffers_json(call, node, cg_json_get(json, "kernel")));
+    cg_json_set(json, "buffers", cg_buffers_json(call, node));
     return json;
 }
 
@@ -177,7 +177,7 @@ static void set_main_stack(cJSON *json, const struct cg_record *call)
 
     if (stacks.python || has_forward)
         stacks.native = 0;
-    cg_stacks_set(json, stacks, false);
+    cg_stacks_set(json, stacks);
     set_backward(json, call, NULL);
 }
 

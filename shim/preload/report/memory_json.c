@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "explain/signature.h"
 #include "preload/state/blocks.h"
 #include "preload/state/objects.h"
 #include "preload/state/pointers.h"
@@ -16,7 +15,7 @@
 #define LIKELY_ADDRESS (UINT64_C(1) << 41)
 #define LIKELY_ALIGNMENT 16
 
-enum doubt { IS_POINTER, MAY_BE_NUMBER, MAY_BE_STALE };
+enum doubt { IS_POINTER, MAY_BE_DECLARED, MAY_BE_NUMBER, MAY_BE_STALE };
 
 /* The best `limit` by a key, kept in a small array. */
 struct shortlist {
@@ -33,7 +32,6 @@ struct census {
 
 struct buffer_list {
     cJSON *json;
-    const cJSON *params;
     uint64_t seq;
     const struct cg_node *node;
     int count;
@@ -68,7 +66,7 @@ static void set_milestone(cJSON *json, struct cg_call_site milestone, struct cg_
         cg_stacks_set_refs(json, (struct cg_stacks){.native = shown.native}, table);
         shown.native = 0;
     }
-    cg_stacks_set(json, shown, !table && !shown.python);
+    cg_stacks_set(json, shown);
 }
 
 static cJSON *allocation_json(const struct cg_allocation *allocation, struct cg_stack_table *table)
@@ -155,16 +153,20 @@ static cJSON *add_buffer(struct buffer_list *list, cJSON *argument, uint64_t add
     enum cg_place place = cg_place_of(address, list->seq, &allocation);
     bool is_allocated = place == CG_PLACE_LIVE || place == CG_PLACE_FREED;
 
-    if (list->count == MOST_BUFFERS || !is_worth_listing(address, place, doubt)) {
+    bool is_doubtful = !is_worth_listing(address, place, doubt);
+
+    if (list->count == MOST_BUFFERS || (is_doubtful && doubt != MAY_BE_DECLARED)) {
         cg_json_delete(argument);
         return NULL;
     }
-    list->count++;
+    list->count += !is_doubtful;
 
     cJSON *json = cg_json_push(list->json, cg_json_object());
     cg_json_set(json, "argument", argument);
     cg_json_set(json, "address", cg_json_hex(address));
     cg_json_set(json, "memory", cg_json_string(address ? place_name(place, &allocation) : "null"));
+    if (is_doubtful)
+        cg_json_set(json, "doubtful", cg_json_bool(true));
     if (is_allocated) {
         if (place == CG_PLACE_LIVE || list->node)
             cg_json_set(json, "block", block_json(list, address, &allocation));
@@ -175,44 +177,27 @@ static cJSON *add_buffer(struct buffer_list *list, cJSON *argument, uint64_t add
     return json;
 }
 
-static const char *param_type(const struct buffer_list *list, uint32_t index)
+static void add_field(const struct cg_pointer *pointer, void *list)
 {
-    const cJSON *param = cg_json_first(list->params);
-
-    for (; param && index; index--)
-        param = param->next;
-    return cg_json_text(param, "type");
-}
-
-static void add_word(const struct cg_pointer *pointer, void *context)
-{
-    struct buffer_list *list = context;
-    const char *type = param_type(list, pointer->param);
-    bool is_whole = pointer->param_size == sizeof(uint64_t);
-
-    if (is_whole && cg_signature_is_pointer(type))
-        return;
-
-    cJSON *json = add_buffer(list, cg_json_unsigned(pointer->param), pointer->address,
-                             cg_pointer_may_be_stale(pointer) ? MAY_BE_STALE : MAY_BE_NUMBER);
-    if (!is_whole)
-        cg_json_set(json, "field_offset", cg_json_hex(pointer->offset));
+    if (pointer->param_size != sizeof(uint64_t))
+        cg_json_set(add_buffer(list, cg_json_unsigned(pointer->param), pointer->address,
+                               cg_pointer_may_be_stale(pointer) ? MAY_BE_STALE : MAY_BE_NUMBER),
+                    "field_offset", cg_json_hex(pointer->offset));
 }
 
 static void add_launch(struct buffer_list *list, const struct cg_launch *launch)
 {
-    /* Declared pointers come first, and whatever their value: null and near-null ones too. */
+    /* Whatever their value, since a declared pointer may be null. The helper knows the types. */
     for (uint32_t i = 0; i < launch->kernel->param_count; i++) {
         struct cg_kernel_param param = launch->kernel->params[i];
         uint64_t address;
 
-        if (param.size != sizeof address || param.offset + param.size > launch->captured ||
-            !cg_signature_is_pointer(param_type(list, i)))
+        if (param.size != sizeof address || param.offset + param.size > launch->captured)
             continue;
         memcpy(&address, launch->params + param.offset, sizeof address);
-        add_buffer(list, cg_json_unsigned(i), address, IS_POINTER);
+        add_buffer(list, cg_json_unsigned(i), address, MAY_BE_DECLARED);
     }
-    cg_launch_visit_pointers(launch, add_word, list);
+    cg_launch_visit_pointers(launch, add_field, list);
 }
 
 /* Pointers inside a struct, an array or a descriptor, such as cuDNN's variant pack. */
@@ -274,10 +259,9 @@ static void add_args(struct buffer_list *list, const struct cg_record *call)
     }
 }
 
-cJSON *cg_buffers_json(const struct cg_record *call, const struct cg_node *node,
-                       const cJSON *kernel)
+cJSON *cg_buffers_json(const struct cg_record *call, const struct cg_node *node)
 {
-    struct buffer_list list = {cg_json_array(), cg_json_get(kernel, "params"), call->seq, node, 0};
+    struct buffer_list list = {cg_json_array(), call->seq, node, 0};
     const struct cg_launch *launch = node ? node->launch : call->launch;
 
     if (launch)
@@ -289,6 +273,15 @@ cJSON *cg_buffers_json(const struct cg_record *call, const struct cg_node *node,
     if (node && node->source)
         add_buffer(&list, cg_json_string("source"), node->source, IS_POINTER);
     return list.json;
+}
+
+cJSON *cg_place_json(uint64_t address, uint64_t seq)
+{
+    struct buffer_list list = {cg_json_array(), seq, NULL, 0};
+    cJSON *json = cg_json_take(list.json, add_buffer(&list, NULL, address, IS_POINTER));
+
+    cg_json_delete(list.json);
+    return json;
 }
 
 static void offer(struct shortlist *list, size_t limit, const struct cg_allocation *allocation,

@@ -11,8 +11,10 @@
 cJSON *cg_allocation_json(const struct cg_allocation *allocation);
 
 /* The pointer-like arguments of a call, or of the graph node that it replayed. */
-cJSON *cg_buffers_json(const struct cg_record *call, const struct cg_node *node,
-                       const cJSON *kernel);
+cJSON *cg_buffers_json(const struct cg_record *call, const struct cg_node *node);
+
+/* One such entry, for any address as of the call numbered `seq`. */
+cJSON *cg_place_json(uint64_t address, uint64_t seq);
 
 /* What is live, by device. The last of `bytes` is for host memory. */
 struct cg_memory_totals {

@@ -1,22 +1,26 @@
 #include "preload/report/report.h"
 
+#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "api/type.h"
 #include "base/options.h"
 #include "base/output.h"
 #include "base/shortage.h"
-#include "explain/hints.h"
-#include "explain/meaning.h"
-#include "explain/verdict.h"
 #include "preload/host/loader.h"
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
+#include "preload/host/thread.h"
 #include "preload/progress/races.h"
 #include "preload/progress/streams.h"
+#include "preload/real/status.h"
+#include "preload/report/brief.h"
+#include "preload/report/helper.h"
 #include "preload/report/run_log.h"
+#include "preload/report/stacks_json.h"
 #include "preload/report/trace.h"
 #include "preload/report/trace_file.h"
+#include "preload/rules/launch.h"
 #include "preload/rules/rules.h"
 #include "preload/state/failures.h"
 
@@ -24,30 +28,31 @@
 #define LONGEST_WAIT_SECONDS 20
 #define MOST_PRINTED_FINDINGS 20
 #define MOST_LATER_FAULTS 4
-#define MOST_EXPLAINED_SUSPECTS 32
+#define MOST_CHECKED_SUSPECTS 32
 /* Repeats only change counts, which need not be on disk at once. */
 #define REWRITE_INTERVAL (10 * CG_SECOND)
+/* Warnings that come this soon after others wait, and share one run of the helper. */
+#define WARNING_INTERVAL CG_SECOND
 
 /* A trace is replaced by one with a weightier reason. */
 enum weight { NO_TRACE, AT_EXIT, FINDING, HANG, FAULT };
 
-static CG_PROCESS_STATE struct cg_lock_REPORT lock;
-static CG_PROCESS_STATE int holder_cancel_state;
-static CG_PROCESS_STATE cJSON *trace;
-static CG_PROCESS_STATE _Atomic enum weight weight;
-static CG_PROCESS_STATE atomic_int fault_code;
-static CG_PROCESS_STATE atomic_bool is_stale;
-static CG_PROCESS_STATE _Atomic int64_t written_at;
-static CG_PROCESS_STATE _Atomic uint64_t findings_version;
-static CG_PROCESS_STATE atomic_size_t findings_handled;
-/* By severity, so that warnings cannot crowd out an error. */
-static CG_PROCESS_STATE int findings_printed[2];
-
-void cg_report_start(void)
-{
-    if (!cg_json_is_available())
-        cg_json_start(cg_loader_open_private(CG_JSON_LIBRARY), cg_loader_next_dlsym());
-}
+/* The lock guards it. What is atomic is also read without. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_REPORT lock;
+    int holder_cancel_state;
+    cJSON *trace;
+    _Atomic enum weight weight;
+    atomic_int fault_code;
+    atomic_bool is_stale;
+    _Atomic int64_t written_at;
+    _Atomic uint64_t findings_version;
+    atomic_size_t findings_handled;
+    int findings_printed[2]; /* by severity, so that warnings cannot crowd out an error */
+    cJSON *unprinted;        /* the indices of findings, or NULL */
+    int64_t printed_at;
+    bool has_timer;
+} report;
 
 static bool enter(void)
 {
@@ -57,57 +62,92 @@ static bool enter(void)
         return false;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += LONGEST_WAIT_SECONDS;
-    if (!cg_lock_until(&lock, &deadline))
+    if (!cg_lock_until(&report.lock, &deadline))
         return false;
     /* A writer that was cancelled would leave no trace, and the lock taken. */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder_cancel_state);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &report.holder_cancel_state);
     return true;
 }
 
 static void leave(void)
 {
-    int cancel_state = holder_cancel_state;
+    int cancel_state = report.holder_cancel_state;
 
-    cg_unlock(&lock);
+    cg_unlock(&report.lock);
     pthread_setcancelstate(cancel_state, NULL);
 }
 
-static const char *write_trace(void)
+/* Takes `task` over, and adds the findings that wait to be printed. */
+static void run_helper(cJSON *task, cJSON **trace, const struct cg_suspects *suspects)
 {
-    is_stale = false;
-    cg_trace_refresh(trace);
+    if (cg_json_set(task, "findings", report.unprinted))
+        report.printed_at = cg_now();
+    report.unprinted = NULL;
 
-    const char *whereabouts = cg_trace_file_write(trace);
-    cg_run_log_trace(whereabouts);
-    written_at = cg_now();
-    return whereabouts;
+    const char *problem = cg_shortage_happened()
+                              ? NULL
+                              : cg_helper_run((struct cg_helper_job){task, trace, suspects});
+    if (problem)
+        cg_brief_print(task, *trace, problem);
+    cg_json_delete(task);
 }
 
-static void replace_trace(enum weight new_weight, cJSON *error, cJSON *culprit)
+/* The facts first, then what the helper makes of them. `suspects` are the latest event's, to print
+ * it. */
+static void write_trace(const struct cg_suspects *suspects)
+{
+    report.is_stale = false;
+
+    bool has_news = cg_trace_refresh(report.trace);
+    const char *whereabouts = cg_trace_file_write(report.trace);
+
+    cg_run_log_trace(whereabouts);
+    if (has_news || suspects || report.unprinted) {
+        cJSON *task = cg_json_object();
+
+        cg_json_set(task, "path", cg_json_string(cg_trace_file_path()));
+        cg_json_set(task, "whereabouts", cg_json_string(whereabouts));
+        if (suspects)
+            cg_json_set(
+                task, "event",
+                cg_json_signed(cg_json_length(cg_json_get(report.trace, "later_faults")) - 1));
+        run_helper(task, &report.trace, suspects);
+    }
+    report.written_at = cg_now();
+}
+
+static void replace_trace(enum weight weight, cJSON *error, cJSON *culprit)
 {
     static const char *const reasons[] = {NULL, "exit", "finding", "hang", "sticky-error"};
 
-    cg_json_delete(trace);
-    trace = cg_trace_new(reasons[new_weight], error, culprit);
-    weight = new_weight;
+    cg_json_delete(report.trace);
+    report.trace = cg_trace_new(reasons[weight], error, culprit);
+    report.weight = weight;
 }
 
-static void print(struct cg_text *text, enum cg_outcome outcome)
+static void name_stack(cg_stack_id stack, void (*visit)(const char *function, void *context),
+                       void *context)
 {
-    if (!cg_shortage_happened()) {
-        if (outcome != CG_OUTCOME_HEALTHY)
-            cg_run_log_verdict(outcome, cg_text_string(text));
-        cg_write_all(STDERR_FILENO, text->data, text->length);
-    }
-    cg_text_free(text);
+    if (!cg_json_is_available() || !enter())
+        return;
+
+    cJSON *task = cg_json_object();
+    cJSON *holder = cg_json_object();
+    cg_stacks_set(holder, (struct cg_stacks){.native = stack});
+    cg_stacks_identify_files(holder);
+    cg_helper_run((struct cg_helper_job){task, &holder, NULL});
+    leave();
+    CG_JSON_EACH (frame, cg_json_get(holder, "native_stack"))
+        visit(cg_json_words(frame, "function"), context);
+    cg_json_delete(holder);
+    cg_json_delete(task);
 }
 
-static void write_and_tell(const cJSON *event)
+void cg_report_start(void)
 {
-    struct cg_text text = {0};
-
-    cg_verdict(&text, trace, event, write_trace());
-    print(&text, weight == FAULT ? CG_OUTCOME_FAULT : CG_OUTCOME_HANG);
+    cg_launch_set_namer(name_stack);
+    if (!cg_json_is_available())
+        cg_json_start(cg_loader_open_private(CG_JSON_LIBRARY), cg_loader_next_dlsym());
 }
 
 static void say_without_json(const char *what)
@@ -127,18 +167,18 @@ static bool follows_from_earlier_fault(const struct cg_context *dead)
     return !dead || dead->has_faulted;
 }
 
-static void explain(const struct cg_suspects *suspects, int code, int device,
-                    struct cg_record *noticer)
+static void check_suspects(const struct cg_suspects *suspects, int code, int device,
+                           struct cg_record *noticer)
 {
     /* These come first because a verdict shows only the first few, and there is at most one. */
     if (noticer || suspects->count)
         cg_rules_fault(noticer ? noticer : suspects->items->call, code, device);
-    for (size_t i = 0; i < suspects->count && i < MOST_EXPLAINED_SUSPECTS; i++) {
+    for (size_t i = 0; i < suspects->count && i < MOST_CHECKED_SUSPECTS; i++) {
         cg_races_explain(suspects->items[i].call);
         cg_rules_suspect(suspects->items[i].call, suspects->items[i].node, code);
     }
     /* The verdict speaks of these; they are not printed on their own. */
-    findings_handled = cg_finding_count();
+    report.findings_handled = cg_finding_count();
 }
 
 static void report_fault(int code, struct cg_context *context, struct cg_record *noticer)
@@ -147,19 +187,16 @@ static void report_fault(int code, struct cg_context *context, struct cg_record 
     struct cg_suspects suspects;
 
     cg_suspects_of_fault(&suspects, code, context);
-    explain(&suspects, code, device, noticer);
-    if (weight < FAULT) {
-        replace_trace(FAULT, cg_error_json(code, device, noticer),
-                      cg_hints_add(cg_culprit_json(&suspects), code));
-        write_and_tell(trace);
-    } else if (cg_json_length(cg_json_get(trace, "later_faults")) < MOST_LATER_FAULTS) {
-        cJSON *list = cg_json_get(trace, "later_faults");
-        cJSON *event = cg_json_push(
-            list ? list : cg_json_set(trace, "later_faults", cg_json_array()), cg_json_object());
+    check_suspects(&suspects, code, device, noticer);
+    if (report.weight < FAULT) {
+        replace_trace(FAULT, cg_error_json(code, device, noticer), cg_culprit_json(&suspects));
+        write_trace(&suspects);
+    } else if (cg_json_length(cg_json_get(report.trace, "later_faults")) < MOST_LATER_FAULTS) {
+        cJSON *event = cg_json_push(cg_json_list(report.trace, "later_faults"), cg_json_object());
 
         cg_json_set(event, "error", cg_error_json(code, device, noticer));
-        cg_json_set(event, "culprit", cg_hints_add(cg_culprit_json(&suspects), code));
-        write_and_tell(event);
+        cg_json_set(event, "culprit", cg_culprit_json(&suspects));
+        write_trace(&suspects);
     }
     cg_suspects_free(&suspects);
 }
@@ -167,18 +204,18 @@ static void report_fault(int code, struct cg_context *context, struct cg_record 
 bool cg_report_fault(int code, struct cg_context *context, struct cg_record *noticer)
 {
     if (!enter())
-        return !fault_code;
+        return !report.fault_code;
     cg_run_log_mark(CG_OUTCOME_FAULT);
 
-    bool is_first = !fault_code;
+    bool is_first = !report.fault_code;
     if (is_first || !follows_from_earlier_fault(context)) {
         if (cg_json_is_available())
             report_fault(code, context, noticer);
         else
-            say_without_json(cg_meaning_of(code)->title);
+            say_without_json(cg_enum_name("CUresult", code));
     }
     if (is_first)
-        fault_code = code;
+        report.fault_code = code;
     if (context)
         context->has_faulted = true;
     leave();
@@ -187,29 +224,29 @@ bool cg_report_fault(int code, struct cg_context *context, struct cg_record *not
 
 int cg_report_fault_code(void)
 {
-    return fault_code;
+    return report.fault_code;
 }
 
 void cg_report_later_error(struct cg_record *call, bool is_echo)
 {
     bool is_new = cg_failures_add(CG_AFTER_FAULT, call, is_echo);
 
-    is_stale = true;
-    if (!is_new || weight < FAULT || !enter())
+    report.is_stale = true;
+    if (!is_new || report.weight < FAULT || !enter())
         return;
     if (is_echo)
-        cg_trace_program_told(trace, call);
-    cg_trace_call_returned(trace, call);
-    write_trace();
+        cg_trace_program_told(report.trace, call);
+    cg_trace_call_returned(report.trace, call);
+    write_trace(NULL);
     leave();
 }
 
 void cg_report_returned(const struct cg_record *call)
 {
-    if (weight == NO_TRACE || !enter())
+    if (report.weight == NO_TRACE || !enter())
         return;
-    cg_trace_call_returned(trace, call);
-    is_stale = true;
+    cg_trace_call_returned(report.trace, call);
+    report.is_stale = true;
     leave();
 }
 
@@ -220,104 +257,125 @@ void cg_report_hang(const struct cg_suspects *stuck)
     cg_run_log_mark(CG_OUTCOME_HANG);
     if (!cg_json_is_available()) {
         say_without_json("GPU work has stopped making progress");
-    } else if (weight <= HANG) {
+    } else if (report.weight <= HANG) {
         replace_trace(HANG, NULL, cg_culprit_json(stuck));
-        write_and_tell(trace);
+        write_trace(stuck);
     }
     leave();
 }
 
-static void start_finding_trace(const struct cg_finding *finding)
+/* Warnings write no trace, so the helper gets only what it needs. */
+static void print_warnings(void)
+{
+    if (!report.unprinted)
+        return;
+
+    cJSON *excerpt = cg_trace_excerpt(report.unprinted);
+    run_helper(cg_json_object(), &excerpt, NULL);
+    cg_json_delete(excerpt);
+}
+
+static void *print_warnings_later(void *unused)
+{
+    cg_sleep(WARNING_INTERVAL);
+    if (enter()) {
+        report.has_timer = false;
+        print_warnings();
+        leave();
+    }
+    return unused;
+}
+
+static void queue_finding(size_t index)
+{
+    enum cg_severity severity = cg_rule_severity(cg_finding(index)->rule);
+    int printed = report.findings_printed[severity]++;
+
+    if (printed == MOST_PRINTED_FINDINGS) {
+        print_warnings();
+        cg_say("further %s are not printed; a trace lists them",
+               severity == CG_ERROR ? "errors" : "warnings");
+    } else if (printed < MOST_PRINTED_FINDINGS && !cg_json_is_available()) {
+        say_without_json(cg_finding(index)->message);
+    } else if (printed < MOST_PRINTED_FINDINGS) {
+        report.unprinted = report.unprinted ? report.unprinted : cg_json_array();
+        cg_json_push(report.unprinted, cg_json_unsigned(index));
+    }
+}
+
+static void report_error(const struct cg_finding *finding)
 {
     struct cg_suspect suspect = {.call = finding->call};
 
-    replace_trace(FINDING, NULL,
-                  finding->is_bystander ? NULL
-                                        : cg_culprit_json(&(struct cg_suspects){
-                                              CG_EXACT, .count = 1, .items = &suspect}));
-}
-
-static void print_finding(const struct cg_finding *finding, const char *whereabouts)
-{
-    enum cg_severity severity = cg_rule_severity(finding->rule);
-    int printed = findings_printed[severity]++;
-    struct cg_text text = {0};
-
-    if (printed >= MOST_PRINTED_FINDINGS) {
-        if (printed == MOST_PRINTED_FINDINGS)
-            cg_say("further %s are not printed; a trace lists them",
-                   severity == CG_ERROR ? "errors" : "warnings");
+    cg_run_log_mark(CG_OUTCOME_FINDING);
+    if (!cg_json_is_available())
         return;
-    }
-    if (!cg_json_is_available()) {
-        say_without_json(finding->message);
-        return;
-    }
-
-    char *folder = getcwd(NULL, 0);
-    cJSON *json = cg_finding_json(finding);
-    cg_verdict_of_finding(&text, json, folder, whereabouts);
-    print(&text, whereabouts ? CG_OUTCOME_FINDING : CG_OUTCOME_HEALTHY);
-    cg_json_delete(json);
-    free(folder);
+    if (report.weight < FINDING)
+        replace_trace(FINDING, NULL,
+                      finding->is_bystander ? NULL
+                                            : cg_culprit_json(&(struct cg_suspects){
+                                                  CG_EXACT, .count = 1, .items = &suspect}));
+    write_trace(NULL);
+    /* The flagged call has yet to return its status. */
+    report.is_stale = true;
 }
 
 /* Returns whether one of them is an error. */
 static bool handle_new_findings(void)
 {
-    const char *whereabouts = NULL;
-    bool has_error = false;
+    const struct cg_finding *error = NULL;
+    bool is_due = !report.printed_at || cg_now() - report.printed_at > WARNING_INTERVAL;
 
-    for (size_t count = cg_finding_count(); findings_handled < count; findings_handled++) {
-        const struct cg_finding *finding = cg_finding(findings_handled);
+    for (size_t count = cg_finding_count(); report.findings_handled < count;
+         report.findings_handled++) {
+        const struct cg_finding *finding = cg_finding(report.findings_handled);
         bool is_error = cg_rule_severity(finding->rule) == CG_ERROR;
 
-        if (is_error)
-            cg_run_log_mark(CG_OUTCOME_FINDING);
-        if (is_error && !has_error && cg_json_is_available()) {
-            if (weight < FINDING)
-                start_finding_trace(finding);
-            whereabouts = write_trace();
-            /* The flagged call has yet to return its status. */
-            is_stale = true;
-        }
-        has_error |= is_error;
+        error = is_error && !error ? finding : error;
+        is_due |= finding->is_urgent;
         if (is_error || finding->is_urgent || cg_options.warnings)
-            print_finding(finding, is_error ? whereabouts : NULL);
+            queue_finding(report.findings_handled);
     }
-    return has_error;
+    if (error)
+        report_error(error);
+    if (report.unprinted && !is_due && !report.has_timer)
+        report.has_timer = cg_thread_start(print_warnings_later);
+    if (is_due || !report.has_timer)
+        print_warnings();
+    return error;
 }
 
 void cg_report_findings(void)
 {
     uint64_t version = cg_findings_version();
 
-    if (CG_LIKELY(version == findings_version))
+    if (CG_LIKELY(version == report.findings_version))
         return;
-    is_stale = true;
+    report.is_stale = true;
 
-    bool is_due = weight != NO_TRACE && cg_now() - written_at > REWRITE_INTERVAL;
-    if (findings_handled < cg_finding_count() || is_due) {
+    bool is_due = report.weight != NO_TRACE && cg_now() - report.written_at > REWRITE_INTERVAL;
+    if (report.findings_handled < cg_finding_count() || is_due) {
         if (!enter())
             return;
         if (handle_new_findings() && cg_options.on_finding == CG_ON_FINDING_ABORT)
             abort();
-        if (is_due && is_stale)
-            write_trace();
+        if (is_due && report.is_stale)
+            write_trace(NULL);
         leave();
     }
-    findings_version = version;
+    report.findings_version = version;
 }
 
 void cg_report_exit(void)
 {
     if (!cg_json_is_available() || !enter())
         return;
-    if (weight == NO_TRACE && cg_options.trace_at_exit) {
+    if (report.weight == NO_TRACE && cg_options.trace_at_exit) {
         replace_trace(AT_EXIT, NULL, NULL);
-        is_stale = true;
+        report.is_stale = true;
     }
-    if (weight != NO_TRACE && is_stale)
-        write_trace();
+    if (report.weight != NO_TRACE && report.is_stale)
+        write_trace(NULL);
+    print_warnings();
     leave();
 }

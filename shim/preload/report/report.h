@@ -1,6 +1,6 @@
 /*
- * When to write the trace and print the verdict. Thread-safe: a thread that meets an error waits
- * here, for a bounded time, until the trace is on disk. Hold no other lock.
+ * When to write the trace and have it explained. Thread-safe: a thread that meets an error waits
+ * here, for a bounded time, until the verdict is out. Hold no other lock.
  */
 #ifndef CG_REPORT_REPORT_H
 #define CG_REPORT_REPORT_H

@@ -16,6 +16,7 @@
 
 static CG_PROCESS_STATE pthread_once_t once;
 static CG_PROCESS_STATE struct cg_run_log *_Atomic own;
+static CG_PROCESS_STATE enum cg_outcome marked;
 
 /* Written in full, since a store into a hole would raise SIGBUS on a full disk. */
 static struct cg_run_log *map_new_file(int fd)
@@ -89,6 +90,7 @@ void cg_run_log_step_aside(void)
 
 void cg_run_log_mark(enum cg_outcome outcome)
 {
+    marked = outcome;
     if (own && outcome > own->outcome) {
         own->verdicts[0] = '\0';
         own->outcome = outcome;
@@ -101,12 +103,12 @@ void cg_run_log_trace(const char *whereabouts)
         snprintf(own->whereabouts, sizeof own->whereabouts, "%s", whereabouts);
 }
 
-void cg_run_log_verdict(enum cg_outcome outcome, const char *text)
+void cg_run_log_verdict(const char *rows)
 {
-    if (!own || outcome != own->outcome)
+    if (!own || marked != own->outcome)
         return;
 
     size_t used = strlen(own->verdicts);
-    if (!used || used + strlen(text) < sizeof own->verdicts)
-        snprintf(own->verdicts + used, sizeof own->verdicts - used, "%s", text);
+    if (!used || used + strlen(rows) < sizeof own->verdicts)
+        snprintf(own->verdicts + used, sizeof own->verdicts - used, "%s", rows);
 }

@@ -15,7 +15,7 @@
 #define CG_RUN_FOLDER_VARIABLE "_CUDAGUARD_RUN_FOLDER"
 
 /* Raise it when the layout changes: a nested run may belong to another installation. */
-#define CG_RUN_LOG_FORMAT (0xc6020000U | CG_TALLY_TOTAL << 8 | CG_FAMILY_TOTAL)
+#define CG_RUN_LOG_FORMAT (0xc6030000U | CG_TALLY_TOTAL << 8 | CG_FAMILY_TOTAL)
 
 /* From the lightest to the weightiest. Unlike a trace's reason, a hang cannot hide an error. */
 enum cg_outcome { CG_OUTCOME_HEALTHY, CG_OUTCOME_HANG, CG_OUTCOME_FINDING, CG_OUTCOME_FAULT };
@@ -28,7 +28,7 @@ struct cg_run_log {
     _Atomic uint64_t tallies[CG_TALLY_TOTAL];
     _Atomic uint64_t checked[CG_FAMILY_TOTAL];
     char whereabouts[PATH_MAX]; /* of the trace, in the verdict's words */
-    char verdicts[8192];        /* as printed, for the weightiest outcome */
+    char verdicts[16384];       /* of the weightiest outcome, as explain/rows.h saves them */
 };
 
 /* Thread-safe, and does its work once in each process. */
@@ -43,6 +43,6 @@ void cg_run_log_step_aside(void);
 /* The caller of these holds the report's lock. Mark first: writing a trace takes time. */
 void cg_run_log_mark(enum cg_outcome outcome);
 void cg_run_log_trace(const char *whereabouts);
-void cg_run_log_verdict(enum cg_outcome outcome, const char *text);
+void cg_run_log_verdict(const char *rows); /* on what was marked last */
 
 #endif

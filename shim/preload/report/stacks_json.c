@@ -4,9 +4,8 @@
 
 #include "base/text.h"
 #include "base/util.h"
-
-/* Template-heavy names run to many kilobytes; the start tells which function it is. */
-#define NAME_LIMIT 300
+#include "preload/stack/module.h"
+#include "trace/stamp.h"
 
 struct sharing {
     struct cg_stack_table *table;
@@ -16,19 +15,15 @@ struct sharing {
 static cJSON *frame_json(const struct cg_frame *frame, bool is_native)
 {
     cJSON *json = cg_json_object();
-    struct cg_text name = {0};
 
-    if (is_native) {
-        cg_json_set(json, "module", cg_json_string(frame->module));
+    if (cg_json_set(json, "module", cg_json_string(frame->module)))
+        cg_json_set(json, "module_id", cg_json_unsigned(frame->module_id));
+    if (is_native)
         cg_json_set(json, "offset", cg_json_hex(frame->offset));
-    }
     cg_json_set(json, "file", cg_json_string(frame->file));
     if (frame->line > 0)
         cg_json_set(json, "line", cg_json_signed(frame->line));
-    if (frame->function && is_native && strlen(frame->function) > NAME_LIMIT)
-        cg_text_printable(&name, frame->function, NAME_LIMIT);
-    cg_json_set(json, "function", cg_json_string(name.length ? name.data : frame->function));
-    cg_text_free(&name);
+    cg_json_set(json, "function", cg_json_string(frame->function));
     return json;
 }
 
@@ -50,13 +45,13 @@ static void set_unless_empty(cJSON *object, const char *key, cJSON *stack)
         cg_json_delete(stack);
 }
 
-void cg_stacks_set(cJSON *object, struct cg_stacks stacks, bool source_lines)
+void cg_stacks_set(cJSON *object, struct cg_stacks stacks)
 {
     cJSON *python = cg_json_array();
     cJSON *native = cg_json_array();
 
     cg_stack_visit_python(stacks.python, push_python, python);
-    cg_stack_visit_native(stacks.native, source_lines, push_native, native);
+    cg_stack_visit_native(stacks.native, push_native, native);
     set_unless_empty(object, "python_stack", python);
     set_unless_empty(object, "native_stack", native);
 }
@@ -84,8 +79,7 @@ static void share_frame(const struct cg_frame *frame, struct sharing *sharing, b
     struct cg_stack_table *table = sharing->table;
     uint64_t key = hash_text(frame->offset ^ (uint64_t)frame->line << 40, NULL);
 
-    key = hash_text(hash_text(hash_text(key, frame->module), frame->file),
-                    is_native ? NULL : frame->function);
+    key = hash_text(hash_text(key + frame->module_id, frame->file), frame->function);
 
     size_t place = (size_t)cg_map_get(&table->frame_places, key);
     if (!place)
@@ -113,7 +107,7 @@ static cJSON *reference(struct cg_stack_table *table, cg_stack_id id, bool is_na
         struct sharing sharing = {table, cg_json_array()};
 
         if (is_native)
-            cg_stack_visit_native(id, false, share_native, &sharing);
+            cg_stack_visit_native(id, share_native, &sharing);
         else
             cg_stack_visit_python(id, share_python, &sharing);
         place = add_to(table->stacks, &table->stack_places, key, sharing.stack);
@@ -137,4 +131,35 @@ void cg_stack_table_finish(struct cg_stack_table *table, cJSON *trace)
     cg_json_set(trace, "frames", table->frames);
     cg_map_clear(&table->frame_places, NULL);
     cg_map_clear(&table->stack_places, NULL);
+}
+
+static void stamp_files(cJSON *files, const cJSON *item)
+{
+    CG_JSON_EACH (frame, cg_json_get(item, "python_stack")) {
+        const char *file = cg_json_words(frame, "file");
+
+        if (!cg_json_get(files, file))
+            cg_json_set(files, file, cg_json_string(cg_stamp_of(file).text));
+    }
+    CG_JSON_EACH (child, item)
+        stamp_files(files, child);
+}
+
+void cg_stacks_identify_files(cJSON *trace)
+{
+    cJSON *modules = cg_json_list(trace, "modules");
+    const struct cg_module *module;
+
+    for (unsigned id = (unsigned)cg_json_length(modules) + 1; (module = cg_module_numbered(id));
+         id++) {
+        cJSON *json = cg_json_push(modules, cg_json_object());
+        struct cg_text digits = {0};
+
+        cg_text_hex(&digits, module->build_id, module->build_id_size);
+        cg_json_set(json, "path", cg_json_string(module->path));
+        cg_json_set(json, "build_id", cg_json_string(digits.data));
+        cg_json_set(json, "stamp", cg_json_string(module->stamp.text));
+        cg_text_free(&digits);
+    }
+    stamp_files(cg_json_member(trace, "files"), trace);
 }

@@ -1,8 +1,10 @@
 #include "preload/report/trace.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "base/options.h"
 #include "base/version.h"
-#include "explain/user_line.h"
 #include "preload/fence/fence.h"
 #include "preload/frameworks/pytorch/pytorch.h"
 #include "preload/frameworks/tensors.h"
@@ -38,30 +40,35 @@ cJSON *cg_error_json(int code, int device, const struct cg_record *noticer)
     return json;
 }
 
+cJSON *cg_suspect_json(const struct cg_suspect *suspect, bool is_full)
+{
+    static const char *const strays[] = {NULL, "freed-field", "outside", "freed"};
+    cJSON *json = (is_full ? cg_call_json_full : cg_call_json_lean)(suspect->call, suspect->node);
+
+    cg_json_set(json, "stray", cg_json_string(strays[suspect->stray]));
+    if (suspect->is_waiting)
+        cg_json_set(json, "waiting", cg_json_bool(true));
+    return json;
+}
+
 cJSON *cg_culprit_json(const struct cg_suspects *suspects)
 {
     static const char *const certainties[] = {"exact", "candidates", "unknown"};
     cJSON *json = cg_json_object();
 
     cg_json_set(json, "certainty", cg_json_string(certainties[suspects->certainty]));
-    cg_json_set(json, "note", cg_json_string(suspects->note));
+    cg_json_set(json, "doubt", cg_json_string(suspects->doubt));
+    cg_json_set(json, "unexplained", cg_json_bool(true));
     if (suspects->count > MOST_CALLS)
         cg_json_set(json, "unlisted", cg_json_unsigned(suspects->count - MOST_CALLS));
 
     cJSON *calls = cg_json_set(json, "calls", cg_json_array());
-    for (size_t i = 0; i < suspects->count && i < MOST_CALLS; i++) {
-        const struct cg_suspect *suspect = &suspects->items[i];
-        cJSON *call = cg_json_push(calls, i < MOST_FULL_CALLS
-                                              ? cg_call_json_full(suspect->call, suspect->node)
-                                              : cg_call_json_lean(suspect->call, suspect->node));
-
-        if (suspect->is_waiting)
-            cg_json_set(call, "waiting", cg_json_bool(true));
-    }
+    for (size_t i = 0; i < suspects->count && i < MOST_CALLS; i++)
+        cg_json_push(calls, cg_suspect_json(&suspects->items[i], i < MOST_FULL_CALLS));
     return json;
 }
 
-cJSON *cg_finding_json(const struct cg_finding *finding)
+static cJSON *finding_json(const struct cg_finding *finding)
 {
     bool is_error = cg_rule_severity(finding->rule) == CG_ERROR;
     cJSON *json = cg_json_object();
@@ -83,15 +90,16 @@ cJSON *cg_finding_json(const struct cg_finding *finding)
 }
 
 /* Findings only grow in number, so those already listed need only their counts. */
-static void refresh_findings(cJSON *list)
+static bool refresh_findings(cJSON *list)
 {
+    bool has_grown = false;
     cJSON *json = cg_json_first(list);
 
     for (size_t i = 0; i < cg_finding_count(); i++) {
         const struct cg_finding *finding = cg_finding(i);
 
         if (!json) {
-            cg_json_push(list, cg_finding_json(finding));
+            has_grown = cg_json_push(list, finding_json(finding));
             continue;
         }
         cg_json_set(json, "count", cg_json_unsigned(finding->count));
@@ -99,23 +107,33 @@ static void refresh_findings(cJSON *list)
         cg_call_json_returned(cg_json_get(json, "call"), finding->call);
         json = json->next;
     }
+    return has_grown;
 }
 
-static cJSON *failures_json(enum cg_era era)
+static bool refresh_failures(cJSON *trace, const char *key, enum cg_era era)
 {
     struct cg_failure failures[CG_MOST_FAILURES];
     size_t count = cg_failures_copy(era, failures);
+    cJSON *before = cg_json_get(trace, key);
     cJSON *list = cg_json_array();
+    bool has_grown = false;
 
     for (size_t i = 0; i < count; i++) {
-        cJSON *json = cg_json_push(list, cg_call_json(failures[i].record));
+        cJSON *json = cg_json_first(before);
 
+        while (json && cg_json_word(json, "seq") != failures[i].record->seq)
+            json = json->next;
+        has_grown |= !json;
+        json = cg_json_push(list,
+                            json ? cg_json_take(before, json) : cg_call_json(failures[i].record));
+        cg_call_json_returned(json, failures[i].record);
         cg_json_set(json, "count", cg_json_unsigned(failures[i].count));
         if (era == CG_AFTER_FAULT)
             cg_json_set(json, "echo", cg_json_bool(failures[i].is_echo));
         cg_record_release(failures[i].record);
     }
-    return list;
+    cg_json_set(trace, key, list);
+    return has_grown;
 }
 
 static void push_recent(const struct cg_record *record, void *context)
@@ -140,12 +158,6 @@ static void refresh_statistics(cJSON *json)
     cg_coverage_visit(set_checked, cg_json_set(json, "checked", cg_json_object()));
 }
 
-/* As when libtorch is linked statically, or with -Bsymbolic. */
-static bool is_unfollowed_backward(const cJSON *call)
-{
-    return cg_backward_frame(call) && !cg_json_get(call, "backward");
-}
-
 static cJSON *fence_json(void)
 {
     cJSON *json = cg_json_object();
@@ -162,7 +174,6 @@ static cJSON *fence_json(void)
 
 static cJSON *shim_json(const cJSON *trace)
 {
-    const cJSON *culprit = cg_json_get(trace, "culprit");
     cJSON *json = cg_json_object();
 
     cg_json_set(json, "version", cg_json_string(CG_VERSION));
@@ -178,9 +189,6 @@ static cJSON *shim_json(const cJSON *trace)
     if (!cg_python_readable() || !cg_json_is(trace, "reason", "exit"))
         cg_json_push(limits, cg_json_string(cg_stack_python_problem()));
     cg_json_push(limits, cg_json_string(cg_autograd_problem()));
-    if (is_unfollowed_backward(cg_json_first(cg_json_get(culprit, "calls"))))
-        cg_json_push(limits, cg_json_string("Backward work has no forward line: this build of "
-                                            "PyTorch runs its nodes out of cudaguard's sight."));
     cg_json_push(limits, cg_json_string(cg_pytorch_problem()));
     for (size_t i = 0; cg_limit(i); i++)
         cg_json_push(limits, cg_json_string(cg_limit(i)));
@@ -230,12 +238,32 @@ cJSON *cg_trace_new(const char *reason, cJSON *error, cJSON *culprit)
     return trace;
 }
 
-void cg_trace_refresh(cJSON *trace)
+bool cg_trace_refresh(cJSON *trace)
 {
-    refresh_findings(cg_json_get(trace, "findings"));
-    cg_json_set(trace, "earlier_errors", failures_json(CG_BEFORE_FAULT));
-    cg_json_set(trace, "later_errors", failures_json(CG_AFTER_FAULT));
+    bool has_grown = refresh_findings(cg_json_get(trace, "findings"));
+
+    has_grown |= refresh_failures(trace, "earlier_errors", CG_BEFORE_FAULT);
+    has_grown |= refresh_failures(trace, "later_errors", CG_AFTER_FAULT);
     refresh_statistics(cg_json_get(trace, "statistics"));
+    cg_stacks_identify_files(trace);
+    return has_grown || cg_json_get(cg_json_get(trace, "culprit"), "unexplained");
+}
+
+cJSON *cg_trace_excerpt(const cJSON *indices)
+{
+    cJSON *excerpt = cg_json_object();
+    cJSON *findings = cg_json_list(excerpt, "findings");
+    char *folder = getcwd(NULL, 0);
+    size_t listed = 0;
+
+    CG_JSON_EACH (index, indices)
+        for (size_t wanted = (size_t)index->valuedouble; listed <= wanted; listed++)
+            cg_json_push(findings,
+                         listed == wanted ? finding_json(cg_finding(wanted)) : cg_json_null());
+    cg_json_set(cg_json_member(excerpt, "process"), "directory", cg_json_string(folder));
+    cg_stacks_identify_files(excerpt);
+    free(folder);
+    return excerpt;
 }
 
 void cg_trace_program_told(cJSON *trace, const struct cg_record *call)

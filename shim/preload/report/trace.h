@@ -8,14 +8,20 @@
 
 /* `noticer` is NULL if the monitor met the error. */
 cJSON *cg_error_json(int code, int device, const struct cg_record *noticer);
+cJSON *cg_suspect_json(const struct cg_suspect *suspect, bool is_full);
 cJSON *cg_culprit_json(const struct cg_suspects *suspects);
-cJSON *cg_finding_json(const struct cg_finding *finding);
 
 /* The state of the process now. Takes over `error` and `culprit`, which may be NULL. */
 cJSON *cg_trace_new(const char *reason, cJSON *error, cJSON *culprit);
 
-/* Brings findings, other errors and counts up to date; the rest stays as it was at the time. */
-void cg_trace_refresh(cJSON *trace);
+/*
+ * Brings findings, other errors and counts up to date; the rest stays as it was, with what the
+ * helper added. Returns whether there is anything that the helper has not seen.
+ */
+bool cg_trace_refresh(cJSON *trace);
+
+/* Enough of a trace to explain the findings at these ascending indices, which keep their places. */
+cJSON *cg_trace_excerpt(const cJSON *indices);
 
 /* If the monitor met the error first, `noticed_by` is the first call that returned it. */
 void cg_trace_program_told(cJSON *trace, const struct cg_record *call);

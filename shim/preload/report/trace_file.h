@@ -10,4 +10,7 @@
  */
 const char *cg_trace_file_write(const cJSON *trace);
 
+/* NULL if there is no file. */
+const char *cg_trace_file_path(void);
+
 #endif

@@ -5,15 +5,12 @@
 
 #include "api/generated/runtime.h"
 #include "base/clock.h"
-#include "explain/signature.h"
 #include "preload/host/process.h"
 #include "preload/rules/findings.h"
 #include "preload/rules/launch.h"
-#include "preload/stack/demangle.h"
 #include "preload/state/devices.h"
 
-#define NAME_LIMIT 100
-#define NAME_BYTES 1024
+#define NAME_BYTES 2048
 #define MOST_THREADS 1024
 #define SHARED_BYTES_WITHOUT_OPT_IN (48 << 10)
 
@@ -37,13 +34,17 @@ static CG_PROCESS_STATE struct cg_record *_Atomic failed_load;
 /* The runtime's launch for which the driver's has spoken already. */
 static CG_THREAD_STATE uint64_t explained_seq;
 
+static cg_stack_namer name_stack;
+
+void cg_launch_set_namer(cg_stack_namer namer)
+{
+    name_stack = namer;
+}
+
 void cg_launch_describe_kernel(struct cg_text *text, const char *name)
 {
-    char *readable = name && *name ? cg_demangle(name) : NULL;
-
     cg_text_printf(text, "kernel ");
-    cg_signature_short(text, readable ? readable : "(unnamed)", NAME_LIMIT);
-    free(readable);
+    cg_text_printable(text, name && *name ? name : "(unnamed)", SIZE_MAX);
 }
 
 static void set_name(struct attempt *attempt, const char *name)
@@ -53,11 +54,10 @@ static void set_name(struct attempt *attempt, const char *name)
 }
 
 /* nvcc calls the stub of kernel _Z1fv __device_stub__Z1fv. */
-static void read_frame(const struct cg_frame *frame, void *context)
+static void read_frame(const char *function, void *context)
 {
     static const char stub[] = "__device_stub_";
     struct attempt *attempt = context;
-    const char *function = frame->function ? frame->function : "";
     const char *name = strstr(function, stub);
 
     if (name || strstr(function, "cudaLaunch") || strcmp(function, "__cudaGetKernel") == 0)
@@ -68,12 +68,16 @@ static void read_frame(const struct cg_frame *frame, void *context)
     }
 }
 
+/* Naming takes a process, so a loop that tries out one kernel after another is named once. */
 static void read_stack(struct attempt *attempt)
 {
-    cg_record_take_stacks(attempt->call);
-
+    static CG_THREAD_STATE cg_stack_id without_launch;
     struct cg_stacks stacks = attempt->call->stacks;
-    cg_stack_visit_native(stacks.native, false, read_frame, attempt);
+
+    if (name_stack && stacks.native != without_launch)
+        name_stack(stacks.native, read_frame, attempt);
+    if (!attempt->is_on_stack)
+        without_launch = stacks.native;
 }
 
 static bool means_no_image(int status)
@@ -243,7 +247,9 @@ static void explain_runtime_launch(struct attempt *attempt)
         attempt->status = load->status;
     }
     cg_record_release(load);
-    read_stack(attempt);
+    cg_record_take_stacks(attempt->call);
+    if (!attempt->name[0])
+        read_stack(attempt);
     if (config)
         set_shape(attempt, &config->gridDim, &config->blockDim, config->dynamicSmemBytes);
     else
@@ -274,12 +280,14 @@ static void explain_load(struct attempt *attempt)
     cg_record_release(earlier);
     if (call->enclosing || is_second_try)
         return;
-    name_from_load(attempt, call);
-    read_stack(attempt);
+    cg_record_take_stacks(call);
 
     struct cg_stacks stacks = call->stacks;
-    if (!cg_stack_passes_through(stacks.native, "libcudart"))
-        flag(attempt, attempt->is_on_stack && !loads_eagerly());
+    if (cg_stack_passes_through(stacks.native, "libcudart"))
+        return;
+    name_from_load(attempt, call);
+    read_stack(attempt);
+    flag(attempt, attempt->is_on_stack && !loads_eagerly());
 }
 
 void cg_launch_explain_failure(struct cg_record *call)

@@ -1,6 +1,6 @@
 /*
- * Keeps fork away from code that takes locks which a child could not reset: the loader's,
- * libunwind's and the demangler's. cg_stack_before_fork closes the gate and waits for it to empty.
+ * Keeps fork away from code that takes locks which a child could not reset: the loader's and
+ * libunwind's. cg_stack_before_fork closes the gate and waits for it to empty.
  */
 #ifndef CG_STACK_FORK_GATE_H
 #define CG_STACK_FORK_GATE_H

@@ -71,11 +71,9 @@ static bool is_current(const struct cg_module *module, const struct cg_module_wa
         return false;
 
     /* The file may have been rebuilt. Only its first page is sure to be readable. */
-    const struct cg_elf_identity *identity = &module->identity;
-    if (module->build_id_address - found->start > SMALLEST_PAGE - sizeof identity->build_id)
+    if (module->build_id_address - found->start > SMALLEST_PAGE - sizeof module->build_id)
         return true;
-    return memcmp((void *)module->build_id_address, identity->build_id, identity->build_id_size) ==
-           0;
+    return memcmp((void *)module->build_id_address, module->build_id, module->build_id_size) == 0;
 }
 
 static struct cg_module *find_known(const struct cg_module_walk *walk, uintptr_t address,
@@ -87,6 +85,28 @@ static struct cg_module *find_known(const struct cg_module_walk *walk, uintptr_t
         if (holds(module, address) && is_current(module, walk, found))
             return module;
     return NULL;
+}
+
+static void read_build_id(struct cg_module *module, const Elf64_Phdr *segment)
+{
+    const char *notes = (const char *)(module->bias + segment->p_vaddr);
+    size_t unit = segment->p_align == 8 ? 8 : 4;
+    Elf64_Nhdr note;
+
+    for (size_t at = 0; at + sizeof note <= segment->p_filesz;) {
+        memcpy(&note, notes + at, sizeof note);
+
+        size_t content = CG_ROUND_UP(at + sizeof note + note.n_namesz, unit);
+        if (content + note.n_descsz > segment->p_filesz)
+            return;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+            memcmp(notes + at + sizeof note, "GNU", sizeof "GNU") == 0) {
+            module->build_id_address = (uintptr_t)notes + content;
+            module->build_id_size = CG_MIN(note.n_descsz, sizeof module->build_id);
+            memcpy(module->build_id, notes + content, module->build_id_size);
+        }
+        at = CG_ROUND_UP(content + note.n_descsz, unit);
+    }
 }
 
 static int describe_if_holder(struct dl_phdr_info *object, size_t size, void *context)
@@ -114,13 +134,9 @@ static int describe_if_holder(struct dl_phdr_info *object, size_t size, void *co
     module->size = end - start;
     module->bias = object->dlpi_addr;
     module->loader_name = object->dlpi_name;
-    for (size_t i = 0; i < object->dlpi_phnum && !module->build_id_address; i++) {
-        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
-
-        if (segment->p_type == PT_NOTE)
-            module->build_id_address = (uintptr_t)cg_elf_read_build_id(
-                (const char *)(module->bias + segment->p_vaddr), segment, &module->identity);
-    }
+    for (size_t i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_NOTE)
+            read_build_id(module, &object->dlpi_phdr[i]);
     return 1;
 }
 
@@ -165,7 +181,7 @@ static struct cg_module *make_entry(const struct cg_module *loaded)
         module->loader_name = loader_name;
         module->path = own_path;
         module->file_name = basename(own_path);
-        cg_elf_stamp(own_path, &module->identity);
+        module->stamp = cg_stamp_of(own_path);
     }
     free(real_path);
     return module;
@@ -175,7 +191,7 @@ static bool is_same(const struct cg_module *a, const struct cg_module *b)
 {
     return a->start == b->start && a->size == b->size &&
            strcmp(a->loader_name, b->loader_name) == 0 &&
-           memcmp(a->identity.build_id, b->identity.build_id, sizeof a->identity.build_id) == 0;
+           memcmp(a->build_id, b->build_id, sizeof a->build_id) == 0;
 }
 
 static struct cg_module *find_or_add(const struct cg_module *loaded)

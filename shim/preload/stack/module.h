@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "preload/stack/elf_file.h"
+#include "trace/stamp.h"
 
 #define CG_MAX_MODULES 8192
 
@@ -23,7 +23,9 @@ struct cg_module {
     const char *loader_name; /* as the loader has it: empty for the main program, maybe relative */
     const char *path;
     const char *file_name; /* the last part of `path` */
-    struct cg_elf_identity identity;
+    struct cg_stamp stamp; /* of the file when it was first met, for one without a build id */
+    unsigned char build_id[32];
+    size_t build_id_size;
     uintptr_t build_id_address;
     _Atomic uint64_t seen_at_unloads;
 };

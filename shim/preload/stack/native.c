@@ -153,6 +153,21 @@ size_t cg_native_copy(cg_stack_id id, cg_native_frame frames[CG_STACK_MAX_FRAMES
     return size / sizeof *frames;
 }
 
+void cg_stack_visit_native(cg_stack_id id, cg_frame_visitor visit, void *context)
+{
+    cg_native_frame frames[CG_STACK_MAX_FRAMES];
+    size_t count = cg_native_copy(id, frames);
+
+    for (size_t i = 0; i < count; i++) {
+        const struct cg_module *module = cg_module_numbered(cg_native_module(frames[i]));
+
+        visit(&(struct cg_frame){.module = module ? module->path : NULL,
+                                 .module_id = cg_native_module(frames[i]),
+                                 .offset = cg_native_offset(frames[i])},
+              context);
+    }
+}
+
 static bool any_module_starts_with(const cg_native_frame *frames, size_t count, const char *prefix)
 {
     size_t length = strlen(prefix);

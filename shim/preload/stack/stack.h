@@ -1,5 +1,5 @@
 /*
- * Stacks of the calling thread: cheap to take and to keep, named only when a trace is written.
+ * Stacks of the calling thread: cheap to take and to keep. The helper names native frames.
  * Every function is thread-safe. Call them with no shim lock held: they may enter the loader.
  */
 #ifndef CG_STACK_STACK_H
@@ -24,10 +24,11 @@ struct cg_stacks {
 /* Its strings are valid only while the visitor runs. */
 struct cg_frame {
     const char *module;   /* native frames: the object's path, or NULL for generated code */
+    unsigned module_id;   /* native frames: its number in module.h */
     uint64_t offset;      /* native frames: the return address less the module's load bias */
-    const char *function; /* demangled; NULL if unknown */
-    const char *file;     /* NULL if unknown */
-    int line;             /* 0 if unknown */
+    const char *function; /* this and the rest: Python's frames */
+    const char *file;
+    int line; /* 0 if unknown */
 };
 
 typedef void (*cg_frame_visitor)(const struct cg_frame *frame, void *context);
@@ -44,12 +45,8 @@ struct cg_stacks cg_stack_capture(uint64_t hint);
 /* Whether a frame of this native stack lies in a module whose file name starts with `prefix`. */
 bool cg_stack_passes_through(cg_stack_id native, const char *prefix);
 
-/*
- * These visit frames innermost first. With `source_lines`, native frames of modules that have
- * debug information also get a file and a line, which may take up to two seconds.
- */
-void cg_stack_visit_native(cg_stack_id id, bool source_lines, cg_frame_visitor visit,
-                           void *context);
+/* These visit frames innermost first. */
+void cg_stack_visit_native(cg_stack_id id, cg_frame_visitor visit, void *context);
 void cg_stack_visit_python(cg_stack_id id, cg_frame_visitor visit, void *context);
 
 /* The interpreter's version, such as "3.12.3", or NULL in a process without Python. */

@@ -15,7 +15,6 @@
 #include "preload/frameworks/pytorch/version.h"
 #include "preload/host/lock.h"
 #include "preload/host/peek.h"
-#include "preload/stack/demangle.h"
 #include "preload/stack/python.h"
 #include "preload/stack/python_runtime.h"
 
@@ -173,12 +172,6 @@ void cg_autograd_leave(void)
     cg_backward_scope = cg_backward_scope->outer;
 }
 
-static void erase_all(char *text, const char *part)
-{
-    for (char *at; (at = strstr(text, part));)
-        memmove(at, at + strlen(part), strlen(at + strlen(part)) + 1);
-}
-
 /* From the C++ ABI's type information. Node::name() would take the GIL for a Python Function. */
 char *cg_autograd_node_name(const void *node_class)
 {
@@ -190,14 +183,9 @@ char *cg_autograd_node_name(const void *node_class)
         !cg_peek_string(mangled + 2, text, sizeof mangled - 2))
         return NULL;
     /* The mark of a class that is local to its file. */
-    erase_all(mangled, "*");
-
-    char *name = cg_demangle(mangled);
-    if (name) {
-        erase_all(name, "torch::autograd::generated::");
-        erase_all(name, "torch::autograd::");
-    }
-    return name;
+    if (mangled[2] == '*')
+        memmove(mangled + 2, mangled + 3, strlen(mangled + 2));
+    return strdup(mangled);
 }
 
 const char *cg_autograd_problem(void)

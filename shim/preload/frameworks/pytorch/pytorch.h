@@ -16,7 +16,7 @@ void cg_pytorch_allocated(const struct cg_record *allocation);
 /* Why tensors are not told apart, as a sentence; NULL if they are. */
 const char *cg_pytorch_problem(void);
 
-/* Such as "MmBackward0". The caller frees it; NULL if it is unknown. May enter the loader. */
+/* The mangled name of its class. The caller frees it; NULL if it is unknown. */
 char *cg_autograd_node_name(const void *node_class);
 
 /* Why forward lines or callers are missing in this process, as a sentence; NULL if they are not. */

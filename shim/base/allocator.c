@@ -1,4 +1,4 @@
-/* The linker's --wrap sends the shim's own allocations here, so that no failure goes unnoticed. */
+/* The linker's --wrap sends our own allocations here, so that no failure goes unnoticed. */
 #include <stddef.h>
 
 #include "base/shortage.h"

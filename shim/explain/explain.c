@@ -1,0 +1,56 @@
+#include "explain/explain.h"
+
+#include "explain/hints.h"
+#include "explain/names.h"
+#include "explain/ranking.h"
+#include "explain/symbols.h"
+#include "explain/user_line.h"
+
+#define UNFOLLOWED_BACKWARD                                                                        \
+    "Backward work has no forward line: this build of PyTorch runs its nodes out of cudaguard's "  \
+    "sight."
+
+/* The trace itself, and then each of its later faults. */
+static cJSON *next_event(cJSON *trace, const cJSON *event)
+{
+    return event == trace ? cg_json_first(cg_json_get(trace, "later_faults")) : event->next;
+}
+
+/* NULL once it has been explained. */
+static cJSON *open_culprit(const cJSON *event)
+{
+    cJSON *culprit = cg_json_get(event, "culprit");
+
+    return cg_json_get(culprit, "unexplained") ? culprit : NULL;
+}
+
+static void rank(cJSON *trace, struct cg_process *process)
+{
+    cg_names_decode(trace);
+    for (cJSON *event = trace; event; event = next_event(trace, event))
+        if (open_culprit(event))
+            cg_rank(open_culprit(event), cg_json_is(event, "reason", "hang"),
+                    next_event(trace, event) ? NULL : process);
+}
+
+void cg_explain_briefly(cJSON *trace)
+{
+    rank(trace, NULL);
+}
+
+void cg_explain(cJSON *trace, struct cg_process *process, const char *symbols)
+{
+    rank(trace, process);
+    cg_symbols_resolve(trace, symbols);
+    for (cJSON *event = trace; event; event = next_event(trace, event)) {
+        cJSON *culprit = open_culprit(event);
+        const cJSON *first = cg_json_first(cg_json_get(culprit, "calls"));
+
+        cg_hints_add(culprit, (int)cg_json_word(cg_json_get(event, "error"), "code"));
+        /* As when libtorch is linked statically, or with -Bsymbolic. */
+        if (event == trace && cg_backward_frame(first) && !cg_json_get(first, "backward"))
+            cg_json_push(cg_json_list(cg_json_member(trace, "cudaguard"), "limits"),
+                         cg_json_string(UNFOLLOWED_BACKWARD));
+        cg_json_remove(culprit, "unexplained");
+    }
+}

@@ -1,0 +1,42 @@
+/* elfutils, loaded on first use: without it, frames only stay unnamed. */
+#ifndef CG_EXPLAIN_LIBDW_H
+#define CG_EXPLAIN_LIBDW_H
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+#define CG_LIBDW_FUNCTIONS(X)                                                                      \
+    X(dwarf_attr_integrate)                                                                        \
+    X(dwarf_child)                                                                                 \
+    X(dwarf_filesrc)                                                                               \
+    X(dwarf_formstring)                                                                            \
+    X(dwarf_formudata)                                                                             \
+    X(dwarf_getsrc_die)                                                                            \
+    X(dwarf_getsrcfiles)                                                                           \
+    X(dwarf_haspc)                                                                                 \
+    X(dwarf_lineno)                                                                                \
+    X(dwarf_linesrc)                                                                               \
+    X(dwarf_siblingof)                                                                             \
+    X(dwarf_tag)                                                                                   \
+    X(dwfl_begin)                                                                                  \
+    X(dwfl_end)                                                                                    \
+    X(dwfl_module_build_id)                                                                        \
+    X(dwfl_module_getsym_info)                                                                     \
+    X(dwfl_module_getsymtab)                                                                       \
+    X(dwfl_module_nextcu)                                                                          \
+    X(dwfl_offline_section_address)                                                                \
+    X(dwfl_report_elf)                                                                             \
+    X(dwfl_report_end)                                                                             \
+    X(dwfl_standard_find_debuginfo)
+
+/* It declares a member. NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define CG_LIBDW_DECLARE(name) __typeof__(name) *name;
+
+struct cg_libdw {
+    CG_LIBDW_FUNCTIONS(CG_LIBDW_DECLARE)
+};
+
+/* NULL if it cannot be loaded. */
+const struct cg_libdw *cg_libdw(void);
+
+#endif

@@ -1,0 +1,30 @@
+/* The process that a trace is of, for as long as it waits to be explained. */
+#ifndef CG_EXPLAIN_PROCESS_H
+#define CG_EXPLAIN_PROCESS_H
+
+#include <stddef.h>
+
+#include "trace/json.h"
+
+/* Reading and scanning memory stop this long after they began. */
+#define CG_READING_SECONDS 2
+
+/* The helper's leads to the library; a test's to made-up memory. Starts with the rest as zeros. */
+struct cg_process {
+    /* The caller deletes the answer, which is NULL if there is none. */
+    cJSON *(*ask)(const cJSON *question);
+    bool (*read)(uint64_t address, void *to, size_t size);
+    bool withholds_values; /* none from memory may enter the trace */
+    int64_t reading_deadline;
+    bool ran_out_of_time;
+};
+
+/* Both accept a NULL process, as `cudaguard show` has, and then fail. */
+
+/* Takes `arguments` over. Names in the answer are decoded. */
+cJSON *cg_process_ask(struct cg_process *process, const char *name, cJSON *arguments);
+
+/* All or nothing. */
+bool cg_process_read(struct cg_process *process, uint64_t address, void *to, size_t size);
+
+#endif

@@ -1,0 +1,50 @@
+/* shim/explain as a library for support/explain.py, which stands in for the process. */
+#include <stdlib.h>
+
+#include "explain/explain.h"
+#include "explain/verdict.h"
+#include "reader/reader.h"
+#include "render/text.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* These point into memory that the test keeps. */
+static const char *(*answer)(const char *question);
+
+static cJSON *ask(const cJSON *question)
+{
+    char *text = cg_json_print(question, false);
+    const char *reply = answer(text);
+
+    cg_json_free_text(text);
+    return reply ? cg_json_parse(reply, NULL) : NULL;
+}
+
+/* Returns the explained trace, the verdict's rows and its text, in one object. No `read`, no
+ * process. */
+EXPORT char *explain(const char *text, const char *(*on_question)(const char *question),
+                     bool (*read)(uint64_t address, void *to, size_t size), bool withholds_values)
+{
+    struct cg_process process = {.ask = ask, .read = read, .withholds_values = withholds_values};
+    cJSON *trace = cg_json_load() ? cg_json_parse(text, NULL) : NULL;
+    cJSON *result = cg_json_object();
+    struct cg_page page = {0};
+    struct cg_text rows = {0};
+    struct cg_text verdict = {0};
+
+    answer = on_question;
+    cg_explain(trace, read ? &process : NULL, NULL);
+    cg_verdict_of_trace(&page, trace, "trace.json");
+    cg_page_save(&page, &rows);
+    cg_page_as_text(&verdict, &page, NULL);
+    cg_json_set(result, "trace", trace);
+    cg_json_set(result, "rows", cg_json_string(rows.data));
+    cg_json_set(result, "text", cg_json_string(verdict.data));
+
+    char *printed = cg_json_print(result, false);
+    cg_json_delete(result);
+    cg_page_free(&page);
+    cg_text_free(&rows);
+    cg_text_free(&verdict);
+    return printed;
+}
