@@ -1,4 +1,4 @@
-"""One line per wrapper, for the macros of shim/preload/entry/wrapper.h, and the linker's version script."""
+"""One line per wrapper, for the macros of entry/wrapper.h, and the linker's version script."""
 
 from gen.annotations import Annotations, FunctionNotes
 from gen.emit_headers import declare

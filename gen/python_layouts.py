@@ -1,4 +1,4 @@
-"""Measures CPython's structures from its headers, for shim/preload/stack/generated/python_layouts.h.
+"""Measures CPython's structures from its headers, for stack/generated/python_layouts.h.
 
 Run `python -m gen.python_layouts` after scripts/fetch-pythons.sh. From 3.13 an interpreter
 publishes most offsets in _Py_DebugOffsets, so for those the output also says where to read them.

@@ -128,7 +128,10 @@ void cg_names_decode(cJSON *item)
 
     cJSON *kernel = cg_json_get(item, "kernel");
     cJSON *buffers = cg_json_get(item, "buffers");
-    if (is_mangled(cg_json_words(kernel, "name")))
+    /* A driver may give a name that is readable already. */
+    if (is_mangled(cg_json_words(kernel, "name")) ||
+        (buffers && cg_json_text(kernel, "name") &&
+         !cg_json_get(cg_json_first(cg_json_get(kernel, "params")), "type")))
         decode_kernel(kernel, buffers != NULL);
     settle_doubtful_buffers(buffers, cg_json_get(kernel, "params"));
     if (is_mangled(cg_json_words(item, "node")))

@@ -5,7 +5,6 @@ import pty
 import re
 import shutil
 import subprocess
-import time
 
 import pytest
 
@@ -69,25 +68,20 @@ def test_recent_calls_stay_near_the_culprit_and_fold_repeats(tmp_path):
     assert "fake_nop_0" in after and rest.endswith("later calls")
 
 
-def test_source_edited_since_the_fault_is_not_quoted(tmp_path):
-    run_python(tmp_path, "from modes.prelude import *\nbad()")
-    assert ":  " in rows(show(tmp_path).stdout, "launched at")[0]
-    source = tmp_path / "edited.py"
-    source.write_text("innocent()\n" * 9)
-    trace = sample()
-    trace["culprit"]["calls"][0]["python_stack"][0]["file"] = str(source)
-    trace["process"]["time"] = "2001-01-01T00:00:00Z"
-    path = save(trace, tmp_path)
-    assert "innocent" not in show(path).stdout
-    os.utime(source, (0, 0))
-    assert "innocent" in show(path).stdout
+def test_the_quoted_line_outlives_its_file_and_an_edited_file_is_not_opened(tmp_path):
+    run_python(tmp_path, "start()\ndef inner():\n    fault()  # first\ninner()  # second")
+    assert "# second" in show(tmp_path).stdout
+    quoted = rows(show(tmp_path).stdout, "launched at")[0]
+    assert ":  " in quoted
+    (tmp_path / "program.py").write_text("innocent()\n" * 9)
+    assert rows(show(tmp_path).stdout, "launched at") == [quoted]
+    assert "innocent" not in show(tmp_path).stdout
+    assert "innocent" in show(tmp_path, "--sources").stdout
 
 
 @pytest.fixture
 def stripped(tmp_path):
     """The trace of a program without debug information, and a copy of the program with it."""
-    if not shutil.which("addr2line"):
-        pytest.skip("needs addr2line")
     (tmp_path / "symbols").mkdir()
     sources = (ROOT / "tests/demo/bad_store.c", FAKES / "libcuda.so.1")
     full = compile_c(tmp_path / "symbols/program", *sources, '-DKERNEL="fake_store"')
@@ -109,7 +103,8 @@ def test_native_frames_get_lines_from_a_folder_of_symbols(tmp_path, stripped):
 def test_module_rebuilt_since_the_fault_is_not_used(tmp_path, stripped):
     shutil.copy2(stripped, tmp_path / "program")
     assert has_line(tmp_path)
-    os.utime(tmp_path / "program", (time.time() + 60,) * 2)
+    sources = (ROOT / "tests/demo/bad_store.c", FAKES / "libcuda.so.1")
+    compile_c(tmp_path / "program", *sources, '-DKERNEL="fake_stork"')
     assert not has_line(tmp_path)
 
 

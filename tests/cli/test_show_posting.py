@@ -102,19 +102,17 @@ def quoting(folder, source, host, text="marker()"):
 
 
 @pytest.mark.parametrize("flag", PUBLIC)
-def test_only_source_files_of_this_host_are_quoted(tmp_path, flag):
-    here = socket.gethostname()
+def test_a_strangers_trace_opens_no_file_unless_asked_and_then_only_source(tmp_path, flag):
     (tmp_path / "link.py").symlink_to("notes.txt")
-    assert "marker()" in show(flag, quoting(tmp_path, "model.py", here)).stdout
-    for source, host in [("model.py", "elsewhere"), ("notes.txt", here), ("link.py", here)]:
-        path = quoting(tmp_path, source, host)
-        assert "marker()" not in show(flag, path).stdout
-        assert "marker()" in show(path).stdout
+    for source in ["model.py", "notes.txt", "link.py"]:
+        path = quoting(tmp_path, source, socket.gethostname())
+        assert "marker()" not in show(flag, path).stdout + show(path).stdout
+        assert ("marker()" in show(flag, "--sources", path).stdout) == (source == "model.py")
 
 
 def test_secrets_in_quoted_source_are_masked(tmp_path):
     def report(line):
-        return show("--markdown", quoting(tmp_path, "a.py", socket.gethostname(), line)).stdout
+        return show("--sources", quoting(tmp_path, "a.py", socket.gethostname(), line)).stdout
 
     assert 'train(token="***", steps=3)' in report('train(token="hunter2", steps=3)')
     assert "key = cache[ids]" in report("key = cache[ids]")

@@ -13,7 +13,7 @@ def kernel_of(call):
     ("mangled", "name"),
     [
         ("_ZN2at6native6kernelIfEEvPT_", "void at::native::kernel<float>(float*)"),
-        ("_Z1f" + "i" * 3000, f"f({', '.join(['int'] * 3000)})"),
+        ("_Z1f" + "5label" * 500, f"f({', '.join(['label'] * 500)})"),
         ("f", "f"),
         ("_Znonsense", "_Znonsense"),
     ],

@@ -104,5 +104,5 @@ def test_process_that_is_out_of_descriptors_still_gets_a_verdict(tmp_path):
         print(fault())
     """
     run = succeeded(run_python(tmp_path, source))
-    assert run.stdout == "700\n" and "fake_fault" in verdict_rows(run, "caused by")[0]
+    assert run.stdout == "700\n" and "fake_fault" in verdict_rows(run, "kernel")[0]
     assert "Too many open files" in verdict_rows(run, "trace")[0]

@@ -1,5 +1,6 @@
 /* The program that test_native.py runs. The first argument names the case. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>

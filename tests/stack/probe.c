@@ -102,6 +102,8 @@ static void print_frame(const struct cg_frame *frame, void *context)
     const struct cg_module *module = cg_module_numbered(frame->module_id);
 
     (void)context;
+    if (!module)
+        return;
     printf("%s\t%" PRIu64 "\t%s\t", frame->module, frame->offset, module->stamp.text);
     for (size_t i = 0; i < module->build_id_size; i++)
         printf("%02x", module->build_id[i]);

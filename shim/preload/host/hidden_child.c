@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,6 +17,7 @@
 
 #define STACK_BYTES (64 << 10)
 #define LAST_WAIT CG_SECOND
+#define POLL_MILLISECONDS 50
 #define UNCHECKED __attribute__((no_sanitize("address", "thread")))
 
 /* The name that sanitizers do not take for a fork. */
@@ -62,8 +64,8 @@ UNCHECKED static int supervise(void *stack)
             child.error = ETIMEDOUT;
             syscall(SYS_kill, pid, SIGKILL);
         }
-        syscall(SYS_rt_sigtimedwait, &on_end, NULL, &(struct timespec){0, CG_SECOND / 20},
-                sizeof on_end);
+        syscall(SYS_rt_sigtimedwait, &on_end, NULL,
+                &(struct timespec){0, POLL_MILLISECONDS * CG_MILLISECOND}, sizeof on_end);
     }
     return 0;
 }
@@ -106,15 +108,13 @@ bool cg_hidden_child_start(const char *path, struct cg_channel *channel)
 
 int cg_hidden_child_end(struct cg_channel channel)
 {
-    struct cg_text unread = {0};
+    ssize_t got = 1;
 
     shutdown(channel.socket, SHUT_WR);
-    channel.deadline += LAST_WAIT;
-    while (cg_message_receive(channel, &unread))
-        continue;
-    cg_text_free(&unread);
-
-    bool has_ended = recv(channel.socket, &(char){0}, 1, MSG_DONTWAIT) == 0 || errno == ECONNRESET;
+    while (got && cg_now() < channel.deadline + LAST_WAIT) {
+        poll(&(struct pollfd){channel.socket, POLLIN, 0}, 1, POLL_MILLISECONDS);
+        got = recv(channel.socket, (char[256]){0}, 256, MSG_DONTWAIT);
+    }
     close(channel.socket);
-    return has_ended ? child.error : ETIMEDOUT;
+    return got ? ETIMEDOUT : child.error;
 }

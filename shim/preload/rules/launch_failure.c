@@ -10,6 +10,7 @@
 #include "preload/rules/launch.h"
 #include "preload/state/devices.h"
 
+#define NAME_LIMIT 100
 #define NAME_BYTES 2048
 #define MOST_THREADS 1024
 #define SHARED_BYTES_WITHOUT_OPT_IN (48 << 10)
@@ -44,7 +45,8 @@ void cg_launch_set_namer(cg_stack_namer namer)
 void cg_launch_describe_kernel(struct cg_text *text, const char *name)
 {
     cg_text_printf(text, "kernel ");
-    cg_text_printable(text, name && *name ? name : "(unnamed)", SIZE_MAX);
+    cg_text_printable(text, name && *name ? name : "(unnamed)",
+                      name && strncmp(name, "_Z", 2) == 0 ? SIZE_MAX : NAME_LIMIT);
 }
 
 static void set_name(struct attempt *attempt, const char *name)
