@@ -1,5 +1,7 @@
 #include "explain/blamed.h"
 
+#include <string.h>
+
 #include "explain/buffer_row.h"
 #include "explain/user_line.h"
 
@@ -27,6 +29,18 @@ bool cg_buffer_is_stray(const cJSON *buffer)
         return false;
     return cg_buffer_is_dangling(buffer) || cg_json_is(buffer, "memory", "unmapped") ||
            (cg_json_is(buffer, "memory", "host") && !cg_json_text(buffer, "argument"));
+}
+
+enum cg_element cg_buffer_element(const cJSON *call, const cJSON *buffer)
+{
+    const cJSON *params = cg_json_get(cg_json_get(call, "kernel"), "params");
+    const char *type =
+        cg_json_text(buffer, "argument")
+            ? ""
+            : cg_json_words(cg_json_at(params, cg_json_word(buffer, "argument")), "type");
+    const char *star = strchr(type, '*');
+
+    return star && star == strrchr(type, '*') ? cg_element_of_type(type) : CG_NO_ELEMENT;
 }
 
 const cJSON *cg_first_error_finding(const cJSON *trace)

@@ -2,6 +2,7 @@
 #ifndef CG_EXPLAIN_BLAMED_H
 #define CG_EXPLAIN_BLAMED_H
 
+#include "explain/element.h"
 #include "trace/json.h"
 
 /* The cuDNN or cuBLAS call that made the launch, if one did. */
@@ -12,6 +13,9 @@ const cJSON *cg_telling_buffers(const cJSON *call);
 
 /* Whether it leads to freed, unmapped or host memory, and is likely to have been used. */
 bool cg_buffer_is_stray(const cJSON *buffer);
+
+/* What a whole argument points to, if the kernel's signature says. */
+enum cg_element cg_buffer_element(const cJSON *call, const cJSON *buffer);
 
 /* The finding that a trace was written for, or NULL. */
 const cJSON *cg_first_error_finding(const cJSON *trace);

@@ -53,29 +53,7 @@ static const cJSON *sound_buffers(const cJSON *call)
 /* 0 unless the kernel's signature gives it. */
 static int element_size(const cJSON *call, const cJSON *buffer)
 {
-    static const struct {
-        const char *type;
-        int size;
-    } types[] = {
-        {"char", 1},      {"bool", 1},          {"short", 2},         {"__half", 2},
-        {"c10::Half", 2}, {"__nv_bfloat16", 2}, {"c10::BFloat16", 2}, {"int", 4},
-        {"float", 4},     {"long", 8},          {"long long", 8},     {"double", 8},
-    };
-    const char *type = NULL;
-
-    CG_JSON_EACH (param, cg_json_get(cg_json_get(call, "kernel"), "params"))
-        if (cg_json_number(param, "index", -1) == cg_json_number(buffer, "argument", -2))
-            type = cg_json_text(param, "type");
-    if (type && strncmp(type, "unsigned ", 9) == 0)
-        type += 9;
-    for (size_t i = 0; type && i < CG_COUNT(types); i++) {
-        size_t length = strlen(types[i].type);
-
-        if (strncmp(type, types[i].type, length) == 0 &&
-            (strcmp(type + length, "*") == 0 || strcmp(type + length, " const*") == 0))
-            return types[i].size;
-    }
-    return 0;
+    return (int)cg_element_size(cg_buffer_element(call, buffer));
 }
 
 static void append_name(struct cg_text *message, const cJSON *buffer)
