@@ -83,6 +83,7 @@ def test_one_element_into_the_slack(fenced, tmp_path, mode):
 
     finding = assert_breaks(run, "fence-overrun", "fake_store_guilty", "bytes 4000 to 4003")
     assert finding["count"] == 1
+    assert_keeps(run, "fence-overrun-earlier", "canaries", also=["fence-overrun"])
     assert run.culprit["kernel"]["name"] == "fake_store_guilty"
     assert has_line(run.culprit, tmp_path / "program.py", "GUILTY")
     assert has_line(finding["allocation"], tmp_path / "program.py", "MADE")
@@ -92,7 +93,6 @@ def test_one_element_into_the_slack(fenced, tmp_path, mode):
 def test_last_element_is_no_overrun(fenced, mode):
     run = fenced(SLACK, 999, mode=mode, trace_at_exit=1)
     assert_keeps(run, "fence-overrun", "canaries")
-    assert_keeps(run, "fence-overrun-earlier", "canaries")
 
 
 @pytest.mark.parametrize(("mode", "never"), [("block", "launched"), ("record", "done")])

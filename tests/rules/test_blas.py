@@ -188,12 +188,16 @@ def test_result_on_the_device_in_host_pointer_mode(tmp_path):
     source = """
         handle = new_handle()
         blas("SetPointerMode_v2", handle=handle, mode=int(sys.argv[1]))
-        blas("Sdot_v2", handle=handle, n=4, x=a, incx=1, y=b, incy=1, result=c)
+        blas("Sdot_v2", handle=handle, n=4, x=a, incx=1, y=b, incy=1, result=eval(sys.argv[2]))
         """
-    program = PRELUDE + textwrap.dedent(source)
-    host, device = (run_python(tmp_path, program, mode, trace_at_exit=1) for mode in "01")
-    assert assert_breaks(host, "blas-result-on-device", "result (")["severity"] == "warning"
-    assert_keeps(device, "blas-result-on-device", "cublas")
+
+    def dot(mode, result):
+        program = PRELUDE + textwrap.dedent(source)
+        return run_python(tmp_path, program, mode, result, trace_at_exit=1)
+
+    assert assert_breaks(dot(0, "c"), "blas-result-on-device", "result (")["severity"] == "warning"
+    assert_keeps(dot(0, "pinned(4)"), "blas-result-on-device", "cublas")
+    assert_keeps(dot(1, "c"), "blas-pointer-mode", "cublas")
 
 
 WORKSPACE = """

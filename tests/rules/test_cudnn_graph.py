@@ -39,7 +39,9 @@ def run(tmp_path):
 
 def test_a_correct_graph_is_left_alone(run):
     result = run("""
-        plan = forward()
+        operation = convolution_operation("FORWARD", X, W, Y, [0, 0])
+        must("BackendFinalize", operation)
+        plan = plan_for(operation)
         execute(plan, bound | {"u": 1}, alloc(workspace_size(plan)))
         must("BackendDestroyDescriptor", plan)
     """)

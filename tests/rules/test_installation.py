@@ -96,6 +96,14 @@ def test_driver_too_old(tmp_path, real):
 def test_driver_of_an_earlier_minor_version(tmp_path):
     env = {"FAKE_CUDA_VERSION": 12040}
     result = run_python(tmp_path, COUNT_DEVICES.format(12), env=env, trace_at_exit=1)
+    assert result.stdout == "0\n" and not result.trace["findings"]
+
+
+def test_a_driver_that_is_refused_for_another_reason_than_its_age(tmp_path):
+    env = {"FAKE_CUDA_VERSION": 12040, "FAKE_CUDA_WITHOUT": "cuGetProcAddress"}
+    source = f"start(); {COUNT_DEVICES.format(12)}"
+    result = run_python(tmp_path, source, env=env, trace_at_exit=1)
+    assert result.stdout == "35\n"
     assert_keeps(result, "install-driver-too-old", "installation")
 
 

@@ -187,6 +187,12 @@ def test_sound_launches(tmp_path):
         first, handle = alloc(64), make(blas, "cublasCreate_v2")
         store_both(first + 4, pinned(64))
         start(1)
+        size = 2 << 20
+        granted = make(driver, "cuMemAddressReserve", size, 0, 0, 0)
+        physical = make(driver, "cuMemCreate", size, struct.pack("4i16x", 1, 0, 1, 0), 0)
+        assert cu("cuMemMap", granted, size, 0, physical, 0) == 0
+        assert cu("cuMemSetAccess", granted, size, struct.pack("3i", 1, 1, 3), 1) == 0
+        store(granted)
         assert cu("cuCtxEnablePeerAccess", context, 0) == 0
         store(first)
         assert launch(kernel("fake_nop"), on=stream()) == 0
@@ -195,13 +201,38 @@ def test_sound_launches(tmp_path):
         gemm(handle, first)
         cu("cuMemFree_v2", first)
         store(alloc(64))
+        launch(kernel("fake_shaped_0_8"), "Q", 1 << 45)
     """
     result = run(tmp_path, source, env=TWO_GPUS, trace_at_exit=1)
     assert result.returncode == 0, result.stderr
-    for rule in ["no-image", "config", "bad-handle", "refused", "stream-device", "handle-device"]:
+    for rule in ["refused", "handle-device"]:
         assert_keeps(result, f"launch-{rule}", "launch")
     for rule in ["freed", "host", "other-device"]:
         assert_keeps(result, f"launch-arg-{rule}", "launch")
+
+
+def test_a_refusal_is_not_given_another_cause(tmp_path):
+    result = run(tmp_path, "shaped((1, 65535, 1), (32, 32, 1), shared=100000)", trace_at_exit=1)
+    for rule in ["no-image", "config", "bad-handle"]:
+        assert_keeps(result, f"launch-{rule}", "launch", also=["launch-refused"])
+
+
+def test_another_context_of_the_same_device_is_not_another_device(tmp_path):
+    source = """
+        other = stream()
+        make(driver, "cuCtxCreate_v2", 0, 0)
+        launch(kernel("fake_nop"), on=other)
+    """
+    result = run(tmp_path, source, env=TWO_GPUS)
+    assert_breaks(result, "launch-bad-handle", "another context's")
+    assert_keeps(result, "launch-stream-device", "launch", also=["launch-bad-handle"])
+
+
+def test_a_rule_that_was_not_reached_does_not_count_as_kept(tmp_path):
+    result = run(tmp_path, "store(alloc(64))", trace_at_exit=1)
+    assert_keeps(result, "launch-arg-freed", "launch")
+    with pytest.raises(AssertionError, match="launch-handle-device was never put to the test"):
+        assert_keeps(result, "launch-handle-device", "launch")
 
 
 def test_aligned_arguments_are_not_blamed_for_a_misaligned_access(tmp_path):

@@ -262,7 +262,8 @@ def test_host_pointer(tmp_path):
 
 def test_host_memory_that_the_gpu_reaches(tmp_path):
     source = 'gemm(pinned(64)); cu("cuMemHostRegister_v2", host, 64, 0); gemm(host)'
-    assert_keeps(run(tmp_path, source), "mem-host-pointer", "buffers")
+    known = run(tmp_path, source).trace
+    assert known["statistics"]["checked"]["buffers"] and not known["findings"]
     pageable = run(tmp_path, "gemm(host)", env={"FAKE_CUDA_PAGEABLE": 1})
     assert_keeps(pageable, "mem-host-pointer", "buffers")
 

@@ -27,9 +27,13 @@ def assert_breaks(run, rule, *fragments, also=()):
     return matching[0]
 
 
-def assert_keeps(run, rule, family):
-    """The run, made with trace_at_exit=1, was checked by the rule's family and has no finding."""
+def assert_keeps(run, rule, family, also=()):
+    """The rule's own condition was evaluated and held, and the run counts as checked by `family`.
+
+    A healthy run needs trace_at_exit=1. No rule may fire, except those in `also`.
+    """
     seen = [(finding["rule"], finding["message"]) for finding in run.trace["findings"]]
-    assert not seen, run.explain(f"findings: {seen}")
+    assert {name for name, _ in seen} <= set(also) - {rule}, run.explain(f"findings: {seen}")
+    assert rule in run.trace["rules_kept"], run.explain(f"{rule} was never put to the test")
     assert run.trace["statistics"]["checked"][family] > 0, run.explain(f"{family} checked nothing")
     _note(rule, "kept")

@@ -160,13 +160,13 @@ static void compare(const struct cg_canary_check *check)
     struct cg_allocation buffer;
 
     cg_coverage_count(CG_FAMILY_CANARIES);
-    if (CG_LIKELY(!after.end) ||
+    if (cg_keeps(CG_RULE_FENCE_OVERRUN, !after.end) ||
         !cg_allocation_find_as_of(canary_of(slot) - 1, check->launch->seq, &buffer) ||
         atomic_exchange(&slot->is_overwritten, true))
         return;
 
     struct damage before = damage_in(check->before, slot->slack);
-    if (before.end)
+    if (cg_breaks(CG_RULE_FENCE_OVERRUN_EARLIER, before.end))
         flag_earlier(check->launch, before, &buffer, slot->is_reused);
     else
         flag_launch(check, after, &buffer);

@@ -17,10 +17,11 @@ static void check_reuse(const struct cg_pointer *pointer, void *context)
     /* If the successor's stream waited for this launch, it has finished nothing since. */
     if (!cg_allocation_find_as_of(pointer->address, call->seq, &segment) ||
         !cg_block_find_as_of(pointer->address, call->seq, &segment, &block) ||
-        !block.range.freed.function || cg_allocation_was_freed(&block.range, call->seq) ||
-        !cg_block_find_successor(&block, &successor) || !successor.stream ||
-        successor.stream == call->stream ||
-        !cg_progress_is_past(successor.stream, successor.range.made.seq))
+        cg_keeps(CG_RULE_MEM_BLOCK_REUSED,
+                 !block.range.freed.function || cg_allocation_was_freed(&block.range, call->seq) ||
+                     !cg_block_find_successor(&block, &successor) || !successor.stream ||
+                     successor.stream == call->stream ||
+                     !cg_progress_is_past(successor.stream, successor.range.made.seq)))
         return;
     cg_launch_describe_kernel(&kernel, call->launch->kernel->name);
     cg_flag_with(call, CG_RULE_MEM_BLOCK_REUSED, (struct cg_evidence){.allocation = &block.range},

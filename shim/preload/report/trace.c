@@ -148,6 +148,13 @@ static void set_checked(const char *family, uint64_t count, void *object)
     cg_json_set(object, family, cg_json_unsigned(count));
 }
 
+static void list_kept_rules(cJSON *list)
+{
+    for (enum cg_rule rule = 0; rule < CG_RULE_TOTAL; rule++)
+        if (cg_rules_kept[rule])
+            cg_json_push(list, cg_json_string(cg_rule_id(rule)));
+}
+
 static void refresh_statistics(cJSON *json)
 {
 #define CG_TALLY(name, field)                                                                      \
@@ -245,6 +252,7 @@ bool cg_trace_refresh(cJSON *trace)
     has_grown |= refresh_failures(trace, "earlier_errors", CG_BEFORE_FAULT);
     has_grown |= refresh_failures(trace, "later_errors", CG_AFTER_FAULT);
     refresh_statistics(cg_json_get(trace, "statistics"));
+    list_kept_rules(cg_json_set(trace, "rules_kept", cg_json_array()));
     cg_stacks_identify_files(trace);
     return has_grown || cg_json_get(cg_json_get(trace, "culprit"), "unexplained");
 }

@@ -66,7 +66,8 @@ static bool check_dimensions(const struct view *view)
         enum cg_role role = dimensions[i].role;
         int64_t size = value(view, role);
 
-        if (!has(view, role) || size > 0 || (size == 0 && dimensions[i].may_be_zero))
+        if (!has(view, role) ||
+            cg_keeps(CG_RULE_BLAS_DIMENSION, size > 0 || (size == 0 && dimensions[i].may_be_zero)))
             continue;
         has_work = false;
         if (size < 0 && view->routine->level > 1)
@@ -140,8 +141,8 @@ static bool lay_out_vector(const struct view *view, struct cg_operand *operand)
     footprint->cols = operand->rows;
     footprint->rows = 1;
     operand->flags |= CG_OPERAND_VECTOR;
-    if (operand->step || operand->rows == 1 || view->routine->level != 2 ||
-        has(view, CG_ROLE_BLAS_BATCHES))
+    if (operand->rows == 1 || view->routine->level != 2 || has(view, CG_ROLE_BLAS_BATCHES) ||
+        cg_keeps(CG_RULE_BLAS_INCREMENT, operand->step != 0))
         return true;
     /* The manual forbids it, but gemv does repeat its input, and programs may count on that. */
     if (view->call->function->check == CG_CHECK_BLAS_GEMV && !(operand->flags & CG_OPERAND_WRITTEN))

@@ -65,7 +65,7 @@ void cg_blas_check_workspace(struct cg_record *call, const struct cg_blas_handle
         allocation = block.range;
 
     bool is_reused = allocation.made.seq > handle->workspace->seq;
-    if (allocation.freed.function || is_reused)
+    if (cg_breaks(CG_RULE_BLAS_WORKSPACE_FREED, allocation.freed.function || is_reused))
         cg_flag_with(call, CG_RULE_BLAS_WORKSPACE_FREED,
                      (struct cg_evidence){.allocation = is_reused ? NULL : &allocation},
                      "the handle's workspace (0x%" PRIx64 ", %" PRIu64 " bytes) was freed%s; "

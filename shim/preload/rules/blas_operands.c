@@ -70,7 +70,8 @@ static bool is_used(const struct cg_operand *operand)
 bool cg_operand_check_step(struct cg_record *call, const struct cg_operand *operand,
                            cg_extent least, const char *reason)
 {
-    if (operand->step >= least || operand->footprint.cols <= 1 || operand->footprint.rows <= 0)
+    if (operand->footprint.cols <= 1 || operand->footprint.rows <= 0 ||
+        cg_keeps(CG_RULE_BLAS_LEADING_DIMENSION, operand->step >= least))
         return true;
     if ((operand->flags & CG_OPERAND_OPTIONAL) && !is_used(operand))
         return false;
@@ -124,7 +125,8 @@ static void check_memory(struct cg_record *call, const struct cg_operand *operan
 {
     if (operand->factor && !is_plainly_sound(operand) && !is_used(operand))
         return;
-    if (!operand->footprint.address || !is_aligned(&operand->footprint))
+    if (cg_breaks(CG_RULE_BLAS_NULL_POINTER, !operand->footprint.address) ||
+        cg_breaks(CG_RULE_BLAS_ALIGNMENT, !is_aligned(&operand->footprint)))
         flag_address(call, operand);
     if (operand->footprint.address)
         cg_check_buffer(call, &(struct cg_buffer){.name = operand->name,
@@ -169,8 +171,11 @@ static bool has_known_elements(const struct cg_operand *operand)
 static void check_overlap(struct cg_record *call, const struct cg_operand *output,
                           const struct cg_operand *input)
 {
-    if (!spans_meet(output, input) || !has_known_elements(input) || may_share(output, input) ||
-        !cg_footprints_overlap(&output->footprint, &input->footprint) || !is_used(input))
+    if (!has_known_elements(input) ||
+        cg_keeps(CG_RULE_BLAS_OVERLAP,
+                 !spans_meet(output, input) || may_share(output, input) ||
+                     !cg_footprints_overlap(&output->footprint, &input->footprint) ||
+                     !is_used(input)))
         return;
 
     struct cg_text text = {0};
@@ -188,7 +193,8 @@ static void check_overlap(struct cg_record *call, const struct cg_operand *outpu
 
 static void check_batches(struct cg_record *call, const struct cg_operand *output)
 {
-    if (!cg_footprint_batches_overlap(&output->footprint))
+    if (output->footprint.batches <= 1 ||
+        cg_keeps(CG_RULE_BLAS_BATCH_OVERLAP, !cg_footprint_batches_overlap(&output->footprint)))
         return;
 
     struct cg_text shape = {0};

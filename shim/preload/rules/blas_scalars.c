@@ -8,19 +8,24 @@
 
 #define LARGEST_SCALAR 16
 
+static enum cg_rule rule_of_home(const struct cg_record *call, const struct cg_scalar *scalar)
+{
+    enum cg_check check = call->function->check;
+    /* A reduction's result is copied to its place, and a copy may find the device by itself. */
+    bool may_work = scalar->home == CG_SCALAR_ON_HOST &&
+                    (check == CG_CHECK_BLAS_REDUCE || check == CG_CHECK_BLAS_DOT);
+
+    return may_work ? CG_RULE_BLAS_RESULT_ON_DEVICE : CG_RULE_BLAS_POINTER_MODE;
+}
+
 static void flag_pointer_mode(struct cg_record *call, const struct cg_scalar *scalar)
 {
     bool is_lt = call->function->api == CG_API_CUBLASLT;
     const char *setter = is_lt ? "the descriptor's POINTER_MODE attribute" : "cublasSetPointerMode";
     const char *actual = scalar->home == CG_SCALAR_ON_HOST ? "device" : "host";
     const char *expected = scalar->home == CG_SCALAR_ON_HOST ? "host" : "device";
-    enum cg_check check = call->function->check;
-    /* A reduction's result is copied to its place, and a copy may find the device by itself. */
-    bool may_work = scalar->home == CG_SCALAR_ON_HOST &&
-                    (check == CG_CHECK_BLAS_REDUCE || check == CG_CHECK_BLAS_DOT);
 
-    cg_flag_with(call, may_work ? CG_RULE_BLAS_RESULT_ON_DEVICE : CG_RULE_BLAS_POINTER_MODE,
-                 (struct cg_evidence){.is_urgent = true},
+    cg_flag_with(call, rule_of_home(call, scalar), (struct cg_evidence){.is_urgent = true},
                  "%s (0x%" PRIx64
                  ") is in %s memory, but the pointer mode says that it is on the %s; "
                  "pass a %s pointer, or change the mode with %s",
@@ -40,8 +45,9 @@ bool cg_scalar_check(struct cg_record *call, const struct cg_scalar *scalar)
                 scalar->name);
         return false;
     }
-    if ((scalar->home == CG_SCALAR_ON_HOST && cg_is_device_only(scalar->address)) ||
-        (scalar->home == CG_SCALAR_ON_DEVICE && cg_is_host_only(scalar->address))) {
+    if (cg_breaks(rule_of_home(call, scalar),
+                  (scalar->home == CG_SCALAR_ON_HOST && cg_is_device_only(scalar->address)) ||
+                      (scalar->home == CG_SCALAR_ON_DEVICE && cg_is_host_only(scalar->address)))) {
         flag_pointer_mode(call, scalar);
         return false;
     }

@@ -89,9 +89,9 @@ static bool check_block(struct cg_record *call, const struct cg_buffer *buffer,
 {
     struct cg_block block;
 
-    if (CG_LIKELY(cg_block_find(buffer->address, segment, &block))) {
+    if (cg_keeps(CG_RULE_MEM_BLOCK_FREED, cg_block_find(buffer->address, segment, &block))) {
         cg_coverage_count(CG_FAMILY_BLOCKS);
-        if (CG_LIKELY(fits(buffer, &block.range)))
+        if (cg_keeps(CG_RULE_MEM_OVERRUN, fits(buffer, &block.range)))
             return true;
     }
     /* Tools that save or move a pool's memory copy each segment whole. */
@@ -120,7 +120,7 @@ static void check_extent(struct cg_record *call, const struct cg_buffer *buffer,
     cg_coverage_count(CG_FAMILY_BUFFERS);
     if (allocation->use == CG_USE_POOL && check_block(call, buffer, allocation))
         return;
-    if (CG_LIKELY(fits(buffer, allocation)))
+    if (cg_keeps(CG_RULE_MEM_OVERRUN, fits(buffer, allocation)))
         return;
 
     uint64_t first = address_at(buffer, buffer->low);
@@ -130,7 +130,7 @@ static void check_extent(struct cg_record *call, const struct cg_buffer *buffer,
         (first == buffer->address || is_in_mapping(first)))
         return;
     cg_allocation_widen(allocation, 0, UINT64_MAX);
-    if (!fits(buffer, allocation))
+    if (cg_breaks(CG_RULE_MEM_OVERRUN, !fits(buffer, allocation)))
         flag_overrun(call, buffer, allocation, "allocation");
 }
 
@@ -140,7 +140,8 @@ static void check_device(struct cg_record *call, const struct cg_buffer *buffer,
     int device = cg_device_current();
     struct cg_text cause = {0};
 
-    if (!cg_seems_foreign(allocation, device) || !cg_is_out_of_reach(buffer->address, allocation))
+    if (!cg_seems_foreign(allocation, device) ||
+        cg_keeps(CG_RULE_MEM_OTHER_DEVICE, !cg_is_out_of_reach(buffer->address, allocation)))
         return;
 
     const char *separator = cg_visible_devices_changed(&cause) ? ". " : "";
@@ -164,13 +165,15 @@ void cg_check_buffer(struct cg_record *call, const struct cg_buffer *buffer)
         if (!buffer->may_be_host && cg_device_count() > 1)
             check_device(call, buffer, &allocation);
         check_extent(call, buffer, &allocation);
-    } else if (is_known && cg_is_still_freed(buffer->address, &allocation)) {
+    } else if (is_known && cg_breaks(CG_RULE_MEM_USE_AFTER_FREE,
+                                     cg_is_still_freed(buffer->address, &allocation))) {
         cg_flag_with(
             call, CG_RULE_MEM_USE_AFTER_FREE, (struct cg_evidence){.allocation = &allocation},
             "%s (%#lx) is in an allocation of %lu bytes that %s has freed. Keep it alive "
             "until its last use",
             buffer->name, buffer->address, allocation.size, allocation.freed.function->name);
-    } else if (!buffer->may_be_host && cg_is_host_only(buffer->address)) {
+    } else if (!buffer->may_be_host &&
+               cg_breaks(CG_RULE_MEM_HOST_POINTER, cg_is_host_only(buffer->address))) {
         cg_flag(call, CG_RULE_MEM_HOST_POINTER,
                 "%s (%#lx) is ordinary host memory, which device %d cannot reach. Copy it to the "
                 "device, or use pinned or managed memory",

@@ -306,7 +306,8 @@ static void explain_free(struct cg_record *call)
 
     /* Destructors often free what a reset of the device took with it, which does no harm. */
     if (cg_allocation_find(address, &allocation) && allocation.base == address &&
-        allocation.freed.function && allocation.freed.function->check == CG_CHECK_FREE)
+        cg_breaks(CG_RULE_MEM_DOUBLE_FREE,
+                  allocation.freed.function && allocation.freed.function->check == CG_CHECK_FREE))
         cg_flag_with(call, CG_RULE_MEM_DOUBLE_FREE, (struct cg_evidence){.allocation = &allocation},
                      "%#lx, an allocation of %lu bytes, was already freed by %s. Free it once, and "
                      "look for two owners of the pointer",

@@ -9,7 +9,7 @@
 
 static void check_object(struct cg_record *call, int index, const struct cg_object *object)
 {
-    if (CG_UNLIKELY(object && object->is_destroyed))
+    if (object && cg_breaks(CG_RULE_CUDNN_DESTROYED, object->is_destroyed))
         cg_flag(call, CG_RULE_CUDNN_DESTROYED,
                 "%s (%#lx) has been destroyed. Keep it alive until its last use",
                 call->function->params[index].name, call->args[index]);
@@ -33,8 +33,10 @@ void cg_cudnn_check_subject(struct cg_record *call)
 
 static void check_usable(struct cg_record *call, int index)
 {
-    cg_cudnn_check_alive(call, index);
-    if (cg_classic_is_unset(cg_record_object(call, index)))
+    const struct cg_object *object = cg_record_object(call, index);
+
+    check_object(call, index, object);
+    if (object && cg_breaks(CG_RULE_CUDNN_UNSET, cg_classic_is_unset(object)))
         cg_flag(call, CG_RULE_CUDNN_UNSET,
                 "%s (%#lx) was created but never set. Call its cudnnSet function first",
                 call->function->params[index].name, call->args[index]);

@@ -130,7 +130,7 @@ static void check_output_shape(struct cg_record *call, const struct cg_convoluti
         expected[i] = output_size(conv, i);
         fits &= expected[i] == spatial(conv, conv->y)[i];
     }
-    if (CG_UNLIKELY(!fits))
+    if (cg_breaks(CG_RULE_CONV_OUTPUT_SHAPE, !fits))
         flag_output_shape(call, conv, expected);
 }
 
@@ -153,7 +153,7 @@ static bool check_channels(struct cg_record *call, const struct cg_convolution *
                 "%s has %ld channels, but %s gives %ld. A filter's dimensions are output channels, "
                 "then input channels per group",
                 y->name, y->dims[1], w->name, w->dims[0]);
-    else if (w->dims[0] % groups)
+    else if (cg_breaks(CG_RULE_CONV_CHANNELS, w->dims[0] % groups))
         cg_flag(call, CG_RULE_CONV_CHANNELS,
                 "%s has %ld output channels, which %ld groups cannot share equally. Make them a "
                 "multiple of the group count",
@@ -171,8 +171,8 @@ void cg_cudnn_check_convolution(struct cg_record *call, const struct cg_convolut
         x->rank == rank && !x->is_vectorized && !w->is_vectorized && !y->is_vectorized;
 
     /* The graph API may give the groups a dimension of their own. */
-    if (x->rank != w->rank || x->rank != y->rank || x->rank < rank ||
-        (x->rank > rank && !conv->is_graph))
+    if (cg_breaks(CG_RULE_CONV_RANK, x->rank != w->rank || x->rank != y->rank || x->rank < rank ||
+                                         (x->rank > rank && !conv->is_graph)))
         cg_flag(call, CG_RULE_CONV_RANK,
                 "%s, %s and %s have %d, %d and %d dimensions, but a %d-D convolution needs %d in "
                 "each. Give all its descriptors the same spatial dimensions",

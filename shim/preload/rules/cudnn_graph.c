@@ -99,7 +99,7 @@ static void check_alignment(struct cg_record *call, const struct cg_plan_tensor 
                             uint64_t address)
 {
     if (!cg_tensor_check_element_alignment(call, &entry->tensor, address) ||
-        CG_LIKELY(!(address & (entry->alignment - 1))))
+        cg_keeps(CG_RULE_CUDNN_ALIGNMENT_PROMISE, !(address & (entry->alignment - 1))))
         return;
     cg_flag(call,
             entry->is_operand && address % WIDEST_ACCESS ? CG_RULE_CUDNN_MISALIGNED
@@ -137,7 +137,7 @@ static void check_tensor(struct cg_record *call, const struct cg_plan_tensor *en
 
     uint64_t address = ((const uint64_t *)pointers->data)[at];
     /* Where shapes are loose the tensor may be empty, and frameworks give those no memory. */
-    if (!address && entry->is_operand && bytes > 1)
+    if (cg_breaks(CG_RULE_CUDNN_TENSOR_UNBOUND, !address && entry->is_operand && bytes > 1))
         cg_flag(call, CG_RULE_CUDNN_TENSOR_UNBOUND,
                 "%s is bound to NULL. Look for an allocation that failed or was left out",
                 entry->name);
@@ -170,7 +170,7 @@ static void check_workspace(struct cg_record *call, const struct cg_object *pack
 {
     uint64_t address = (uint64_t)cg_backend_number(pack, CUDNN_ATTR_VARIANT_PACK_WORKSPACE, 0);
 
-    if (!address && bytes)
+    if (bytes && cg_breaks(CG_RULE_CUDNN_WORKSPACE, !address))
         cg_flag(call, CG_RULE_CUDNN_WORKSPACE,
                 "the variant pack has no workspace, but the execution plan needs %lu bytes. Set "
                 "CUDNN_ATTR_VARIANT_PACK_WORKSPACE",

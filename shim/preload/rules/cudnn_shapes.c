@@ -39,7 +39,8 @@ static void compare(struct cg_record *call, const struct cg_tensor *tensor,
 {
     struct cg_text text = {0};
 
-    if (!tensor || !model || CG_LIKELY(agrees(tensor, model, equal, equal_or_one)))
+    if (!tensor || !model ||
+        cg_keeps(CG_RULE_CUDNN_SHAPE_MISMATCH, agrees(tensor, model, equal, equal_or_one)))
         return;
     cg_text_printf(&text, "%s is ", tensor->name);
     cg_text_dims(&text, tensor->dims, tensor->rank);
@@ -121,9 +122,9 @@ static void check_types(struct cg_record *call, const struct cg_operands *operan
         if ((role != CG_ROLE_DNN_X && role != CG_ROLE_DNN_Y && role != CG_ROLE_DNN_W) ||
             !is_floating(tensor->type))
             continue;
-        if (!first)
+        if (!first) {
             first = tensor;
-        if (tensor->type != first->type) {
+        } else if (cg_breaks(CG_RULE_CUDNN_TYPE_MISMATCH, tensor->type != first->type)) {
             cg_flag(call, CG_RULE_CUDNN_TYPE_MISMATCH,
                     "%s is %s, but %s is %s. Convert one of them", tensor->name,
                     cg_enum_name("cudnnDataType_t", tensor->type), first->name,
@@ -165,7 +166,7 @@ static void check_pooling(struct cg_record *call, const struct cg_operands *oper
         fits &= y->dims[i + 2] == expected[i] ||
                 (y->dims[i + 2] == expected[i] + 1 && travel % window.stride[i]);
     }
-    if (CG_LIKELY(fits))
+    if (cg_keeps(CG_RULE_POOLING_OUTPUT_SHAPE, fits))
         return;
 
     struct cg_text text = {0};
@@ -223,7 +224,7 @@ void cg_cudnn_check_overlap(struct cg_record *call, const struct cg_tensor *tens
 {
     struct cg_text text = {0};
 
-    if (tensor->is_vectorized || CG_LIKELY(!surely_overlaps(tensor)))
+    if (tensor->is_vectorized || cg_keeps(CG_RULE_CUDNN_OUTPUT_OVERLAP, !surely_overlaps(tensor)))
         return;
     cg_text_tensor(&text, tensor);
     cg_flag(call, CG_RULE_CUDNN_OUTPUT_OVERLAP,

@@ -69,7 +69,7 @@ bool cg_tensor_check_element_alignment(struct cg_record *call, const struct cg_t
         tensor->type == CUDNN_DATA_COMPLEX_FP32 || tensor->type == CUDNN_DATA_COMPLEX_FP64;
     unsigned size = cg_tensor_element_bits(tensor->type) / (is_complex ? 16 : 8);
 
-    if (CG_LIKELY(!tensor->rank || !size || !(address & (size - 1))))
+    if (!tensor->rank || !size || cg_keeps(CG_RULE_CUDNN_MISALIGNED, !(address & (size - 1))))
         return true;
     cg_flag(call, CG_RULE_CUDNN_MISALIGNED,
             "%s (%#lx) is aligned to %lu, but %s needs %u bytes. Look for an offset that was "

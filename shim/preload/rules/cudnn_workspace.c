@@ -112,7 +112,7 @@ void cg_cudnn_check_scratch(struct cg_record *call, int index)
                 "%s is %lu, but cuDNN asked for %lu bytes for this convolution and algorithm. "
                 "Allocate that much, or choose another algorithm",
                 params[index + 1].name, given, needed);
-    else if (!address && needed)
+    else if (needed && cg_breaks(CG_RULE_CUDNN_WORKSPACE, !address))
         cg_flag(call, CG_RULE_CUDNN_WORKSPACE,
                 "%s is NULL, but cuDNN asked for %lu bytes for this convolution and algorithm. "
                 "Look for an allocation that failed",

@@ -24,6 +24,8 @@ static const struct {
 #undef CG_RULE
 };
 
+CG_PROCESS_STATE atomic_bool cg_rules_kept[CG_RULE_TOTAL];
+
 static bool suppressed[CG_RULE_TOTAL];
 /* Added to under the lock. The first `count` may be read without it. */
 static CG_PROCESS_STATE struct {

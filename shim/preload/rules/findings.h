@@ -2,6 +2,8 @@
 #ifndef CG_RULES_FINDINGS_H
 #define CG_RULES_FINDINGS_H
 
+#include <stdatomic.h>
+
 #include "base/util.h"
 #include "preload/state/allocations.h"
 
@@ -49,6 +51,22 @@ enum cg_severity cg_rule_severity(enum cg_rule rule);
 void cg_flag(struct cg_record *call, enum cg_rule rule, const char *format, ...) CG_PRINTF(3, 4);
 void cg_flag_with(struct cg_record *call, enum cg_rule rule, struct cg_evidence evidence,
                   const char *format, ...) CG_PRINTF(4, 5);
+
+/* The rules whose condition has held at least once, so that silence can be told from blindness. */
+extern atomic_bool cg_rules_kept[CG_RULE_TOTAL];
+
+/* Wraps a rule's own condition, once enough is known for the rule to fire. Returns `holds`. */
+static inline bool cg_keeps(enum cg_rule rule, bool holds)
+{
+    if (holds && CG_UNLIKELY(!atomic_load_explicit(&cg_rules_kept[rule], memory_order_relaxed)))
+        cg_rules_kept[rule] = true;
+    return CG_LIKELY(holds);
+}
+
+static inline bool cg_breaks(enum cg_rule rule, bool is_broken)
+{
+    return !cg_keeps(rule, !is_broken);
+}
 
 /* Findings are numbered from 0 in the order in which they were first seen. */
 size_t cg_finding_count(void);

@@ -120,7 +120,8 @@ static void flag_if_freed(const struct cg_watched *watched, struct cg_record *re
     struct cg_allocation now;
     struct cg_text text = {0};
 
-    if (!cg_allocation_find_as_of(address, watched->node->seq, &then) || !then.freed.function)
+    if (!cg_allocation_find_as_of(address, watched->node->seq, &then) ||
+        cg_keeps(CG_RULE_GRAPH_FREED_MEMORY, !then.freed.function))
         return;
 
     bool is_reused = cg_allocation_find(address, &now) && !now.freed.function;

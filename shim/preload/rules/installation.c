@@ -64,7 +64,7 @@ static void check_visible_devices(struct cg_record *call)
 {
     struct cg_text text = {0};
 
-    if (cg_visible_devices_changed(&text))
+    if (cg_breaks(CG_RULE_INSTALL_VISIBLE_DEVICES, cg_visible_devices_changed(&text)))
         cg_flag(call, CG_RULE_INSTALL_VISIBLE_DEVICES, "%s", cg_text_string(&text));
     cg_text_free(&text);
 }
@@ -83,7 +83,7 @@ static bool blame_if_newer(const char *path, void *context)
     long major = suffix ? strtol(suffix + strlen(".so."), NULL, 10) : 0;
     int driver = search->driver_version;
 
-    if (major <= driver / 1000)
+    if (!major || cg_keeps(CG_RULE_INSTALL_DRIVER_TOO_OLD, major <= driver / 1000))
         return true;
     if (!atomic_exchange(&installation.has_blamed_driver, true))
         cg_flag(search->call, CG_RULE_INSTALL_DRIVER_TOO_OLD,

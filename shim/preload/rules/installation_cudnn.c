@@ -107,7 +107,8 @@ static void compare_parts(struct cg_record *call)
         cg_coverage_count(CG_FAMILY_INSTALLATION);
     for (const struct part *a = parts.items; a < parts.items + parts.count; a++)
         for (const struct part *b = a + 1; b < parts.items + parts.count; b++)
-            if (disagree(a, b) && !atomic_exchange(&checked.has_reported, true))
+            if (cg_breaks(CG_RULE_INSTALL_CUDNN_MIXED, disagree(a, b)) &&
+                !atomic_exchange(&checked.has_reported, true))
                 cg_flag(call, CG_RULE_INSTALL_CUDNN_MIXED,
                         "%s is from cuDNN %ld.%ld.%ld, but %s is from %ld.%ld.%ld. Remove one "
                         "installation, or take it out of LD_LIBRARY_PATH",

@@ -41,12 +41,12 @@ void cg_hardware_explain_fault(struct cg_record *call, int code, int device)
     unsigned long long counts[2] = {0};
     struct cg_text text = {0};
 
-    if (!gpu || (!is_sure && code != CUDA_ERROR_CONTAINED))
+    if (!gpu || cg_keeps(CG_RULE_INSTALL_HARDWARE, !is_sure && code != CUDA_ERROR_CONTAINED))
         return;
 
     bool has_counts = read_ecc_counters(gpu->pci_bus_id, counts);
     /* A contained error may as well be the program's bad access to a peer. */
-    if (!is_sure && !counts[SINCE_DRIVER_LOAD])
+    if (cg_keeps(CG_RULE_INSTALL_HARDWARE, !is_sure && !counts[SINCE_DRIVER_LOAD]))
         return;
     cg_text_printf(&text, "the suspect is GPU %d (%s, PCI %s), not the program", device, gpu->name,
                    gpu->pci_bus_id);

@@ -69,8 +69,9 @@ static void check_live(struct scan *scan, const struct cg_pointer *pointer,
     if (!cg_seems_foreign(allocation, device))
         return;
     /* Who may reach a mapping or a pool is known only to the driver. */
-    if (scan->can_ask_driver ? !cg_is_out_of_reach(pointer->address, allocation)
-                             : !cg_is_plain_memory(allocation))
+    if (cg_keeps(CG_RULE_LAUNCH_ARG_OTHER_DEVICE,
+                 scan->can_ask_driver ? !cg_is_out_of_reach(pointer->address, allocation)
+                                      : !cg_is_plain_memory(allocation)))
         return;
     cg_text_printf(&problem,
                    "is memory of device %d, but the kernel runs on device %d and peer access is "
@@ -91,7 +92,8 @@ static void check_place(const struct cg_pointer *pointer, void *context)
 
     const struct cg_device *device = cg_device(scan->call->device);
     bool is_known = cg_allocation_find_as_of(address, scan->call->seq, &allocation);
-    if (is_known && !cg_allocation_was_freed(&allocation, scan->call->seq)) {
+    if (is_known && cg_keeps(CG_RULE_LAUNCH_ARG_FREED,
+                             !cg_allocation_was_freed(&allocation, scan->call->seq))) {
         check_live(scan, pointer, &allocation);
     } else if (is_known && (scan->can_ask_driver ? cg_is_still_freed(address, &allocation)
                                                  : !cg_host_can_read(address))) {
@@ -103,9 +105,11 @@ static void check_place(const struct cg_pointer *pointer, void *context)
                        "its last use",
                        allocation.size, allocation.freed.function->name);
         warn(scan, CG_RULE_LAUNCH_ARG_FREED, pointer, &allocation, &problem);
-    } else if (device && !device->reaches_pageable_memory &&
-               looks_like_host_buffer(scan, pointer) &&
-               (scan->can_ask_driver ? cg_is_pageable(address) : cg_host_can_read(address))) {
+    } else if (device && cg_breaks(CG_RULE_LAUNCH_ARG_HOST,
+                                   !device->reaches_pageable_memory &&
+                                       looks_like_host_buffer(scan, pointer) &&
+                                       (scan->can_ask_driver ? cg_is_pageable(address)
+                                                             : cg_host_can_read(address)))) {
         cg_text_printf(&problem, "is ordinary host memory, which the GPU cannot reach. Copy it to "
                                  "the device, or use pinned or managed memory");
         warn(scan, CG_RULE_LAUNCH_ARG_HOST, pointer, NULL, &problem);
@@ -168,7 +172,8 @@ static void check_handle(const struct cg_record *launch)
     const struct cg_object *handle = call ? cg_record_object(call, 0) : NULL;
     const struct cg_record *creation = handle ? cg_object_setting(handle, CG_KEY_CREATION) : NULL;
     if (!creation || handle->is_destroyed || handle->is_partial || creation->device < 0 ||
-        launch->device < 0 || creation->device == launch->device)
+        launch->device < 0 ||
+        cg_keeps(CG_RULE_LAUNCH_HANDLE_DEVICE, creation->device == launch->device))
         return;
     if (strcmp(handle->type->name, "cublasHandle_t") == 0 ||
         strcmp(handle->type->name, "cudnnHandle_t") == 0)
@@ -183,7 +188,8 @@ void cg_launch_check(struct cg_record *call)
     cg_coverage_count(CG_FAMILY_LAUNCH);
     if (cg_device_count() > 1)
         check_handle(call);
-    if ((cg_options.warnings || cg_options.trace_at_exit) && call->launch && !call->status)
+    if ((cg_options.warnings || cg_options.trace_at_exit) && call->launch &&
+        cg_keeps(CG_RULE_LAUNCH_REFUSED, !call->status))
         check_places(&(struct scan){.call = call, .launch = call->launch, .can_ask_driver = true});
 }
 
@@ -197,7 +203,7 @@ void cg_launch_explain_fault(struct cg_record *call, const struct cg_node *node,
     check_handle(call);
     if (code == CUDA_ERROR_MISALIGNED_ADDRESS) {
         cg_launch_visit_pointers(scan.launch, note_alignment, &scan);
-        if (scan.least_alignment < WIDEST_ACCESS)
+        if (cg_breaks(CG_RULE_LAUNCH_ARG_MISALIGNED, scan.least_alignment < WIDEST_ACCESS))
             cg_launch_visit_pointers(scan.launch, check_alignment, &scan);
     } else if (code == CUDA_ERROR_ILLEGAL_ADDRESS || code == CUDA_ERROR_LAUNCH_FAILED ||
                code == CUDA_ERROR_CONTAINED) {

@@ -134,7 +134,7 @@ static enum cg_rule describe_shape(struct cg_text *text, const struct attempt *a
     if (describe_excess(text, "block", block, block_limits) ||
         describe_excess(text, "grid", grid, grid_limits))
         return CG_RULE_LAUNCH_CONFIG;
-    if (block[0] * block[1] * block[2] <= MOST_THREADS)
+    if (cg_keeps(CG_RULE_LAUNCH_CONFIG, block[0] * block[1] * block[2] <= MOST_THREADS))
         return CG_RULE_TOTAL;
     cg_text_printf(text, ": a block has %u threads, but the limit is %d. Use more, smaller blocks",
                    block[0] * block[1] * block[2], MOST_THREADS);
@@ -148,21 +148,21 @@ static enum cg_rule describe_cause(struct cg_text *text, const struct attempt *a
     int of_stream = attempt->call->device;
     enum cg_rule rule;
 
-    if (means_no_image(status)) {
+    if (cg_breaks(CG_RULE_LAUNCH_NO_IMAGE, means_no_image(status))) {
         describe_architecture(text, of_stream >= 0 ? of_stream : current, status);
         return CG_RULE_LAUNCH_NO_IMAGE;
     }
     if (attempt->has_shape && (rule = describe_shape(text, attempt)) != CG_RULE_TOTAL)
         return rule;
     if (status == CUDA_ERROR_INVALID_HANDLE && current >= 0 && of_stream >= 0 &&
-        current != of_stream) {
+        cg_breaks(CG_RULE_LAUNCH_STREAM_DEVICE, current != of_stream)) {
         cg_text_printf(text,
                        ": its stream belongs to device %d, but device %d is current. Make device "
                        "%d current first",
                        of_stream, current, of_stream);
         return CG_RULE_LAUNCH_STREAM_DEVICE;
     }
-    if (means_bad_handle(status)) {
+    if (cg_breaks(CG_RULE_LAUNCH_BAD_HANDLE, means_bad_handle(status))) {
         cg_text_printf(text, ": the kernel or the stream is unknown, destroyed, or another "
                              "context's. Check which device is current");
         return CG_RULE_LAUNCH_BAD_HANDLE;

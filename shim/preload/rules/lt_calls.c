@@ -41,7 +41,7 @@ static bool check_shapes(const struct cg_lt_product *product)
     struct size b = as_used(&product->b, attributes[CUBLASLT_MATMUL_DESC_TRANSB]);
     const struct cg_lt_layout *d = &product->d;
 
-    if (a.cols == b.rows && a.rows == d->rows && b.cols == d->cols)
+    if (cg_keeps(CG_RULE_LT_SHAPE, a.cols == b.rows && a.rows == d->rows && b.cols == d->cols))
         return true;
     cg_flag(product->call, CG_RULE_LT_SHAPE,
             "op(A) is %" PRId64 "x%" PRId64 " and op(B) is %" PRId64 "x%" PRId64 ", but for a D of "
@@ -94,7 +94,7 @@ static void check_alignment(struct cg_record *call, int index, unsigned alignmen
 {
     uint64_t address = call->args[index];
 
-    if (address % alignment)
+    if (cg_breaks(CG_RULE_LT_ALIGNMENT, address % alignment))
         cg_flag(call, CG_RULE_LT_ALIGNMENT,
                 "%s (0x%" PRIx64 ") is aligned to %" PRIu64 " bytes, but %s needs %u; round its "
                 "offset up",

@@ -40,7 +40,7 @@ static int element_bits(const struct cg_lt_product *product, int64_t type)
 
 static bool is_set(const struct cg_lt_product *product, int64_t pointer, const char *attribute)
 {
-    if (!pointer)
+    if (cg_breaks(CG_RULE_LT_EPILOGUE, !pointer))
         cg_flag(product->call, CG_RULE_LT_EPILOGUE,
                 "the epilogue is %s, but CUBLASLT_MATMUL_DESC_%s is NULL; set it, or choose "
                 "another epilogue",
