@@ -3,6 +3,7 @@
 Two tests compile from nothing, without optimisation to save time. The rest reuse build/.
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,9 +12,11 @@ import sys
 import pytest
 
 from support.command import Command, assert_exits, python, succeed
-from support.guarded import BUILD, ROOT
+from support.guarded import BUILD, ROOT, run
 
 KIT = ROOT / ".cache/release-kit"
+DEMO = ROOT / "tests/demo/bad_store.c"
+UNSHARE = ["unshare", "--map-root-user", "--mount"]
 REUSING_BUILD = ["--old-file=all", "CAN_RELEASE="]
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(ROOT / ".cache/backend")}
 
@@ -112,43 +115,67 @@ def test_pip_installs_a_git_url_of_the_source_distribution(tmp_path):
     assert_pip_installs(tmp_path, f"git+{repository.as_uri()}", CFLAGS="-O0")
 
 
-@pytest.mark.skipif(not (KIT / "complete").exists(), reason="needs micromamba and `make test`")
-def test_the_release_runs_on_glibc_2_28(tmp_path):
-    build = tmp_path / "build"
-    said = succeed(
-        "make",
-        "dist",
-        "wheel",
-        f"BUILD={build}",
-        "CFLAGS=-O0",
-        f"PYTHON={sys.executable}",
-        **OFFLINE,
+def make_bare_root(root, build):
+    """A machine with glibc 2.28, the fake driver and a faulty program, and nothing else."""
+    shutil.copytree(KIT / "sysroot/lib64", root / "lib64", symlinks=True)
+    (root / "lib").symlink_to("lib64")
+    for name in ("proc", "dev", "tmp"):
+        (root / name).mkdir()
+    driver = build / "fake/libcuda.so.1"
+    succeed("make", driver, f"BUILD={build}", f"SYSROOT={KIT}/sysroot", "CFLAGS=-O0")
+    shutil.copy(driver, root / "lib64")
+    flags = [
+        f"--sysroot={KIT}/sysroot",
+        f"-B{KIT}/sysroot/usr/lib64",
+        "-Wl,--allow-shlib-undefined",
+    ]
+    flags += ["-g", "-gz", "-Ishim", '-DKERNEL="fake_store"']
+    succeed("cc", *flags, "-o", root / "bad_store", DEMO, driver)
+
+
+def run_in(root, *command, preload=""):
+    enter = (
+        'for d in proc dev; do mount --rbind /$d $d || exit; done; LD_PRELOAD=$0 exec chroot . "$@"'
     )
-    assert said.count("needs glibc 2.28 or later") == 2
+    env = {"TMPDIR": "/tmp", "LD_LIBRARY_PATH": "", "PATH": f"{os.environ['PATH']}:/usr/sbin"}
+    return run([*UNSHARE, "sh", "-c", enter, preload, *command], root, guarded=False, env=env)
+
+
+def assert_names_the_line(result):
+    lines = enumerate(DEMO.read_text().split("\n"), 1)
+    [line] = [number for number, text in lines if "cuLaunchKernel" in text]
+    assert result.culprit["kernel"]["name"] == "fake_store"
+    assert f"bad_store.c:{line}" in result.verdict, result.verdict
+    assert "libunwind" not in str(result.trace["cudaguard"]["limits"])
+
+
+@pytest.mark.skipif(not (KIT / "complete").exists(), reason="needs micromamba and `make test`")
+def test_the_release_needs_nothing_but_glibc_2_28(tmp_path):
+    build, root = tmp_path / "build", tmp_path / "root"
+    variables = [f"BUILD={build}", "CFLAGS=-O0", f"PYTHON={sys.executable}"]
+    assert (
+        succeed("make", "dist", "wheel", *variables, **OFFLINE).count("needs glibc 2.28 or later")
+        == 2
+    )
     [wheel] = build.glob("dist/cudaguard-*-py3-none-manylinux_2_28_*.whl")
     (tmp_path / "pip").mkdir()
     assert_pip_installs(tmp_path / "pip", wheel)
+    if subprocess.run([*UNSHARE, "mount", "--rbind", "/proc", tmp_path / "pip"]).returncode:
+        pytest.skip("a bare root needs user and mount namespaces")
 
-    prefix = unpack(build / "dist", tmp_path)
-    old = KIT / "sysroot/lib64"
-    on_old_glibc = [old / "ld-2.28.so", "--inhibit-cache", "--library-path", f"{old}:{tmp_path}"]
-    assert "mem-overrun" in succeed(*on_old_glibc, prefix / "bin/cudaguard", "rules")
+    make_bare_root(root, build / "release")
+    shutil.copytree(build / "release/cudaguard-libs", root / "copy/cudaguard-libs")
+    shutil.copy(build / "release/libcudaguard.so", root / "copy")
+    assert_names_the_line(run_in(root, "/bad_store", preload="/copy/libcudaguard.so"))
 
-    sysroot = f"SYSROOT={KIT}/sysroot"
-    succeed(
-        "make",
-        f"{build}/release/fake/libcuda.so.1",
-        f"BUILD={build}/release",
-        sysroot,
-        "CFLAGS=-O0",
-    )
-    driver = shutil.copy(build / "release/fake/libcuda.so.1", tmp_path)
-    startup = KIT / "sysroot/usr/lib64"
-    flags = [f"--sysroot={KIT}/sysroot", f"-B{startup}", "-Wl,--allow-shlib-undefined", "-Ishim"]
-    program = tmp_path / "bad_store"
-    succeed("cc", *flags, '-DKERNEL="fake_store"', "-o", program, "tests/demo/bad_store.c", driver)
-    result = Command(prefix / "bin/cudaguard", tmp_path)("run", "--", *on_old_glibc, program)
-    assert_exits(result, 86)
-    assert "libunwind" not in str(result.trace["cudaguard"]["limits"])
-    modules = {frame["module"] for frame in result.culprit["native_stack"]}
-    assert any("sysroot/lib64/libc" in module for module in modules), modules
+    unpack(build / "dist", root).rename(root / "tarball")
+    succeed(sys.executable, "-m", "pip", "install", "--prefix", root / "wheel", wheel, **OFFLINE)
+    for command in ("/tarball/bin/cudaguard", "/wheel/bin/cudaguard"):
+        result = run_in(root, command, "run", "/bad_store")
+        assert_exits(result, 86)
+        assert_names_the_line(result)
+        assert_exits(shown := run_in(root, command, "show", "/"), 0)
+        assert "bad_store.c:" in shown.stdout
+
+    (root / "wide.json").write_text("{}", encoding="utf-16")
+    assert_exits(run_in(root, command, "show", "/wide.json"), 2, "lacks iconv's module", "UTF-8")
