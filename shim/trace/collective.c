@@ -1,8 +1,6 @@
 #include "trace/collective.h"
 
-#include <string.h>
-
-#include "base/util.h"
+#include "base/text.h"
 
 bool cg_is_collective(const char *kernel_name)
 {
@@ -10,8 +8,5 @@ bool cg_is_collective(const char *kernel_name)
     static const char *const parts[] = {"nccl", "nvshmem", "cross_device_reduce",
                                         "deep_ep::", "N7deep_ep"};
 
-    for (size_t i = 0; kernel_name && i < CG_COUNT(parts); i++)
-        if (strstr(kernel_name, parts[i]))
-            return true;
-    return false;
+    return CG_CONTAINS_ANY(kernel_name, parts);
 }

@@ -150,7 +150,7 @@ static bool is_noteworthy(const struct cg_function *function, int status)
     bool is_routine_probe = (function->flags & CG_FLAG_PROBE) && function->api <= CG_API_RUNTIME &&
                             !cg_status_is_sticky(function, status);
 
-    return status && !is_routine_probe && !cg_status_is_routine(function, status);
+    return !is_routine_probe && !cg_status_is_routine(function, status);
 }
 
 static __attribute__((noinline)) int leave_recorded(struct cg_call *call, int status)
@@ -166,7 +166,8 @@ static __attribute__((noinline)) int leave_recorded(struct cg_call *call, int st
     if (call->is_entered)
         status = apply_effect(call, status);
 
-    bool has_failed = cg_phase == CG_PHASE_ACTIVE && is_noteworthy(call->function, status);
+    bool has_failed =
+        status && cg_phase == CG_PHASE_ACTIVE && is_noteworthy(call->function, status);
     if (has_failed ? record_of(call) : call->record) {
         atomic_store_explicit(&call->record->status, status, memory_order_relaxed);
         if (status && !call->record->time)
@@ -175,7 +176,8 @@ static __attribute__((noinline)) int leave_recorded(struct cg_call *call, int st
             list(call);
         if (has_failed)
             cg_failure_handle(call, status);
-        else if (cg_phase == CG_PHASE_ACTIVE && !cg_status_is_routine(call->function, status))
+        else if (cg_phase == CG_PHASE_ACTIVE &&
+                 !(status && cg_status_is_routine(call->function, status)))
             cg_rules_after(call->record);
         cg_report_findings();
         cg_record_release(call->record);

@@ -22,7 +22,7 @@ enum cg_trait {
 
 /* The hooks are in the order in which they run, and each may be NULL. */
 struct cg_effect_row {
-    unsigned traits;
+    _Alignas(CG_CACHE_LINE) unsigned traits;
     enum cg_inputs inputs;
     bool (*needs_record)(const struct cg_call *call); /* if not, none of the others runs */
     void (*unrecorded)(struct cg_call *call);         /* in their place, if there is no memory */

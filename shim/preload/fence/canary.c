@@ -1,11 +1,11 @@
 #include "preload/fence/canary.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/options.h"
 #include "base/util.h"
 #include "preload/host/lock.h"
+#include "preload/host/pages.h"
 #include "preload/host/process.h"
 #include "preload/progress/pause.h"
 #include "preload/progress/probe.h"
@@ -47,10 +47,9 @@ static const struct cg_function own_check = {.name = "a check of the fence"};
 
 static struct cg_canaries *create_canaries(void)
 {
-    struct cg_canaries *canaries =
-        mmap(NULL, sizeof *canaries, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct cg_canaries *canaries = cg_pages_map(sizeof *canaries);
 
-    if (canaries == MAP_FAILED)
+    if (!canaries)
         return NULL;
     madvise(canaries, sizeof *canaries, MADV_DONTFORK);
     memset(canaries->pattern, PATTERN, sizeof canaries->pattern);

@@ -85,14 +85,13 @@ static void report_hang(int64_t now)
     for (struct cg_context *context = cg_contexts(); context; context = context->next) {
         for (struct cg_lane *lane = context->lanes; is_watched(context) && lane;
              lane = lane->next) {
-            cg_lock(&lane->lock);
+            CG_HOLD(&lane->lock);
             if (stalled_for(lane, now) >= cg_options.hang / 2) {
                 lane->hang_reported = true;
                 /* Otherwise finished work looks the same as stuck work. */
                 if (cg_breadcrumbs_would_tell(lane, lane->first->ticket))
                     cg_suspects_add_stuck(&stuck, lane);
             }
-            cg_unlock(&lane->lock);
         }
     }
     cg_suspects_conclude(&stuck);

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
+#include "preload/host/pages.h"
 #include "preload/progress/probe.h"
 #include "preload/real/driver.h"
 
@@ -24,24 +24,14 @@ static bool share_with_gpu(void *memory, CUdeviceptr *address)
     return registered;
 }
 
-static void *map_memory(void)
-{
-    void *memory =
-        mmap(NULL, PINNED_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    if (memory == MAP_FAILED)
-        return NULL;
-    /* After a fork, copy-on-write could part the host's page from the one that the GPU writes. */
-    madvise(memory, PINNED_BYTES, MADV_DONTFORK);
-    return memory;
-}
-
 bool cg_pinned_open(struct cg_pinned *pinned)
 {
-    void *memory = pinned->words ? (void *)pinned->words : map_memory();
+    void *memory = pinned->words ? (void *)pinned->words : cg_pages_map(PINNED_BYTES);
 
     if (!memory)
         return false;
+    /* After a fork, copy-on-write could part the host's page from the one that the GPU writes. */
+    madvise(memory, PINNED_BYTES, MADV_DONTFORK);
     if (!share_with_gpu(memory, &pinned->address)) {
         if (!pinned->words)
             munmap(memory, PINNED_BYTES);

@@ -52,10 +52,9 @@ bool cg_progress_is_past(uint64_t stream, uint64_t seq)
         for (struct cg_lane *lane = context->lanes; lane; lane = lane->next) {
             if (lane->stream != stream)
                 continue;
-            cg_lock(&lane->lock);
+            CG_HOLD(&lane->lock);
             cg_lane_trim(lane);
             is_past |= lane->finished_seq > seq;
-            cg_unlock(&lane->lock);
         }
     return is_past;
 }

@@ -187,9 +187,8 @@ void cg_context_end(struct cg_context *context)
         cg_map_take(&streams.live_contexts, (uintptr_t)context->handle);
         for (struct cg_lane *lane = context->lanes; lane; lane = lane->next) {
             detach(lane);
-            cg_lock(&lane->lock);
+            CG_HOLD(&lane->lock);
             cg_lane_trim(lane);
-            cg_unlock(&lane->lock);
         }
         cg_pinned_close(&context->pinned);
         queue_ended(context);

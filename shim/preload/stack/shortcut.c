@@ -1,12 +1,12 @@
 #include "preload/stack/shortcut.h"
 
 #include <string.h>
-#include <sys/mman.h>
 #include <ucontext.h>
 
 #include "base/util.h"
 #include "preload/host/loader.h"
 #include "preload/host/lock.h"
+#include "preload/host/pages.h"
 #include "preload/host/process.h"
 #include "preload/stack/module.h"
 
@@ -228,12 +228,8 @@ static void keep(const struct shortcut *shortcut, uint64_t tag)
     size_t set = tag >> (64 - SET_BITS);
 
     CG_HOLD(&cache.lock);
-    if (!cache.table) {
-        void *pages = mmap(NULL, sizeof *cache.table, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-        cache.table = pages == MAP_FAILED ? NULL : pages;
-    }
+    if (!cache.table)
+        cache.table = cg_pages_map(sizeof *cache.table);
     if (cache.table) {
         int way = 0;
 

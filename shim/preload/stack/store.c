@@ -2,9 +2,9 @@
 
 #include <stdbool.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/util.h"
+#include "preload/host/pages.h"
 
 #define BUCKET_BITS 14
 #define BYTES_PER_POSITION 64
@@ -19,14 +19,6 @@ struct record {
     char content[];
 };
 
-/* Not malloc: pages that are never touched must cost nothing, whatever the program's allocator. */
-static void *map_zeroes(size_t size)
-{
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    return pages == MAP_FAILED ? NULL : pages;
-}
-
 static size_t max_records(const struct cg_store *store)
 {
     return store->generation_bytes / BYTES_PER_POSITION;
@@ -37,7 +29,7 @@ static bool allocate(struct cg_store *store)
     struct cg_store_memory *memory = store->memory;
     size_t bucket_bytes = sizeof(uint32_t) << BUCKET_BITS;
     size_t stride = store->generation_bytes + max_records(store) * sizeof(uint32_t);
-    char *pages = map_zeroes(bucket_bytes + 2 * stride);
+    char *pages = cg_pages_map(bucket_bytes + 2 * stride);
 
     if (!pages)
         return false;

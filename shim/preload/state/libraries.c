@@ -18,15 +18,6 @@ struct visitor {
     void *context;
 };
 
-/* dlsym also searches a library's dependencies, whose version may differ. */
-static void *own_symbol(void *handle, const char *path, const char *name)
-{
-    void *symbol = cg_loader_find(handle, name, NULL);
-    const char *holder = symbol ? cg_loader_path_of(symbol) : NULL;
-
-    return holder && strcmp(holder, path) == 0 ? symbol : NULL;
-}
-
 /* From a number such as 91900 for 9.19.0. */
 static bool set_packed(struct cg_loaded_library *library, size_t packed)
 {
@@ -35,13 +26,13 @@ static bool set_packed(struct cg_loaded_library *library, size_t packed)
 }
 
 /* Three of cuDNN's parts export their version as data, which is what they check each other by. */
-static bool from_cudnn_data(struct cg_loaded_library *library, void *handle, const char *path)
+static bool from_cudnn_data(struct cg_loaded_library *library, const char *path)
 {
     static const char *const names[] = {"cudnn_graph_version", "cudnn_ops_infer_version",
                                         "cudnn_adv_infer_version"};
 
     for (size_t i = 0; i < CG_COUNT(names); i++) {
-        const uint8_t *bytes = own_symbol(handle, path, names[i]);
+        const uint8_t *bytes = cg_loader_find_own(path, names[i]);
 
         if (bytes)
             return set_packed(library, bytes[2] * 10000U + bytes[1] * 100U + bytes[0]);
@@ -98,7 +89,7 @@ static bool from_wheel(struct cg_loaded_library *library)
     return library->is_from_package;
 }
 
-static bool from_properties(struct cg_loaded_library *library, void *handle, const char *path)
+static bool from_properties(struct cg_loaded_library *library, const char *path)
 {
     static const char *const names[] = {
         "cublasGetProperty", "cublasLtGetProperty", "cufftGetProperty",
@@ -106,7 +97,7 @@ static bool from_properties(struct cg_loaded_library *library, void *handle, con
     };
 
     for (size_t i = 0; i < CG_COUNT(names); i++) {
-        int (*get)(libraryPropertyType, int *) = own_symbol(handle, path, names[i]);
+        int (*get)(libraryPropertyType, int *) = cg_loader_find_own(path, names[i]);
         int parts[3];
 
         if (get && !get(MAJOR_VERSION, parts) && !get(MINOR_VERSION, parts + 1) &&
@@ -117,12 +108,12 @@ static bool from_properties(struct cg_loaded_library *library, void *handle, con
     return false;
 }
 
-static bool from_getter(struct cg_loaded_library *library, void *handle, const char *path)
+static bool from_getter(struct cg_loaded_library *library, const char *path)
 {
-    size_t (*of_cudnn)(void) = own_symbol(handle, path, "cudnnGetVersion");
-    int (*of_nccl)(int *) = own_symbol(handle, path, "ncclGetVersion");
-    int (*of_nvrtc)(int *, int *) = own_symbol(handle, path, "nvrtcVersion");
-    int (*of_runtime)(int *) = own_symbol(handle, path, "cudaRuntimeGetVersion");
+    size_t (*of_cudnn)(void) = cg_loader_find_own(path, "cudnnGetVersion");
+    int (*of_nccl)(int *) = cg_loader_find_own(path, "ncclGetVersion");
+    int (*of_nvrtc)(int *, int *) = cg_loader_find_own(path, "nvrtcVersion");
+    int (*of_runtime)(int *) = cg_loader_find_own(path, "cudaRuntimeGetVersion");
     int number;
     int minor;
 
@@ -149,9 +140,9 @@ static bool visit_object(const char *path, void *context)
     char *resolved = realpath(path, NULL);
     struct cg_loaded_library library = {cg_file_name(path), resolved ? resolved : path, "", false};
     /* What can be read comes before what has to be asked of a library in an unknown state. */
-    if (!from_cudnn_data(&library, handle, path) && !from_file_name(&library) &&
-        !from_wheel(&library) && !from_properties(&library, handle, path))
-        from_getter(&library, handle, path);
+    if (!from_cudnn_data(&library, path) && !from_file_name(&library) && !from_wheel(&library) &&
+        !from_properties(&library, path))
+        from_getter(&library, path);
     visitor->visit(&library, visitor->context);
     free(resolved);
     dlclose(handle);

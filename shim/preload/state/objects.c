@@ -141,9 +141,8 @@ void cg_objects_create(struct cg_record *record)
         }
         if (!handle)
             continue;
-        cg_lock(&objects.lock);
+        CG_HOLD(&objects.lock);
         put_setting(install(handle, new_object(type, FIRST_CAPACITY)), CG_KEY_CREATION, record);
-        cg_unlock(&objects.lock);
     }
 }
 
@@ -193,9 +192,8 @@ void cg_objects_derive(struct cg_record *record)
     for (int64_t i = 0; i < count; i++) {
         if (!cg_peek(&handle, record->args[index] + (uint64_t)i * sizeof handle, sizeof handle))
             return;
-        cg_lock(&objects.lock);
+        CG_HOLD(&objects.lock);
         redefine(handle, type, record);
-        cg_unlock(&objects.lock);
     }
 }
 
