@@ -21,9 +21,8 @@ static void take_lock(char letter)
         cg_lock(&findings);
     else if (letter == '0' || letter == '1')
         cg_lock(&lanes[letter - '0']);
-    else if (letter == 't' && !cg_try_lock(&findings))
-        puts("busy");
-    else if (letter == 'u' && !cg_lock_until(&report, &(struct timespec){0}))
+    else if ((letter == 't' && !cg_try_lock(&findings)) ||
+             (letter == 'u' && !cg_lock_until(&report, &(struct timespec){0})))
         puts("busy");
     else if (letter == 'p') {
         CG_HOLD(&pool);

@@ -53,13 +53,13 @@ static const char *kind_name(enum cg_memory memory)
     return names[memory];
 }
 
-static void set_milestone(cJSON *json, struct cg_call_site milestone, struct cg_stack_table *table)
+static void set_milestone(cJSON *json, struct cg_call_site site, struct cg_stack_table *table)
 {
-    struct cg_stacks shown = milestone.stacks;
+    struct cg_stacks shown = site.stacks;
 
-    cg_json_set(json, "api", cg_json_string(milestone.function->name));
-    cg_json_set(json, "seq", cg_json_unsigned(milestone.seq));
-    if (milestone.is_in_backward)
+    cg_json_set(json, "api", cg_json_string(site.function->name));
+    cg_json_set(json, "seq", cg_json_unsigned(site.seq));
+    if (site.is_in_backward)
         cg_json_set(json, "in_backward", cg_json_bool(true));
     /* In the long list, the interpreter's native frames would be most of the file. */
     if (table && shown.python) {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "preload/frameworks/pytorch/pytorch.h"
 #include "preload/real/driver.h"
 #include "preload/state/libraries.h"
 #include "trace/secrets.h"
@@ -58,9 +59,7 @@ static cJSON *environment_json(void)
         "CUDA_VISIBLE_DEVICES",
         "LOCAL_RANK",
         "NVIDIA_TF32_OVERRIDE",
-        "PYTORCH_ALLOC_CONF",
-        "PYTORCH_CUDA_ALLOC_CONF",
-        "PYTORCH_NO_CUDA_MEMORY_CACHING",
+        CG_PYTORCH_VARIABLES,
         "WORLD_SIZE",
         "XLA_FLAGS",
 #define CG_OPTION(name, field, kind, fallback, help) "CUDAGUARD_" #name,

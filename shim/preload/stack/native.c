@@ -20,11 +20,14 @@ static _Atomic(backtrace_fn) unwinder;
 static _Atomic(backtrace_fn) glibc_unwinder;
 static _Atomic(const char *) problem;
 
-static CG_PROCESS_STATE struct cg_lock_NATIVE_STACKS lock;
-static CG_PROCESS_STATE struct cg_store_memory memory;
-/* Older ids are next to expire. */
-static CG_PROCESS_STATE _Atomic cg_stack_id first_fresh_id;
-static struct cg_store stacks = {.generation_bytes = 4 << 20, .memory = &memory};
+/* The lock guards the store. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_NATIVE_STACKS lock;
+    struct cg_store_memory memory;
+    /* Older ids are next to expire. */
+    _Atomic cg_stack_id first_fresh_id;
+} kept;
+static struct cg_store stacks = {.generation_bytes = 4 << 20, .memory = &kept.memory};
 
 /* A sanitizer wraps it, and its frame would pass for the caller of CUDA. */
 static backtrace_fn find_glibc_unwinder(void)
@@ -100,16 +103,16 @@ static __attribute__((noinline)) cg_stack_id unwind_and_intern(void)
     if (!count)
         return 0;
 
-    cg_lock(&lock);
+    cg_lock(&kept.lock);
     cg_stack_id id = cg_store_intern_words(&stacks, frames, count);
-    atomic_store_explicit(&first_fresh_id, memory.current.first_id, memory_order_relaxed);
-    cg_unlock(&lock);
+    atomic_store_explicit(&kept.first_fresh_id, kept.memory.current.first_id, memory_order_relaxed);
+    cg_unlock(&kept.lock);
     return id;
 }
 
 static bool is_fresh(cg_stack_id id)
 {
-    return id && id >= first_fresh_id;
+    return id && id >= kept.first_fresh_id;
 }
 
 static __attribute__((noinline)) cg_stack_id check_or_unwind(const struct cg_shortcut_key *key)
@@ -145,11 +148,11 @@ size_t cg_native_copy(cg_stack_id id, cg_native_frame frames[CG_STACK_MAX_FRAMES
 {
     size_t size = 0;
 
-    cg_lock(&lock);
+    CG_HOLD(&kept.lock);
     const void *stored = cg_store_find(&stacks, id, &size);
-    if (stored)
-        memcpy(frames, stored, size);
-    cg_unlock(&lock);
+    if (!stored)
+        return 0;
+    memcpy(frames, stored, size);
     return size / sizeof *frames;
 }
 
@@ -191,11 +194,9 @@ bool cg_stack_passes_through(cg_stack_id native, const char *prefix)
 {
     size_t size = 0;
 
-    cg_lock(&lock);
+    CG_HOLD(&kept.lock);
     const cg_native_frame *frames = cg_store_find(&stacks, native, &size);
-    bool passes = any_module_starts_with(frames, size / sizeof *frames, prefix);
-    cg_unlock(&lock);
-    return passes;
+    return any_module_starts_with(frames, size / sizeof *frames, prefix);
 }
 
 const char *cg_stack_native_problem(void)

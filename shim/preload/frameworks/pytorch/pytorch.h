@@ -4,6 +4,10 @@
 
 #include "preload/state/record.h"
 
+/* Those of its settings that a trace shows. */
+#define CG_PYTORCH_VARIABLES                                                                       \
+    "PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_NO_CUDA_MEMORY_CACHING"
+
 /* Makes its allocator hand out fenced buffers, if it is loaded. */
 void cg_pytorch_adopt(void);
 
