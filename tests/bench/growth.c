@@ -15,6 +15,7 @@
 #define QUEUE_LENGTH 512
 
 static CUfunction nop;
+static CUfunction three_buffers;
 static CUstream stream;
 
 static void launch(CUstream on)
@@ -29,6 +30,37 @@ static void launches(long count)
         if (i % QUEUE_LENGTH == 0)
             TRY(cuStreamSynchronize(stream));
     }
+}
+
+/* The addresses come round again after `period` launches. */
+static void launch_on_buffers(long count, long period)
+{
+    static CUdeviceptr buffers[64];
+    CUdeviceptr rest[12] = {0};
+
+    for (size_t i = 0; i < 64; i++)
+        TRY(cuMemAlloc_v2(&buffers[i], 1 << 20));
+    for (long i = 1; i <= count; i++) {
+        long step = i % period;
+        CUdeviceptr out = buffers[step % 64] + step / 64 % (1 << 20);
+
+        rest[0] = buffers[step * 7 % 64];
+        rest[1] = buffers[step * 11 % 64];
+        TRY(cuLaunchKernel(three_buffers, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&out, rest},
+                           NULL));
+        if (i % QUEUE_LENGTH == 0)
+            TRY(cuStreamSynchronize(stream));
+    }
+}
+
+static void same_addresses(long count)
+{
+    launch_on_buffers(count, 1000);
+}
+
+static void new_addresses(long count)
+{
+    launch_on_buffers(count, count);
 }
 
 /* All are live at once, and are freed in a scattered order. */
@@ -123,13 +155,20 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(long count);
-    } cases[] = {{"launches", launches}, {"allocations", allocations}, {"graph-nodes", graph_nodes},
-                 {"streams", streams},   {"descriptors", descriptors}, {"contexts", contexts}};
+    } cases[] = {{"launches", launches},
+                 {"allocations", allocations},
+                 {"graph-nodes", graph_nodes},
+                 {"streams", streams},
+                 {"descriptors", descriptors},
+                 {"contexts", contexts},
+                 {"same-addresses", same_addresses},
+                 {"new-addresses", new_addresses}};
     CUcontext context;
     CUmodule module;
 
     TRY(cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context));
     TRY(cuModuleLoadData(&module, "image") || cuModuleGetFunction(&nop, module, "fake_nop"));
+    TRY(cuModuleGetFunction(&three_buffers, module, "fake_shaped_0_8_96"));
     TRY(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
     for (size_t i = 0; count == 3 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(words[1], cases[i].name) != 0)

@@ -15,7 +15,7 @@ FLAGS = [
     f"-I{ROOT}/build/deps/include",
 ]
 WRAPPED = "malloc calloc mmap dl_iterate_phdr cg_loader_open_private cg_loader_find"
-BASE = ("base/loaded.c", "base/shortage.c", "base/text.c", "trace/stamp.c")
+BASE = ("base/loaded.c", "base/map.c", "base/shortage.c", "base/text.c", "trace/stamp.c")
 HOST = ("loader.c", "lock.c", "peek.c", "process.c")
 
 

@@ -147,3 +147,14 @@ void *cg_sorted_at_or_above(const struct cg_sorted *table, uint64_t key)
         return branch->leaf[at].value;
     return ++branch < table->branches + table->count ? branch->leaf->value : NULL;
 }
+
+void cg_sorted_clear(struct cg_sorted *table, void (*release)(void *value))
+{
+    for (size_t i = 0; i < table->count; i++) {
+        for (size_t at = 0; at < table->branches[i].count; at++)
+            release(table->branches[i].leaf[at].value);
+        free(table->branches[i].leaf);
+    }
+    free(table->branches);
+    *table = (struct cg_sorted){0};
+}

@@ -23,4 +23,7 @@ void *cg_sorted_take(struct cg_sorted *table, uint64_t key);
 void *cg_sorted_at_or_below(const struct cg_sorted *table, uint64_t key);
 void *cg_sorted_at_or_above(const struct cg_sorted *table, uint64_t key);
 
+/* Empties the table, passing each value to `release`. */
+void cg_sorted_clear(struct cg_sorted *table, void (*release)(void *value));
+
 #endif

@@ -52,6 +52,23 @@ void cg_executable_destroying(uint64_t handle)
     destroy(executable);
 }
 
+struct cg_graph *cg_executable_graph(uint64_t version)
+{
+    struct cg_graph *found = NULL;
+
+    cg_lock(&executables.lock);
+    for (size_t i = 0; !found && i < executables.by_handle.capacity; i++) {
+        const struct executable *executable = executables.by_handle.slots[i].value;
+
+        if (executable && executable->graph && executable->graph->version == version)
+            found = executable->graph;
+    }
+    if (found)
+        found->references++;
+    cg_unlock(&executables.lock);
+    return found;
+}
+
 static bool wants_marks(const struct cg_record *call)
 {
     uint64_t flags = cg_record_arg(call, CG_ROLE_FLAGS);
@@ -186,8 +203,12 @@ void cg_executable_commit(struct cg_graph_draft *draft, const struct cg_record *
         struct cg_graph_draft old = {.graph = executable->graph, .marks = executable->marks};
 
         keep_disabled(draft->graph, old.graph);
+        if (draft->graph)
+            draft->graph->version = call->seq;
         cg_graph_watch_reset(&executable->watch);
+        cg_lock(&executables.lock);
         executable->graph = draft->graph;
+        cg_unlock(&executables.lock);
         executable->marks = draft->marks;
         draft->graph = old.graph;
         draft->marks = old.marks;
@@ -208,14 +229,18 @@ static size_t items_to_change(const struct cg_record *call, struct cg_graph_item
     if (!place)
         return 0;
     cg_graph_watch_reset(&executable->watch);
+    cg_lock(&executables.lock);
     if (executable->graph->references > 1) {
         struct cg_graph *copy = cg_graph_copy(executable->graph);
 
         cg_graph_release(executable->graph);
         executable->graph = copy;
-        if (!copy)
-            return 0;
     }
+    if (executable->graph)
+        executable->graph->version = call->seq;
+    cg_unlock(&executables.lock);
+    if (!executable->graph)
+        return 0;
 
     /* Items are in the order of their units. */
     const struct cg_graph *graph = executable->graph;

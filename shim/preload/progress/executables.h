@@ -34,6 +34,9 @@ void cg_executable_enable_node(struct cg_record *call);
 void cg_executable_replay(struct cg_record *call, struct cg_graph **graph,
                           struct cg_graph_marks **marks);
 
+/* A reference to the nodes that have this version, if an executable graph still has them. */
+struct cg_graph *cg_executable_graph(uint64_t version);
+
 /* Before the real call. */
 void cg_executable_destroying(uint64_t handle);
 

@@ -84,6 +84,7 @@ void cg_op_free(struct cg_op *op)
     cg_record_release(op->record);
     cg_graph_release(op->graph);
     cg_graph_marks_release(op->graph_marks);
+    cg_pool_give(op->operation);
     cg_pool_give(op);
 }
 
@@ -93,7 +94,11 @@ static void drop_first(struct cg_lane *lane)
 
     lane->first = op->next;
     lane->length--;
+    if (op->next)
+        cg_prefetch(op->next->operation, CG_OPERATION_USUAL_BYTES);
     lane->finished_seq = op->record->seq;
+    if (op->operation)
+        cg_uses_add(&lane->finished, op->operation);
     cg_op_free(op);
 }
 

@@ -13,7 +13,7 @@
 #include "preload/progress/graph_marks.h"
 #include "preload/progress/pinned.h"
 #include "preload/progress/turn.h"
-#include "preload/state/graph.h"
+#include "preload/state/uses.h"
 
 #define CG_MOST_MARKS 4
 #define CG_MOST_TRAILING 16
@@ -35,6 +35,7 @@ struct cg_marks {
 struct cg_op {
     struct cg_op *next;
     struct cg_record *record;
+    struct cg_operation *operation; /* what is kept of it once it has finished; may be NULL */
     struct cg_graph *graph;
     struct cg_graph_marks *graph_marks;
     uint64_t after;  /* it cannot begin before this ticket of its own lane is reached */
@@ -93,10 +94,11 @@ struct cg_lane {
     struct cg_op *first;
     struct cg_op *last;
     size_t length;
-    struct cg_op *entering; /* those whose call has not returned */
-    uint64_t finished_seq;  /* of the newest call whose work has left the list */
-    uint64_t lost_until;    /* unfinished operations up to this ticket were dropped */
-    struct cg_marks needs;  /* of whatever is enqueued next */
+    struct cg_op *entering;        /* those whose call has not returned */
+    uint64_t finished_seq;         /* of the newest call whose work has left the list */
+    uint64_t lost_until;           /* unfinished operations up to this ticket were dropped */
+    struct cg_operations finished; /* on their way to state/uses.h */
+    struct cg_marks needs;         /* of whatever is enqueued next */
     uint64_t stalled_ticket;
     int64_t stalled_since;
     bool hang_reported;
@@ -125,6 +127,11 @@ void cg_lane_learn(struct cg_lane *lane, uint64_t ticket);
 
 /* Notes that all that was enqueued before `time` has finished. */
 void cg_lane_finished_before(struct cg_lane *lane, int64_t time);
+
+static inline bool cg_op_has_begun(const struct cg_op *op, uint64_t reached)
+{
+    return reached >= op->after && cg_marks_reached(&op->needs);
+}
 
 void cg_op_free(struct cg_op *op);
 

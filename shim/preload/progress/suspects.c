@@ -70,11 +70,6 @@ static void add_op(struct cg_suspects *suspects, const struct cg_op *op, struct 
     free(running);
 }
 
-static bool has_begun(const struct cg_op *op, uint64_t reached)
-{
-    return reached >= op->after && cg_marks_reached(&op->needs);
-}
-
 static bool launches_block(void)
 {
     const char *value = getenv("CUDA_LAUNCH_BLOCKING");
@@ -88,7 +83,7 @@ static void consider(struct cg_suspects *suspects, const struct cg_op *op, uint6
     /* A launch that returned the error was not enqueued, unless the driver itself waited for it. */
     bool was_refused = op->was_refused && !launches_block();
 
-    if ((op->ticket && op->ticket <= reached) || !has_begun(op, reached) ||
+    if ((op->ticket && op->ticket <= reached) || !cg_op_has_begun(op, reached) ||
         (was_refused && !is_copy))
         return;
     add_op(suspects, op,
@@ -267,7 +262,7 @@ void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct c
 
 void cg_suspects_add_stuck(struct cg_suspects *suspects, const struct cg_lane *lane)
 {
-    bool is_waiting = !has_begun(lane->first, cg_lane_reached(lane));
+    bool is_waiting = !cg_op_has_begun(lane->first, cg_lane_reached(lane));
     struct cg_suspect suspect = {
         .call = lane->first->record,
         .is_waiting = is_waiting,

@@ -114,6 +114,9 @@ CUresult cg_work_enqueued(struct cg_work *work, int status)
     op->was_refused = status != CUDA_SUCCESS;
     work->will_wait =
         work->will_wait && status == CUDA_SUCCESS && !cg_record_is_from_nccl(op->record);
+    /* Now, while the parameters are in the cache. */
+    if (status == CUDA_SUCCESS)
+        op->operation = cg_operation_of_call(op->record, op->graph);
 
     cg_lock(&lane->write_lock);
     cg_lock(&lane->lock);

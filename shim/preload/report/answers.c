@@ -5,6 +5,7 @@
 #include "preload/host/peek.h"
 #include "preload/report/memory_json.h"
 #include "preload/report/trace.h"
+#include "preload/report/uses_json.h"
 
 /* One of `culprit.calls` in full, by its `index` as the library listed them. */
 static cJSON *answer_suspect(const cJSON *question, const struct cg_suspects *suspects)
@@ -21,12 +22,21 @@ static cJSON *answer_memory(const cJSON *question, const struct cg_suspects *sus
     return cg_place_json(cg_json_word(question, "address"), cg_json_word(question, "seq"));
 }
 
+/* The work that was given any of `size` bytes at `address`, after the call numbered `since`. */
+static cJSON *answer_uses(const cJSON *question, const struct cg_suspects *suspects)
+{
+    (void)suspects;
+    return cg_uses_json(cg_json_word(question, "address"), cg_json_word(question, "size"),
+                        cg_json_word(question, "since"));
+}
+
 static const struct {
     const char *name;
     cJSON *(*answer)(const cJSON *question, const struct cg_suspects *suspects);
 } questions[] = {
     {"suspect", answer_suspect},
     {"memory", answer_memory},
+    {"uses", answer_uses},
 };
 
 /* Only memory that the program has from CUDA. */

@@ -62,14 +62,8 @@ static void set_python_stack(cJSON *json, cg_stack_id stack, struct cg_stack_tab
         cg_stacks_set(json, stacks);
 }
 
-/* With a `table`, the stacks are given by reference. */
-static void set_backward(cJSON *json, const struct cg_record *call, struct cg_stack_table *table)
+void cg_backward_set(cJSON *json, const struct cg_backward *step, struct cg_stack_table *table)
 {
-    const struct cg_backward *step = cg_record_backward(call);
-
-    if (!step)
-        return;
-
     cJSON *backward = cg_json_set(json, "backward", cg_json_object());
     char *name = cg_autograd_node_name(step->node_class);
     cg_json_set(backward, "node", cg_json_string(name));
@@ -83,6 +77,12 @@ static void set_backward(cJSON *json, const struct cg_record *call, struct cg_st
         cg_json_set(json, "origin", origin);
     else
         cg_json_delete(origin);
+}
+
+static void set_backward(cJSON *json, const struct cg_record *call, struct cg_stack_table *table)
+{
+    if (cg_record_backward(call))
+        cg_backward_set(json, cg_record_backward(call), table);
 }
 
 cJSON *cg_call_json_brief(const struct cg_record *call, struct cg_stack_table *table)

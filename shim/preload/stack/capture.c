@@ -32,3 +32,22 @@ struct cg_stacks cg_stack_capture(uint64_t hint)
     errno = saved_errno;
     return stacks;
 }
+
+unsigned cg_stacks_age(void)
+{
+    return cg_native_age() + cg_python_age();
+}
+
+void cg_stacks_keep(struct cg_stacks held)
+{
+    if (held.python)
+        cg_python_keep(held.python);
+    else if (held.native)
+        cg_native_keep(held.native);
+}
+
+void cg_stacks_end_round(void)
+{
+    cg_native_end_round();
+    cg_python_end_round();
+}

@@ -26,4 +26,9 @@ cg_stack_id cg_native_capture(uint64_t hint);
 /* Returns the number of frames: 0 if the id has expired. */
 size_t cg_native_copy(cg_stack_id id, cg_native_frame frames[CG_STACK_MAX_FRAMES]);
 
+/* These are the native part of cg_stacks_age and its companions. */
+unsigned cg_native_age(void);
+void cg_native_keep(cg_stack_id id);
+void cg_native_end_round(void);
+
 #endif

@@ -230,6 +230,30 @@ cg_stack_id cg_python_capture(void)
     return intern_stack(python, thread);
 }
 
+unsigned cg_python_age(void)
+{
+    return kept.stack_memory.age + kept.code_memory.age;
+}
+
+void cg_python_keep(cg_stack_id id)
+{
+    size_t size = 0, code_size;
+
+    cg_lock(&kept.lock);
+    const uint64_t *frames = cg_store_keep(&stacks, id, &size);
+    for (size_t i = 0; i < size / sizeof *frames; i++)
+        cg_store_keep(&codes, (uint32_t)(frames[i] >> 32), &code_size);
+    cg_unlock(&kept.lock);
+}
+
+void cg_python_end_round(void)
+{
+    cg_lock(&kept.lock);
+    cg_store_end_round(&stacks);
+    cg_store_end_round(&codes);
+    cg_unlock(&kept.lock);
+}
+
 /* NULL if the copy of its code has expired, or without memory. */
 static struct named_frame *name_frame(uint64_t stored)
 {

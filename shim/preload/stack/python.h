@@ -7,4 +7,9 @@
 /* Reads the calling thread's frames, with or without the GIL, and changes nothing in Python. */
 cg_stack_id cg_python_capture(void);
 
+/* These are Python's part of cg_stacks_age and its companions. */
+unsigned cg_python_age(void);
+void cg_python_keep(cg_stack_id id);
+void cg_python_end_round(void);
+
 #endif

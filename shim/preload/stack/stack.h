@@ -42,6 +42,14 @@ void cg_stack_start(void);
  */
 struct cg_stacks cg_stack_capture(uint64_t hint);
 
+/*
+ * Ids that must not expire are named in a round, most important first, whenever the age has
+ * changed. Of each pair the more telling stack is kept. These three may be called with locks held.
+ */
+unsigned cg_stacks_age(void);
+void cg_stacks_keep(struct cg_stacks held);
+void cg_stacks_end_round(void);
+
 /* Whether a frame of this native stack lies in a module whose file name starts with `prefix`. */
 bool cg_stack_passes_through(cg_stack_id native, const char *prefix);
 

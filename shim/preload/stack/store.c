@@ -1,6 +1,7 @@
 #include "preload/stack/store.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
@@ -74,7 +75,11 @@ static struct record *append(struct cg_store *store, size_t size)
 
         store->memory->previous = *current;
         *current = (struct cg_store_generation){dropped.bytes, dropped.positions, 0, 0, 0};
+        store->memory->age++;
     }
+    if (current->used < store->generation_bytes / 2 &&
+        current->used + room >= store->generation_bytes / 2)
+        store->memory->age++;
     store->last_id++;
     if (!current->count)
         current->first_id = store->last_id;
@@ -132,14 +137,50 @@ uint32_t cg_store_intern_words(struct cg_store *store, const uint64_t *words, si
     return cg_store_intern(store, hash, &whole, 1);
 }
 
-const void *cg_store_find(const struct cg_store *store, uint32_t id, size_t *size)
+static const struct record *find(const struct cg_store_memory *memory, uint32_t id)
 {
-    const struct record *record = record_in(&store->memory->current, id);
+    const struct record *record = record_in(&memory->current, id);
 
     if (!record)
-        record = record_in(&store->memory->previous, id);
+        record = record_in(&memory->previous, id);
+    if (!record)
+        record = cg_map_get(&memory->kept, id);
+    return record ? record : cg_map_get(&memory->kept_before, id);
+}
+
+const void *cg_store_find(const struct cg_store *store, uint32_t id, size_t *size)
+{
+    const struct record *record = find(store->memory, id);
+
     if (!record)
         return NULL;
     *size = record->size;
     return record->content;
+}
+
+const void *cg_store_keep(struct cg_store *store, uint32_t id, size_t *size)
+{
+    struct cg_store_memory *memory = store->memory;
+    const struct record *record = cg_map_get(&memory->kept, id) ? NULL : find(memory, id);
+    size_t bytes = record ? sizeof *record + record->size : 0;
+    struct record *copy =
+        record && memory->kept_bytes + bytes <= store->generation_bytes / 2 ? malloc(bytes) : NULL;
+
+    if (!copy || !cg_map_put(&memory->kept, id, memcpy(copy, record, bytes))) {
+        free(copy);
+        return NULL;
+    }
+    memory->kept_bytes += bytes;
+    *size = copy->size;
+    return copy->content;
+}
+
+void cg_store_end_round(struct cg_store *store)
+{
+    struct cg_store_memory *memory = store->memory;
+
+    cg_map_clear(&memory->kept_before, free);
+    memory->kept_before = memory->kept;
+    memory->kept = (struct cg_map){0};
+    memory->kept_bytes = 0;
 }

@@ -1,7 +1,7 @@
 /*
  * Numbers byte strings, in bounded memory. Records fill one generation; when it is full the one
  * before it is dropped. A record thus outlives at least one generation's worth of newer ones, and
- * its id is never given out again. The caller locks.
+ * its id is never given out again. One that is needed for longer is kept aside. The caller locks.
  */
 #ifndef CG_STACK_STORE_H
 #define CG_STACK_STORE_H
@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "base/map.h"
 
 struct cg_store_generation {
     char *bytes;
@@ -22,7 +24,11 @@ struct cg_store_generation {
 struct cg_store_memory {
     struct cg_store_generation current;
     struct cg_store_generation previous;
-    uint32_t *buckets; /* each holds the id of the newest record with its hash */
+    uint32_t *buckets;  /* each holds the id of the newest record with its hash */
+    struct cg_map kept; /* copies of records, by id */
+    struct cg_map kept_before;
+    size_t kept_bytes;
+    _Atomic unsigned age; /* the half generations that have been filled; needs no lock */
 };
 
 struct cg_store {
@@ -55,5 +61,12 @@ static inline bool cg_store_is_fresh(const struct cg_store *store, uint32_t id)
 
 /* The record, aligned for words and valid until the next intern; NULL if it has expired. */
 const void *cg_store_find(const struct cg_store *store, uint32_t id, size_t *size);
+
+/*
+ * A round of keeping: what is named in it stays until the end of the next round, as far as half a
+ * generation's bytes go. Returns the record if it is new to this round.
+ */
+const void *cg_store_keep(struct cg_store *store, uint32_t id, size_t *size);
+void cg_store_end_round(struct cg_store *store);
 
 #endif

@@ -26,6 +26,8 @@ static CG_PROCESS_STATE struct {
     struct range **ring;
     _Atomic uint64_t frees;
     _Atomic uint64_t additions;
+    _Atomic uint64_t lowest;
+    _Atomic uint64_t highest;
 } allocations;
 
 /* The last range that has any of these bytes. */
@@ -111,6 +113,16 @@ void cg_allocations_add(struct cg_allocation allocation)
     allocation.made.seq = cg_record_last_seq();
     add(allocation);
     allocations.additions++;
+    allocations.highest = CG_MAX(allocations.highest, allocation.base + allocation.size);
+    if (!allocations.lowest || allocation.base < allocations.lowest)
+        allocations.lowest = allocation.base;
+}
+
+struct cg_address_span cg_allocations_span(void)
+{
+    uint64_t low = allocations.lowest;
+
+    return (struct cg_address_span){low, low ? allocations.highest - low : 0};
 }
 
 uint64_t cg_allocations_add_count(void)

@@ -39,6 +39,14 @@ struct cg_call_site cg_call_site_of(const struct cg_record *record);
 /* Numbers `made` as of now. Whatever was thought to be at those addresses is not. */
 void cg_allocations_add(struct cg_allocation allocation);
 
+struct cg_address_span {
+    uint64_t low;
+    uint64_t size;
+};
+
+/* Covers every allocation that there has been. Takes no lock. */
+struct cg_address_span cg_allocations_span(void);
+
 /* Changes with every addition. */
 uint64_t cg_allocations_add_count(void);
 

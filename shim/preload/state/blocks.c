@@ -136,3 +136,24 @@ bool cg_block_find_successor(const struct cg_block *freed, struct cg_block *foun
         *found = *successor;
     return successor != NULL;
 }
+
+void cg_blocks_visit_live(void (*visit)(const struct cg_allocation *range, void *context),
+                          void *context)
+{
+    const struct cg_block *block;
+
+    CG_HOLD(&blocks.lock);
+    for (uint64_t at = 0; (block = cg_sorted_at_or_above(&blocks.live, at));
+         at = block->range.base + 1)
+        visit(&block->range, context);
+}
+
+void cg_blocks_visit_freed(void (*visit)(const struct cg_allocation *range, void *context),
+                           void *context)
+{
+    const struct cg_block *past;
+
+    CG_HOLD(&blocks.lock);
+    for (uint64_t age = 0; (past = freed_ago(age)); age++)
+        visit(&past->range, context);
+}

@@ -26,4 +26,10 @@ bool cg_block_find_as_of(uint64_t address, uint64_t seq, const struct cg_allocat
 /* The first block that was given any of a freed one's memory. Slow. */
 bool cg_block_find_successor(const struct cg_block *freed, struct cg_block *found);
 
+/* The lock is held: the visitor only copies. */
+void cg_blocks_visit_live(void (*visit)(const struct cg_allocation *range, void *context),
+                          void *context);
+void cg_blocks_visit_freed(void (*visit)(const struct cg_allocation *range, void *context),
+                           void *context);
+
 #endif

@@ -113,14 +113,22 @@ static uint64_t device_side(CUmemorytype type, CUdeviceptr address)
 
 static struct cg_node copy_node(const CUDA_MEMCPY3D *params)
 {
+    bool is_one_run = params->Height <= 1 && params->Depth <= 1 &&
+                      !(params->srcXInBytes | params->srcY | params->srcZ) &&
+                      !(params->dstXInBytes | params->dstY | params->dstZ);
+
     return (struct cg_node){.type = CU_GRAPH_NODE_TYPE_MEMCPY,
+                            .bytes = is_one_run ? params->WidthInBytes : 0,
                             .source = device_side(params->srcMemoryType, params->srcDevice),
                             .destination = device_side(params->dstMemoryType, params->dstDevice)};
 }
 
-static struct cg_node set_node(CUdeviceptr destination)
+/* The second version of this struct begins like the first. */
+static struct cg_node set_node(const CUDA_MEMSET_NODE_PARAMS *params)
 {
-    return (struct cg_node){.type = CU_GRAPH_NODE_TYPE_MEMSET, .destination = destination};
+    return (struct cg_node){.type = CU_GRAPH_NODE_TYPE_MEMSET,
+                            .destination = params->dst,
+                            .bytes = params->height <= 1 ? params->width * params->elementSize : 0};
 }
 
 static void read_node(struct reader *reader, CUgraphNode handle, struct cg_record *inherited);
@@ -159,7 +167,7 @@ static void read_typed(struct reader *reader, CUgraphNode handle, CUgraphNodeTyp
         break;
     case CU_GRAPH_NODE_TYPE_MEMSET:
         if (CG_DRIVER(cuGraphMemsetNodeGetParams, handle, &set) == CUDA_SUCCESS)
-            node = set_node(set.dst);
+            node = set_node(&set);
         break;
     case CU_GRAPH_NODE_TYPE_GRAPH:
         CG_DRIVER(cuGraphChildGraphNodeGetGraph, handle, &child);
@@ -214,7 +222,7 @@ static void read_any_params(struct reader *reader, const CUgraphNodeParams *para
     else if (params->type == CU_GRAPH_NODE_TYPE_MEMCPY)
         add_node(reader, copy_node(&params->memcpy.copyParams), origin);
     else if (params->type == CU_GRAPH_NODE_TYPE_MEMSET)
-        add_node(reader, set_node(params->memset.dst), origin);
+        add_node(reader, set_node((const CUDA_MEMSET_NODE_PARAMS *)&params->memset), origin);
     else if (params->type == CU_GRAPH_NODE_TYPE_GRAPH)
         read_child(reader, reader->top = params->graph.graph, origin);
 }
@@ -234,7 +242,7 @@ struct cg_graph *cg_graph_from_update(const struct cg_record *call, struct cg_re
     else if (copy)
         add_node(&reader, copy_node(copy), origin);
     else if (set)
-        add_node(&reader, set_node(set->dst), origin);
+        add_node(&reader, set_node(set), origin);
     else if (any)
         read_any_params(&reader, any, origin);
     else

@@ -12,6 +12,7 @@ struct cg_node {
     struct cg_launch *launch; /* of a kernel */
     uint64_t source;          /* of a copy, unless that is from the host or an array */
     uint64_t destination;     /* of a copy or a set */
+    uint64_t bytes;           /* of either, if it is one run of bytes; else 0 */
     struct cg_record *origin; /* the call that captured or added it; NULL if unknown */
     uint64_t seq;             /* of the call that fixed its arguments */
 };
@@ -27,8 +28,9 @@ struct cg_graph {
     atomic_uint references;
     bool has_collective;
     bool records_events;
-    bool is_plain;   /* it has no node that forbids editing the graph, such as an allocation */
-    bool is_partial; /* some nodes could not be read */
+    bool is_plain;    /* it has no node that forbids editing the graph, such as an allocation */
+    bool is_partial;  /* some nodes could not be read */
+    uint64_t version; /* the call that gave an executable graph these nodes */
     size_t count;
     size_t capacity;
     struct cg_graph_item *items;

@@ -237,3 +237,14 @@ void cg_launch_free(struct cg_launch *launch)
         release(launch->kernel);
     cg_pool_give(launch);
 }
+
+void cg_kernel_retain(struct cg_kernel *kernel)
+{
+    if (kernel)
+        atomic_fetch_add_explicit(&kernel->references, 1, memory_order_relaxed);
+}
+
+void cg_kernel_release(struct cg_kernel *kernel)
+{
+    release(kernel);
+}

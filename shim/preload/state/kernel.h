@@ -53,4 +53,8 @@ void cg_launch_capture(struct cg_launch *launch, void **params, void **extra, bo
 
 void cg_launch_free(struct cg_launch *launch);
 
+/* Both accept NULL. */
+void cg_kernel_retain(struct cg_kernel *kernel);
+void cg_kernel_release(struct cg_kernel *kernel);
+
 #endif

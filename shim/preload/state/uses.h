@@ -1,0 +1,38 @@
+/*
+ * The work that has finished, with the addresses that it was given, in bounded memory. A fault
+ * leaves it as it was: what was queued behind the fault never gets here. Thread-safe.
+ */
+#ifndef CG_STATE_USES_H
+#define CG_STATE_USES_H
+
+#include "preload/state/operation.h"
+
+/* Operations laid end to end. Each holds a reference to its kernel. */
+struct cg_operations {
+    char *bytes;
+    size_t used;
+};
+
+#define CG_OPERATIONS_EACH(operation, list)                                                        \
+    for (struct cg_operation * (operation) = (void *)(list)->bytes;                                \
+         (operation) && (char *)(operation) < (list)->bytes + (list)->used;                        \
+         (operation) = (void *)((char *)(operation) + (operation)->size))
+
+/* Numbers of calls. Repeats of the same work on the same addresses are dropped at any age. */
+struct cg_uses_limits {
+    uint64_t pruned_until;    /* up to here, only uses of the buffers that were then alive remain */
+    uint64_t forgotten_until; /* up to here, anything may be missing */
+};
+
+/*
+ * `batch` starts as {0} and is guarded by the caller. It spares taking a lock for each operation,
+ * and has to be flushed before the uses are read.
+ */
+void cg_uses_add(struct cg_operations *batch, const struct cg_operation *operation);
+void cg_uses_flush(struct cg_operations *batch);
+
+/* In no order. The caller frees the copy with cg_uses_free. */
+struct cg_uses_limits cg_uses_copy(struct cg_operations *copy);
+void cg_uses_free(struct cg_operations *copy);
+
+#endif

@@ -1,0 +1,16 @@
+/* Which finished operations are no longer needed to say who wrote a buffer. They are marked. */
+#ifndef CG_STATE_USES_PRUNING_H
+#define CG_STATE_USES_PRUNING_H
+
+#include "preload/state/uses.h"
+
+/* Those that were done again, from the same place on the same addresses. */
+void cg_uses_drop_repeats(struct cg_operations *operations);
+
+/*
+ * Of those up to the call numbered `until`, all but the last from each place for each buffer that
+ * was then alive. So readers never push a writer out, however often they come.
+ */
+void cg_uses_drop_outdated(struct cg_operations *operations, uint64_t until);
+
+#endif
