@@ -34,7 +34,8 @@ def test_kernels_copies_and_sets_are_listed_newest_first(answers, tmp_path, mode
         cu("cuMemsetD32_v2", data + 16, 0, 100)  # SET
         cu("cuMemcpyDtoD_v2", other, data + 1000, 24)
         touch("elsewhere", other)
-        launch(kernel("mixed_fake_shaped_0_4_24"), ["i", "24s"], 5, struct.pack("3Q", 0, data + 8, 0))
+        fields = struct.pack("3Q", 0, data + 8, 0)
+        launch(kernel("mixed_fake_shaped_0_4_24"), ["i", "24s"], 5, fields)
         ask(data, 4096)
         bad(), synchronize()
         """,

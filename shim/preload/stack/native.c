@@ -173,23 +173,23 @@ void cg_stack_visit_native(cg_stack_id id, cg_frame_visitor visit, void *context
 
 unsigned cg_native_age(void)
 {
-    return memory.age;
+    return kept.memory.age;
 }
 
 void cg_native_keep(cg_stack_id id)
 {
     size_t size;
 
-    cg_lock(&lock);
+    cg_lock(&kept.lock);
     cg_store_keep(&stacks, id, &size);
-    cg_unlock(&lock);
+    cg_unlock(&kept.lock);
 }
 
 void cg_native_end_round(void)
 {
-    cg_lock(&lock);
+    cg_lock(&kept.lock);
     cg_store_end_round(&stacks);
-    cg_unlock(&lock);
+    cg_unlock(&kept.lock);
 }
 
 static bool any_module_starts_with(const cg_native_frame *frames, size_t count, const char *prefix)

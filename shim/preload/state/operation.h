@@ -52,6 +52,17 @@ union cg_operation_room {
                CG_OPERATION_PARAM_BYTES];
 };
 
+/* Operations laid end to end. Each holds a reference to its kernel. */
+struct cg_operations {
+    char *bytes;
+    size_t used;
+};
+
+#define CG_OPERATIONS_EACH(operation, list)                                                        \
+    for (struct cg_operation * (operation) = (void *)(list)->bytes;                                \
+         (operation) && (char *)(operation) < (list)->bytes + (list)->used;                        \
+         (operation) = (void *)((char *)(operation) + (operation)->size))
+
 /*
  * From cg_pool_take; NULL if it was given no address. `graph` is what a replay runs, and NULL for
  * other work. Neither of these takes a reference to the kernel.

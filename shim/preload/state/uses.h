@@ -7,17 +7,6 @@
 
 #include "preload/state/operation.h"
 
-/* Operations laid end to end. Each holds a reference to its kernel. */
-struct cg_operations {
-    char *bytes;
-    size_t used;
-};
-
-#define CG_OPERATIONS_EACH(operation, list)                                                        \
-    for (struct cg_operation * (operation) = (void *)(list)->bytes;                                \
-         (operation) && (char *)(operation) < (list)->bytes + (list)->used;                        \
-         (operation) = (void *)((char *)(operation) + (operation)->size))
-
 /* Numbers of calls. Repeats of the same work on the same addresses are dropped at any age. */
 struct cg_uses_limits {
     uint64_t pruned_until;    /* up to here, only uses of the buffers that were then alive remain */

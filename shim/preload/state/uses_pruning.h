@@ -2,7 +2,7 @@
 #ifndef CG_STATE_USES_PRUNING_H
 #define CG_STATE_USES_PRUNING_H
 
-#include "preload/state/uses.h"
+#include "preload/state/operation.h"
 
 /* Those that were done again, from the same place on the same addresses. */
 void cg_uses_drop_repeats(struct cg_operations *operations);
