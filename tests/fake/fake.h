@@ -5,7 +5,10 @@
  *   FAKE_CUDA_DEVICES   number of GPUs, 0 to 8 (default 1), each with FAKE_DEVICE_BYTES of memory
  *   FAKE_CUDA_VERSION   the driver's version (default 13000); above 13000, cuGetProcAddress has one
  *                       more ABI of cuCtxSynchronize, of type fake_future_synchronize_fn
- *   FAKE_CUDA_PAGEABLE  1 makes the GPUs claim that they reach pageable memory
+ *   FAKE_CUDA_BRANCH    the kernel driver's branch (default 580), whose layouts it then has
+ *   FAKE_CUDA_REPLIES   how the kernel driver answers questions about a fault: "refused",
+ * "forbidden" (as by a sandbox), "short", "nonsense"; or "shifted", for calls that are not laid out
+ * as the branch promises FAKE_CUDA_PAGEABLE  1 makes the GPUs claim that they reach pageable memory
  *   FAKE_CUDA_CLEARS    if set, cuDNN and cuBLAS set the first byte of an output before its kernel
  *   FAKE_CUDA_WITHOUT   comma-separated driver functions that return CUDA_ERROR_NOT_SUPPORTED and
  *                       are absent from cuGetProcAddress; a name with no suffix covers every ABI
@@ -20,7 +23,12 @@
  *                       runs until *flag is set, or sets *timed_out (may be NULL) at the limit
  *   fake_set_flag(int *flag)
  *   fake_struct(struct fake_struct_params)             stores 1 to p[n] and q[n]
- *   fake_no_image()                                    the launch fails with 209
+ *   fake_gather(float *out, float *table, long *index, long count, long bound)
+ *                       out[i] = table[index[i]]; unless `bound` is 0, asserts that each is below
+ * it fake_assert(char *file, char *function, char *text, unsigned line, int threads) each thread
+ * prints the assertion, whose strings are the host's; ends with 710 fake_exception(int code,
+ * unsigned warp_status, unsigned offset) ends with `code`, at that offset into the kernel of its
+ * name in a cubin fake_no_image()                                    the launch fails with 209
  *   fake_shaped_710_8_4(...)                           ends with 710; takes 8 bytes, then 4
  * With "unloadable" in its name as well, looking it up fails with 209.
  *

@@ -1,19 +1,17 @@
 """The helper that explains a trace, and what happens without it."""
 
 import json
-import shutil
 import subprocess
 import sys
 import xml.etree.ElementTree as ET
 
 import pytest
 
-from support.guarded import BUILD, LIBRARY, ROOT, marked_line
-from support.programs import FAKES, run_python
+from support.guarded import BUILD, ROOT, marked_line
+from support.programs import FAKES, HELPER, run_python, with_helper
 from support.show import COMMAND, rows, show
 from support.traces import succeeded, verdict_rows
 
-HELPER = "cudaguard-libs/cudaguard-explain"
 LAUNCH = 'driver.cuLaunchKernel(k, 1, 1, 1, 1, 1, 1, 0, None, params("iI", 700, 0), None)'
 FAULT = f"""
 start()
@@ -22,17 +20,6 @@ print(dict(token="hunter2", status={LAUNCH})["status"])  # GUILTY
 """
 EMPTY_LAUNCH = "driver.cuLaunchKernel(k, 0, 1, 1, 1, 1, 1, 0, None, None, None)\n"
 WARNINGS = "start(); k = c_void_p(kernel('fake_nop'))\n" + EMPTY_LAUNCH * 12
-
-
-def with_helper(folder, script):
-    """The environment for a copy of the library whose helper is this script, or is missing."""
-    home = folder / "home"
-    shutil.copytree(BUILD / "cudaguard-libs", home / "cudaguard-libs")
-    (home / HELPER).unlink()
-    if script is not None:
-        (home / HELPER).write_text(f"#!/bin/sh\n{script}\n")
-        (home / HELPER).chmod(0o755 if script else 0o644)
-    return {"LD_PRELOAD": shutil.copy(LIBRARY, home)}
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,17 @@
 """Runs small programs over the fake driver, and over NVIDIA's real libraries where they work."""
 
 import os
+import shutil
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
 
-from support.guarded import BUILD, ROOT, run
+from support.guarded import BUILD, LIBRARY, ROOT, run
 
 FAKES = BUILD / "fake"
+HELPER = "cudaguard-libs/cudaguard-explain"
 WHEELS = ROOT / ".cache" / "cuda13" / "nvidia"
 
 _PRELUDE = "import ctypes, os, sys; from ctypes import *; from support.cuda import *\n"
@@ -44,3 +46,14 @@ def run_python(folder, source, *args, real=(), env=None, **options):
         **(env or {}),
     }
     return run([sys.executable, "-S", program, *args], folder, env=environment, **options)
+
+
+def with_helper(folder, script):
+    """The environment for a copy of the library whose helper is this script, or is missing."""
+    home = folder / "home"
+    shutil.copytree(BUILD / "cudaguard-libs", home / "cudaguard-libs")
+    (home / HELPER).unlink()
+    if script is not None:
+        (home / HELPER).write_text(f"#!/bin/sh\n{script}\n")
+        (home / HELPER).chmod(0o755 if script else 0o644)
+    return {"LD_PRELOAD": shutil.copy(LIBRARY, home)}

@@ -13129,7 +13129,7 @@ const struct cg_function cg_functions[] = {
     {"cuCtxSetCacheConfig", driver_cuCtxSetCacheConfig_params, 1, .api = CG_API_DRIVER, .status_type = 13},
     {"cuCtxSetCurrent", driver_cuCtxPushCurrent_params, 1, .api = CG_API_DRIVER, .status_type = 13, .flags = CG_FLAG_PROBE | CG_FLAG_QUIET},
     {"cuCtxSetFlags", driver_cuCtxSetFlags_params, 1, .api = CG_API_DRIVER, .status_type = 13},
-    {"cuCtxSetLimit", driver_cuCtxSetLimit_params, 2, .api = CG_API_DRIVER, .status_type = 13},
+    {"cuCtxSetLimit", driver_cuCtxSetLimit_params, 2, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_LIMIT_SET},
     {"cuCtxSetSharedMemConfig", driver_cuCtxSetSharedMemConfig_params, 1, .api = CG_API_DRIVER, .status_type = 13},
     {"cuCtxSynchronize", NULL, 0, .api = CG_API_DRIVER, .status_type = 13, .effect = CG_EFFECT_SYNCHRONIZE},
     {"cuCtxSynchronize_v2", driver_cuCtxDestroy_params, 1, .api = CG_API_DRIVER, .status_type = 13, .roles = 3, .effect = CG_EFFECT_SYNCHRONIZE},

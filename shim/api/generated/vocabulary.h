@@ -32,6 +32,7 @@ enum cg_effect {
     CG_EFFECT_PRIMARY_RELEASE, /* destroys a primary context, unless another user has retained it */
     CG_EFFECT_CONTEXT_END, /* destroys a context */
     CG_EFFECT_GREEN_CONTEXT_END, /* destroys a green context */
+    CG_EFFECT_LIMIT_SET, /* changes a limit of the current context */
     CG_EFFECT_PEER_ENABLE, /* gives the current context access to another's memory */
     CG_EFFECT_PEER_DISABLE, /* takes that access away */
     CG_EFFECT_CAPTURE_BEGIN, /* begins a stream capture */
@@ -63,7 +64,7 @@ enum cg_effect {
     CG_EFFECT_GRAPH_LAUNCH, /* enqueues an executable graph */
     CG_EFFECT_GRAPH_RELEASE, /* destroys an executable graph */
 };
-#define CG_EFFECT_TOTAL 49
+#define CG_EFFECT_TOTAL 50
 enum cg_memory {
     CG_MEMORY_NONE,
     CG_MEMORY_DEVICE, /* plain device memory */

@@ -8,6 +8,7 @@
 #include "preload/call/effects.h"
 #include "preload/call/failure.h"
 #include "preload/call/lifecycle.h"
+#include "preload/driver/fault.h"
 #include "preload/real/driver.h"
 #include "preload/real/status.h"
 #include "preload/real/target.h"
@@ -49,6 +50,7 @@ static void prepare_driver(const struct cg_function *function)
     static CG_PROCESS_STATE atomic_bool has_exit_hook;
 
     cg_driver_load();
+    cg_driver_watch();
     if (CG_LIKELY(has_exit_hook) || !(row_of(function)->traits & CG_IS_WORK))
         return;
     /* In case the driver was initialised by a route that the shim does not see. */

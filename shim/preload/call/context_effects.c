@@ -1,5 +1,6 @@
 #include "base/options.h"
 #include "preload/call/hooks.h"
+#include "preload/driver/assertion.h"
 #include "preload/fence/arena.h"
 #include "preload/fence/fence.h"
 #include "preload/fence/sharing.h"
@@ -55,6 +56,7 @@ static void end_context(CUcontext handle, struct cg_record *record)
     forget(handle);
     cg_sharing_end(handle);
     cg_kernels_expire();
+    cg_assertion_expect_another();
     cg_record_take_stacks(record);
     cg_allocations_free_context((uintptr_t)handle, record);
 }

@@ -20,6 +20,12 @@ static void primary_retained(struct cg_record *record)
                             cg_record_word(record, CG_ROLE_RESULT));
 }
 
+static void limit_set(struct cg_record *record)
+{
+    (void)record;
+    cg_context_ask_limits(cg_context_current());
+}
+
 static void forget_event(struct cg_call *call)
 {
     cg_ordering_record(cg_record_arg(call->record, CG_ROLE_EVENT), &(struct cg_marks){0});
@@ -133,6 +139,7 @@ const struct cg_effect_row cg_effects[CG_EFFECT_TOTAL] = {
                                    .after = cg_after_context_end},
     [CG_EFFECT_CONTEXT_END] = {.before = cg_before_context_end, .after = cg_after_context_end},
     [CG_EFFECT_GREEN_CONTEXT_END] = {.before = cg_before_green_context_end},
+    [CG_EFFECT_LIMIT_SET] = {.succeeded = limit_set},
     [CG_EFFECT_PEER_ENABLE] = {.succeeded = cg_peer_access_changed},
     [CG_EFFECT_PEER_DISABLE] = {.succeeded = cg_peer_access_changed},
     [CG_EFFECT_CAPTURE_BEGIN] = {.before = cg_before_capture_begin,

@@ -43,9 +43,11 @@ static bool is_on_own_stack(uint64_t address, size_t size)
            size <= stack_high - address;
 }
 
-/* For sandboxes that forbid process_vm_readv: write() too reports a bad address as an error. */
-static bool copy_through_pipe(char *to, const char *from, size_t size)
+/* write() too reports a bad address as an error. */
+bool cg_peek_through_pipe(void *destination, uint64_t address, size_t size)
 {
+    char *to = destination;
+    const char *from = (const char *)address;
     int ends[2];
 
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
@@ -88,7 +90,7 @@ bool cg_peek(void *to, uint64_t address, size_t size)
     struct iovec remote = {(void *)address, size};
     ssize_t copied = process_vm_readv(cg_thread_id(), &local, 1, &remote, 1, 0);
     if (copied < 0 && errno != EFAULT)
-        return copy_through_pipe(to, (const char *)address, size);
+        return cg_peek_through_pipe(to, address, size);
     return copied == (ssize_t)size;
 }
 

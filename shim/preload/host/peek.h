@@ -10,7 +10,10 @@
 /* False if any of it cannot be read. Costs a system call, except on the caller's own stack. */
 bool cg_peek(void *to, uint64_t address, size_t size);
 
-/* The same, but quicker for memory that the library has just read or written itself. */
+/* The same, but slower. It serves where a sandbox or a driver refuses process_vm_readv. */
+bool cg_peek_through_pipe(void *to, uint64_t address, size_t size);
+
+/* Like cg_peek, but quicker for memory that the library has just read or written itself. */
 static inline bool cg_read(void *to, uint64_t address, size_t size, bool is_readable)
 {
     if (!is_readable || !address)

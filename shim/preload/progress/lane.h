@@ -54,6 +54,9 @@ struct cg_context {
     atomic_bool is_alive;
     atomic_bool has_faulted;
     atomic_bool lacks_breadcrumbs;
+    /* Limits that cannot be asked once it is dead; 0 if unknown. */
+    atomic_size_t stack_bytes;
+    atomic_size_t heap_bytes;
     struct cg_pinned pinned;
     struct cg_turn turn;
     struct cg_lane *_Atomic lanes;

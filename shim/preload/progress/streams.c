@@ -251,6 +251,22 @@ static struct cg_context *new_context(void)
     return context;
 }
 
+static size_t limit_of(CUlimit which)
+{
+    size_t value = 0;
+
+    CG_DRIVER(cuCtxGetLimit, &value, which);
+    return value;
+}
+
+void cg_context_ask_limits(struct cg_context *context)
+{
+    if (!context)
+        return;
+    context->stack_bytes = limit_of(CU_LIMIT_STACK_SIZE);
+    context->heap_bytes = limit_of(CU_LIMIT_MALLOC_HEAP_SIZE);
+}
+
 static struct cg_context *create_context(CUcontext handle)
 {
     CG_ENTER_CONTEXT(entered, handle);
@@ -264,6 +280,7 @@ static struct cg_context *create_context(CUcontext handle)
         context = new_context();
     if (!context)
         return NULL;
+    cg_context_ask_limits(context);
 
     CG_HOLD(&streams.lock);
     context->handle = handle;

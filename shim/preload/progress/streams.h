@@ -20,6 +20,9 @@ struct cg_context *cg_context_find(CUcontext handle);
 /* The calling thread's, if it has had a lane; else NULL. */
 struct cg_context *cg_context_current(void);
 
+/* For the calling thread's context, which may be NULL. */
+void cg_context_ask_limits(struct cg_context *context);
+
 /* After the driver has destroyed or reset it. */
 void cg_context_end(struct cg_context *context);
 

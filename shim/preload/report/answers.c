@@ -2,10 +2,15 @@
 
 #include <stdlib.h>
 
-#include "preload/host/peek.h"
+#include "preload/driver/fault.h"
+#include "preload/driver/memory.h"
+#include "preload/host/process.h"
 #include "preload/report/memory_json.h"
 #include "preload/report/trace.h"
 #include "preload/report/uses_json.h"
+
+/* Why the last read failed, or NULL. The report's lock guards it. */
+static CG_PROCESS_STATE const char *read_problem;
 
 /* One of `culprit.calls` in full, by its `index` as the library listed them. */
 static cJSON *answer_suspect(const cJSON *question, const struct cg_suspects *suspects)
@@ -30,6 +35,31 @@ static cJSON *answer_uses(const cJSON *question, const struct cg_suspects *suspe
                         cg_json_word(question, "since"));
 }
 
+/* Why the last `read` was refused, as `problem`. */
+static cJSON *answer_unreadable(const cJSON *question, const struct cg_suspects *suspects)
+{
+    cJSON *json = cg_json_object();
+
+    (void)question, (void)suspects;
+    cg_json_set(json, "problem", cg_json_string(read_problem));
+    return json;
+}
+
+/* The `address` and `size` at which the cubin of the faulting `symbol` can be read. */
+static cJSON *answer_cubin(const cJSON *question, const struct cg_suspects *suspects)
+{
+    const struct cg_code *code = cg_driver_faulting_code();
+    cJSON *json = code ? cg_json_object() : NULL;
+
+    (void)question, (void)suspects;
+    if (code) {
+        cg_json_set(json, "address", cg_json_hex(code->image));
+        cg_json_set(json, "size", cg_json_unsigned(code->image_size));
+        cg_json_set(json, "symbol", cg_json_string(code->kernel));
+    }
+    return json;
+}
+
 static const struct {
     const char *name;
     cJSON *(*answer)(const cJSON *question, const struct cg_suspects *suspects);
@@ -37,16 +67,34 @@ static const struct {
     {"suspect", answer_suspect},
     {"memory", answer_memory},
     {"uses", answer_uses},
+    {"unreadable", answer_unreadable},
+    {"cubin", answer_cubin},
 };
 
-/* Only memory that the program has from CUDA. */
+static bool lies_within(uint64_t address, size_t size, uint64_t base, uint64_t length)
+{
+    return address - base < length && size <= base + length - address;
+}
+
+/* Of the host's memory, only what the program has from CUDA, and the faulting kernel's cubin. */
+static bool is_open_on_host(uint64_t address, size_t size)
+{
+    const struct cg_code *code = cg_driver_faulting_code();
+    struct cg_allocation found;
+
+    if (code && lies_within(address, size, code->image, code->image_size))
+        return true;
+    return cg_allocation_find(address, &found) && !found.freed.function &&
+           (found.memory == CG_MEMORY_PINNED || found.memory == CG_MEMORY_REGISTERED ||
+            found.memory == CG_MEMORY_MANAGED) &&
+           lies_within(address, size, found.base, found.size);
+}
+
 static bool read_memory(uint64_t address, void *to, size_t size)
 {
-    struct cg_allocation allocation;
-
-    return cg_allocation_find(address, &allocation) && !allocation.freed.function &&
-           (allocation.memory == CG_MEMORY_PINNED || allocation.memory == CG_MEMORY_REGISTERED) &&
-           size <= allocation.base + allocation.size - address && cg_peek(to, address, size);
+    read_problem = is_open_on_host(address, size) ? cg_driver_read_host(address, to, size)
+                                                  : cg_driver_read(address, to, size);
+    return !read_problem;
 }
 
 static bool send_bytes(struct cg_channel helper, uint64_t address, uint64_t size)

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/output.h"
 #include "base/shortage.h"
+#include "preload/driver/fault.h"
 #include "preload/host/loader.h"
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
@@ -188,15 +189,20 @@ static void report_fault(int code, struct cg_context *context, struct cg_record 
 
     cg_suspects_of_fault(&suspects, code, context);
     check_suspects(&suspects, code, device, noticer);
+
+    cJSON *error =
+        cg_driver_describe(cg_error_json(code, device, noticer), code, context, &suspects);
     if (report.weight < FAULT) {
-        replace_trace(FAULT, cg_error_json(code, device, noticer), cg_culprit_json(&suspects));
+        replace_trace(FAULT, error, cg_culprit_json(&suspects));
         write_trace(&suspects);
     } else if (cg_json_length(cg_json_get(report.trace, "later_faults")) < MOST_LATER_FAULTS) {
         cJSON *event = cg_json_push(cg_json_list(report.trace, "later_faults"), cg_json_object());
 
-        cg_json_set(event, "error", cg_error_json(code, device, noticer));
+        cg_json_set(event, "error", error);
         cg_json_set(event, "culprit", cg_culprit_json(&suspects));
         write_trace(&suspects);
+    } else {
+        cg_json_delete(error);
     }
     cg_suspects_free(&suspects);
 }

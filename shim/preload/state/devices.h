@@ -13,6 +13,7 @@ struct cg_device {
     int major;
     int minor;
     uint64_t memory_total;
+    int most_shared_bytes;        /* for a block of a kernel that opts in */
     bool reaches_pageable_memory; /* kernels can use ordinary host memory, as with HMM or Grace */
 };
 

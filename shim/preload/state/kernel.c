@@ -158,6 +158,7 @@ static struct cg_kernel *obtain(uint64_t handle)
     release(known);
     if (kernel) {
         kernel->generation = current;
+        kernel->handle = handle;
         remember(handle, kernel);
     }
     return kernel;

@@ -17,7 +17,8 @@ struct cg_kernel_param {
 struct cg_kernel {
     atomic_uint references;
     unsigned generation;
-    char *name; /* mangled; NULL if nobody could tell */
+    uint64_t handle; /* the CUfunction or CUkernel; it may have been unloaded since */
+    char *name;      /* mangled; NULL if nobody could tell */
     bool is_collective;
     bool has_layout;
     struct cg_backoff backoff;

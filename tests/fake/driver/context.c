@@ -35,8 +35,13 @@ static CUresult push(CUcontext context)
 
 static void activate(CUcontext context, CUdevice device)
 {
-    *context = (struct CUctx_st){
-        .id = unique_id(), .device = device, .active = true, .retained = context->retained};
+    *context = (struct CUctx_st){.id = unique_id(),
+                                 .device = device,
+                                 .active = true,
+                                 .retained = context->retained,
+                                 .stack_bytes = 1024,
+                                 .heap_bytes = 8 << 20};
+    module_context_created(context);
     context->legacy = stream_new(context, true);
 }
 
@@ -44,6 +49,7 @@ static void deactivate(CUcontext context)
 {
     gpu_kill(context, CUDA_ERROR_CONTEXT_IS_DESTROYED);
     context->active = false;
+    module_context_ended(context);
     FOR_EACH_HANDLE(STREAM, CUstream, stream)
     {
         if (stream->context == context)
@@ -308,5 +314,32 @@ API(cuCtxDisablePeerAccess, , 4000, CUcontext peer)
     TRY(check_exists(peer));
     REQUIRE(context->peers & 1U << peer->device, PEER_ACCESS_NOT_ENABLED);
     context->peers &= ~(1U << peer->device);
+    return CUDA_SUCCESS;
+}
+
+static CUresult find_limit(CUlimit which, size_t **limit)
+{
+    REQUIRE(which == CU_LIMIT_STACK_SIZE || which == CU_LIMIT_MALLOC_HEAP_SIZE, UNSUPPORTED_LIMIT);
+    *limit = which == CU_LIMIT_STACK_SIZE ? &context_current()->stack_bytes
+                                          : &context_current()->heap_bytes;
+    return CUDA_SUCCESS;
+}
+
+API(cuCtxGetLimit, , 3010, size_t *value, CUlimit which)
+{
+    ENTER(NEEDS_CONTEXT);
+    size_t *limit;
+    REQUIRE(value, INVALID_VALUE);
+    TRY(find_limit(which, &limit));
+    *value = *limit;
+    return CUDA_SUCCESS;
+}
+
+API(cuCtxSetLimit, , 3010, CUlimit which, size_t value)
+{
+    ENTER(NEEDS_CONTEXT);
+    size_t *limit;
+    TRY(find_limit(which, &limit));
+    *limit = value;
     return CUDA_SUCCESS;
 }

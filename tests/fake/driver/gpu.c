@@ -102,6 +102,8 @@ void queue_wait(struct queue *queue, struct mark mark)
 
 void gpu_kill(CUcontext context, CUresult error)
 {
+    if (context->error == CUDA_SUCCESS && error != CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        module_context_faulted(context);
     if (context->error == CUDA_SUCCESS)
         context->error = error;
     for (struct queue *queue = all_queues; queue; queue = queue->next) {
@@ -189,6 +191,7 @@ static CUresult run(CUcontext context, struct task *task)
             return work->launch.behaviour->fault;
         if (!task->started_us)
             task->started_us = now_us();
+        running_entry = work->launch.entry;
         return work->launch.behaviour->run(context, work->launch.params,
                                            now_us() - task->started_us);
     case COPY:

@@ -118,6 +118,14 @@ uint64_t unique_id(void);
 
 /* device.c and context.c */
 
+/* What the GPU has recorded of the fault that killed a context. */
+struct hardware_fault {
+    bool has_page;
+    uint32_t access; /* 0 is a read, 1 a write */
+    uint32_t warp_status;
+    CUdeviceptr page, address, pc;
+};
+
 struct CUctx_st {
     uint64_t id;
     CUdevice device;
@@ -128,6 +136,8 @@ struct CUctx_st {
     CUstream legacy;
     CUcontext primary; /* of a green context; it owns the memory */
     unsigned flags;
+    size_t stack_bytes, heap_bytes;
+    struct hardware_fault fault;
 };
 
 extern int device_count;
@@ -148,6 +158,7 @@ struct mark {
 struct launch {
     CUDA_KERNEL_NODE_PARAMS_v2 config; /* without its parameter pointers */
     const struct behaviour *behaviour;
+    CUdeviceptr entry;
     _Alignas(8) unsigned char params[128];
 };
 
@@ -265,6 +276,14 @@ CUresult copy_run(const CUDA_MEMCPY3D *copy);
 CUresult set_check(const CUDA_MEMSET_NODE_PARAMS *set);
 CUresult set_run(const CUDA_MEMSET_NODE_PARAMS *set);
 
+/* kernel_module.c: what libcuda tells the kernel driver. */
+
+void module_context_created(CUcontext context);
+void module_context_faulted(CUcontext context);
+void module_context_ended(CUcontext context);
+void module_region_mapped(const struct region *region);
+void module_region_unmapped(const struct region *region);
+
 /* kernels.c, module.c and launch.c */
 
 #define MAX_PARAMS 16
@@ -286,7 +305,11 @@ struct CUfunc_st {
     const struct behaviour *behaviour;
     void *owner;
     CUcontext context;
+    CUdeviceptr entry; /* of its code, if it came from a cubin */
 };
+
+/* The kernel whose behaviour is being run. */
+extern CUdeviceptr running_entry;
 
 const struct behaviour *behaviour_find(const char *name);
 CUresult launch_prepare(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v2 *config);

@@ -50,7 +50,8 @@ CUresult launch_prepare(struct work *work, const CUDA_KERNEL_NODE_PARAMS_v2 *con
     REQUIRE(handle_is(FUNCTION, function) || handle_is(KERNEL, function), INVALID_HANDLE);
     REQUIRE(function->behaviour->run, NO_BINARY_FOR_GPU);
     REQUIRE(is_valid_shape(config), INVALID_VALUE);
-    struct launch launch = {.config = *config, .behaviour = function->behaviour};
+    struct launch launch = {
+        .config = *config, .behaviour = function->behaviour, .entry = function->entry};
     TRY(copy_params(&launch, config->kernelParams, config->extra));
     launch.config.kernelParams = launch.config.extra = NULL;
     *work = (struct work){.kind = LAUNCH, .launch = launch};

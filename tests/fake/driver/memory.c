@@ -85,6 +85,8 @@ void region_free(struct region *region)
     while (*link != region)
         link = &(*link)->next;
     *link = region->next;
+    if (region->kind == DEVICE || region->kind == MAPPED)
+        module_region_unmapped(region);
     if (region->kind == DEVICE)
         device_bytes_used[region->device] -= region->bytes;
     if (region->kind != REGISTERED && region->kind != RESERVED && region->kind != MAPPED)
@@ -128,9 +130,12 @@ static CUresult allocate(CUcontext context, enum region_kind kind, CUdeviceptr *
     char *backing = host_visible || base ? backing_new(bytes) : NULL;
     REQUIRE(backing, OUT_OF_MEMORY);
     *address = host_visible ? (uintptr_t)backing : base;
-    region_own(region_add(kind, *address, bytes, backing), context);
-    if (kind == DEVICE)
+    struct region *region = region_add(kind, *address, bytes, backing);
+    region_own(region, context);
+    if (kind == DEVICE) {
         device_bytes_used[context->device] += bytes;
+        module_region_mapped(region);
+    }
     return CUDA_SUCCESS;
 }
 

@@ -1,9 +1,45 @@
 /* Modules give functions, which belong to a context; libraries give kernels, which do not. */
+#include <elf.h>
+
 #include "internal.h"
 
 struct CUmod_st {
     CUcontext context;
+    char *cubin; /* a copy, as the real driver keeps; NULL for any other image */
 };
+
+static char *copy_if_cubin(const void *image)
+{
+    const Elf64_Ehdr *header = image;
+
+    if (strncmp(image, ELFMAG, SELFMAG) != 0)
+        return NULL;
+    size_t sections_end = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
+    size_t segments_end = header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr);
+    size_t bytes = sections_end > segments_end ? sections_end : segments_end;
+    return memcpy(allocate_zeroed(bytes), image, bytes);
+}
+
+/* Puts a kernel's instructions into device memory. They are only ever read. */
+static CUdeviceptr load_code(const char *cubin, const char *name)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)cubin;
+    const Elf64_Shdr *sections = (const Elf64_Shdr *)(cubin + header->e_shoff);
+    const char *names = cubin + sections[header->e_shstrndx].sh_offset;
+
+    for (const Elf64_Shdr *each = sections; each < sections + header->e_shnum; each++) {
+        const char *section = names + each->sh_name;
+        if (strncmp(section, ".text.", 6) != 0 || strcmp(section + 6, name) != 0)
+            continue;
+        size_t bytes = each->sh_size;
+        struct region *code =
+            region_add(DEVICE, address_find_free(bytes, 512), bytes, backing_new(bytes));
+        memcpy(code->backing, cubin + each->sh_offset, bytes);
+        module_region_mapped(code);
+        return code->base;
+    }
+    return 0;
+}
 
 static CUresult find_or_add(enum handle_kind kind, void *owner, CUcontext context, const char *name,
                             CUfunction *result)
@@ -20,7 +56,9 @@ static CUresult find_or_add(enum handle_kind kind, void *owner, CUcontext contex
     REQUIRE(behaviour, NOT_FOUND);
     REQUIRE(!strstr(name, "unloadable"), NO_BINARY_FOR_GPU);
     *result = handle_new(kind, sizeof(**result));
-    **result = (struct CUfunc_st){strdup(name), behaviour, owner, context};
+    **result = (struct CUfunc_st){strdup(name), behaviour, owner, context, 0};
+    if (handle_is(MODULE, owner) && ((CUmodule)owner)->cubin)
+        (*result)->entry = load_code(((CUmodule)owner)->cubin, name);
     return CUDA_SUCCESS;
 }
 
@@ -36,6 +74,8 @@ static CUresult unload(enum handle_kind owner_kind, void *owner)
             }
         }
     }
+    if (owner_kind == MODULE)
+        free(((CUmodule)owner)->cubin);
     handle_free(owner_kind, owner);
     return CUDA_SUCCESS;
 }
@@ -45,7 +85,7 @@ API(cuModuleLoadData, , 2000, CUmodule *module, const void *image)
     ENTER(NEEDS_CONTEXT);
     REQUIRE(module && image, INVALID_VALUE);
     *module = handle_new(MODULE, sizeof(**module));
-    (*module)->context = context_current();
+    **module = (struct CUmod_st){context_current(), copy_if_cubin(image)};
     return CUDA_SUCCESS;
 }
 

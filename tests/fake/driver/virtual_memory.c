@@ -155,6 +155,7 @@ API(cuMemMap, , 10020, CUdeviceptr base, size_t bytes, size_t offset,
     mapping->device = physical->device;
     mapping->physical = physical;
     physical->mappings++;
+    module_region_mapped(mapping);
     return CUDA_SUCCESS;
 }
 
