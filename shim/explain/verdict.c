@@ -32,11 +32,11 @@ static void add_header(struct cg_page *page, const cJSON *trace, double device)
         cg_text_printf(page->text, ", rank %.0f", rank);
 }
 
-static void add_trace(struct cg_page *page, const char *whereabouts)
+static void add_trace(struct cg_page *page, const char *location)
 {
-    if (whereabouts) {
+    if (location) {
         cg_page_row(page, "trace");
-        cg_text_printable(page->text, whereabouts, PATH_LIMIT);
+        cg_text_printable(page->text, location, PATH_LIMIT);
     }
 }
 
@@ -183,7 +183,7 @@ static void add_finding_row(struct cg_page *page, const cJSON *finding, const ch
 static void add_findings(struct cg_page *page, const cJSON *trace, const cJSON *event)
 {
     const cJSON *culprit = cg_json_get(event, "culprit");
-    double noticer =
+    double noticed_by =
         cg_json_number(cg_json_get(cg_json_get(event, "error"), "noticed_by"), "seq", -2);
     int shown = 0;
     int others = 0;
@@ -192,7 +192,8 @@ static void add_findings(struct cg_page *page, const cJSON *trace, const cJSON *
          finding = finding->next) {
         double first = cg_json_number(cg_json_get(finding, "call"), "seq", -1);
         double last = cg_json_number(finding, "last_seq", -1);
-        bool is_related = is_blamed(culprit, first) || is_blamed(culprit, last) || last == noticer;
+        bool is_related =
+            is_blamed(culprit, first) || is_blamed(culprit, last) || last == noticed_by;
         bool has_room = page->lines + (shown ? FINDING_ROWS : 0) < OPTIONAL_ROWS;
 
         if (is_related && has_room && shown++ < MOST_FINDINGS)
@@ -231,17 +232,17 @@ static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *cul
     }
 }
 
-static void add_noticer(struct cg_page *page, const cJSON *event)
+static void add_noticed_by(struct cg_page *page, const cJSON *event)
 {
-    const cJSON *noticer = cg_json_get(cg_json_get(event, "error"), "noticed_by");
+    const cJSON *noticed_by = cg_json_get(cg_json_get(event, "error"), "noticed_by");
     const cJSON *culprit = cg_json_get(event, "culprit");
 
-    if (!noticer) {
+    if (!noticed_by) {
         cg_page_prose(page, "noticed by", "cudaguard itself, before any call returned it");
-    } else if (!is_blamed(culprit, cg_json_number(noticer, "seq", -2))) {
+    } else if (!is_blamed(culprit, cg_json_number(noticed_by, "seq", -2))) {
         cg_page_row(page, "noticed by");
-        cg_page_outermost(page, noticer);
-        cg_page_where(page, " at ", noticer);
+        cg_page_outermost(page, noticed_by);
+        cg_page_where(page, " at ", noticed_by);
         if (!cg_json_is(culprit, "certainty", "unknown"))
             cg_text_printf(page->text, ", which is not the cause");
     }
@@ -271,8 +272,7 @@ static void add_fence(struct cg_page *page, const cJSON *trace)
             cg_page_prose(page, "fence", change->valuestring);
 }
 
-void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event,
-                const char *whereabouts)
+void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, const char *location)
 {
     const cJSON *error = cg_json_get(event, "error");
     const cJSON *culprit = cg_json_get(event, "culprit");
@@ -291,7 +291,7 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event,
     add_findings(page, trace, event);
     add_hints(page, trace, culprit);
     if (code)
-        add_noticer(page, event);
+        add_noticed_by(page, event);
     add_earlier_error(page, trace);
     add_fence(page, trace);
     if (!cg_json_get(culprit, "hints") || page->lines < OPTIONAL_ROWS + FINDING_ROWS)
@@ -300,11 +300,11 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event,
             code ? cg_meaning_of(code)->usually
                  : "Usually a kernel waits for a flag, a peer or a rank that never comes, or "
                    "loops without end. The program was left running.");
-    add_trace(page, whereabouts);
+    add_trace(page, location);
 }
 
 void cg_verdict_of_finding(struct cg_page *page, const cJSON *finding, const char *label,
-                           const char *whereabouts)
+                           const char *location)
 {
     const cJSON *call = cg_json_get(finding, "call");
     const cJSON *allocation = cg_json_get(finding, "allocation");
@@ -323,7 +323,7 @@ void cg_verdict_of_finding(struct cg_page *page, const cJSON *finding, const cha
     cg_page_place(page, "allocated", allocation);
     cg_page_place(page, "captured at", cg_capture_of(call));
     cg_page_place(page, "freed at", cg_json_get(allocation, "freed"));
-    add_trace(page, whereabouts);
+    add_trace(page, location);
 }
 
 void cg_verdict_of_trace(struct cg_page *page, const cJSON *trace, const char *path)

@@ -6,14 +6,13 @@
 
 /*
  * `event` has `error` and `culprit`: the trace itself, or one of its later faults. With a null
- * error it is a hang. `whereabouts` says where the trace is, and may be NULL.
+ * error it is a hang. `location` says where the trace is, and may be NULL.
  */
-void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event,
-                const char *whereabouts);
+void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, const char *location);
 
 /* `label` is the heading's: CG_PRODUCT_LABEL, or "" for an entry in a list. */
 void cg_verdict_of_finding(struct cg_page *page, const cJSON *finding, const char *label,
-                           const char *whereabouts);
+                           const char *location);
 
 /* On whatever the trace was written for. */
 void cg_verdict_of_trace(struct cg_page *page, const cJSON *trace, const char *path);

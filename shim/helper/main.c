@@ -49,7 +49,7 @@ static bool read_memory(uint64_t address, void *to, size_t size)
 /* The first page is for warnings, which do not concern the result of a run. */
 static void add_rows(struct cg_page pages[2], const cJSON *task, const cJSON *trace)
 {
-    const char *whereabouts = cg_json_text(task, "whereabouts");
+    const char *location = cg_json_text(task, "location");
     double event = cg_json_number(task, "event", -2);
 
     CG_JSON_EACH (index, cg_json_get(task, "findings")) {
@@ -58,13 +58,13 @@ static void add_rows(struct cg_page pages[2], const cJSON *task, const cJSON *tr
         bool is_error = cg_json_is(finding, "severity", "error");
 
         cg_verdict_of_finding(&pages[is_error], finding, CG_PRODUCT_LABEL,
-                              is_error ? whereabouts : NULL);
+                              is_error ? location : NULL);
     }
     if (event > -2)
         cg_verdict(&pages[1], trace,
                    event < 0 ? trace
                              : cg_json_at(cg_json_get(trace, "later_faults"), (uint64_t)event),
-                   whereabouts);
+                   location);
 }
 
 /* The rows are made twice: the first time only shows which lines of source they quote. */

@@ -128,9 +128,9 @@ static bool is_seen(const char *const *addresses, int count, const char *address
     return count > 0;
 }
 
-enum standing { SUSPECT, ORDINARY, NOISE };
+enum relevance { SUSPECT, ORDINARY, NOISE };
 
-static enum standing standing_of(const cJSON *buffer)
+static enum relevance relevance_of(const cJSON *buffer)
 {
     if (!cg_json_text(buffer, "address"))
         return NOISE;
@@ -151,12 +151,12 @@ void cg_call_visit_buffers(const cJSON *call, void (*visit)(const cJSON *buffer,
     const char *addresses[MOST_BUFFERS];
     int count = 0;
 
-    for (enum standing wanted = SUSPECT; wanted < NOISE; wanted++)
+    for (enum relevance wanted = SUSPECT; wanted < NOISE; wanted++)
         for (size_t i = 0; i < CG_COUNT(lists); i++)
             CG_JSON_EACH (buffer, lists[i]) {
                 const char *address = cg_json_text(buffer, "address");
 
-                if (standing_of(buffer) != wanted || count == MOST_BUFFERS ||
+                if (relevance_of(buffer) != wanted || count == MOST_BUFFERS ||
                     (cg_json_get(buffer, "field_offset") && is_seen(addresses, count, address)))
                     continue;
                 addresses[count++] = address;

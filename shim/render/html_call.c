@@ -128,14 +128,14 @@ static void add_blamed_call(struct cg_html *html, const cJSON *call, int number)
 void cg_html_blamed_calls(struct cg_html *html)
 {
     const cJSON *call = cg_json_first(cg_blamed_calls(html->view->trace));
-    const cJSON *noticer = cg_json_get(cg_json_get(html->view->trace, "error"), "noticed_by");
+    const cJSON *noticed_by = cg_json_get(cg_json_get(html->view->trace, "error"), "noticed_by");
 
-    if (!call && !noticer)
+    if (!call && !noticed_by)
         return;
     cg_text_printf(html->out, "<section id=\"blamed\"><h2>Calls in question</h2>\n");
     for (int number = 1; call && number <= CG_MOST_DETAILED_CALLS; call = call->next)
         add_blamed_call(html, call, number++);
-    if (noticer && cg_mark_of(html->view->trace, noticer) == CG_NOTICED)
-        add_blamed_call(html, noticer, 0);
+    if (noticed_by && cg_mark_of(html->view->trace, noticed_by) == CG_NOTICED)
+        add_blamed_call(html, noticed_by, 0);
     cg_text_printf(html->out, "</section>\n");
 }

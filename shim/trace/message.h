@@ -1,7 +1,7 @@
 /*
  * How the library and its helper talk, over a socket that the helper finds at CG_HELPER_SOCKET.
  *
- * The library sends a task and then a trace. The task has the trace's `path` and `whereabouts`,
+ * The library sends a task and then a trace. The task has the trace's `path` and `location`,
  * the indices of the `findings` to print, the `event` to print (-1 for the trace's own, or an
  * index into `later_faults`), and the switches `values` and `source`. From then on the helper
  * sends objects whose `ask` names a row of preload/report/answers.c, and each gets one reply. It

@@ -106,9 +106,9 @@ def test_fault_behind_a_cublas_status(tmp_path):
 
 def test_library_that_only_met_a_dead_context_is_not_blamed(tmp_path):
     run = run_python(tmp_path, GEMM + "    driver.fake_kill_context(719); print(gemm(c))")
-    noticer = run.trace["error"]["noticed_by"]
+    noticed_by = run.trace["error"]["noticed_by"]
     assert (run.stdout, run.trace["error"]["code"]) == ("13\n", 719)
-    assert [*noticer["inside"], noticer["api"]][0] == "cublasSgemm_v2"
+    assert [*noticed_by["inside"], noticed_by["api"]][0] == "cublasSgemm_v2"
     assert run.trace["culprit"]["certainty"] == "unknown"
 
 

@@ -93,7 +93,7 @@ static bool read_log(const char *path, struct cg_run_log *log)
 
     if (file)
         fclose(file);
-    log->whereabouts[sizeof log->whereabouts - 1] = '\0';
+    log->location[sizeof log->location - 1] = '\0';
     log->verdicts[sizeof log->verdicts - 1] = '\0';
     return is_whole && log->format == CG_RUN_LOG_FORMAT && log->outcome <= CG_OUTCOME_FAULT;
 }
@@ -109,7 +109,7 @@ static void add(struct cg_account *account, const struct cg_run_log *log)
     account->failed += log->outcome >= CG_OUTCOME_FINDING;
     account->stepped_aside += log->stepped_aside != 0;
     account->hung += log->outcome == CG_OUTCOME_HANG;
-    if (log->outcome == CG_OUTCOME_HEALTHY && !log->whereabouts[0])
+    if (log->outcome == CG_OUTCOME_HEALTHY && !log->location[0])
         return;
 
     struct cg_run_log *grown =

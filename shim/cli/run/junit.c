@@ -92,8 +92,7 @@ static void append_process(struct cg_text *xml, struct cg_run_log *log)
         cg_page_add(&page, CG_FAILURE, "");
         cg_text_printf(page.text, "%s in process %d", type, log->pid);
         cg_page_line(&page, 0);
-        cg_text_printf(page.text, "trace: %s",
-                       log->whereabouts[0] ? log->whereabouts : "not written");
+        cg_text_printf(page.text, "trace: %s", log->location[0] ? log->location : "not written");
     }
     cg_row_as_text(&heading, page.first, NULL);
     cg_page_as_text(&details, &page, NULL);
@@ -111,7 +110,7 @@ static void append_output(struct cg_text *xml, const struct cg_result *result)
         const struct cg_run_log *log = &result->account.notable[i];
 
         cg_text_printf(xml, "\n%s in process %d; trace: ", cg_outcome_name(log->outcome), log->pid);
-        append_escaped(xml, log->whereabouts[0] ? log->whereabouts : "not written", SIZE_MAX);
+        append_escaped(xml, log->location[0] ? log->location : "not written", SIZE_MAX);
     }
     cg_text_printf(xml, "</system-out>\n");
 }

@@ -95,7 +95,7 @@ static void list_traces(const struct cg_account *account)
         const struct cg_run_log *log = &account->notable[i];
 
         cg_say("%s in process %d; trace: %s", cg_outcome_name(log->outcome), log->pid,
-               log->whereabouts[0] ? log->whereabouts : "not written");
+               log->location[0] ? log->location : "not written");
     }
     if (account->notable_count > MOST_LISTED_TRACES)
         cg_say("and %zu more", account->notable_count - MOST_LISTED_TRACES);

@@ -27,11 +27,11 @@ static void add_line(struct cg_text *text, const cJSON *call)
     add(text, " in ", cg_json_text(frame, "function"), NAME_LIMIT);
 }
 
-static void add_end(struct cg_text *text, const char *whereabouts, const char *problem)
+static void add_end(struct cg_text *text, const char *location, const char *problem)
 {
-    add(text, "\n  trace       ", whereabouts, SIZE_MAX);
+    add(text, "\n  trace       ", location, SIZE_MAX);
     cg_text_printf(text, "\n  note        cudaguard-libs/" CG_HELPER_NAME " %s%s\n", problem,
-                   whereabouts ? "; 'cudaguard show' explains the trace" : "");
+                   location ? "; 'cudaguard show' explains the trace" : "");
 }
 
 static void add_event(struct cg_text *text, const cJSON *event)
@@ -58,7 +58,7 @@ static void add_event(struct cg_text *text, const cJSON *event)
 
 void cg_brief_print(const cJSON *task, const cJSON *trace, const char *problem)
 {
-    const char *whereabouts = cg_json_text(task, "whereabouts");
+    const char *location = cg_json_text(task, "location");
     const cJSON *later =
         cg_json_at(cg_json_get(trace, "later_faults"), cg_json_word(task, "event"));
     struct cg_text text = {0};
@@ -71,11 +71,11 @@ void cg_brief_print(const cJSON *task, const cJSON *trace, const char *problem)
                        cg_json_words(finding, "rule"));
         add(&text, "\n  problem     ", cg_json_text(finding, "message"), SIZE_MAX);
         add_line(&text, cg_json_get(finding, "call"));
-        add_end(&text, whereabouts, problem);
+        add_end(&text, location, problem);
     }
     if (cg_json_get(task, "event")) {
         add_event(&text, later ? later : trace);
-        add_end(&text, whereabouts, problem);
+        add_end(&text, location, problem);
     }
     if (!cg_shortage_happened())
         cg_write_all(STDERR_FILENO, text.data, text.length);

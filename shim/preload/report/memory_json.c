@@ -24,7 +24,7 @@ struct shortlist {
     size_t count;
 };
 
-struct census {
+struct listing {
     struct shortlist live;
     struct shortlist freed;
     struct cg_memory_totals *totals;
@@ -301,36 +301,36 @@ static void offer(struct shortlist *list, size_t limit, const struct cg_allocati
 
 static void count_allocation(const struct cg_allocation *allocation, void *context)
 {
-    struct census *census = context;
+    struct listing *listing = context;
     bool has_device = allocation->device >= 0 && allocation->device < CG_MOST_DEVICES;
 
     if (allocation->freed.function) {
-        offer(&census->freed, MOST_FREED, allocation, allocation->freed.seq);
+        offer(&listing->freed, MOST_FREED, allocation, allocation->freed.seq);
         return;
     }
-    offer(&census->live, MOST_LIVE, allocation, allocation->size);
-    census->totals->live++;
+    offer(&listing->live, MOST_LIVE, allocation, allocation->size);
+    listing->totals->live++;
     if (has_device)
-        census->totals->bytes[allocation->device] += allocation->size;
+        listing->totals->bytes[allocation->device] += allocation->size;
     else if (allocation->memory == CG_MEMORY_PINNED || allocation->memory == CG_MEMORY_REGISTERED)
-        census->totals->bytes[CG_MOST_DEVICES] += allocation->size;
+        listing->totals->bytes[CG_MOST_DEVICES] += allocation->size;
 }
 
 cJSON *cg_allocations_json(struct cg_stack_table *table, struct cg_memory_totals *totals)
 {
-    struct census *census = calloc(1, sizeof *census);
+    struct listing *listing = calloc(1, sizeof *listing);
     cJSON *list = cg_json_array();
 
     *totals = (struct cg_memory_totals){0};
-    if (!census)
+    if (!listing)
         return list;
-    census->totals = totals;
-    cg_allocations_visit(count_allocation, census);
-    totals->unlisted = totals->live - census->live.count;
-    for (size_t i = 0; i < census->live.count; i++)
-        cg_json_push(list, allocation_json(&census->live.items[i], table));
-    for (size_t i = 0; i < census->freed.count; i++)
-        cg_json_push(list, allocation_json(&census->freed.items[i], table));
-    free(census);
+    listing->totals = totals;
+    cg_allocations_visit(count_allocation, listing);
+    totals->unlisted = totals->live - listing->live.count;
+    for (size_t i = 0; i < listing->live.count; i++)
+        cg_json_push(list, allocation_json(&listing->live.items[i], table));
+    for (size_t i = 0; i < listing->freed.count; i++)
+        cg_json_push(list, allocation_json(&listing->freed.items[i], table));
+    free(listing);
     return list;
 }

@@ -100,14 +100,14 @@ static void write_trace(const struct cg_suspects *suspects)
     report.is_stale = false;
 
     bool has_news = cg_trace_refresh(report.trace);
-    const char *whereabouts = cg_trace_file_write(report.trace);
+    const char *location = cg_trace_file_write(report.trace);
 
-    cg_run_log_trace(whereabouts);
+    cg_run_log_trace(location);
     if (has_news || suspects || report.unprinted) {
         cJSON *task = cg_json_object();
 
         cg_json_set(task, "path", cg_json_string(cg_trace_file_path()));
-        cg_json_set(task, "whereabouts", cg_json_string(whereabouts));
+        cg_json_set(task, "location", cg_json_string(location));
         if (suspects)
             cg_json_set(
                 task, "event",
@@ -169,11 +169,11 @@ static bool follows_from_earlier_fault(const struct cg_context *dead)
 }
 
 static void check_suspects(const struct cg_suspects *suspects, int code, int device,
-                           struct cg_record *noticer)
+                           struct cg_record *noticed_by)
 {
     /* These come first because a verdict shows only the first few, and there is at most one. */
-    if (noticer || suspects->count)
-        cg_rules_fault(noticer ? noticer : suspects->items->call, code, device);
+    if (noticed_by || suspects->count)
+        cg_rules_fault(noticed_by ? noticed_by : suspects->items->call, code, device);
     for (size_t i = 0; i < suspects->count && i < MOST_CHECKED_SUSPECTS; i++) {
         cg_races_explain(suspects->items[i].call);
         cg_rules_suspect(suspects->items[i].call, suspects->items[i].node, code);
@@ -182,16 +182,16 @@ static void check_suspects(const struct cg_suspects *suspects, int code, int dev
     report.findings_handled = cg_finding_count();
 }
 
-static void report_fault(int code, struct cg_context *context, struct cg_record *noticer)
+static void report_fault(int code, struct cg_context *context, struct cg_record *noticed_by)
 {
     int device = context ? context->device : CG_NO_DEVICE;
     struct cg_suspects suspects;
 
     cg_suspects_of_fault(&suspects, code, context);
-    check_suspects(&suspects, code, device, noticer);
+    check_suspects(&suspects, code, device, noticed_by);
 
     cJSON *error =
-        cg_driver_describe(cg_error_json(code, device, noticer), code, context, &suspects);
+        cg_driver_describe(cg_error_json(code, device, noticed_by), code, context, &suspects);
     if (report.weight < FAULT) {
         replace_trace(FAULT, error, cg_culprit_json(&suspects));
         write_trace(&suspects);
@@ -207,7 +207,7 @@ static void report_fault(int code, struct cg_context *context, struct cg_record 
     cg_suspects_free(&suspects);
 }
 
-bool cg_report_fault(int code, struct cg_context *context, struct cg_record *noticer)
+bool cg_report_fault(int code, struct cg_context *context, struct cg_record *noticed_by)
 {
     if (!enter())
         return !report.fault_code;
@@ -216,7 +216,7 @@ bool cg_report_fault(int code, struct cg_context *context, struct cg_record *not
     bool is_first = !report.fault_code;
     if (is_first || !follows_from_earlier_fault(context)) {
         if (cg_json_is_available())
-            report_fault(code, context, noticer);
+            report_fault(code, context, noticed_by);
         else
             say_without_json(cg_enum_name("CUresult", code));
     }

@@ -10,10 +10,10 @@
 void cg_report_start(void);
 
 /*
- * A sticky error in `context`, which may be NULL. `noticer` is NULL for the monitor.
+ * A sticky error in `context`, which may be NULL. `noticed_by` is NULL for the monitor.
  * Returns whether this was the first report of a fault in the process.
  */
-bool cg_report_fault(int code, struct cg_context *context, struct cg_record *noticer);
+bool cg_report_fault(int code, struct cg_context *context, struct cg_record *noticed_by);
 
 /* The code of the first fault, or 0. */
 int cg_report_fault_code(void);

@@ -97,10 +97,10 @@ void cg_run_log_mark(enum cg_outcome outcome)
     }
 }
 
-void cg_run_log_trace(const char *whereabouts)
+void cg_run_log_trace(const char *location)
 {
-    if (own && strcmp(own->whereabouts, whereabouts) != 0)
-        snprintf(own->whereabouts, sizeof own->whereabouts, "%s", whereabouts);
+    if (own && strcmp(own->location, location) != 0)
+        snprintf(own->location, sizeof own->location, "%s", location);
 }
 
 void cg_run_log_verdict(const char *rows)

@@ -27,8 +27,8 @@ struct cg_run_log {
     _Atomic uint32_t stepped_aside;
     _Atomic uint64_t tallies[CG_TALLY_TOTAL];
     _Atomic uint64_t checked[CG_FAMILY_TOTAL];
-    char whereabouts[PATH_MAX]; /* of the trace, in the verdict's words */
-    char verdicts[16384];       /* of the weightiest outcome, as explain/rows.h saves them */
+    char location[PATH_MAX]; /* of the trace, in the verdict's words */
+    char verdicts[16384];    /* of the weightiest outcome, as explain/rows.h saves them */
 };
 
 /* Thread-safe, and does its work once in each process. */
@@ -42,7 +42,7 @@ void cg_run_log_step_aside(void);
 
 /* The caller of these holds the report's lock. Mark first: writing a trace takes time. */
 void cg_run_log_mark(enum cg_outcome outcome);
-void cg_run_log_trace(const char *whereabouts);
+void cg_run_log_trace(const char *location);
 void cg_run_log_verdict(const char *rows); /* on what was marked last */
 
 #endif

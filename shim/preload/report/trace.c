@@ -27,7 +27,7 @@ struct history_list {
     struct cg_stack_table *table;
 };
 
-cJSON *cg_error_json(int code, int device, const struct cg_record *noticer)
+cJSON *cg_error_json(int code, int device, const struct cg_record *noticed_by)
 {
     cJSON *json = cg_json_object();
 
@@ -35,8 +35,8 @@ cJSON *cg_error_json(int code, int device, const struct cg_record *noticer)
     cg_json_set(json, "name", cg_json_string(cg_enum_name("CUresult", code)));
     if (device != CG_NO_DEVICE)
         cg_json_set(json, "device", cg_json_signed(device));
-    if (noticer)
-        cg_json_set(json, "noticed_by", cg_call_json(noticer));
+    if (noticed_by)
+        cg_json_set(json, "noticed_by", cg_call_json(noticed_by));
     return json;
 }
 

@@ -6,8 +6,8 @@
 #include "preload/rules/findings.h"
 #include "trace/json.h"
 
-/* `noticer` is NULL if the monitor met the error. */
-cJSON *cg_error_json(int code, int device, const struct cg_record *noticer);
+/* `noticed_by` is NULL if the monitor met the error. */
+cJSON *cg_error_json(int code, int device, const struct cg_record *noticed_by);
 cJSON *cg_suspect_json(const struct cg_suspect *suspect, bool is_full);
 cJSON *cg_culprit_json(const struct cg_suspects *suspects);
 

@@ -12,7 +12,7 @@
 #include "trace/file.h"
 
 static CG_PROCESS_STATE struct cg_text own_path;
-static CG_PROCESS_STATE struct cg_text whereabouts;
+static CG_PROCESS_STATE struct cg_text location;
 static CG_PROCESS_STATE char *reason_on_stderr;
 
 /* Once for each reason: every echo would print it all again. */
@@ -41,9 +41,9 @@ static void place_anew(const cJSON *trace, const char *text)
     const char *chosen = cg_options.dir[0] ? cg_options.dir : here ? here : ".";
     const char *temporary = getenv("TMPDIR");
 
-    cg_text_free(&whereabouts);
+    cg_text_free(&location);
     if (cg_trace_create(&own_path, chosen, text)) {
-        cg_text_printf(&whereabouts, "%s", own_path.data);
+        cg_text_printf(&location, "%s", own_path.data);
     } else {
         int error = errno;
         bool is_filed =
@@ -51,7 +51,7 @@ static void place_anew(const cJSON *trace, const char *text)
 
         if (!is_filed)
             print(trace);
-        cg_text_printf(&whereabouts, "%s (cannot write in %s: %s)",
+        cg_text_printf(&location, "%s (cannot write in %s: %s)",
                        is_filed ? own_path.data : "printed on stderr, above", chosen,
                        strerror(error));
     }
@@ -65,8 +65,8 @@ const char *cg_trace_file_write(const cJSON *trace)
     if (!cg_shortage_happened() && (!own_path.length || !cg_trace_replace(own_path.data, text)))
         place_anew(trace, text);
     cg_json_free_text(text);
-    return cg_shortage_happened() && !whereabouts.length ? "not written: out of memory"
-                                                         : cg_text_string(&whereabouts);
+    return cg_shortage_happened() && !location.length ? "not written: out of memory"
+                                                      : cg_text_string(&location);
 }
 
 const char *cg_trace_file_path(void)
