@@ -1,11 +1,13 @@
 #include "explain/sources.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/loaded.h"
 #include "explain/user_line.h"
 #include "reader/tidy.h"
 #include "trace/secrets.h"
@@ -65,7 +67,9 @@ static void read_line(struct cg_text *text, const char *path, uint64_t number)
     while (length > 0 && isspace((unsigned char)line[length - 1]))
         line[--length] = '\0';
     if (length > 0)
-        cg_secrets_mask_source(text, line + strspn(line, " \t"));
+        cg_secrets_mask_source(
+            text, line + strspn(line, " \t"),
+            fnmatch("*.@(c*|h*|inl|rs|go)", cg_file_name(path), FNM_EXTMATCH) ? "#" : "//");
     free(line);
     if (file)
         fclose(file);

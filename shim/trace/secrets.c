@@ -1,105 +1,184 @@
 #include "trace/secrets.h"
 
-#include <ctype.h>
-#include <stdbool.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <string.h>
-#include <strings.h>
+#include <unistd.h>
 
 #define MASK "***"
-#define SHORTEST_TOKEN 16
+#define DIGITS "0123456789"
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define ALPHANUMERIC LOWER UPPER DIGITS
+#define NAME ALPHANUMERIC "_-."
+#define MOST_DIGITS 9
+#define MOST_LETTERS 16
+#define SHORT_WORD 4
 
-static bool is_name_character(char character)
+/* By the ending, so that --max-tokens and --tokenizer stay readable. */
+#define SECRET_NAMES                                                                               \
+    "*@(token|secret|pass?(wd|word|phrase|code)|pw?(d)|pin|otp|key?(?id)|auth?(orization)|"        \
+    "sig?(nature)|cred?(ential)?(s)|bearer|cookie|login)"
+#define KNOWN_WORDS                                                                                \
+    "@(true|false|yes|no|on|off|none|null|auto|cpu|gpu|cuda?(:[0-9])|nccl|gloo|sh|bash|env|"       \
+    "python?(3|3.[0-9]?([0-9]))|pytest|torchrun|@(?(b)float|?(u)int|complex|fp|bf|tf)[1-9]?([0-9]" \
+    "))"
+#define SCRIPTS "*.@(py|sh|ipynb|yaml|yml|json|toml)"
+
+static bool matches(const char *pattern, const char *start, size_t length)
 {
-    return isalnum((unsigned char)character) || (character && strchr("_-.", character));
+    char ending[64];
+    size_t size = CG_MIN(length, sizeof ending - 1);
+
+    snprintf(ending, sizeof ending, "%.*s", (int)size, start + length - size);
+    return fnmatch(pattern, ending, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-/* By its ending, so that --max-tokens and --tokenizer stay readable. */
-static bool names_a_secret(const char *name, size_t length)
+/* A small number, a word such as "Linear" or "NCCL", or a short one with a digit, as "conv1". */
+static bool is_ordinary(const char *run, size_t length)
 {
-    static const char *const endings[] = {
-        "token",         "secret", "password", "passwd",    "passphrase", "pwd",
-        "key",           "auth",   "sig",      "signature", "credential", "credentials",
-        "authorization", "bearer", "key_id",   "key-id",
-    };
+    size_t letters = strspn(run, LOWER UPPER);
+    size_t digits = strspn(run + letters, DIGITS);
+    bool is_word = letters <= MOST_LETTERS &&
+                   (strspn(run, UPPER) == letters || 1 + strspn(run + 1, LOWER) == letters);
 
-    for (size_t i = 0; i < CG_COUNT(endings); i++) {
-        size_t size = strlen(endings[i]);
+    if (!letters)
+        return digits <= MOST_DIGITS && length <= digits + 2;
+    return length <= SHORT_WORD || (letters == length && is_word) ||
+           (letters <= SHORT_WORD + 1 && digits == 1 && letters + digits == length) ||
+           matches(KNOWN_WORDS, run, length);
+}
 
-        if (length >= size && strncasecmp(name + length - size, endings[i], size) == 0)
-            return true;
+static bool is_plain(const char *word, size_t length)
+{
+    for (size_t at = 0, run; at < length; at += CG_MAX(run, 1)) {
+        run = strspn(word + at, ALPHANUMERIC);
+        if (run ? !is_ordinary(word + at, run) : word[at] == '@' || !strncmp(word + at, "://", 3))
+            return false;
     }
-    return false;
+    return true;
 }
 
-static bool looks_like_a_token(const char *word, size_t length)
+/* A file that is there. Paths are all over a trace. */
+static bool is_file(const char *word, size_t length)
 {
-    static const char *const prefixes[] = {"hf_",   "sk-",         "ghp_",      "gho_",
-                                           "ghs_",  "github_pat_", "glpat-",    "xoxb-",
-                                           "xoxp-", "AKIA",        "wandb_v1_", "eyJ"};
+    char path[PATH_MAX];
 
-    for (size_t i = 0; length >= SHORTEST_TOKEN && i < CG_COUNT(prefixes); i++)
-        if (strncmp(word, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
+    return snprintf(path, sizeof path, "%.*s", (int)length, word) < PATH_MAX &&
+           access(path, F_OK) == 0;
 }
 
-/* After a secret's name, as in key=value, "key": "value" or Bearer value: masks the value. */
-static const char *mask_value(struct cg_text *text, const char *at, bool is_option)
+static bool is_harmless(const char *value)
 {
-    size_t gap = strspn(at, "\"' =:");
-    bool is_assigned = gap && (is_option || strcspn(at, "=:") < gap);
+    size_t length = strlen(value);
 
-    if (!is_assigned || !at[gap])
-        return at;
-    cg_text_append(text, at, gap);
-    cg_text_printf(text, MASK);
-
-    /* Only a quote or a URL's next parameter surely ends it. */
-    char quote[] = {at[gap - 1], '\0'};
-    return at + gap + strcspn(at + gap, strchr("\"'", quote[0]) ? quote : "&\n");
+    return (!value[strspn(value, DIGITS "+-.,e_")] && is_plain(value, length)) ||
+           (!value[strspn(value, NAME "/")] && matches(SCRIPTS, value, length)) ||
+           matches(KNOWN_WORDS, value, length) || is_file(value, length);
 }
 
-/* After "://": masks user and password, if there are any. */
-static const char *mask_user(struct cg_text *text, const char *at)
+static bool is_name(const char *word, size_t length)
 {
-    const char *sign = memrchr(at, '@', strcspn(at, "/ \n"));
-
-    if (sign)
-        cg_text_printf(text, MASK);
-    return sign ? sign : at;
+    return length && strspn(word, NAME "+") >= length && is_plain(word, length);
 }
 
-void cg_secrets_mask(struct cg_text *text, const char *argument, const char *previous)
+void cg_secrets_mask_argument(struct cg_text *text, const char *argument, const char *previous)
 {
-    if (previous[0] == '-' && !strchr(previous, '=') &&
-        names_a_secret(previous, strlen(previous))) {
-        cg_text_printf(text, MASK);
-        return;
+    size_t name = strcspn(argument, "=");
+    /* A key in base 64 may end in '='. */
+    bool is_assignment = argument[name] && !strchr("=", argument[name + 1]);
+    bool is_option = strncmp(argument, "--", 2) == 0;
+    /* It may be a letter with its value, as in -pVALUE. */
+    bool is_letter = argument[0] == '-' && name <= 3;
+    bool is_secret = previous && !strchr(previous, '=') && !is_option &&
+                     matches(SECRET_NAMES, previous, strlen(previous));
+    bool is_program = !previous || strcmp(previous, "-m") == 0;
+    const char *value = argument;
+
+    if (!is_secret && is_name(argument, name) &&
+        (is_option || is_letter || (argument[0] != '-' && (is_assignment || is_program)))) {
+        value += name + (argument[name] == '=');
+        is_secret = *value && matches(SECRET_NAMES, argument, name);
     }
-    for (const char *at = argument; *at;) {
-        size_t length = 0;
+    cg_text_printf(text, "%.*s%s", (int)(value - argument), argument,
+                   !is_secret && is_harmless(value) ? value : MASK);
+}
 
-        while (is_name_character(at[length]))
-            length++;
-        if (strncmp(at, "://", 3) == 0) {
-            cg_text_append(text, at, 3);
-            at = mask_user(text, at + 3);
-        } else if (looks_like_a_token(at, length)) {
+/* Where the value of a secret starts, as in "token=" or "Bearer ". `end` if there is none. */
+static const char *find_secret(const char *at, const char *end)
+{
+    for (size_t length; at < end; at += CG_MAX(length, 1)) {
+        size_t gap = strspn(at + (length = strspn(at, NAME)), "\"'\\ =:");
+
+        if (gap && matches(SECRET_NAMES, at, length) &&
+            (strcspn(at + length, "=:") < gap || matches("@(-*|bearer|password)", at, length)))
+            return CG_MIN(at + length + gap, end);
+    }
+    return end;
+}
+
+static void mask_words(struct cg_text *text, const char *at, const char *end)
+{
+    const char *secret = find_secret(at, end);
+
+    for (size_t length; at < secret; at += length) {
+        length = CG_MIN(CG_MAX(strcspn(at, " \t"), 1), (size_t)(secret - at));
+        if (is_plain(at, length) || is_file(at, length))
+            cg_text_append(text, at, length);
+        else
             cg_text_printf(text, MASK);
-            at += length;
-        } else {
-            cg_text_append(text, at, CG_MAX(length, 1));
-            at = names_a_secret(at, length) ? mask_value(text, at + length, *at == '-')
-                                            : at + CG_MAX(length, 1);
-        }
     }
+    if (secret < end)
+        cg_text_printf(text, MASK);
 }
 
-void cg_secrets_mask_source(struct cg_text *text, const char *line)
+void cg_secrets_mask_text(struct cg_text *text, const char *words)
 {
-    /* Only a literal can be a secret: `key = cache[ids]` must stay readable. */
-    if (strpbrk(line, "\"'"))
-        cg_secrets_mask(text, line, "");
+    mask_words(text, words, words + strlen(words));
+}
+
+void cg_secrets_mask_id(struct cg_text *text, const char *id)
+{
+    bool is_kept = !id[strspn(id, NAME "@[]")];
+    uint32_t digest = 0;
+
+    for (const char *at = id; *at; at++) {
+        is_kept &= strspn(at, ALPHANUMERIC) <= MOST_LETTERS;
+        digest = (uint32_t)((digest + (unsigned char)*at) * CG_HASH_MULTIPLIER >> 32);
+    }
+    if (is_kept)
+        cg_text_printf(text, "%s", id);
     else
-        cg_text_printf(text, "%s", line);
+        cg_text_printf(text, MASK "%08x", digest);
+}
+
+void cg_secrets_mask_source(struct cg_text *text, const char *line, const char *comment)
+{
+    bool is_secret = false; /* whether the last name was a secret's */
+
+    while (*line && strncmp(line, comment, strlen(comment)) != 0 && strncmp(line, "/*", 2) != 0) {
+        size_t length = strspn(line, ALPHANUMERIC "_");
+        const char *end = line + CG_MAX(length, 1);
+
+        cg_text_append(text, line, (size_t)(end - line));
+        if (strchr("\"'", *line)) {
+            while (*end && *end != *line)
+                end += 1 + (*end == '\\' && end[1]);
+            length = (size_t)(end - ++line);
+            if (is_secret && length)
+                cg_text_printf(text, MASK);
+            else
+                mask_words(text, line, end);
+            /* As in environ["TOKEN"] = "value". */
+            is_secret |= matches(SECRET_NAMES, line, length);
+            cg_text_printf(text, "%.1s", end);
+            end += *end != '\0';
+        } else if (length && !(*end && strchr("\"'", *end))) { /* not a string's prefix */
+            is_secret = matches(SECRET_NAMES, line, length);
+        }
+        line = end;
+    }
+    cg_secrets_mask_text(text, line);
 }

@@ -72,7 +72,7 @@ def test_markdown_fits_an_issue(tmp_path):
 def test_home_and_user_are_hidden(tmp_path, flag, home, env):
     trace = with_every_name(sample("graph"), lambda name: name.replace("/srv", home))
     trace["process"] |= {"host": "alice-laptop", "job": "alice_7"}
-    trace["process"]["command"] += ["--out=/scratch/alice/run", "Alice", "malice"]
+    trace["process"]["command"] += ["--out=/scratch/alice/run.json", "Alice.py", "malice.py"]
     paths = [save(trace, tmp_path, f"cudaguard-alice-laptop-{n}.json") for n in (1, 2)]
     report = show(flag, *paths, tmp_path / "alice.json", env=env, status=2).stdout
     assert not re.search(r"(?<!m)alice", report, re.IGNORECASE)
@@ -110,9 +110,26 @@ def test_a_strangers_trace_opens_no_file_unless_asked_and_then_only_source(tmp_p
         assert ("marker()" in show(flag, "--sources", path).stdout) == (source == "model.py")
 
 
-def test_secrets_in_quoted_source_are_masked(tmp_path):
-    def report(line):
-        return show("--sources", quoting(tmp_path, "a.py", socket.gethostname(), line)).stdout
+@pytest.mark.parametrize(
+    ("name", "line", "shown"),
+    [
+        ("a.py", 'train(token="sword fish", steps=3)', 'train(token="***", steps=3)'),
+        ("a.py", "env['A_KEY'] = f'fish'; go('on')", "env['A_KEY'] = f'***'; go('on')"),
+        ("a.py", 'connect("db", "hunter2", "a://b:c/d@e")', 'connect("db", "***", "***")'),
+        ("a.py", r'get("Bearer a\"b")  # password: a b', 'get("Bearer ***")  # password: ***'),
+        ("a.py", 'run("""--token fish""")', 'run("""--token ***""")'),
+        ("a.cu", "go<<<1, 1>>>(key); // was hunter2", "go<<<1, 1>>>(key); // was ***"),
+        ("a.py", 'attend(key=k, layout="bshd", n=n // blockSize128)  # token ids', None),
+        ("a.py", 'einsum("bij,bjk->bik", cache["key"], batch["input_ids"]).to("cuda:0")', None),
+    ],
+)
+def test_strings_and_comments_of_quoted_source_are_masked(tmp_path, name, line, shown):
+    report = show("--sources", quoting(tmp_path, name, socket.gethostname(), line)).stdout
+    assert f"  {shown or line}\n" in report
 
-    assert 'train(token="***", steps=3)' in report('train(token="hunter2", steps=3)')
-    assert "key = cache[ids]" in report("key = cache[ids]")
+
+@pytest.mark.parametrize("flag", PUBLIC)
+def test_what_an_older_release_left_in_the_command_is_not_posted(tmp_path, flag):
+    trace = sample()
+    trace["process"]["command"] += ["--db-pass=hunter2"]
+    assert "--db-pass=***" in show(flag, save(trace, tmp_path)).stdout

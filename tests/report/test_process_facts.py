@@ -2,7 +2,11 @@
 
 import json
 import platform
+import random
 import re
+import string
+import sys
+import uuid
 
 import pytest
 
@@ -88,24 +92,52 @@ def test_only_listed_variables_are_kept(tmp_path):
     assert "hunter2" not in json.dumps(run.trace) + run.stderr
 
 
-def test_secrets_on_the_command_line_are_masked(tmp_path):
-    shown = {
-        "--api-key=hunter2": "--api-key=***",
-        "--hf_token": "--hf_token",
-        "hunter2": "***",
-        "db.PASSWORD=hunter2": "db.PASSWORD=***",
-        "--secret_access_key_id=hunter2": "--secret_access_key_id=***",
-        "postgres://me:hunter2@db.invalid/runs": "postgres://***@db.invalid/runs",
-        "https://data.invalid/a?sig=hunter2&part=1": "https://data.invalid/a?sig=***&part=1",
-        '{"token": "hunter2", "lr": 1}': '{"token": "***", "lr": 1}',
-        "Authorization: Bearer hunter2": "Authorization: ***",
-        "hf_" + "x" * 30: "***",
-        "--max-tokens=512": "--max-tokens=512",
-        "--tokenizer": "--tokenizer",
-        "gpt2": "gpt2",
-    }
-    command = run_python(tmp_path, FAULT, *shown).trace["process"]["command"]
-    assert command[-len(shown) :] == list(shown.values())
+COMMAND_LINES = {
+    "--api-key=hunter2 --hf_token hunter2": "--api-key=*** --hf_token ***",
+    "--db-pass=a&b db.PASSWORD=train.py": "--db-pass=*** db.PASSWORD=***",
+    "--opts WANDB.API_KEY 1234 --pin 1234": "--opts *** *** --pin ***",
+    "postgres://me:a/b@db.invalid/runs.json": "***",
+    "--url=https://data.invalid/a.py?x=hunter2&part=1": "--url=***",
+    "-H Bearer swordfish -pswordfish -p swordfish": "-H *** *** *** -p ***",
+    f"nvapi-{'x' * 40} AIza{'x' * 35} --{'x7' * 20}": "*** *** ***",
+    "c3dvcmQ= sword== 4111111111111111": "*** *** ***",
+    "--max-tokens=512 --lr 3e-4 -n -1 --gpus 0,1 opt.beta1=0.9": None,
+    "--use-auth --dtype bfloat16 --device=cuda:0 --amp True": None,
+    "-m pkg.train conf/base.yaml --out /dev/null": None,
+}
+
+
+def test_an_argument_is_kept_only_if_it_is_plainly_harmless(tmp_path):
+    given = " ".join(COMMAND_LINES).split()
+    command = run_python(tmp_path, FAULT, *given).trace["process"]["command"]
+    assert command[0] == sys.executable
+    assert command[-len(given) :] == " ".join(b or a for a, b in COMMAND_LINES.items()).split()
+
+
+def test_no_random_key_gets_through_by_any_way(tmp_path):
+    chance = random.Random(1)
+    alphabets = [string.ascii_letters + string.digits, string.hexdigits[:16], string.ascii_letters]
+    keys = ["".join(chance.choices(alphabet, k=20)) for alphabet in alphabets * 20]
+    forms = ["{}", "--x={}", "-{}", "{}=1", "a://b:{}@c", '{{"a": "{}"}}']
+    words = [chance.choice(forms).format(key) for key in keys]
+    variables = {"XLA_FLAGS": " ".join(words[:25]), "TORCHELASTIC_RUN_ID": keys[0]}
+    source = (
+        f"start(); driver.cuMemsetD8_v2(c_void_p(alloc(8)), 0, 9); {words[25:27]}  # {keys[28]}"
+    )
+    run = run_python(tmp_path, source, *words, env=variables)
+    assert "9); [" in run.verdict
+    assert [key for key in keys if key in json.dumps(run.trace) + run.stderr] == []
+
+
+def test_settings_stay_readable_and_jobs_stay_apart(tmp_path):
+    def process(job):
+        variables = {"TORCHELASTIC_RUN_ID": job, "PYTORCH_ALLOC_CONF": setting}
+        return run_python(tmp_path, FAULT, env=variables).trace["process"]
+
+    setting, job = "expandable_segments:True,max_split_size_mb:128", str(uuid.UUID(int=7**45))
+    kept = process(job)
+    assert (kept["job"], kept["environment"]["PYTORCH_ALLOC_CONF"]) == (job, setting)
+    assert process("a" * 32)["job"] != process("a" * 31 + "b")["job"]
 
 
 def test_contents_of_copies_stay_out(tmp_path):

@@ -56,7 +56,7 @@ static void open_case(struct cg_text *xml, char **command, size_t number, double
 
     for (char **word = command; *word; word++) {
         cg_text_printf(&name, "%s", word == command ? "" : " ");
-        cg_secrets_mask(&name, *word, word == command ? "" : word[-1]);
+        cg_secrets_mask_argument(&name, *word, word == command ? NULL : word[-1]);
     }
     cg_text_printf(xml, "    <testcase classname=\"cudaguard\" name=\"");
     append_escaped(xml, cg_text_string(&name), LONGEST_NAME);

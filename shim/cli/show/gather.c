@@ -12,6 +12,7 @@
 #include "reader/reader.h"
 #include "reader/tidy.h"
 #include "render/privacy.h"
+#include "trace/secrets.h"
 
 #define MOST_OTHER_VERDICTS 8
 #define MOST_JOBS 20
@@ -118,6 +119,25 @@ static void hide_summaries(struct gathering *all)
     }
 }
 
+/* Again, since 0.1.0 masked only the secrets that it knew. */
+static void mask_command(cJSON *process)
+{
+    cJSON *masked = cg_json_array();
+    const char *previous = NULL;
+
+    CG_JSON_EACH (word, cg_json_get(process, "command")) {
+        struct cg_text text = {0};
+
+        if (!word->valuestring)
+            continue;
+        cg_secrets_mask_argument(&text, word->valuestring, previous);
+        cg_json_push(masked, cg_json_string(cg_text_string(&text)));
+        cg_text_free(&text);
+        previous = word->valuestring;
+    }
+    cg_json_set(process, "command", masked);
+}
+
 /* Reads the whole trace and makes it ready to be shown. The caller deletes it. */
 static cJSON *load(struct gathering *all, struct cg_summary *summary)
 {
@@ -135,6 +155,7 @@ static cJSON *load(struct gathering *all, struct cg_summary *summary)
     cg_sources_attach(trace, all->request->reads_sources);
     if (all->request->is_public) {
         cg_privacy_learn(&all->privacy, trace);
+        mask_command(cg_json_get(trace, "process"));
         cg_privacy_hide(&all->privacy, trace);
     }
     return trace;

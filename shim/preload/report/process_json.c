@@ -15,16 +15,14 @@
 #define MOST_ARGUMENTS 256
 #define ARGUMENT_LIMIT 1000
 
-static cJSON *masked_json(const char *value, const char *previous)
+/* Frees the text. */
+static cJSON *bounded_json(struct cg_text *masked)
 {
-    struct cg_text masked = {0};
+    if (masked->length > ARGUMENT_LIMIT)
+        masked->data[ARGUMENT_LIMIT] = '\0';
 
-    cg_secrets_mask(&masked, value, previous);
-    if (masked.length > ARGUMENT_LIMIT)
-        masked.data[ARGUMENT_LIMIT] = '\0';
-
-    cJSON *json = cg_json_string(cg_text_string(&masked));
-    cg_text_free(&masked);
+    cJSON *json = cg_json_string(cg_text_string(masked));
+    cg_text_free(masked);
     return json;
 }
 
@@ -39,8 +37,12 @@ static cJSON *command_json(void)
 
     cJSON *list = cg_json_array();
     for (int i = 0;
-         i < MOST_ARGUMENTS && getdelim(&arguments[i % 2], &capacities[i % 2], 0, file) > 0; i++)
-        cg_json_push(list, masked_json(arguments[i % 2], i ? arguments[(i + 1) % 2] : ""));
+         i < MOST_ARGUMENTS && getdelim(&arguments[i % 2], &capacities[i % 2], 0, file) > 0; i++) {
+        struct cg_text masked = {0};
+
+        cg_secrets_mask_argument(&masked, arguments[i % 2], arguments[(i + 1) % 2]);
+        cg_json_push(list, bounded_json(&masked));
+    }
     free(arguments[0]);
     free(arguments[1]);
     fclose(file);
@@ -70,9 +72,12 @@ static cJSON *environment_json(void)
 
     for (size_t i = 0; i < CG_COUNT(names); i++) {
         const char *value = getenv(names[i]);
+        struct cg_text masked = {0};
 
-        if (value)
-            cg_json_set(json, names[i], masked_json(value, ""));
+        if (!value)
+            continue;
+        cg_secrets_mask_text(&masked, value);
+        cg_json_set(json, names[i], bounded_json(&masked));
     }
     return json;
 }
@@ -118,9 +123,12 @@ static void set_job(cJSON *json, const struct launcher *launcher)
     /* "none" is torchrun's default. */
     if (!job || strcmp(job, "none") == 0)
         return;
-    cg_text_printf(&id, "%s%s%s", job, step ? "." : "", step ? step : "");
-    cg_json_set(json, "job", masked_json(cg_text_string(&id), ""));
-    cg_text_free(&id);
+    cg_secrets_mask_id(&id, job);
+    if (step) {
+        cg_text_printf(&id, ".");
+        cg_secrets_mask_id(&id, step);
+    }
+    cg_json_set(json, "job", bounded_json(&id));
 }
 
 static void set_place_in_job(cJSON *json)
