@@ -71,7 +71,7 @@ stage_library() {
 
 stage() {
     : >"$deps/notices-needed"
-    for name in libunwind.so.8 libcjson.so.1 libdw.so.1; do
+    for name in libunwind.so.8 libcjson.so.1 libdw.so.1 libz.so.1; do
         stage_library "$name" || return
     done
     copy_library "$deps/lib" libiberty.a || return

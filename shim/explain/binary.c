@@ -1,5 +1,6 @@
 #include "explain/binary.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,13 @@ struct unit {
 };
 
 static const struct cg_libdw *dw;
+static bool was_hindered;
+
+static void note_shortage(void)
+{
+    was_hindered |= errno == ENOMEM;
+    errno = 0;
+}
 
 size_t cg_code_site_search(const struct cg_code_site *sites, size_t count, uint64_t address)
 {
@@ -164,8 +172,13 @@ bool cg_binary_look_up(const char *path, const char *build_id, struct cg_code_si
                        size_t count, int64_t deadline)
 {
     /* Opening a pipe would block. */
-    if (!cg_stamp_of(path).text[0] || !(dw = cg_libdw()))
+    if (!cg_stamp_of(path).text[0])
         return false;
+    dw = cg_libdw();
+    was_hindered |= !dw;
+    if (!dw)
+        return false;
+    errno = 0;
 
     Dwfl_Callbacks callbacks = {.find_debuginfo = dw->dwfl_standard_find_debuginfo,
                                 .section_address = dw->dwfl_offline_section_address};
@@ -174,12 +187,20 @@ bool cg_binary_look_up(const char *path, const char *build_id, struct cg_code_si
     bool is_right = module && dw->dwfl_report_end(session, NULL, NULL) == 0 &&
                     (!build_id || has_build_id(module, build_id));
 
+    note_shortage();
     if (is_right) {
         name_functions(module, sites, count);
+        note_shortage();
         find_lines(module, sites, count, deadline);
+        note_shortage();
     }
     dw->dwfl_end(session);
     return is_right;
+}
+
+bool cg_binary_was_hindered(void)
+{
+    return was_hindered;
 }
 
 void cg_code_site_clear(struct cg_code_site *site)

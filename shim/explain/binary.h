@@ -31,6 +31,9 @@ struct cg_code_site {
 bool cg_binary_look_up(const char *path, const char *build_id, struct cg_code_site *sites,
                        size_t count, int64_t deadline);
 
+/* Whether any look-up so far has lacked libdw or memory, which libdw itself does not say. */
+bool cg_binary_was_hindered(void);
+
 /* Back to how it started. */
 void cg_code_site_clear(struct cg_code_site *site);
 

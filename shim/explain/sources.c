@@ -1,6 +1,7 @@
 #include "explain/sources.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/loaded.h"
+#include "base/shortage.h"
 #include "explain/user_line.h"
 #include "reader/tidy.h"
 #include "trace/secrets.h"
@@ -47,6 +49,8 @@ static char *path_of(const cJSON *frame, const char *folder)
     cg_text_printf(&path, "%s/%s", file[0] != '/' && folder ? folder : "", file);
 
     char *real = realpath(path.data, NULL);
+    if (!real && errno == ENOMEM)
+        cg_shortage_check(NULL);
     cg_text_free(&path);
     return real;
 }
@@ -57,6 +61,8 @@ static void read_line(struct cg_text *text, const char *path, uint64_t number)
     /* Reading a pipe or a terminal would block, or take the program's input. */
     bool is_plain = path && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
                     status.st_size <= LARGEST_SOURCE;
+    errno = 0;
+
     FILE *file = is_plain ? fopen(path, "re") : NULL;
     char *line = NULL;
     size_t capacity = 0;
@@ -64,6 +70,8 @@ static void read_line(struct cg_text *text, const char *path, uint64_t number)
 
     while (file && number > 0 && (length = getline(&line, &capacity, file)) > 0)
         number--;
+    if (errno == ENOMEM)
+        cg_shortage_check(NULL);
     while (length > 0 && isspace((unsigned char)line[length - 1]))
         line[--length] = '\0';
     if (length > 0)

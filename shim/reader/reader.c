@@ -1,18 +1,14 @@
 #include "reader/reader.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/version.h"
 #include "reader/encoding.h"
+#include "reader/excerpt.h"
+#include "reader/files.h"
 
 /* A real trace has about 0.5 MiB, 20,000 values and 15 levels. */
 #define MOST_MEBIBYTES 256
@@ -34,39 +30,16 @@ static bool refuse(struct cg_text *cause, const char *format, ...)
     return false;
 }
 
-static bool read_all(int fd, struct cg_text *content, struct cg_text *cause)
+static bool read_file(const char *path, struct cg_text *content, struct cg_text *cause)
 {
     const size_t limit = (size_t)MOST_MEBIBYTES << 20;
     struct stat status;
-    bool is_too_large = fstat(fd, &status) == 0 && (size_t)status.st_size > limit;
-    char block[1 << 16];
+    bool is_too_large = stat(path, &status) == 0 && (size_t)status.st_size > limit;
 
-    while (!is_too_large) {
-        ssize_t got = read(fd, block, sizeof block);
-        size_t before = content->length;
-
-        if (got == 0)
-            return true;
-        if (got < 0)
-            return refuse(cause, "cannot be read: %s", strerror(errno));
-        cg_text_append(content, block, (size_t)got);
-        if (content->length == before)
-            return refuse(cause, "cannot be read: %s", strerror(ENOMEM));
-        is_too_large = content->length > limit;
-    }
-    return refuse(cause, "too large: the limit is %d MiB", MOST_MEBIBYTES);
-}
-
-static bool read_file(const char *path, struct cg_text *content, struct cg_text *cause)
-{
-    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-
-    if (fd < 0)
-        return refuse(cause, "cannot be read: %s", strerror(errno));
-
-    bool is_read = read_all(fd, content, cause);
-    close(fd);
-    return is_read;
+    if (!is_too_large && !cg_file_read(path, limit, content, cause))
+        return false;
+    return (!is_too_large && content->length <= limit) ||
+           refuse(cause, "too large: the limit is %d MiB", MOST_MEBIBYTES);
 }
 
 static void quote(struct cg_text *cause, const char *at)
@@ -80,34 +53,41 @@ static void quote(struct cg_text *cause, const char *at)
     cg_text_printf(cause, "'");
 }
 
-static bool starts_like_json(const struct cg_text *content, struct cg_text *cause)
+static bool is_archive(const struct cg_text *content)
 {
-    const char *text = cg_text_string(content);
-    size_t blanks = strspn(text, BLANKS);
+    static const char *const marks[] = {"PK\3\4", "BZh9", "\3757zXZ", "\x28\xb5\x2f\xfd", "7z\xbc"};
+    const size_t tar_mark = 257;
 
-    if (blanks == content->length)
-        return refuse(cause, "empty");
-    if (strncmp(text, "\x1f\x8b", 2) == 0 || strncmp(text, "PK\3\4", 4) == 0)
-        return refuse(cause, "not a trace: it is compressed; unpack it first");
-    if (strlen(text) != content->length)
-        return refuse(cause, "not a trace: it holds binary data");
-    if (text[blanks] == '{')
-        return true;
-    refuse(cause, "not a trace: it is not a JSON object, but starts with ");
-    quote(cause, text + blanks);
-    return false;
+    for (size_t i = 0; i < CG_COUNT(marks); i++)
+        if (strncmp(cg_text_string(content), marks[i], strlen(marks[i])) == 0)
+            return true;
+    return content->length > tar_mark && strncmp(content->data + tar_mark, "ustar", 5) == 0;
 }
 
-/* A trace that was copied out of an issue may still be in its code block. */
-static void blank_fence(struct cg_text *content)
+/* Leaves only blanks before the JSON. */
+static bool find_json(const struct cg_text *content, struct cg_text *cause)
 {
-    char *start = content->length ? content->data + strspn(content->data, BLANKS) : NULL;
+    const char *text = cg_text_string(content);
+    char *mark = strstr(text, CG_TRACE_MARK);
 
-    if (!start || strncmp(start, "```", 3) != 0)
-        return;
-    memset(start, ' ', strcspn(start, "\n{"));
-    for (char *at = content->data + content->length; at-- > start && strchr("`" BLANKS, *at);)
-        *at = ' ';
+    if (strspn(text, BLANKS) == content->length)
+        return refuse(cause, "empty");
+    if (is_archive(content))
+        return refuse(cause, "not a trace: it is an archive, or compressed; unpack it first");
+    if (strlen(text) != content->length)
+        return refuse(cause, "not a trace: it holds binary data");
+    if (mark && strstr(mark + 1, CG_TRACE_MARK))
+        return refuse(cause, "holds several traces: save each to a file of its own");
+    if (mark)
+        cg_excerpt_blank_around(content->data, mark);
+    text += strspn(text, BLANKS);
+    if (*text == '{')
+        return true;
+    if (strstr(text, "cudaguard: "))
+        return refuse(cause, "not a trace, but a log: its row 'trace' names the file to show");
+    refuse(cause, "not a trace: it is not a JSON object, but starts with ");
+    quote(cause, text);
+    return false;
 }
 
 /* From an opening quote to the closing one, or to the end of the text. */
@@ -129,7 +109,8 @@ static bool is_bulky(const char *key)
     return false;
 }
 
-/* Applies the limits before the parser spends memory. If brief, blanks the bulky lists. */
+/* Applies the limits before the parser spends memory. Cuts off what follows the JSON, and, if
+ * brief, blanks the bulky lists. */
 static bool scan(char *text, bool is_brief, struct cg_text *cause)
 {
     const char *key = NULL;
@@ -149,8 +130,10 @@ static bool scan(char *text, bool is_brief, struct cg_text *cause)
                 return refuse(cause, "nested too deeply: the limit is %d levels", MOST_LEVELS);
             values++;
         } else if (*at == '}' || *at == ']') {
-            if (--depth == 0)
+            if (--depth == 0) {
+                at[1] = '\0';
                 return true;
+            }
             for (; depth == 1 && list && list < at; list++)
                 *list = *list == '\n' ? '\n' : ' ';
         } else if (*at == ',' && ++values > MOST_VALUES) {
@@ -174,7 +157,7 @@ static cJSON *parse(const char *text, struct cg_text *cause)
     size_t line = 1;
 
     if (!cg_json_load()) {
-        refuse(cause, "cannot be read: " CG_JSON_LIBRARY " was not found");
+        refuse(cause, "cannot be read: " CG_JSON_LIBRARY " was not found, or memory is short");
         return NULL;
     }
 
@@ -224,11 +207,9 @@ static cJSON *read_trace(const char *path, bool is_brief, struct cg_text *proble
     struct cg_text cause = {0};
     cJSON *json = NULL;
 
-    if (read_file(path, &content, &cause) && cg_encoding_normalize(&content, &cause)) {
-        blank_fence(&content);
-        if (starts_like_json(&content, &cause) && scan(content.data, is_brief, &cause))
-            json = parse(content.data, &cause);
-    }
+    if (read_file(path, &content, &cause) && cg_encoding_normalize(&content, &cause) &&
+        find_json(&content, &cause) && scan(content.data, is_brief, &cause))
+        json = parse(content.data, &cause);
     if (!json || !is_trace(json, &cause)) {
         cg_text_printable(problem, path, PATH_LIMIT);
         cg_text_printf(problem, ": %s", cg_text_string(&cause));
@@ -248,55 +229,4 @@ cJSON *cg_trace_read(const char *path, struct cg_text *problem)
 cJSON *cg_trace_read_brief(const char *path, struct cg_text *problem)
 {
     return read_trace(path, true, problem);
-}
-
-void cg_trace_list_add(struct cg_trace_list *list, const char *path)
-{
-    char **paths = reallocarray(list->paths, list->count + 1, sizeof *paths);
-
-    if (!paths)
-        return;
-    list->paths = paths;
-    paths[list->count] = strdup(path);
-    list->count += paths[list->count] != NULL;
-}
-
-static int has_trace_name(const struct dirent *entry)
-{
-    return fnmatch("cudaguard-*.json", entry->d_name, FNM_CASEFOLD) == 0;
-}
-
-bool cg_trace_list_folder(struct cg_trace_list *list, const char *folder, struct cg_text *problem)
-{
-    struct dirent **entries;
-    int count = scandir(folder, &entries, has_trace_name, versionsort);
-
-    if (count < 0) {
-        const char *cause = strerror(errno);
-
-        cg_text_printable(problem, folder, PATH_LIMIT);
-        return refuse(problem, ": cannot be read: %s", cause);
-    }
-    for (int i = 0; i < count; i++) {
-        struct cg_text path = {0};
-        struct stat status;
-
-        cg_text_printf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
-                       entries[i]->d_name);
-        /* Opening a pipe would block. A dangling link stays, to be reported. */
-        if (stat(cg_text_string(&path), &status) != 0 || S_ISREG(status.st_mode))
-            cg_trace_list_add(list, cg_text_string(&path));
-        cg_text_free(&path);
-        free(entries[i]);
-    }
-    free(entries);
-    return true;
-}
-
-void cg_trace_list_free(struct cg_trace_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        free(list->paths[i]);
-    free(list->paths);
-    *list = (struct cg_trace_list){0};
 }

@@ -1,5 +1,6 @@
 #include "trace/json.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdatomic.h>
@@ -209,7 +210,10 @@ void cg_json_remove(cJSON *object, const char *key)
 
 cJSON *cg_json_parse(const char *text, const char **stop)
 {
-    return library.cJSON_ParseWithOpts(text, stop, true);
+    errno = 0;
+
+    cJSON *json = library.cJSON_ParseWithOpts(text, stop, true);
+    return errno == ENOMEM ? cg_shortage_check(json) : json;
 }
 
 char *cg_json_print(const cJSON *item, bool indented)

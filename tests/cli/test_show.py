@@ -1,5 +1,6 @@
 """One trace in the terminal."""
 
+import json
 import os
 import pty
 import re
@@ -98,6 +99,25 @@ def has_line(*arguments):
 def test_native_frames_get_lines_from_a_folder_of_symbols(tmp_path, stripped):
     assert not has_line(tmp_path)
     assert has_line(tmp_path, "--symbols", stripped.parent)
+
+
+def test_short_of_memory_the_report_is_whole_or_the_shortage_is_named(tmp_path, stripped):
+    def within(kibibytes):
+        limit = f'ulimit -v {kibibytes}; exec "$@"'
+        command = ["sh", "-c", limit, "-", COMMAND, "show", "--symbols", stripped.parent, tmp_path]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    [path] = tmp_path.glob("cudaguard-*.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"more": [[0] * 100] * 100}))
+    whole, failures = within("unlimited").stdout, 0
+    started = [result for result in map(within, range(4000, 16000, 60)) if result.returncode < 127]
+    for result in started:
+        if result.returncode > 0:
+            failures += 1
+            assert re.search("memory|failed to map", result.stderr), result.stderr
+        elif result.returncode == 0:
+            assert result.stdout == whole
+    assert 0 < failures < len(started)
 
 
 def test_module_rebuilt_since_the_fault_is_not_used(tmp_path, stripped):

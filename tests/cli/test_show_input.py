@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import lzma
 import random
+import tarfile
 
 import pytest
 
@@ -28,6 +30,13 @@ def with_unknown_fields():
     return changed(future={"reason": "hang"}, culprit=culprit, later_faults=None)
 
 
+def logged(prefix, text=TEXT, between=()):
+    """Among the lines of a job's log, each after `prefix` with its own number in it."""
+    lines = [prefix.format(n) + line for n, line in enumerate(["{'loss': 1}", *text.split("\n")])]
+    lines[5:5] = between
+    return "\n".join([*lines, prefix.format(0) + 'Error: "} is bad']).encode()
+
+
 SAME = {
     "bom": TEXT.encode("utf-8-sig"),
     "crlf": TEXT.replace("\n", "\r\n").encode(),
@@ -41,6 +50,16 @@ SAME = {
     "unknown-fields": with_unknown_fields(),
     "dos-end-of-file": TEXT.encode() + b"\r\n\x1a",
     "code-block": f"```json\n{TEXT}\n```\n".encode(),
+    "sorted-in-a-block": f"```\n{json.dumps(reordered(TRACE), indent=1)}\n```".encode(),
+    "comment": f'I ran `f({{"a": 1}})` and got: {TEXT}\n\nIs it "mine? }}'.encode(),
+    "quoted": logged("> "),
+    "ranks": logged("[rank0]: ", between=['[rank1]: "step": 3,', "", "NCCL WARN {"]),
+    "slurm": logged(" 3: ", between=["13: {"]),
+    "times": logged("2030-01-01T12:00:07.{:07}Z "),
+    "kernel-times": logged("[{:5}.123456] app[7]: "),
+    "one-line-in-a-log": logged("[rank0]: ", json.dumps(TRACE)),
+    "gzip": gzip.compress(TEXT.encode()),
+    "gzipped-log": gzip.compress(logged("12:00:01,{:03} | ")),
 }
 
 
@@ -69,10 +88,14 @@ BAD = {
     "empty-utf-16": ("".encode("utf-16"), "empty"),
     "broken-utf-16": (b"{\0\0\xdc}\0", "cannot be read as UTF-16LE: Invalid"),
     "log": (b"epoch 1\n", "not a trace: it is not a JSON object, but starts with 'epoch 1'"),
-    "gzip": (gzip.compress(TEXT.encode()), "not a trace: it is compressed"),
+    "verdict": (b"step 1\ncudaguard: illegal memory access", "not a trace, but a log: its row"),
+    "xz": (lzma.compress(TEXT.encode()), "not a trace: it is an archive, or compressed"),
+    "tar": (gzip.compress(tarfile.TarInfo("a.json").tobuf()), "not a trace: it is an archive"),
+    "half-gzip": (gzip.compress(TEXT.encode())[:900], "cut short"),
+    "bad-gzip": (b"\x1f\x8b" + b"x" * 99, "cannot be read: its gzip data is damaged"),
     "other-json": (b'{"traceEvents": []}', 'not a trace: "schema_version" is missing'),
     "syntax": (b'{\n"a": 1,\n"b": NaN}', "not a trace: invalid JSON on line 3, at 'NaN}'"),
-    "two": (changed() * 2, "not a trace: invalid JSON on line 1"),
+    "two": (changed() * 2, "holds several traces: save each"),
     "no-error": (changed(error=None), 'not a trace: "error" has the wrong type'),
     "newer": (b'{"schema_version": 2}', "newer format: version 2"),
     "deep": (b'{"a":' + b"[" * 100_000, "nested too deeply: the limit is 200 levels"),
@@ -106,6 +129,25 @@ def test_one_bad_file_among_many(tmp_path):
         assert "cudaguard-b.json: cut short" in result.stderr
         assert "(2 traces)" in result.stdout and "graph-freed-memory" in result.stdout
         assert ("cut short" in result.stdout) == (name != "terminal")
+
+
+def test_a_folder_gives_every_likely_trace_and_nothing_else(tmp_path):
+    (tmp_path / "node1/deep").mkdir(parents=True)
+    (tmp_path / "node1/loop").symlink_to("..")
+    traces = {
+        "cudaguard-a.json.txt": TEXT.encode(),
+        "cudaguard-b.json.gz": SAME["gzip"],
+        "job.out": SAME["ranks"],
+        "node1/renamed.json": SAME["utf-16"],
+        "node1/deep/cudaguard-c.json": TEXT.encode(),
+    }
+    others = {"config.json": b'{"schema_version": 1}', "a.log": b"", "._cudaguard-a.json": b"\0"}
+    for name, content in (traces | others).items():
+        (tmp_path / name).write_bytes(content)
+    assert "(5 traces)" in show(tmp_path).stdout
+    with tarfile.open(tmp_path / "more.tgz", "w:gz") as archive:
+        archive.add(tmp_path / "cudaguard-a.json.txt", "a.json")
+    assert "more.tgz: not a trace: it is an archive" in show(tmp_path, status=2).stderr
 
 
 def places_in(value):

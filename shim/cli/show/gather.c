@@ -5,10 +5,12 @@
 #include <sys/stat.h>
 
 #include "base/output.h"
+#include "explain/binary.h"
 #include "explain/explain.h"
 #include "explain/overview.h"
 #include "explain/sources.h"
 #include "explain/verdict.h"
+#include "reader/files.h"
 #include "reader/reader.h"
 #include "reader/tidy.h"
 #include "render/privacy.h"
@@ -47,11 +49,12 @@ static void list_path(struct gathering *all, const char *path)
 
     if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
         cg_trace_list_add(&all->list, path);
-    } else if (!cg_trace_list_folder(&all->list, path, &problem)) {
-        report(all, &problem);
-    } else if (all->list.count == before) {
+        return;
+    }
+    cg_trace_list_folder(&all->list, path);
+    if (all->list.count == before) {
         cg_text_printable(&problem, path, PATH_LIMIT);
-        cg_text_printf(&problem, ": no traces (cudaguard-*.json) in this folder");
+        cg_text_printf(&problem, ": no traces in or below this folder");
         report(all, &problem);
     }
 }
@@ -227,6 +230,14 @@ void cg_gather(struct cg_view *view, const struct cg_request *request)
     if (jobs) {
         describe_jobs(&all, jobs, job_count);
         cg_jobs_free(jobs, job_count);
+    }
+    if (cg_binary_was_hindered()) {
+        struct cg_text problem = {0};
+
+        cg_text_printf(
+            &problem,
+            "native frames may lack names and lines: memory is short, or libdw.so.1 was not found");
+        report(&all, &problem);
     }
     for (size_t i = 0; i < all.count; i++)
         cg_summary_free(&all.summaries[i]);
