@@ -104,8 +104,8 @@ static void add(struct cg_account *account, const struct cg_run_log *log)
     account->launches +=
         log->tallies[CG_TALLY_KERNEL_LAUNCHES] + log->tallies[CG_TALLY_GRAPH_LAUNCHES];
     account->transfers += log->tallies[CG_TALLY_TRANSFERS];
-    for (int family = 0; family < CG_FAMILY_BUFFERS; family++)
-        account->checked_calls += log->checked[family];
+    for (int family = CG_TALLY_CHECKED_CUDNN_CLASSIC; family < CG_TALLY_CHECKED_BUFFERS; family++)
+        account->checked_calls += log->tallies[family];
     account->failed += log->outcome >= CG_OUTCOME_FINDING;
     account->stepped_aside += log->stepped_aside != 0;
     account->hung += log->outcome == CG_OUTCOME_HANG;

@@ -10,7 +10,6 @@
 #include "preload/progress/pause.h"
 #include "preload/progress/probe.h"
 #include "preload/real/driver.h"
-#include "preload/rules/coverage.h"
 #include "preload/rules/findings.h"
 #include "preload/rules/launch.h"
 #include "preload/state/tally.h"
@@ -158,7 +157,7 @@ static void compare(const struct cg_canary_check *check)
     struct damage after = damage_in(check->after, slot->slack);
     struct cg_allocation buffer;
 
-    cg_coverage_count(CG_FAMILY_CANARIES);
+    cg_tally(CG_TALLY_CHECKED_CANARIES);
     if (cg_keeps(CG_RULE_FENCE_OVERRUN, !after.end) ||
         !cg_allocation_find_as_of(canary_of(slot) - 1, check->launch->seq, &buffer) ||
         atomic_exchange(&slot->is_overwritten, true))
@@ -315,7 +314,7 @@ bool cg_canary_check_now(struct cg_slot *slot)
     } else if (copy_out(canaries->seen, slot, (uintptr_t)canaries->stream) == CUDA_SUCCESS) {
         is_done = drain(canaries);
         damage = damage_in(canaries->seen, is_done ? slot->slack : 0);
-        cg_coverage_count(CG_FAMILY_CANARIES);
+        cg_tally(CG_TALLY_CHECKED_CANARIES);
     }
     cg_unlock(&canaries->stream_lock);
     if (damage.end)

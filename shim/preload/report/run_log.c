@@ -47,7 +47,6 @@ static void open_log(void)
     own = fd < 0 ? NULL : map_new_file(fd);
     if (own) {
         cg_tally_keep_in(own->tallies);
-        cg_coverage_keep_in(own->checked);
         if (cg_shortage_happened())
             cg_run_log_step_aside();
     } else if (errno != ENOENT) { /* the run is over, or on another machine */
@@ -76,7 +75,6 @@ bool cg_run_log_after_fork(void)
     if (!own)
         return false;
     cg_tally_keep_in(NULL);
-    cg_coverage_keep_in(NULL);
     munmap(own, sizeof *own);
     own = NULL;
     return true;

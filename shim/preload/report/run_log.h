@@ -9,13 +9,12 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include "preload/rules/coverage.h"
 #include "preload/state/tally.h"
 
 #define CG_RUN_FOLDER_VARIABLE "_CUDAGUARD_RUN_FOLDER"
 
 /* Raise it when the layout changes: a nested run may belong to another installation. */
-#define CG_RUN_LOG_FORMAT (0xc6030000U | CG_TALLY_TOTAL << 8 | CG_FAMILY_TOTAL)
+#define CG_RUN_LOG_FORMAT (0xc6040000U | CG_TALLY_TOTAL)
 
 /* From the lightest to the weightiest. Unlike a trace's reason, a hang cannot hide an error. */
 enum cg_outcome { CG_OUTCOME_HEALTHY, CG_OUTCOME_HANG, CG_OUTCOME_FINDING, CG_OUTCOME_FAULT };
@@ -26,7 +25,6 @@ struct cg_run_log {
     _Atomic uint32_t outcome;
     _Atomic uint32_t stepped_aside;
     _Atomic uint64_t tallies[CG_TALLY_TOTAL];
-    _Atomic uint64_t checked[CG_FAMILY_TOTAL];
     char location[PATH_MAX]; /* of the trace, in the verdict's words */
     char verdicts[16384];    /* of the weightiest outcome, as explain/rows.h saves them */
 };

@@ -10,7 +10,6 @@
 #include "preload/frameworks/tensors.h"
 #include "preload/report/call_json.h"
 #include "preload/report/process_json.h"
-#include "preload/rules/coverage.h"
 #include "preload/stack/python_runtime.h"
 #include "preload/state/failures.h"
 #include "preload/state/history.h"
@@ -143,11 +142,6 @@ static void push_recent(const struct cg_record *record, void *context)
     cg_json_push(list->json, cg_call_json_brief(record, list->table));
 }
 
-static void set_checked(const char *family, uint64_t count, void *object)
-{
-    cg_json_set(object, family, cg_json_unsigned(count));
-}
-
 static void list_kept_rules(cJSON *list)
 {
     for (enum cg_rule rule = 0; rule < CG_RULE_TOTAL; rule++)
@@ -160,9 +154,10 @@ static void refresh_statistics(cJSON *json)
 #define CG_TALLY(name, field)                                                                      \
     cg_json_set(json, field, cg_json_unsigned(cg_tallies[CG_TALLY_##name]));
 #include "preload/state/tally.def"
-#undef CG_TALLY
     cg_json_set(json, "calls", cg_json_unsigned(cg_record_last_seq()));
-    cg_coverage_visit(set_checked, cg_json_set(json, "checked", cg_json_object()));
+    json = cg_json_set(json, "checked", cg_json_object());
+#include "preload/state/checked.def"
+#undef CG_TALLY
 }
 
 static cJSON *fence_json(void)

@@ -7,8 +7,8 @@
 #include "preload/rules/blas_handle.h"
 #include "preload/rules/blas_operands.h"
 #include "preload/rules/blas_routines.h"
-#include "preload/rules/coverage.h"
 #include "preload/rules/findings.h"
+#include "preload/state/tally.h"
 
 #define MOST_GROUPS 256
 
@@ -282,7 +282,7 @@ static void check_routine(struct view *view)
 
     if (!has_known_modes(view))
         return;
-    cg_coverage_count(CG_FAMILY_CUBLAS);
+    cg_tally(CG_TALLY_CHECKED_CUBLAS);
     if (!check_dimensions(view))
         return;
 
@@ -320,7 +320,7 @@ static void check_groups(const struct view *view)
         if (size < 0 || __builtin_add_overflow(total, size, &total))
             return;
     }
-    cg_coverage_count(CG_FAMILY_CUBLAS);
+    cg_tally(CG_TALLY_CHECKED_CUBLAS);
     for (size_t i = 0; i < CG_COUNT(arrays); i++) {
         uint64_t address = (uint64_t)value(view, arrays[i]);
 

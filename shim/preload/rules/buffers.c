@@ -1,11 +1,11 @@
 #include "preload/rules/buffers.h"
 
-#include "preload/rules/coverage.h"
 #include "preload/rules/findings.h"
 #include "preload/rules/installation.h"
 #include "preload/rules/memory_facts.h"
 #include "preload/state/blocks.h"
 #include "preload/state/devices.h"
+#include "preload/state/tally.h"
 
 static void append_extent(struct cg_text *text, cg_extent value)
 {
@@ -90,7 +90,7 @@ static bool check_block(struct cg_record *call, const struct cg_buffer *buffer,
     struct cg_block block;
 
     if (cg_keeps(CG_RULE_MEM_BLOCK_FREED, cg_block_find(buffer->address, segment, &block))) {
-        cg_coverage_count(CG_FAMILY_BLOCKS);
+        cg_tally(CG_TALLY_CHECKED_BLOCKS);
         if (cg_keeps(CG_RULE_MEM_OVERRUN, fits(buffer, &block.range)))
             return true;
     }
@@ -117,7 +117,7 @@ static void check_extent(struct cg_record *call, const struct cg_buffer *buffer,
     /* Registered memory is part of something larger that the host allocated. */
     if (allocation->memory == CG_MEMORY_REGISTERED)
         return;
-    cg_coverage_count(CG_FAMILY_BUFFERS);
+    cg_tally(CG_TALLY_CHECKED_BUFFERS);
     if (allocation->use == CG_USE_POOL && check_block(call, buffer, allocation))
         return;
     if (cg_keeps(CG_RULE_MEM_OVERRUN, fits(buffer, allocation)))

@@ -2,9 +2,9 @@
 
 #include "api/generated/driver.h"
 #include "preload/rules/buffers.h"
-#include "preload/rules/coverage.h"
 #include "preload/rules/findings.h"
 #include "preload/state/copy_ends.h"
+#include "preload/state/tally.h"
 
 static void explain(struct cg_text *text, const void *context)
 {
@@ -58,7 +58,7 @@ void cg_copy_check(struct cg_record *call)
 {
     if (!is_checked_outside(call) &&
         (cg_copy_visit_ends(call, check_end, call) || call->function->check == CG_CHECK_FREE))
-        cg_coverage_count(CG_FAMILY_MEMORY);
+        cg_tally(CG_TALLY_CHECKED_MEMORY);
 }
 
 static void explain_free(struct cg_record *call)

@@ -1,11 +1,11 @@
 #include "preload/rules/cudnn_classic.h"
 
-#include "preload/rules/coverage.h"
 #include "preload/rules/cudnn_descriptors.h"
 #include "preload/rules/cudnn_shapes.h"
 #include "preload/rules/cudnn_workspace.h"
 #include "preload/rules/findings.h"
 #include "preload/state/objects.h"
+#include "preload/state/tally.h"
 
 static void check_object(struct cg_record *call, int index, const struct cg_object *object)
 {
@@ -131,7 +131,7 @@ void cg_cudnn_check_classic(struct cg_record *call)
         described[i] = latest;
     }
     if (operands.count)
-        cg_coverage_count(CG_FAMILY_CUDNN_CLASSIC);
+        cg_tally(CG_TALLY_CHECKED_CUDNN_CLASSIC);
 
     /* Shapes first: a wrong one is the likely cause of whatever else is found. */
     cg_cudnn_check_shapes(call, &operands);

@@ -1,12 +1,12 @@
 #include "preload/rules/cudnn_graph.h"
 
 #include "preload/host/peek.h"
-#include "preload/rules/coverage.h"
 #include "preload/rules/cudnn_backend.h"
 #include "preload/rules/cudnn_convolution.h"
 #include "preload/rules/cudnn_plan.h"
 #include "preload/rules/findings.h"
 #include "preload/state/objects.h"
+#include "preload/state/tally.h"
 
 /* The widest load or store of a GPU thread. XLA promises twice that, whatever the address. */
 #define WIDEST_ACCESS 16
@@ -64,7 +64,7 @@ static void check_convolution(struct cg_record *call, const struct cg_object *op
             return;
         tensors[i].name = direction->names[i];
     }
-    cg_coverage_count(CG_FAMILY_CUDNN_GRAPH);
+    cg_tally(CG_TALLY_CHECKED_CUDNN_GRAPH);
     cg_cudnn_check_convolution(call, &convolution);
 }
 
@@ -202,7 +202,7 @@ void cg_cudnn_check_execute(struct cg_record *call)
         uids->type->kind != CG_TYPE_SIGNED || uids->type->size != sizeof(int64_t) ||
         pointers->type->kind != CG_TYPE_POINTER)
         return;
-    cg_coverage_count(CG_FAMILY_CUDNN_GRAPH);
+    cg_tally(CG_TALLY_CHECKED_CUDNN_GRAPH);
     for (size_t i = 0; i < plan->count; i++)
         check_tensor(call, &plan->tensors[i], uids, pointers,
                      has_plan_shapes ? plan->tensors[i].bytes : 1);

@@ -5,10 +5,10 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "preload/rules/coverage.h"
 #include "preload/rules/findings.h"
 #include "preload/rules/launch.h"
 #include "preload/state/pointers.h"
+#include "preload/state/tally.h"
 
 /* One allocation that the graph refers to, through the node that most surely uses it. */
 struct cg_watched {
@@ -144,7 +144,7 @@ void cg_graph_check(struct cg_graph_watch *watch, const struct cg_graph *graph,
 {
     uint64_t frees = cg_allocations_free_count();
 
-    cg_coverage_count(CG_FAMILY_GRAPH);
+    cg_tally(CG_TALLY_CHECKED_GRAPH);
     if (watch->frees_seen == frees)
         return;
     if (!watch->is_current)

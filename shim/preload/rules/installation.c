@@ -7,8 +7,8 @@
 #include "base/loaded.h"
 #include "preload/host/process.h"
 #include "preload/real/driver.h"
-#include "preload/rules/coverage.h"
 #include "preload/rules/findings.h"
+#include "preload/state/tally.h"
 
 #define VALUE_LIMIT 100
 
@@ -34,7 +34,7 @@ static void note_start(void)
     struct cg_text text = {0};
     char *none = NULL;
 
-    cg_coverage_count(CG_FAMILY_INSTALLATION);
+    cg_tally(CG_TALLY_CHECKED_INSTALLATION);
     describe_visible(&text);
     if (!atomic_compare_exchange_strong(&installation.visible_at_start, &none, text.data))
         cg_text_free(&text);

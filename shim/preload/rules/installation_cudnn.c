@@ -8,10 +8,10 @@
 #include "api/generated/cudnn.h"
 #include "base/loaded.h"
 #include "preload/host/process.h"
-#include "preload/rules/coverage.h"
 #include "preload/rules/findings.h"
 #include "preload/rules/installation.h"
 #include "preload/state/libraries.h"
+#include "preload/state/tally.h"
 
 #define MOST_PARTS 16
 
@@ -104,7 +104,7 @@ static void compare_parts(struct cg_record *call)
 
     cg_libraries_visit_chosen(is_part, add_part, &parts);
     if (parts.count > 1)
-        cg_coverage_count(CG_FAMILY_INSTALLATION);
+        cg_tally(CG_TALLY_CHECKED_INSTALLATION);
     for (const struct part *a = parts.items; a < parts.items + parts.count; a++)
         for (const struct part *b = a + 1; b < parts.items + parts.count; b++)
             if (cg_breaks(CG_RULE_INSTALL_CUDNN_MIXED, disagree(a, b)) &&

@@ -4,13 +4,13 @@
 #include "api/generated/driver.h"
 #include "base/options.h"
 #include "preload/host/loader.h"
-#include "preload/rules/coverage.h"
 #include "preload/rules/findings.h"
 #include "preload/rules/launch.h"
 #include "preload/rules/memory_facts.h"
 #include "preload/state/devices.h"
 #include "preload/state/objects.h"
 #include "preload/state/pointers.h"
+#include "preload/state/tally.h"
 
 #define MOST_WARNINGS_PER_LAUNCH 4
 #define WIDEST_ACCESS 16
@@ -185,7 +185,7 @@ static void check_handle(const struct cg_record *launch)
 
 void cg_launch_check(struct cg_record *call)
 {
-    cg_coverage_count(CG_FAMILY_LAUNCH);
+    cg_tally(CG_TALLY_CHECKED_LAUNCH);
     if (cg_device_count() > 1)
         check_handle(call);
     if ((cg_options.warnings || cg_options.trace_at_exit) && call->launch &&

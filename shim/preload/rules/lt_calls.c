@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "preload/rules/coverage.h"
 #include "preload/rules/findings.h"
 #include "preload/rules/lt_extras.h"
+#include "preload/state/tally.h"
 
 #define WORKSPACE_ALIGNMENT 256
 #define NARROW_ALIGNMENT 16
@@ -185,7 +185,7 @@ static void check_matmul(struct cg_record *call)
         !cg_lt_read_layout(call, LAYOUT_OF(MATMUL_B), &product.b) ||
         !cg_lt_read_layout(call, LAYOUT_OF(MATMUL_D), &product.d))
         return;
-    cg_coverage_count(CG_FAMILY_CUBLASLT);
+    cg_tally(CG_TALLY_CHECKED_CUBLASLT);
     product.batches = product.d.attributes[CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT];
     if (!product.d.rows || !product.d.cols || product.batches <= 0 || !check_shapes(&product))
         return;
@@ -220,7 +220,7 @@ static void check_transform(struct cg_record *call)
     if (!cg_lt_read_transform(call, OPERATION, &transform) ||
         !cg_lt_read_layout(call, LAYOUT_OF(TRANSFORM_C), &result))
         return;
-    cg_coverage_count(CG_FAMILY_CUBLASLT);
+    cg_tally(CG_TALLY_CHECKED_CUBLASLT);
 
     const int64_t *attributes = transform.attributes;
     int64_t batches = result.attributes[CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT];

@@ -7,6 +7,7 @@
 
 enum cg_tally {
 #define CG_TALLY(name, field) CG_TALLY_##name,
+#include "preload/state/checked.def"
 #include "preload/state/tally.def"
 #undef CG_TALLY
     CG_TALLY_TOTAL
