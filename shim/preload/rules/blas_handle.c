@@ -43,12 +43,6 @@ struct cg_blas_handle cg_blas_handle_of(const struct cg_record *call)
     return handle;
 }
 
-static void explain(struct cg_text *text, const void *context)
-{
-    (void)context;
-    cg_text_printf(text, "the size given to cublasSetWorkspace");
-}
-
 void cg_blas_check_workspace(struct cg_record *call, const struct cg_blas_handle *handle)
 {
     if (!handle->workspace)
@@ -72,7 +66,9 @@ void cg_blas_check_workspace(struct cg_record *call, const struct cg_blas_handle
                      "keep it, or call cublasSetWorkspace again",
                      address, size, is_reused ? ", and its address given out again" : "");
     else
-        cg_check_buffer(
-            call, &(struct cg_buffer){
-                      .name = "workspace", .address = address, .high = size, .explain = explain});
+        cg_check_buffer(call,
+                        &(struct cg_buffer){.name = "workspace",
+                                            .address = address,
+                                            .high = size,
+                                            .reason = "the size given to cublasSetWorkspace"});
 }

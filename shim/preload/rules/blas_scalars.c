@@ -32,12 +32,6 @@ static void flag_pointer_mode(struct cg_record *call, const struct cg_scalar *sc
                  scalar->name, scalar->address, actual, expected, expected, setter);
 }
 
-static void explain(struct cg_text *text, const void *context)
-{
-    (void)context;
-    cg_text_printf(text, "one value, in device pointer mode");
-}
-
 bool cg_scalar_check(struct cg_record *call, const struct cg_scalar *scalar)
 {
     if (!scalar->address) {
@@ -55,7 +49,7 @@ bool cg_scalar_check(struct cg_record *call, const struct cg_scalar *scalar)
         cg_check_buffer(call, &(struct cg_buffer){.name = scalar->name,
                                                   .address = scalar->address,
                                                   .high = CG_MAX(scalar->bytes, 1),
-                                                  .explain = explain});
+                                                  .reason = "one value, in device pointer mode"});
     return true;
 }
 

@@ -32,7 +32,9 @@ static void describe_need(struct cg_text *text, const struct cg_buffer *buffer)
     append_extent(text, buffer->high);
     if (!buffer->low)
         cg_text_printf(text, " bytes");
-    if (buffer->explain) {
+    if (buffer->reason) {
+        cg_text_printf(text, " for %s", buffer->reason);
+    } else if (buffer->explain) {
         cg_text_printf(text, " for ");
         buffer->explain(text, buffer->context);
     }

@@ -15,7 +15,8 @@ struct cg_buffer {
      */
     cg_extent low;
     cg_extent high;
-    /* Appends what implies that range: "64x128 floats with lda 64". Called only for a finding. */
+    const char *reason; /* what implies that range, if fixed words say it: "this execution plan" */
+    /* Or else appends it: "64x128 floats with lda 64". Called only for a finding. */
     void (*explain)(struct cg_text *text, const void *context);
     const void *context;
     bool may_be_host; /* the call takes ordinary host memory here too, as a copy does */

@@ -68,20 +68,16 @@ static bool find_padding(const struct cg_convolution *conv, struct cg_window *fi
     return true;
 }
 
-void cg_text_per_dim(struct cg_text *text, const int64_t *values, int count)
+struct cg_dims cg_per_dim(const int64_t *values, int count)
 {
-    cg_text_dims(text, values, all_within(values, count, values[0], values[0]) ? 1 : count);
+    return cg_dims(values, all_within(values, count, values[0], values[0]) ? 1 : count);
 }
 
 static void append_padding(struct cg_text *text, const struct cg_window *window)
 {
-    cg_text_printf(text, "padding ");
-    cg_text_per_dim(text, window->before, window->rank);
-    if (memcmp(window->before, window->after, (size_t)window->rank * sizeof *window->after) == 0)
-        return;
-    cg_text_printf(text, " before and ");
-    cg_text_per_dim(text, window->after, window->rank);
-    cg_text_printf(text, " after");
+    cg_text_printf(text, "padding %s", cg_per_dim(window->before, window->rank).text);
+    if (memcmp(window->before, window->after, (size_t)window->rank * sizeof *window->after) != 0)
+        cg_text_printf(text, " before and %s after", cg_per_dim(window->after, window->rank).text);
 }
 
 static void flag_output_shape(struct cg_record *call, const struct cg_convolution *conv,
@@ -89,25 +85,19 @@ static void flag_output_shape(struct cg_record *call, const struct cg_convolutio
 {
     const struct cg_window *window = &conv->window;
     struct cg_window fitting = *window;
+    int rank = window->rank;
     struct cg_text text = {0};
 
-    cg_text_printf(&text, "%s is ", conv->y->name);
-    cg_text_dims(&text, spatial(conv, conv->y), window->rank);
-    cg_text_printf(&text, ", but %s ", conv->x->name);
-    cg_text_dims(&text, spatial(conv, conv->x), window->rank);
-    cg_text_printf(&text, " with filter ");
-    cg_text_per_dim(&text, spatial(conv, conv->w), window->rank);
-    cg_text_printf(&text, ", stride ");
-    cg_text_per_dim(&text, window->stride, window->rank);
-    if (!all_within(window->dilation, window->rank, 1, 1)) {
-        cg_text_printf(&text, ", dilation ");
-        cg_text_per_dim(&text, window->dilation, window->rank);
-    }
+    cg_text_printf(&text, "%s is %s, but %s %s with filter %s, stride %s", conv->y->name,
+                   cg_dims(spatial(conv, conv->y), rank).text, conv->x->name,
+                   cg_dims(spatial(conv, conv->x), rank).text,
+                   cg_per_dim(spatial(conv, conv->w), rank).text,
+                   cg_per_dim(window->stride, rank).text);
+    if (!all_within(window->dilation, rank, 1, 1))
+        cg_text_printf(&text, ", dilation %s", cg_per_dim(window->dilation, rank).text);
     cg_text_printf(&text, " and ");
     append_padding(&text, window);
-    cg_text_printf(&text, " gives ");
-    cg_text_dims(&text, expected, window->rank);
-    cg_text_printf(&text, "; ");
+    cg_text_printf(&text, " gives %s; ", cg_dims(expected, rank).text);
     if (find_padding(conv, &fitting)) {
         append_padding(&text, &fitting);
         cg_text_printf(&text, " would fit");

@@ -26,7 +26,7 @@ struct cg_convolution {
 /* Flags the first thing that is wrong with it. */
 void cg_cudnn_check_convolution(struct cg_record *call, const struct cg_convolution *convolution);
 
-/* Appends "3" if all the values are 3, or else "3x1". */
-void cg_text_per_dim(struct cg_text *text, const int64_t *values, int count);
+/* "3" if all the values are 3, or else "3x1". */
+struct cg_dims cg_per_dim(const int64_t *values, int count);
 
 #endif

@@ -160,12 +160,6 @@ static bool keeps_shapes(const struct cg_object *pack)
     return true;
 }
 
-static void explain_workspace(struct cg_text *text, const void *context)
-{
-    (void)context;
-    cg_text_printf(text, "this execution plan");
-}
-
 static void check_workspace(struct cg_record *call, const struct cg_object *pack, uint64_t bytes)
 {
     uint64_t address = (uint64_t)cg_backend_number(pack, CUDNN_ATTR_VARIANT_PACK_WORKSPACE, 0);
@@ -178,7 +172,7 @@ static void check_workspace(struct cg_record *call, const struct cg_object *pack
     cg_check_buffer(call, &(struct cg_buffer){.name = "workspace",
                                               .address = address,
                                               .high = bytes,
-                                              .explain = explain_workspace});
+                                              .reason = "this execution plan"});
 }
 
 void cg_cudnn_check_execute(struct cg_record *call)

@@ -37,17 +37,11 @@ static void compare(struct cg_record *call, const struct cg_tensor *tensor,
                     const struct cg_tensor *model, uint32_t equal, uint32_t equal_or_one,
                     const char *demand)
 {
-    struct cg_text text = {0};
-
-    if (!tensor || !model ||
-        cg_keeps(CG_RULE_CUDNN_SHAPE_MISMATCH, agrees(tensor, model, equal, equal_or_one)))
-        return;
-    cg_text_printf(&text, "%s is ", tensor->name);
-    cg_text_dims(&text, tensor->dims, tensor->rank);
-    cg_text_printf(&text, ", but %s is ", model->name);
-    cg_text_dims(&text, model->dims, model->rank);
-    cg_flag(call, CG_RULE_CUDNN_SHAPE_MISMATCH, "%s; %s", cg_text_string(&text), demand);
-    cg_text_free(&text);
+    if (tensor && model &&
+        cg_breaks(CG_RULE_CUDNN_SHAPE_MISMATCH, !agrees(tensor, model, equal, equal_or_one)))
+        cg_flag(call, CG_RULE_CUDNN_SHAPE_MISMATCH, "%s is %s, but %s is %s; %s", tensor->name,
+                cg_dims(tensor->dims, tensor->rank).text, model->name,
+                cg_dims(model->dims, model->rank).text, demand);
 }
 
 static bool is_per_activation(const struct cg_record *call)
@@ -166,25 +160,14 @@ static void check_pooling(struct cg_record *call, const struct cg_operands *oper
         fits &= y->dims[i + 2] == expected[i] ||
                 (y->dims[i + 2] == expected[i] + 1 && travel % window.stride[i]);
     }
-    if (cg_keeps(CG_RULE_POOLING_OUTPUT_SHAPE, fits))
-        return;
-
-    struct cg_text text = {0};
-    cg_text_printf(&text, "%s is ", y->name);
-    cg_text_dims(&text, y->dims + 2, window.rank);
-    cg_text_printf(&text, ", but %s ", x->name);
-    cg_text_dims(&text, x->dims + 2, window.rank);
-    cg_text_printf(&text, " with window ");
-    cg_text_per_dim(&text, size, window.rank);
-    cg_text_printf(&text, ", stride ");
-    cg_text_per_dim(&text, window.stride, window.rank);
-    cg_text_printf(&text, " and padding ");
-    cg_text_per_dim(&text, window.before, window.rank);
-    cg_text_printf(&text, " gives ");
-    cg_text_dims(&text, expected, window.rank);
-    cg_flag(call, CG_RULE_POOLING_OUTPUT_SHAPE,
-            "%s. Take the size from cudnnGetPoolingNdForwardOutputDim", cg_text_string(&text));
-    cg_text_free(&text);
+    if (cg_breaks(CG_RULE_POOLING_OUTPUT_SHAPE, !fits))
+        cg_flag(call, CG_RULE_POOLING_OUTPUT_SHAPE,
+                "%s is %s, but %s %s with window %s, stride %s and padding %s gives %s. Take the "
+                "size from cudnnGetPoolingNdForwardOutputDim",
+                y->name, cg_dims(y->dims + 2, window.rank).text, x->name,
+                cg_dims(x->dims + 2, window.rank).text, cg_per_dim(size, window.rank).text,
+                cg_per_dim(window.stride, window.rank).text,
+                cg_per_dim(window.before, window.rank).text, cg_dims(expected, window.rank).text);
 }
 
 void cg_cudnn_check_shapes(struct cg_record *call, const struct cg_operands *operands)

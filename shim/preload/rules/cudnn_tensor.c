@@ -1,11 +1,14 @@
 #include "preload/rules/cudnn_tensor.h"
 
+#include <stdio.h>
+
 #include "preload/rules/findings.h"
 
 /* More than any address space holds, and far from overflowing when multiplied or added to. */
 #define MOST_ELEMENTS ((cg_extent)1 << 100)
 
-unsigned cg_tensor_element_bits(cudnnDataType_t type)
+/* The least that an element takes; 0 for a type that is newer than the headers. */
+static unsigned element_bits(cudnnDataType_t type)
 {
     static const uint8_t bits[] = {
         [CUDNN_DATA_BOOLEAN] = 1,  [CUDNN_DATA_FP4_E2M1] = 4,      [CUDNN_DATA_INT4] = 4,
@@ -30,19 +33,22 @@ cg_extent cg_tensor_bytes(const struct cg_tensor *tensor)
         elements += (cg_extent)(tensor->dims[i] - 1) * tensor->strides[i];
         elements = CG_MIN(elements, MOST_ELEMENTS);
     }
-    return CG_MAX((elements * cg_tensor_element_bits(tensor->type) + 7) >> 3, 1);
+    return CG_MAX((elements * element_bits(tensor->type) + 7) >> 3, 1);
 }
 
-void cg_text_dims(struct cg_text *text, const int64_t *dims, int count)
+struct cg_dims cg_dims(const int64_t *dims, int count)
 {
-    for (int i = 0; i < count; i++)
-        cg_text_printf(text, "%s%ld", i ? "x" : "", dims[i]);
+    struct cg_dims shown = {""};
+
+    for (int i = 0, at = 0; i < count; i++)
+        at += sprintf(shown.text + at, "%s%ld", i ? "x" : "", dims[i]);
+    return shown;
 }
 
 void cg_text_tensor(struct cg_text *text, const struct cg_tensor *tensor)
 {
-    cg_text_dims(text, tensor->dims, tensor->rank);
-    cg_text_printf(text, " %s with strides", cg_enum_name("cudnnDataType_t", tensor->type));
+    cg_text_printf(text, "%s %s with strides", cg_dims(tensor->dims, tensor->rank).text,
+                   cg_enum_name("cudnnDataType_t", tensor->type));
     for (int i = 0; i < tensor->rank; i++)
         cg_text_printf(text, "%s %ld", i ? "," : "", tensor->strides[i]);
 }
@@ -67,7 +73,7 @@ bool cg_tensor_check_element_alignment(struct cg_record *call, const struct cg_t
 {
     bool is_complex =
         tensor->type == CUDNN_DATA_COMPLEX_FP32 || tensor->type == CUDNN_DATA_COMPLEX_FP64;
-    unsigned size = cg_tensor_element_bits(tensor->type) / (is_complex ? 16 : 8);
+    unsigned size = element_bits(tensor->type) / (is_complex ? 16 : 8);
 
     if (!tensor->rank || !size || cg_keeps(CG_RULE_CUDNN_MISALIGNED, !(address & (size - 1))))
         return true;

@@ -16,9 +16,6 @@ struct cg_tensor {
     int64_t strides[CG_TENSOR_MOST_DIMS];
 };
 
-/* The least that an element takes; 0 for a type that is newer than the headers. */
-unsigned cg_tensor_element_bits(cudnnDataType_t type);
-
 /* The bytes from the first element to the end of the last, or a lower bound. At least 1. */
 cg_extent cg_tensor_bytes(const struct cg_tensor *tensor);
 
@@ -30,8 +27,13 @@ void cg_tensor_check_buffer(struct cg_record *call, const struct cg_tensor *tens
 bool cg_tensor_check_element_alignment(struct cg_record *call, const struct cg_tensor *tensor,
                                        uint64_t address);
 
-/* Appends "8x3x224x224". */
-void cg_text_dims(struct cg_text *text, const int64_t *dims, int count);
+/* Dimensions as a message shows them. Passed by value, so that a format can take several. */
+struct cg_dims {
+    char text[CG_TENSOR_MOST_DIMS * sizeof "-9223372036854775808"];
+};
+
+/* "8x3x224x224". */
+struct cg_dims cg_dims(const int64_t *dims, int count);
 
 /* Appends "8x3x4x4 CUDNN_DATA_HALF with strides 48, 16, 4, 1". */
 void cg_text_tensor(struct cg_text *text, const struct cg_tensor *tensor);

@@ -30,21 +30,24 @@ static bool is_field(const struct cg_pointer *pointer)
     return pointer->param_size != sizeof pointer->address;
 }
 
+CG_PRINTF(5, 6)
 static void warn(struct scan *scan, enum cg_rule rule, const struct cg_pointer *pointer,
-                 const struct cg_allocation *allocation, struct cg_text *problem)
+                 const struct cg_allocation *allocation, const char *problem, ...)
 {
-    struct cg_text where = {0};
+    struct cg_evidence evidence = {allocation, .origin = scan->node ? scan->node->origin : NULL};
+    struct cg_text text = {0};
+    va_list arguments;
 
     if (is_field(pointer))
-        cg_text_printf(&where, "the field at byte %u of ", pointer->offset);
-    cg_text_printf(&where, "argument %u of ", pointer->param);
-    cg_launch_describe_kernel(&where, scan->launch->kernel->name);
-    cg_flag_with(
-        scan->call, rule,
-        (struct cg_evidence){allocation, scan->node ? scan->node->origin : NULL, false, false},
-        "%s, %#lx, %s", cg_text_string(&where), pointer->address, cg_text_string(problem));
-    cg_text_free(&where);
-    cg_text_free(problem);
+        cg_text_printf(&text, "the field at byte %u of ", pointer->offset);
+    cg_text_printf(&text, "argument %u of ", pointer->param);
+    cg_launch_describe_kernel(&text, scan->launch->kernel->name);
+    cg_text_printf(&text, ", %#lx, ", pointer->address);
+    va_start(arguments, problem);
+    cg_text_vprintf(&text, problem, arguments);
+    va_end(arguments);
+    cg_flag_with(scan->call, rule, evidence, "%s", cg_text_string(&text));
+    cg_text_free(&text);
     scan->warnings++;
 }
 
@@ -64,7 +67,6 @@ static void check_live(struct scan *scan, const struct cg_pointer *pointer,
                        const struct cg_allocation *allocation)
 {
     int device = scan->call->device;
-    struct cg_text problem = {0};
 
     if (!cg_seems_foreign(allocation, device))
         return;
@@ -73,11 +75,10 @@ static void check_live(struct scan *scan, const struct cg_pointer *pointer,
                  scan->can_ask_driver ? !cg_is_out_of_reach(pointer->address, allocation)
                                       : !cg_is_plain_memory(allocation)))
         return;
-    cg_text_printf(&problem,
-                   "is memory of device %d, but the kernel runs on device %d and peer access is "
-                   "off. Allocate it on device %d",
-                   allocation->device, device, device);
-    warn(scan, CG_RULE_LAUNCH_ARG_OTHER_DEVICE, pointer, allocation, &problem);
+    warn(scan, CG_RULE_LAUNCH_ARG_OTHER_DEVICE, pointer, allocation,
+         "is memory of device %d, but the kernel runs on device %d and peer access is "
+         "off. Allocate it on device %d",
+         allocation->device, device, device);
 }
 
 static void check_place(const struct cg_pointer *pointer, void *context)
@@ -85,7 +86,6 @@ static void check_place(const struct cg_pointer *pointer, void *context)
     struct scan *scan = context;
     uint64_t address = pointer->address;
     struct cg_allocation allocation;
-    struct cg_text problem = {0};
 
     if (is_field(pointer) != scan->wants_fields || scan->warnings >= MOST_WARNINGS_PER_LAUNCH)
         return;
@@ -100,19 +100,18 @@ static void check_place(const struct cg_pointer *pointer, void *context)
         /* A graph's freed memory was reported before the replay. */
         if (scan->node)
             return;
-        cg_text_printf(&problem,
-                       "is in an allocation of %lu bytes that %s had freed. Keep it alive until "
-                       "its last use",
-                       allocation.size, allocation.freed.function->name);
-        warn(scan, CG_RULE_LAUNCH_ARG_FREED, pointer, &allocation, &problem);
+        warn(scan, CG_RULE_LAUNCH_ARG_FREED, pointer, &allocation,
+             "is in an allocation of %lu bytes that %s had freed. Keep it alive until "
+             "its last use",
+             allocation.size, allocation.freed.function->name);
     } else if (device && cg_breaks(CG_RULE_LAUNCH_ARG_HOST,
                                    !device->reaches_pageable_memory &&
                                        looks_like_host_buffer(scan, pointer) &&
                                        (scan->can_ask_driver ? cg_is_pageable(address)
                                                              : cg_host_can_read(address)))) {
-        cg_text_printf(&problem, "is ordinary host memory, which the GPU cannot reach. Copy it to "
-                                 "the device, or use pinned or managed memory");
-        warn(scan, CG_RULE_LAUNCH_ARG_HOST, pointer, NULL, &problem);
+        warn(scan, CG_RULE_LAUNCH_ARG_HOST, pointer, NULL,
+             "is ordinary host memory, which the GPU cannot reach. Copy it to "
+             "the device, or use pinned or managed memory");
     }
 }
 
@@ -148,17 +147,15 @@ static void check_alignment(const struct cg_pointer *pointer, void *context)
 {
     struct scan *scan = context;
     struct cg_allocation allocation;
-    struct cg_text problem = {0};
 
     if (alignment_of(pointer->address) != scan->least_alignment ||
         scan->warnings >= MOST_WARNINGS_PER_LAUNCH ||
         !find_live(scan, pointer->address, &allocation))
         return;
-    cg_text_printf(&problem,
-                   "is aligned to only %lu byte%s, and a vector access needs up to %d. Copy the "
-                   "view to a buffer of its own, or use narrower accesses",
-                   scan->least_alignment, scan->least_alignment > 1 ? "s" : "", WIDEST_ACCESS);
-    warn(scan, CG_RULE_LAUNCH_ARG_MISALIGNED, pointer, &allocation, &problem);
+    warn(scan, CG_RULE_LAUNCH_ARG_MISALIGNED, pointer, &allocation,
+         "is aligned to only %lu byte%s, and a vector access needs up to %d. Copy the "
+         "view to a buffer of its own, or use narrower accesses",
+         scan->least_alignment, scan->least_alignment > 1 ? "s" : "", WIDEST_ACCESS);
 }
 
 /* Judged by where the library's kernel went, since a handle may be set up from any device. */
