@@ -10,12 +10,10 @@
 /* Attention's backward graph, the largest in use, has about twenty. */
 #define MOST_TENSORS 256
 
-struct operand {
+static const struct {
     cudnnBackendAttributeName_t attribute;
     const char *name;
-};
-
-static const struct operand operands[] = {
+} operands[] = {
     {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, "x"},
     {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W, "w"},
     {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, "y"},

@@ -2,6 +2,8 @@
  * cuDNN loads its parts when a function first needs them, and a part of another release may fail
  * or abort right then. So they are compared around each function's first call.
  */
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +20,7 @@
 enum progress { NEVER_CALLED, ENTERED, RETURNED };
 
 struct part {
-    char *name;
+    char name[NAME_MAX + 1];
     char *path;
     long release[3];
     bool is_from_package;
@@ -51,19 +53,6 @@ static bool count_part(const char *path, void *count)
     return true;
 }
 
-static bool parse_release(const char *version, long release[3])
-{
-    for (int i = 0; i < 3; i++) {
-        char *end;
-
-        release[i] = strtol(version, &end, 10);
-        if (end == version)
-            return false;
-        version = end + (*end == '.');
-    }
-    return true;
-}
-
 static void add_part(const struct cg_loaded_library *library, void *context)
 {
     struct parts *parts = context;
@@ -74,16 +63,13 @@ static void add_part(const struct cg_loaded_library *library, void *context)
     for (size_t i = 0; i < parts->count; i++)
         if (strncmp(parts->items[i].name, library->name, stem) == 0)
             return;
-    if (parts->count == MOST_PARTS || !parse_release(library->version, part.release))
+    if (parts->count == MOST_PARTS || sscanf(library->version, "%ld.%ld.%ld", &part.release[0],
+                                             &part.release[1], &part.release[2]) != 3)
         return;
-    part.name = strdup(library->name);
+    snprintf(part.name, sizeof part.name, "%s", library->name);
     part.path = strdup(library->path);
-    if (part.name && part.path) {
+    if (part.path)
         parts->items[parts->count++] = part;
-        return;
-    }
-    free(part.name);
-    free(part.path);
 }
 
 static bool disagree(const struct part *a, const struct part *b)
@@ -114,10 +100,8 @@ static void compare_parts(struct cg_record *call)
                         "installation, or take it out of LD_LIBRARY_PATH",
                         a->path, a->release[0], a->release[1], a->release[2], b->path,
                         b->release[0], b->release[1], b->release[2]);
-    for (size_t i = 0; i < parts.count; i++) {
-        free(parts.items[i].name);
+    for (size_t i = 0; i < parts.count; i++)
         free(parts.items[i].path);
-    }
 }
 
 void cg_installation_check_cudnn(struct cg_record *call)

@@ -26,27 +26,28 @@ static bool read_value(const struct cg_record *setter, int64_t *value)
 }
 
 /*
- * The record of the Create call, or NULL. A descriptor that an Init function made lives in the
- * program's memory, where another one may have been copied over it unseen.
+ * Overwrites the defaults in `attributes` with what was set. `created` lists those that the Create
+ * function takes, after its result.
  */
-static const struct cg_record *creation_of(const struct cg_object *object, int param_count)
+static bool read_attributes(const struct cg_object *object, const int *created, int created_count,
+                            int64_t *attributes, size_t count)
 {
-    if (!object || object->is_partial || object->is_destroyed)
-        return NULL;
-
     const struct cg_record *creation = cg_object_setting(object, CG_KEY_CREATION);
-    if (!creation || creation->function->param_count != param_count ||
-        cg_is_subject(creation->function, 0))
-        return NULL;
-    return creation;
-}
 
-/* An attribute that is newer than our headers may change the meaning of the others. */
-static bool read_attributes(const struct cg_object *object, int64_t *attributes, size_t count)
-{
+    /*
+     * A descriptor that an Init function made lives in the program's memory, where another one may
+     * have been copied over it unseen.
+     */
+    if (!creation || object->is_partial || object->is_destroyed ||
+        creation->function->param_count != created_count + 1 ||
+        cg_is_subject(creation->function, 0))
+        return false;
+    for (int i = 0; i < created_count; i++)
+        attributes[created[i]] = (int64_t)creation->args[i + 1];
     for (uint16_t i = 0; i < object->count; i++) {
         const struct cg_setting *setting = &object->settings[i];
 
+        /* An attribute that is newer than our headers may change the meaning of the others. */
         if (setting->key != CG_KEY_CREATION &&
             (setting->key >= count || !read_value(setting->record, &attributes[setting->key])))
             return false;
@@ -56,20 +57,14 @@ static bool read_attributes(const struct cg_object *object, int64_t *attributes,
 
 bool cg_lt_read_layout(const struct cg_record *call, int index, struct cg_lt_layout *layout)
 {
-    enum { RESULT, TYPE, ROWS, COLS, LD, PARAM_COUNT };
-    const struct cg_object *object = cg_record_object(call, index);
-    const struct cg_record *creation = creation_of(object, PARAM_COUNT);
+    static const int created[] = {CUBLASLT_MATRIX_LAYOUT_TYPE, CUBLASLT_MATRIX_LAYOUT_ROWS,
+                                  CUBLASLT_MATRIX_LAYOUT_COLS, CUBLASLT_MATRIX_LAYOUT_LD};
     int64_t *attributes = layout->attributes;
 
-    if (!creation)
-        return false;
     *layout = (struct cg_lt_layout){0};
-    attributes[CUBLASLT_MATRIX_LAYOUT_TYPE] = (int64_t)creation->args[TYPE];
-    attributes[CUBLASLT_MATRIX_LAYOUT_ROWS] = (int64_t)creation->args[ROWS];
-    attributes[CUBLASLT_MATRIX_LAYOUT_COLS] = (int64_t)creation->args[COLS];
-    attributes[CUBLASLT_MATRIX_LAYOUT_LD] = (int64_t)creation->args[LD];
     attributes[CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT] = 1;
-    if (!read_attributes(object, attributes, CG_COUNT(layout->attributes)))
+    if (!read_attributes(cg_record_object(call, index), created, CG_COUNT(created), attributes,
+                         CG_COUNT(layout->attributes)))
         return false;
     layout->type = attributes[CUBLASLT_MATRIX_LAYOUT_TYPE];
     layout->rows = attributes[CUBLASLT_MATRIX_LAYOUT_ROWS];
@@ -82,20 +77,17 @@ bool cg_lt_read_layout(const struct cg_record *call, int index, struct cg_lt_lay
 
 bool cg_lt_read_matmul(const struct cg_record *call, int index, struct cg_lt_operation *matmul)
 {
-    enum { RESULT, COMPUTE_TYPE, SCALE_TYPE, PARAM_COUNT };
-    const struct cg_object *object = cg_record_object(call, index);
-    const struct cg_record *creation = creation_of(object, PARAM_COUNT);
+    static const int created[] = {CUBLASLT_MATMUL_DESC_COMPUTE_TYPE,
+                                  CUBLASLT_MATMUL_DESC_SCALE_TYPE};
     int64_t *attributes = matmul->attributes;
 
-    if (!creation)
-        return false;
     *matmul = (struct cg_lt_operation){0};
-    attributes[CUBLASLT_MATMUL_DESC_SCALE_TYPE] = (int64_t)creation->args[SCALE_TYPE];
     attributes[CUBLASLT_MATMUL_DESC_FILL_MODE] = CUBLAS_FILL_MODE_FULL;
     attributes[CUBLASLT_MATMUL_DESC_EPILOGUE] = CUBLASLT_EPILOGUE_DEFAULT;
     attributes[CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE] = -1;
     attributes[CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE] = -1;
-    return read_attributes(object, attributes, CG_COUNT(matmul->attributes)) &&
+    return read_attributes(cg_record_object(call, index), created, CG_COUNT(created), attributes,
+                           CG_COUNT(matmul->attributes)) &&
            (uint64_t)attributes[CUBLASLT_MATMUL_DESC_TRANSA] <= CUBLAS_OP_C &&
            (uint64_t)attributes[CUBLASLT_MATMUL_DESC_TRANSB] <= CUBLAS_OP_C &&
            attributes[CUBLASLT_MATMUL_DESC_TRANSC] == CUBLAS_OP_N &&
@@ -106,16 +98,12 @@ bool cg_lt_read_matmul(const struct cg_record *call, int index, struct cg_lt_ope
 bool cg_lt_read_transform(const struct cg_record *call, int index,
                           struct cg_lt_operation *transform)
 {
-    enum { RESULT, SCALE_TYPE, PARAM_COUNT };
-    const struct cg_object *object = cg_record_object(call, index);
-    const struct cg_record *creation = creation_of(object, PARAM_COUNT);
+    static const int created[] = {CUBLASLT_MATRIX_TRANSFORM_DESC_SCALE_TYPE};
     int64_t *attributes = transform->attributes;
 
-    if (!creation)
-        return false;
     *transform = (struct cg_lt_operation){0};
-    attributes[CUBLASLT_MATRIX_TRANSFORM_DESC_SCALE_TYPE] = (int64_t)creation->args[SCALE_TYPE];
-    return read_attributes(object, attributes, CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSB + 1) &&
+    return read_attributes(cg_record_object(call, index), created, CG_COUNT(created), attributes,
+                           CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSB + 1) &&
            (uint64_t)attributes[CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSA] <= CUBLAS_OP_C &&
            (uint64_t)attributes[CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSB] <= CUBLAS_OP_C &&
            (uint64_t)attributes[CUBLASLT_MATRIX_TRANSFORM_DESC_POINTER_MODE] <=

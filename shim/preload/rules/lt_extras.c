@@ -110,32 +110,25 @@ static void check_array(const struct cg_lt_product *product, const char *name, i
 static void check_scale(const struct cg_lt_product *product, const char *name, int64_t address,
                         int64_t mode, const struct cg_lt_layout *layout, int64_t outer)
 {
+    static const struct {
+        int bits;     /* of a scale */
+        int elements; /* that share it */
+    } blocks[] = {
+        [CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3] = {8, 16},
+        [CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0] = {8, 32},
+        [CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F] = {32, 128},
+        [CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F] = {32, 128 * 128},
+    };
     cg_extent elements = (cg_extent)layout->rows * layout->cols;
 
     if (!address || !elements || !cg_lt_is_narrow(layout->type))
         return;
-    switch (mode) {
-    case CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F:
+    if (mode == CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F)
         check_array(product, name, address, 32, 1);
-        break;
-    case CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F:
+    else if (mode == CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F)
         check_array(product, name, address, 32, outer);
-        break;
-    case CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3:
-        check_array(product, name, address, 8, elements / 16);
-        break;
-    case CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0:
-        check_array(product, name, address, 8, elements / 32);
-        break;
-    case CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F:
-        check_array(product, name, address, 32, elements / 128);
-        break;
-    case CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F:
-        check_array(product, name, address, 32, elements / (128 * 128));
-        break;
-    default:
-        break;
-    }
+    else if ((uint64_t)mode < CG_COUNT(blocks) && blocks[mode].bits)
+        check_array(product, name, address, blocks[mode].bits, elements / blocks[mode].elements);
 }
 
 void cg_lt_check_extras(const struct cg_lt_product *product)
