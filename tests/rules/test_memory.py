@@ -291,3 +291,20 @@ def test_other_device_within_reach(tmp_path):
     result = run(tmp_path, source, env=TWO_GPUS)
     assert result.returncode == 0, result.stderr
     assert_keeps(result, "mem-other-device", "buffers")
+
+
+def test_what_is_not_reused_of_a_freed_range_stays_freed(tmp_path):
+    source = """
+        start()
+        large = alloc(4 * MIB2)
+        cu("cuMemFree_v2", large)
+        # A mapping is aligned, which leaves a hole before it.
+        first, middle = alloc(512), mappings(0)
+        assert first == large and first + 512 < middle < large + 3 * MIB2
+        assert cu("cuMemsetD8_v2", first, 0, 512) == cu("cuMemsetD8_v2", middle, 0, MIB2) == 0
+        cu("cuMemsetD8_v2", first + 512, 0, 1)
+        cu("cuMemsetD8_v2", middle + MIB2, 0, 1)
+    """
+    findings = run_python(tmp_path, HELPERS + textwrap.dedent(source)).trace["findings"]
+    seen = [(finding["rule"], finding["allocation"]["size"]) for finding in findings]
+    assert seen == [("mem-use-after-free", 8 << 20)] * 2

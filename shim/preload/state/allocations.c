@@ -11,7 +11,11 @@
 
 struct range {
     struct cg_allocation allocation;
-    unsigned opens; /* another process's memory may be opened many times, at one address */
+    /* The part that it stands for in the table: of a freed one, what has not been reused. */
+    uint64_t start;
+    uint64_t end;
+    struct range *next_part; /* of the same freed allocation, and owned by this one */
+    unsigned opens;          /* another process's memory may be opened many times, at one address */
     bool has_lost_successor;
     bool is_in_table;
 };
@@ -35,18 +39,18 @@ static struct range *overlapping(uint64_t base, uint64_t size)
 {
     struct range *entry = cg_sorted_at_or_below(&allocations.table, base + CG_MIN(size - 1, ~base));
 
-    return entry && entry->allocation.base + entry->allocation.size > base ? entry : NULL;
+    return entry && entry->end > base ? entry : NULL;
 }
 
 static struct range *next_after(const struct range *entry)
 {
-    return cg_sorted_at_or_above(&allocations.table, entry ? entry->allocation.base + 1 : 0);
+    return cg_sorted_at_or_above(&allocations.table, entry ? entry->start + 1 : 0);
 }
 
 static void take_from_table(struct range *entry)
 {
     if (entry->is_in_table)
-        cg_sorted_take(&allocations.table, entry->allocation.base);
+        cg_sorted_take(&allocations.table, entry->start);
     entry->is_in_table = false;
     allocations.last_found = NULL;
 }
@@ -69,11 +73,36 @@ static void drop_unfreed(struct range *entry)
     free(entry);
 }
 
+static void put_in_table(struct range *entry, uint64_t start, uint64_t end)
+{
+    entry->start = start;
+    entry->end = end;
+    entry->is_in_table = start < end && cg_sorted_add(&allocations.table, start, entry);
+}
+
+/* For a freed range that has left the table: what lies outside [low, high) goes back in. */
+static void keep_rest(struct range *entry, uint64_t low, uint64_t high)
+{
+    struct range *second = entry->start < low && high < entry->end ? malloc(sizeof *second) : NULL;
+
+    if (second) {
+        *second = *entry;
+        entry->next_part = second;
+        put_in_table(second, high, entry->end);
+    }
+    if (entry->start < low)
+        put_in_table(entry, entry->start, low);
+    else
+        put_in_table(entry, high, entry->end);
+}
+
 static void clear_range(uint64_t base, uint64_t size)
 {
     for (struct range *entry; (entry = overlapping(base, size));) {
         take_from_table(entry);
-        if (!entry->allocation.freed.function)
+        if (entry->allocation.freed.function)
+            keep_rest(entry, base, base + CG_MIN(size, ~base));
+        else
             drop_unfreed(entry);
     }
 }
@@ -100,8 +129,9 @@ static void add(struct cg_allocation allocation)
     entry = malloc(sizeof *entry);
     if (!entry)
         return;
-    *entry = (struct range){allocation, 1, false, true};
-    if (!cg_sorted_add(&allocations.table, allocation.base, entry))
+    *entry = (struct range){allocation, .opens = 1};
+    put_in_table(entry, allocation.base, allocation.base + allocation.size);
+    if (!entry->is_in_table)
         free(entry);
 }
 
@@ -135,7 +165,7 @@ void cg_allocations_mark(uint64_t base, uint64_t size, enum cg_use use)
     CG_HOLD(&allocations.lock);
     for (struct range *entry; size && (entry = overlapping(base, size));) {
         entry->allocation.use = CG_MAX(entry->allocation.use, use);
-        size = CG_MAX(entry->allocation.base, base) - base;
+        size = CG_MAX(entry->start, base) - base;
     }
 }
 
@@ -156,9 +186,11 @@ static void mark_freed(struct range *entry, struct cg_call_site freed)
     struct range *oldest = allocations.ring ? allocations.ring[slot] : entry;
     if (allocations.ring)
         allocations.ring[slot] = entry;
-    if (oldest)
+    for (struct range *next; oldest; oldest = next) {
+        next = oldest->next_part;
         take_from_table(oldest);
-    free(oldest);
+        free(oldest);
+    }
 }
 
 static bool is_older(const struct range *entry, const struct cg_record *record)
@@ -174,7 +206,7 @@ void cg_allocations_free(uint64_t base, uint64_t size, const struct cg_record *r
 
         if (!entry)
             break;
-        at = entry->allocation.base + entry->allocation.size;
+        at = entry->end;
         if (is_older(entry, record) && --entry->opens == 0)
             mark_freed(entry, cg_call_site_of(record));
     }
@@ -184,7 +216,7 @@ void cg_allocations_free_context(uint64_t context, const struct cg_record *recor
 {
     CG_HOLD(&allocations.lock);
     for (struct range *entry = next_after(NULL); entry;) {
-        uint64_t next = entry->allocation.base + 1;
+        uint64_t next = entry->start + 1;
 
         if (entry->allocation.context == context && is_older(entry, record))
             mark_freed(entry, cg_call_site_of(record));
@@ -203,8 +235,8 @@ void cg_allocations_end(uint64_t base, struct cg_call_site freed)
 bool cg_allocation_find(uint64_t address, struct cg_allocation *found)
 {
     CG_HOLD(&allocations.lock);
-    if (!allocations.last_found || address - allocations.last_found->allocation.base >=
-                                       allocations.last_found->allocation.size)
+    if (!allocations.last_found || address < allocations.last_found->start ||
+        address >= allocations.last_found->end)
         allocations.last_found = overlapping(address, 1);
 
     const struct range *entry = allocations.last_found;
