@@ -1,6 +1,7 @@
 """Rules and verdicts speak of a tensor's block, over a stand-in for PyTorch's allocator."""
 
 import pytest
+from modes.blame import blamed
 
 from support.guarded import marked_line
 from support.rules import assert_breaks, assert_keeps
@@ -25,6 +26,35 @@ def test_extent_is_checked_against_the_block(with_pool, tmp_path):
     finding = assert_breaks(run, "mem-overrun", "only 4000 remain in its tensor's block of 4096")
     assert is_at(finding["allocation"], tmp_path, "MADE")
     assert_keeps(with_pool(source, 1000, trace_at_exit=1), "mem-block-freed", "blocks")
+
+
+@pytest.mark.parametrize("unread", ["A", "B"])
+def test_operand_that_a_zero_factor_leaves_unread_may_be_short_or_dead(with_pool, unread):
+    source = f"""
+        from support.blas import ONE, ZERO, blas
+        operands = {{name: tensor(4096) for name in "ABC"}}
+        short, dead = tensor(512), tensor(4096)
+        delete(dead)
+        for operands["{unread}"] in short, dead:
+            sizes = dict.fromkeys(["m", "n", "k", "lda", "ldb", "ldc"], 32)
+            blas("Sgemm_v2", alpha=eval(sys.argv[1]), **sizes, **operands)
+    """
+    assert_keeps(with_pool(source, "ZERO", trace_at_exit=1), "mem-overrun", "blocks")
+    assert_breaks(with_pool(source, "ONE"), "mem-overrun", "block of 512", also=["mem-block-freed"])
+
+
+def test_node_whose_tensor_died_is_ranked_first(with_pool):
+    source = f"""
+        on, kept, table = stream(), tensor(512), tensor(512)
+        begin_capture(on)
+        launch(kernel("fake_store_gather"), "Pif", kept, 0, 0, on=on)
+        launch(kernel("fake_store_paged"), "Pif", table, {WILD}, 0, on=on)
+        graph = instantiate(end_capture(on))
+        delete(table), tensor(512)
+        cu("cuGraphLaunch", graph, on), synchronize()
+    """
+    expected = ["fake_store_paged", "fake_store_gather"]
+    assert blamed(with_pool(source, mode="record")) == ("candidates", expected)
 
 
 def test_whole_segment_may_be_copied(with_pool):

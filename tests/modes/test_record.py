@@ -307,3 +307,21 @@ def test_a_destroyed_green_context_is_not_asked_about_a_fault(recorded):
     """)
     assert run.returncode == 0, run.explain("the program died")
     assert_exact(run, "fake_fault")
+
+
+@pytest.mark.parametrize(("size", "first"), [(8, "fake_shaped_0_8"), (128, "fake_fault_gather")])
+def test_freed_address_in_a_large_struct_may_be_stale_padding(recorded, size, first):
+    run = recorded(
+        f"""
+        import struct
+        gone, a, b = alloc(64), stream(), stream()
+        cu("cuMemFree_v2", gone)
+        hold()
+        launch(kernel("fake_shaped_0_{size}"), ["{size}s"], struct.pack("Q", gone), on=a)
+        nop(on=a), bad("_gather", on=b)
+        driver.fake_kill_context(700)
+        release(), synchronize()
+        """
+    )
+    certainty, names = blamed(run)
+    assert (certainty, len(names), names[0]) == ("candidates", 2, first)

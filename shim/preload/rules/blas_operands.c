@@ -88,17 +88,9 @@ static bool is_aligned(const struct cg_footprint *footprint)
     return footprint->bits < 16 || !(footprint->address & (uint64_t)(footprint->bits / 8 - 1));
 }
 
-/* Spares most calls the reading of their factors. */
-static bool is_plainly_sound(const struct cg_operand *operand)
+static bool is_unused(const void *operand)
 {
-    cg_extent low = operand->footprint.address + operand->span.low;
-    cg_extent high = operand->footprint.address + operand->span.high;
-    struct cg_allocation allocation;
-
-    return is_aligned(&operand->footprint) &&
-           cg_allocation_find(operand->footprint.address, &allocation) &&
-           !allocation.freed.function && low >= allocation.base &&
-           high <= (cg_extent)allocation.base + allocation.size;
+    return !is_used(operand);
 }
 
 static void flag_address(struct cg_record *call, const struct cg_operand *operand)
@@ -123,10 +115,9 @@ static void flag_address(struct cg_record *call, const struct cg_operand *operan
 
 static void check_memory(struct cg_record *call, const struct cg_operand *operand)
 {
-    if (operand->factor && !is_plainly_sound(operand) && !is_used(operand))
-        return;
-    if (cg_breaks(CG_RULE_BLAS_NULL_POINTER, !operand->footprint.address) ||
-        cg_breaks(CG_RULE_BLAS_ALIGNMENT, !is_aligned(&operand->footprint)))
+    if ((cg_breaks(CG_RULE_BLAS_NULL_POINTER, !operand->footprint.address) ||
+         cg_breaks(CG_RULE_BLAS_ALIGNMENT, !is_aligned(&operand->footprint))) &&
+        is_used(operand))
         flag_address(call, operand);
     if (operand->footprint.address)
         cg_check_buffer(call, &(struct cg_buffer){.name = operand->name,
@@ -134,6 +125,7 @@ static void check_memory(struct cg_record *call, const struct cg_operand *operan
                                                   .low = operand->span.low,
                                                   .high = operand->span.high,
                                                   .explain = describe,
+                                                  .is_unused = is_unused,
                                                   .context = operand});
 }
 

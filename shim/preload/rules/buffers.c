@@ -40,6 +40,11 @@ static void describe_need(struct cg_text *text, const struct cg_buffer *buffer)
     }
 }
 
+static bool is_used(const struct cg_buffer *buffer)
+{
+    return !buffer->is_unused || !buffer->is_unused(buffer->context);
+}
+
 static void flag_overrun(struct cg_record *call, const struct cg_buffer *buffer,
                          const struct cg_allocation *allocation, const char *noun)
 {
@@ -96,6 +101,8 @@ static bool check_block(struct cg_record *call, const struct cg_buffer *buffer,
         if (cg_keeps(CG_RULE_MEM_OVERRUN, fits(buffer, &block.range)))
             return true;
     }
+    if (!is_used(buffer))
+        return true;
     /* Tools that save or move a pool's memory copy each segment whole. */
     if (call->function->api <= CG_API_RUNTIME && buffer->address == segment->base &&
         buffer->high == segment->size)
@@ -122,7 +129,7 @@ static void check_extent(struct cg_record *call, const struct cg_buffer *buffer,
     cg_tally(CG_TALLY_CHECKED_BUFFERS);
     if (allocation->use == CG_USE_POOL && check_block(call, buffer, allocation))
         return;
-    if (cg_keeps(CG_RULE_MEM_OVERRUN, fits(buffer, allocation)))
+    if (cg_keeps(CG_RULE_MEM_OVERRUN, fits(buffer, allocation)) || !is_used(buffer))
         return;
 
     uint64_t first = address_at(buffer, buffer->low);
@@ -142,7 +149,7 @@ static void check_device(struct cg_record *call, const struct cg_buffer *buffer,
     int device = cg_device_current();
     struct cg_text cause = {0};
 
-    if (!cg_seems_foreign(allocation, device) ||
+    if (!cg_seems_foreign(allocation, device) || !is_used(buffer) ||
         cg_keeps(CG_RULE_MEM_OTHER_DEVICE, !cg_is_out_of_reach(buffer->address, allocation)))
         return;
 
@@ -167,6 +174,8 @@ void cg_check_buffer(struct cg_record *call, const struct cg_buffer *buffer)
         if (!buffer->may_be_host && cg_device_count() > 1)
             check_device(call, buffer, &allocation);
         check_extent(call, buffer, &allocation);
+    } else if (!is_used(buffer)) {
+        return;
     } else if (is_known && cg_breaks(CG_RULE_MEM_USE_AFTER_FREE,
                                      cg_is_still_freed(buffer->address, &allocation))) {
         cg_flag_with(

@@ -18,6 +18,8 @@ struct cg_buffer {
     const char *reason; /* what implies that range, if fixed words say it: "this execution plan" */
     /* Or else appends it: "64x128 floats with lda 64". Called only for a finding. */
     void (*explain)(struct cg_text *text, const void *context);
+    /* Whether the call leaves it alone after all. Asked only before a finding; may be NULL. */
+    bool (*is_unused)(const void *context);
     const void *context;
     bool may_be_host; /* the call takes ordinary host memory here too, as a copy does */
 };
