@@ -276,6 +276,15 @@ def test_less_workspace_than_cudnn_asked_for(run, workspace, message):
     assert_breaks(result, "cudnn-workspace", message)
 
 
+def test_less_workspace_is_no_error_where_cudnn_gets_by(run):
+    source = """
+        ask_workspace(1)
+        forward(algorithm=1, workspace=(alloc(1000), 1000))
+        forward(algorithm=1, workspace=(alloc(10), 10))
+    """
+    assert_keeps(run(source, real=[]), "cudnn-workspace", FAMILY)
+
+
 def test_a_workspace_size_binds_only_the_call_that_it_was_asked_for(run):
     result = run(
         """

@@ -69,6 +69,23 @@ def test_many_warnings_do_not_hide_an_error(tmp_path):
     assert counts(result)[-1] == ("mem-overrun", 1)
 
 
+def test_faults_evidence_is_kept_however_much_was_found_before(tmp_path):
+    wild = 'cu("cuMemFree_v2", small); launch(kernel("fake_store"), "Pif", small, 0, 0)'
+    result = run(tmp_path, "warning()\n" * 130 + "error()\n" * 130 + wild, history=1)
+    assert result.trace["statistics"]["dropped_findings"] == 4
+    assert counts(result)[-1] == ("launch-arg-freed", 1)
+
+
+def test_kernels_that_share_a_line_have_their_own_findings(tmp_path):
+    source = """
+        for name in ["fake_nop_a", "fake_nop_b", "fake_nop_a"]:
+            cu("cuLaunchKernel", kernel(name), 1, 1, 1, 2000, 1, 1, 0, 0, None, None)
+    """
+    findings = run(tmp_path, source).trace["findings"]
+    seen = [(finding["call"]["kernel"]["name"], finding["count"]) for finding in findings]
+    assert seen == [("fake_nop_a", 2), ("fake_nop_b", 1)]
+
+
 def test_fault_keeps_earlier_findings(tmp_path):
     result = run(tmp_path, "error(); fault()")
     assert result.trace["reason"] == "sticky-error" and counts(result) == [("mem-overrun", 1)]

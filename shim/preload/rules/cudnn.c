@@ -36,8 +36,12 @@ void cg_cudnn_before(struct cg_record *call)
     }
 }
 
-void cg_cudnn_succeeded(struct cg_record *call)
+void cg_cudnn_after(struct cg_record *call)
 {
+    if (call->function->check == CG_CHECK_DNN_CONVOLUTION && !is_internal(call))
+        cg_cudnn_check_workspace(call);
+    if (call->status)
+        return;
     if (call->function->check == CG_CHECK_DNN_GET_ATTRIBUTE)
         cg_cudnn_note_attribute(call);
     else if (call->function->check == CG_CHECK_DNN_GET_WORKSPACE)

@@ -6,6 +6,6 @@
 
 /* Both accept any call of cuDNN. */
 void cg_cudnn_before(struct cg_record *call);
-void cg_cudnn_succeeded(struct cg_record *call);
+void cg_cudnn_after(struct cg_record *call);
 
 #endif

@@ -86,13 +86,35 @@ void cg_cudnn_note_search(void)
 
 static uint64_t bytes_told(const struct cg_record *call)
 {
-    if (sizes.has_searched || call->function->check != CG_CHECK_DNN_CONVOLUTION)
+    if (sizes.has_searched)
         return 0;
 
     uint64_t problem = hash_problem(call);
     CG_HOLD(&sizes.lock);
     struct told answer = sizes.told[problem % REMEMBERED_SIZES];
     return problem && answer.problem == problem ? answer.bytes : 0;
+}
+
+void cg_cudnn_check_workspace(struct cg_record *call)
+{
+    int index = cg_role_index(call->function, CG_ROLE_DNN_SCRATCH);
+    const struct cg_param *params = call->function->params;
+    uint64_t needed = index < 0 ? 0 : bytes_told(call);
+
+    if (!needed ||
+        cg_keeps(CG_RULE_CUDNN_WORKSPACE, call->args[index] && call->args[index + 1] >= needed) ||
+        !call->status)
+        return;
+    if (call->args[index + 1] < needed)
+        cg_flag(call, CG_RULE_CUDNN_WORKSPACE,
+                "%s is %lu, but cuDNN asked for %lu bytes for this convolution and algorithm. "
+                "Allocate that much, or choose another algorithm",
+                params[index + 1].name, call->args[index + 1], needed);
+    else
+        cg_flag(call, CG_RULE_CUDNN_WORKSPACE,
+                "%s is NULL, but cuDNN asked for %lu bytes for this convolution and algorithm. "
+                "Look for an allocation that failed",
+                params[index].name, needed);
 }
 
 static void explain(struct cg_text *text, const void *size_name)
@@ -103,23 +125,10 @@ static void explain(struct cg_text *text, const void *size_name)
 void cg_cudnn_check_scratch(struct cg_record *call, int index)
 {
     const struct cg_param *params = call->function->params;
-    uint64_t address = call->args[index];
-    uint64_t given = call->args[index + 1];
-    uint64_t needed = bytes_told(call);
 
-    if (given < needed)
-        cg_flag(call, CG_RULE_CUDNN_WORKSPACE,
-                "%s is %lu, but cuDNN asked for %lu bytes for this convolution and algorithm. "
-                "Allocate that much, or choose another algorithm",
-                params[index + 1].name, given, needed);
-    else if (needed && cg_breaks(CG_RULE_CUDNN_WORKSPACE, !address))
-        cg_flag(call, CG_RULE_CUDNN_WORKSPACE,
-                "%s is NULL, but cuDNN asked for %lu bytes for this convolution and algorithm. "
-                "Look for an allocation that failed",
-                params[index].name, needed);
     cg_check_buffer(call, &(struct cg_buffer){.name = params[index].name,
-                                              .address = address,
-                                              .high = given,
+                                              .address = call->args[index],
+                                              .high = call->args[index + 1],
                                               .explain = explain,
                                               .context = params[index + 1].name});
 }

@@ -12,8 +12,11 @@
 #include "preload/host/process.h"
 #include "preload/state/tally.h"
 
-/* Warnings get only half, so that they cannot crowd out an error. */
-#define MOST_FINDINGS 256
+/* Each kind has room that the lesser ones cannot take. */
+#define ROOM_FOR_WARNINGS 128
+#define ROOM_FOR_URGENT 192
+#define ROOM_FOR_ERRORS 256
+#define ROOM_AFTER_FAULT 512
 
 static const struct {
     const char *id;
@@ -30,9 +33,10 @@ static bool suppressed[CG_RULE_TOTAL];
 /* Added to under the lock. The first `count` may be read without it. */
 static CG_PROCESS_STATE struct {
     struct cg_lock_FINDINGS lock;
-    struct cg_finding *items[MOST_FINDINGS];
+    struct cg_finding *items[ROOM_AFTER_FAULT];
     atomic_size_t count;
     _Atomic uint64_t version;
+    atomic_bool has_fault;
 } findings;
 
 const char *cg_rule_id(enum cg_rule rule)
@@ -89,6 +93,9 @@ static bool is_repeat(const struct cg_finding *finding, const struct cg_record *
     if (finding->rule != rule || !cg_record_same_site(finding->call, call) ||
         (evidence->is_urgent && !finding->is_urgent))
         return false;
+    if (finding->origin && evidence->origin &&
+        !cg_record_same_site(finding->origin, evidence->origin))
+        return false;
     return finding->call != call || strcmp(finding->message, message) == 0;
 }
 
@@ -109,7 +116,10 @@ static void add(struct cg_record *call, enum cg_rule rule, const struct cg_evide
         return;
     }
 
-    size_t room = rules[rule].severity == CG_ERROR ? MOST_FINDINGS : MOST_FINDINGS / 2;
+    size_t room = findings.has_fault                 ? ROOM_AFTER_FAULT
+                  : rules[rule].severity == CG_ERROR ? ROOM_FOR_ERRORS
+                  : evidence->is_urgent              ? ROOM_FOR_URGENT
+                                                     : ROOM_FOR_WARNINGS;
     struct cg_finding *finding = findings.count < room ? malloc(sizeof *finding) : NULL;
     char *copy = finding ? strdup(message) : NULL;
     if (!copy) {
@@ -166,6 +176,11 @@ void cg_flag_with(struct cg_record *call, enum cg_rule rule, struct cg_evidence 
     va_start(arguments, format);
     flag(call, rule, &evidence, format, arguments);
     va_end(arguments);
+}
+
+void cg_findings_make_room(void)
+{
+    findings.has_fault = true;
 }
 
 size_t cg_finding_count(void)

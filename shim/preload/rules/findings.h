@@ -68,6 +68,9 @@ static inline bool cg_breaks(enum cg_rule rule, bool is_broken)
     return !cg_keeps(rule, !is_broken);
 }
 
+/* For the evidence of a fault, however much was found before it. */
+void cg_findings_make_room(void);
+
 /* Findings are numbered from 0 in the order in which they were first seen. */
 size_t cg_finding_count(void);
 const struct cg_finding *cg_finding(size_t index);

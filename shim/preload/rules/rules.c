@@ -3,6 +3,7 @@
 #include "preload/rules/blas_calls.h"
 #include "preload/rules/copy.h"
 #include "preload/rules/cudnn.h"
+#include "preload/rules/findings.h"
 #include "preload/rules/installation.h"
 #include "preload/rules/launch.h"
 #include "preload/rules/lt_calls.h"
@@ -30,10 +31,10 @@ void cg_rules_before(struct cg_record *call)
 
 void cg_rules_after(struct cg_record *call)
 {
-    if (call->function->api == CG_API_CUDNN)
+    if (call->function->api == CG_API_CUDNN) {
         cg_installation_check_cudnn(call);
-    if (call->function->api == CG_API_CUDNN && !call->status)
-        cg_cudnn_succeeded(call);
+        cg_cudnn_after(call);
+    }
     if (!is_cuda_itself(call))
         return;
     cg_installation_check(call);
@@ -52,6 +53,7 @@ void cg_rules_suspect(struct cg_record *call, const struct cg_node *node, int co
 
 void cg_rules_fault(struct cg_record *call, int code, int device)
 {
+    cg_findings_make_room();
     cg_hardware_explain_fault(call, code, device);
     cg_installation_explain_fault(call, code);
 }

@@ -169,6 +169,14 @@ void cg_record_take_stacks(struct cg_record *record)
     }
 }
 
+/* By name, since a kernel's entry is made anew whenever a module is unloaded. */
+static const char *kernel_name(const struct cg_record *record)
+{
+    const struct cg_launch *launch = record->launch;
+
+    return launch && launch->kernel->name ? launch->kernel->name : "";
+}
+
 bool cg_record_same_site(const struct cg_record *a, const struct cg_record *b)
 {
     struct cg_stacks of_a = a->stacks;
@@ -176,7 +184,8 @@ bool cg_record_same_site(const struct cg_record *a, const struct cg_record *b)
 
     /* Under one Python line the native path varies, as the interpreter specialises its code. */
     return a->function == b->function && of_a.python == of_b.python &&
-           forward_stack(a) == forward_stack(b) && (of_a.python || of_a.native == of_b.native);
+           forward_stack(a) == forward_stack(b) && (of_a.python || of_a.native == of_b.native) &&
+           strcmp(kernel_name(a), kernel_name(b)) == 0;
 }
 
 bool cg_record_is_in_library(const struct cg_record *record)

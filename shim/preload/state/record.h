@@ -104,7 +104,7 @@ static inline const struct cg_backward *cg_record_backward(const struct cg_recor
     return record->is_backward ? &record->backward : NULL;
 }
 
-/* Whether both are calls of one function from one place. Both must have their stacks. */
+/* Whether both call one function, or launch one kernel, from one place. Both need their stacks. */
 bool cg_record_same_site(const struct cg_record *a, const struct cg_record *b);
 
 /* Whether it is a call of cuDNN or cuBLAS, or one that they made. Accepts NULL. */

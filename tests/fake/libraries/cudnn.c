@@ -178,11 +178,13 @@ cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void *alpha,
                                       cudnnTensorDescriptor_t x_shape, const void *x,
                                       cudnnFilterDescriptor_t w_shape, const void *w,
                                       cudnnConvolutionDescriptor_t convolution,
-                                      cudnnConvolutionFwdAlgo_t algorithm UNUSED,
-                                      void *workspace UNUSED, size_t workspace_bytes UNUSED,
-                                      const void *beta, cudnnTensorDescriptor_t y_shape, void *y)
+                                      cudnnConvolutionFwdAlgo_t algorithm, void *workspace,
+                                      size_t workspace_bytes, const void *beta,
+                                      cudnnTensorDescriptor_t y_shape, void *y)
 {
-    bool inputs_given = alpha && x_shape && x && w_shape && w && convolution && beta;
+    /* Algorithm 1 gets by with less than it asks for, as some real ones do. */
+    bool has_room = algorithm < 2 || (workspace && workspace_bytes >= (size_t)algorithm * 1000);
+    bool inputs_given = alpha && x_shape && x && w_shape && w && convolution && beta && has_room;
     return convolve(forward_kernel, handle, inputs_given, y_shape, y);
 }
 
