@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from gen.model import Model
+from gen.model import Model, pointee
 
 FLAGS = ("quiet", "passive", "probe", "defines")
 # Each is a table of names in a [vocabulary.*] section, and an enum in the shim.
@@ -43,6 +43,8 @@ class Annotations:
     vocabularies: dict[str, dict[str, str]] = field(default_factory=dict)
     # Patterns of the handle types whose setters are followed.
     objects: list[str] = field(default_factory=list)
+    # Patterns of the driver's functions that take a stream, and yet need no effect.
+    faultless: list[str] = field(default_factory=list)
     # For `typed_by`: enumerator to type name.
     value_types: dict[str, str] = field(default_factory=dict)
     functions: dict[str, FunctionNotes] = field(default_factory=dict)
@@ -118,6 +120,32 @@ def _check_types(notes: Annotations, models: list[Model]) -> None:
         raise AnnotationError(f"value_types: there is no enumerator {enumerator!r}")
 
 
+def _holds_stream(model: Model, spelling: str) -> bool:
+    name = model.resolve(pointee(spelling) or spelling)
+    named = model.types.get(name)
+    return name == "CUstream" or bool(named and any(f.type == "CUstream" for f in named.fields))
+
+
+def _check_streams(notes: Annotations, models: list[Model]) -> None:
+    """Work that has no effect goes unseen, and its fault is blamed on the next launch."""
+    undecided = {
+        name
+        for model in models
+        for name, function in model.functions.items()
+        if any(_holds_stream(model, spelling) for spelling in function.params.values())
+        and "effect" not in notes.functions.get(name, FunctionNotes()).words
+    }
+    for pattern in notes.faultless:
+        if not (names := _matching(pattern, undecided, "faultless", "(_ptsz|_ptds)?")):
+            raise AnnotationError(f"faultless: {pattern!r} matches nothing that needs it")
+        undecided -= set(names)
+    if undecided:
+        raise AnnotationError(
+            f"these take a stream, so give each an `effect` or list it in `faultless`: "
+            f"{', '.join(sorted(undecided))}"
+        )
+
+
 def _read(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text())
@@ -130,13 +158,14 @@ def load(folder: Path, models: list[Model]) -> Annotations:
     notes = Annotations(vocabularies={name: {} for name in VOCABULARIES})
     files = {path.name: _read(path) for path in sorted(folder.glob("*.toml"))}
     for name, data in files.items():
-        for key in set(data) - {"vocabulary", "objects", "value_types", "function"}:
+        for key in set(data) - {"vocabulary", "objects", "faultless", "value_types", "function"}:
             raise AnnotationError(f"{name}: unknown key {key!r}")
         for vocabulary, words in data.get("vocabulary", {}).items():
             if vocabulary not in VOCABULARIES:
                 raise AnnotationError(f"{name}: unknown vocabulary {vocabulary!r}")
             notes.vocabularies[vocabulary].update(words)
         notes.objects += data.get("objects", [])
+        notes.faultless += data.get("faultless", [])
         notes.value_types.update(data.get("value_types", {}))
     _check_types(notes, models)
 
@@ -147,4 +176,5 @@ def load(folder: Path, models: list[Model]) -> Annotations:
     for name, data in files.items():
         for entry in data.get("function", []):
             _apply(notes, params, name, entry)
+    _check_streams(notes, models)
     return notes

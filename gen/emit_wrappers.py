@@ -14,6 +14,13 @@ def _node(library: Library) -> str:
     return _DRIVER_NODE if library.is_driver else library.soname
 
 
+def _layout(model: Model, spelling: str) -> tuple[int, int, set[str]]:
+    """What decides the registers of a struct that is passed by value."""
+    named = model.types[model.resolve(spelling)]
+    floats = {item.type for item in named.fields} & {"float", "double"}
+    return named.size, named.align, floats
+
+
 def _passed_as(entry: Entry, declared: Model, spelling: str) -> tuple[str, str]:
     """The C type that is passed as this one is, and the macro that makes a word of it."""
     name = entry.model.resolve(spelling)
@@ -26,7 +33,7 @@ def _passed_as(entry: Entry, declared: Model, spelling: str) -> tuple[str, str]:
         return "void *", "CG_WORD"
     if named.kind == "enum":
         return f"int{named.size * 8}_t", "CG_WORD"
-    if declared.types.get(name) != named:
+    if name not in declared.types or _layout(declared, name) != _layout(entry.model, name):
         raise ValueError(f"{entry.wrapper} passes {name} by value, and majors disagree on it")
     return name, "CG_REF"
 

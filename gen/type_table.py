@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from gen.annotations import AnnotationError, Annotations
-from gen.model import PRIMITIVES, Model, NamedType, pointee, split_array
+from gen.model import PRIMITIVES, Field, Model, NamedType, pointee, split_array
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,16 @@ class Type:
     size: int
     element: int = 0  # of an array
     members: tuple[Member, ...] = ()
+
+
+def _whole_member(model: Model, item: Field) -> Field:
+    """An anonymous union stands for its first member, if that is a number which fills it."""
+    inner = None if item.name else model.types.get(item.type)
+    if inner and inner.kind == "union":
+        first = inner.fields[0]
+        if first.type in PRIMITIVES and PRIMITIVES[first.type][1] == inner.size:
+            return Field(first.name, first.type, item.offset)
+    return item
 
 
 class TypeTable:
@@ -82,7 +92,7 @@ class TypeTable:
         # Nothing says which member of a union is in use, and padding may hold anything.
         return tuple(
             Member(item.name, item.offset, self.index(model, item.type))
-            for item in named.fields
+            for item in (_whole_member(model, item) for item in named.fields)
             if named.kind == "struct"
             and item.name
             and not item.bits

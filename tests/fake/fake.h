@@ -62,4 +62,7 @@ void fake_kill_context(int code);
 /* Calls so far of one driver symbol, suffixes included, such as "cuLaunchKernel_ptsz". */
 unsigned long fake_call_count(const char *symbol);
 
+/* Lookups so far for a version beyond the driver's own. */
+unsigned long fake_lookups_refused(void);
+
 #endif

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from gen import annotations
-from gen.model import Function, Model, NamedType
+from gen.model import Field, Function, Model, NamedType
 
 COPY = Function("int32_t", {"to": "void *", "size": "size_t"})
 MODEL = Model(
@@ -21,11 +21,11 @@ VOCABULARY = """
 ENTRY = "[[function]]\nmatch = ['cuCopy']\n"
 
 
-def load(folder, *texts):
+def load(folder, *texts, models=(MODEL,)):
     (folder / "vocabulary.toml").write_text(VOCABULARY)
     for index, text in enumerate(texts):
         (folder / f"file{index}.toml").write_text(text)
-    return annotations.load(folder, [MODEL])
+    return annotations.load(folder, list(models))
 
 
 def test_entry_covers_the_whole_name_and_its_per_thread_form(tmp_path):
@@ -43,6 +43,17 @@ def test_later_file_overrides_key_by_key(tmp_path):
     assert function.args["to"] == annotations.ArgNotes(role="destination", bytes="size")
 
 
+@pytest.mark.parametrize("taken", ["CUstream", "CUstream *", "const Config *"])
+def test_function_that_takes_a_stream_needs_a_decision(tmp_path, taken):
+    config = NamedType("struct", 8, fields=[Field("on", "CUstream", 0)])
+    new = Function("int32_t", {"where": taken})
+    models = [Model({"cuNew": new, "cuNew_ptsz": new}, {"Config": config})]
+    with pytest.raises(annotations.AnnotationError, match="cuNew, cuNew_ptsz"):
+        load(tmp_path, models=models)
+    load(tmp_path, "faultless = ['cuNew']", models=models)
+    load(tmp_path, "[[function]]\nmatch = ['cuNew']\neffect = 'transfer'", models=models)
+
+
 @pytest.mark.parametrize(
     ("text", "named"),
     [
@@ -54,6 +65,7 @@ def test_later_file_overrides_key_by_key(tmp_path):
         ("[[function]\n", "line 1"),
         ("[vocabulary.efect]\nword = 'text'", "efect"),
         ("objects = ['Knid']", "Knid"),
+        ("faultless = ['cuCopy']", "cuCopy"),
         ("[value_types]\nKIND_B = 'float'", "KIND_B"),
         (ENTRY + "efect = 'transfer'", "efect"),
         (ENTRY + "effect = 'tranfser'", "tranfser"),

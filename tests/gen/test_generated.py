@@ -11,7 +11,9 @@ from pathlib import Path
 import pytest
 
 from gen import model
+from gen.annotations import Annotations
 from gen.libraries import LIBRARIES, ROOT
+from gen.type_table import TypeTable
 from support.guarded import LIBRARY
 
 
@@ -85,3 +87,10 @@ def test_drift_is_reported_and_not_repaired(tmp_path):
     result = check(tmp_path)
     assert result.returncode == 1 and "cudnn9.c is stale" in result.stdout
     assert edited.read_text() == "edited"
+
+
+def test_field_that_became_a_union_is_still_decoded():
+    driver = model.load(LIBRARIES[0].model_path)
+    table = TypeTable([driver], Annotations())
+    members = table.types[table.index(driver, "CUmemLocation")].members
+    assert [(member.name, member.value) for member in members] == [("type", 0), ("id", 4)]

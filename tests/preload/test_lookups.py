@@ -95,3 +95,11 @@ def test_older_driver_is_followed_and_gains_no_functions(tmp_path):
     """
     older = {"FAKE_CUDA_VERSION": 12020, "FAKE_CUDA_WITHOUT": "cuLaunchKernelEx"}
     only_call(run_lookups(tmp_path, source, env=older), "cuCtxSynchronize")
+
+
+def test_driver_is_not_asked_for_a_version_beyond_its_own(tmp_path):
+    source = """
+    assert look_up(b"cuLaunchHostFunc", 13000, 2)[2]
+    assert driver.fake_lookups_refused() == 0
+    """
+    run_lookups(tmp_path, source)

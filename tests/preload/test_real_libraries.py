@@ -44,7 +44,7 @@ def test_cudart_gives_the_same_answers(tmp_path):
     options = {"real": ["libcudart.so.13"], "trace_at_exit": 1}
     run = run_python(tmp_path, source, **options)
     assert run.stdout == run_python(tmp_path, source, guarded=False, **options).stdout
-    assert only_call(run, "cudaRuntimeGetVersion")["args"] == {"runtimeVersion": 13000}
+    assert only_call(run, "cudaRuntimeGetVersion")["args"] == {"runtimeVersion": 13050}
     assert only_call(run, "cudaMalloc")["args"]["size"] == 64
     assert run.trace["cudaguard"]["unwrapped"] == []
 

@@ -193,6 +193,9 @@ def test_tensors_that_need_less_than_their_dimensions_say_are_not_accused(run):
         execute(attention(kdesc=k(reordering_mode=(C.TYPE_TENSOR_REORDERING_MODE, [1]))), short)
         execute(attention(kdesc=k(ragged_offset_desc=descriptors(lengths()))), short)
         execute(attention(kdesc=k(), seq_len_kvdesc=lengths()), short)
+        execute(attention(kdesc=k(), cu_seq_len_kvdesc=lengths()), short)
+        execute(attention(kdesc=k(constant_value=numbers(1)), statsdesc=lengths()), {"l": 0})
+        execute(plan_for(backend("OPERATION_SLICE", xdesc=descriptors(k()))), short)
         execute(attention(kdesc=k(), page_table_kdesc=lengths()), short)
         execute(attention(kdesc=k()), short, override_unique_ids=numbers(ord("k")))
         execute(attention(kdesc=k(is_virtual=TRUE), statsdesc=lengths()), {"l": 0})
@@ -201,6 +204,7 @@ def test_tensors_that_need_less_than_their_dimensions_say_are_not_accused(run):
 
         operation = backend("OPERATION_SDPA_FWD", kdesc=descriptors(k()))
         execute(plan_for(operation, is_dynamic_shape_enabled=TRUE), short)
+        execute(plan_for(operation, is_override_shape_enabled=TRUE), short)
         set_attribute(operation, 9999, numbers(1))
         execute(plan_for(operation), short)
 

@@ -50,7 +50,7 @@ def test_mixed_cudnn_is_reported_before_the_call(tmp_path):
         tmp_path, USE_CUDNN, cudnn_part(tmp_path, 10), real=["libcudnn.so.9"], on_finding="abort"
     )
     real = str(real_library("libcudnn.so.9").resolve())
-    finding = assert_breaks(result, "install-cudnn-mixed", real, "9.19.0", "9.10.0")
+    finding = assert_breaks(result, "install-cudnn-mixed", real, "9.29.0", "9.10.0")
     assert "status" not in finding["call"]
 
 

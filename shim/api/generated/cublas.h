@@ -157,6 +157,7 @@ typedef enum cublasXtPinnedMemMode_t {
 typedef enum cublasLtBatchMode_t {
     CUBLASLT_BATCH_MODE_STRIDED = 0,
     CUBLASLT_BATCH_MODE_POINTER_ARRAY = 1,
+    CUBLASLT_BATCH_MODE_GROUPED = 2,
 } cublasLtBatchMode_t;
 typedef enum cublasLtClusterShape_t {
     CUBLASLT_CLUSTER_SHAPE_AUTO = 0,
@@ -241,6 +242,10 @@ typedef enum cublasLtEpilogue_t {
     CUBLASLT_EPILOGUE_BGRADB = 512,
 } cublasLtEpilogue_t;
 typedef struct cublasLtContext *cublasLtHandle_t;
+typedef enum cublasLtIntegerWidth_t {
+    CUBLASLT_INTEGER_WIDTH_32 = 0,
+    CUBLASLT_INTEGER_WIDTH_64 = 1,
+} cublasLtIntegerWidth_t;
 typedef enum cublasLtMatmulAlgoCapAttributes_t {
     CUBLASLT_ALGO_CAP_SPLITK_SUPPORT = 0,
     CUBLASLT_ALGO_CAP_REDUCTION_SCHEME_MASK = 1,
@@ -262,6 +267,7 @@ typedef enum cublasLtMatmulAlgoCapAttributes_t {
     CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_D_BYTES = 19,
     CUBLASLT_ALGO_CAP_POINTER_ARRAY_BATCH_SUPPORT = 21,
     CUBLASLT_ALGO_CAP_FLOATING_POINT_EMULATION_SUPPORT = 22,
+    CUBLASLT_ALGO_CAP_POINTER_ARRAY_GROUPED_SUPPORT = 23,
 } cublasLtMatmulAlgoCapAttributes_t;
 typedef enum cublasLtMatmulAlgoConfigAttributes_t {
     CUBLASLT_ALGO_CONFIG_ID = 0,
@@ -275,6 +281,15 @@ typedef enum cublasLtMatmulAlgoConfigAttributes_t {
     CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID = 8,
 } cublasLtMatmulAlgoConfigAttributes_t;
 typedef struct cublasLtMatmulAlgo_t cublasLtMatmulAlgo_t;
+typedef enum cublasLtMatmulBatchInvarianceFlags_t {
+    CUBLASLT_BATCH_INVARIANCE_DISABLED = 0,
+    CUBLASLT_BATCH_INVARIANCE_ALIGN_2B = 1,
+    CUBLASLT_BATCH_INVARIANCE_ALIGN_4B = 2,
+    CUBLASLT_BATCH_INVARIANCE_ALIGN_8B = 3,
+    CUBLASLT_BATCH_INVARIANCE_ALIGN_16B = 4,
+    CUBLASLT_BATCH_INVARIANCE_AUTO = 8,
+    CUBLASLT_BATCH_INVARIANCE_UNSET = 32768,
+} cublasLtMatmulBatchInvarianceFlags_t;
 typedef enum cublasLtMatmulDescAttributes_t {
     CUBLASLT_MATMUL_DESC_COMPUTE_TYPE = 0,
     CUBLASLT_MATMUL_DESC_SCALE_TYPE = 1,
@@ -309,6 +324,9 @@ typedef enum cublasLtMatmulDescAttributes_t {
     CUBLASLT_MATMUL_DESC_D_OUT_SCALE_POINTER = 36,
     CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE = 37,
     CUBLASLT_MATMUL_DESC_EMULATION_DESCRIPTOR = 38,
+    CUBLASLT_MATMUL_DESC_ALPHA_BATCH_STRIDE = 39,
+    CUBLASLT_MATMUL_DESC_BETA_BATCH_STRIDE = 40,
+    CUBLASLT_MATMUL_DESC_BATCH_INVARIANCE_FLAGS = 41,
 } cublasLtMatmulDescAttributes_t;
 typedef struct cublasLtMatmulDescOpaque_t cublasLtMatmulDescOpaque_t;
 typedef struct cublasLtMatmulDescOpaque_t *cublasLtMatmulDesc_t;
@@ -328,7 +346,12 @@ typedef enum cublasLtMatmulMatrixScale_t {
     CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F = 3,
     CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F = 4,
     CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F = 5,
-    CUBLASLT_MATMUL_MATRIX_SCALE_END = 6,
+    CUBLASLT_MATMUL_MATRIX_SCALE_PER_BATCH_SCALAR_32F = 6,
+    CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE5M3 = 8,
+    CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_MN_K4_UE8M0 = 12,
+    CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_MN_K4_UE8M0 = 13,
+    CUBLASLT_MATMUL_MATRIX_SCALE_END = 14,
+    CUBLASLT_MATMUL_MATRIX_SCALE_RESERVED = 127,
 } cublasLtMatmulMatrixScale_t;
 typedef enum cublasLtMatmulPreferenceAttributes_t {
     CUBLASLT_MATMUL_PREF_SEARCH_MODE = 0,
@@ -340,6 +363,10 @@ typedef enum cublasLtMatmulPreferenceAttributes_t {
     CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES = 8,
     CUBLASLT_MATMUL_PREF_MAX_WAVES_COUNT = 9,
     CUBLASLT_MATMUL_PREF_IMPL_MASK = 12,
+    CUBLASLT_MATMUL_PREF_GROUPED_AVERAGE_REDUCTION_DIM = 13,
+    CUBLASLT_MATMUL_PREF_GROUPED_DESC_D_AVERAGE_ROWS = 14,
+    CUBLASLT_MATMUL_PREF_GROUPED_DESC_D_AVERAGE_COLS = 15,
+    CUBLASLT_MATMUL_PREF_A_EQUALS_B = 16,
 } cublasLtMatmulPreferenceAttributes_t;
 typedef struct cublasLtMatmulPreferenceOpaque_t cublasLtMatmulPreferenceOpaque_t;
 typedef struct cublasLtMatmulPreferenceOpaque_t *cublasLtMatmulPreference_t;
@@ -1031,7 +1058,18 @@ typedef enum cublasLtMatmulTile_t {
     CUBLASLT_MATMUL_TILE_256x1024 = 632,
     CUBLASLT_MATMUL_TILE_512x512 = 633,
     CUBLASLT_MATMUL_TILE_512x1024 = 634,
-    CUBLASLT_MATMUL_TILE_END = 635,
+    CUBLASLT_MATMUL_TILE_4x1 = 635,
+    CUBLASLT_MATMUL_TILE_8x1 = 636,
+    CUBLASLT_MATMUL_TILE_16x1 = 637,
+    CUBLASLT_MATMUL_TILE_24x1 = 638,
+    CUBLASLT_MATMUL_TILE_32x1 = 639,
+    CUBLASLT_MATMUL_TILE_40x1 = 640,
+    CUBLASLT_MATMUL_TILE_48x1 = 641,
+    CUBLASLT_MATMUL_TILE_64x1 = 642,
+    CUBLASLT_MATMUL_TILE_128x1 = 643,
+    CUBLASLT_MATMUL_TILE_192x1 = 644,
+    CUBLASLT_MATMUL_TILE_256x1 = 645,
+    CUBLASLT_MATMUL_TILE_END = 646,
 } cublasLtMatmulTile_t;
 typedef enum cublasLtMatrixLayoutAttribute_t {
     CUBLASLT_MATRIX_LAYOUT_TYPE = 0,
@@ -1043,6 +1081,11 @@ typedef enum cublasLtMatrixLayoutAttribute_t {
     CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET = 6,
     CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET = 7,
     CUBLASLT_MATRIX_LAYOUT_BATCH_MODE = 8,
+    CUBLASLT_GROUPED_MATRIX_LAYOUT_ROWS_ARRAY = 9,
+    CUBLASLT_GROUPED_MATRIX_LAYOUT_COLS_ARRAY = 10,
+    CUBLASLT_GROUPED_MATRIX_LAYOUT_LD_ARRAY = 11,
+    CUBLASLT_GROUPED_MATRIX_LAYOUT_ROWS_COLS_ARRAY_INTEGER_WIDTH = 12,
+    CUBLASLT_GROUPED_MATRIX_LAYOUT_LD_ARRAY_INTEGER_WIDTH = 13,
 } cublasLtMatrixLayoutAttribute_t;
 typedef struct cublasLtMatrixLayoutOpaque_t cublasLtMatrixLayoutOpaque_t;
 typedef struct cublasLtMatrixLayoutOpaque_t *cublasLtMatrixLayout_t;
@@ -1121,13 +1164,13 @@ struct cublasLtMatmulHeuristicResult_t {
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(cublasLtMatmulHeuristicResult_t) == 96 && offsetof(cublasLtMatmulHeuristicResult_t, algo) == 0 && offsetof(cublasLtMatmulHeuristicResult_t, workspaceSize) == 64 && offsetof(cublasLtMatmulHeuristicResult_t, state) == 72 && offsetof(cublasLtMatmulHeuristicResult_t, wavesCount) == 76 && offsetof(cublasLtMatmulHeuristicResult_t, reserved) == 80, "layout");
 struct cublasLtMatmulPreferenceOpaque_t {
-    uint64_t data[8];
+    uint64_t data[12];
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cublasLtMatmulPreferenceOpaque_t) == 64 && offsetof(cublasLtMatmulPreferenceOpaque_t, data) == 0, "layout");
+_Static_assert(sizeof(cublasLtMatmulPreferenceOpaque_t) == 96 && offsetof(cublasLtMatmulPreferenceOpaque_t, data) == 0, "layout");
 struct cublasLtMatrixLayoutOpaque_t {
-    uint64_t data[8];
+    uint64_t data[14];
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cublasLtMatrixLayoutOpaque_t) == 64 && offsetof(cublasLtMatrixLayoutOpaque_t, data) == 0, "layout");
+_Static_assert(sizeof(cublasLtMatrixLayoutOpaque_t) == 112 && offsetof(cublasLtMatrixLayoutOpaque_t, data) == 0, "layout");
 struct cublasLtMatrixTransformDescOpaque_t {
     uint64_t data[8];
 } __attribute__((aligned(8)));
@@ -1891,6 +1934,8 @@ cublasStatus_t cublasLtGetProperty(libraryPropertyType type, int32_t *value);
 const char *cublasLtGetStatusName(cublasStatus_t status);
 const char *cublasLtGetStatusString(cublasStatus_t status);
 size_t cublasLtGetVersion(void);
+cublasStatus_t cublasLtGroupedMatrixLayoutCreate(cublasLtMatrixLayout_t *matLayout, cudaDataType type, int32_t groupCount, const void *rows_array, const void *cols_array, const void *ld_array);
+cublasStatus_t cublasLtGroupedMatrixLayoutInit_internal(cublasLtMatrixLayout_t matLayout, size_t size, cudaDataType type, int32_t groupCount, const void *rows_array, const void *cols_array, const void *ld_array);
 cublasStatus_t cublasLtHeuristicsCacheGetCapacity(size_t *capacity);
 cublasStatus_t cublasLtHeuristicsCacheSetCapacity(size_t capacity);
 cublasStatus_t cublasLtLoggerForceDisable(void);
@@ -1902,9 +1947,11 @@ cublasStatus_t cublasLtLoggerSetMask(int32_t mask);
 cublasStatus_t cublasLtMatmul(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t computeDesc, const void *alpha, const void *A, cublasLtMatrixLayout_t Adesc, const void *B, cublasLtMatrixLayout_t Bdesc, const void *beta, const void *C, cublasLtMatrixLayout_t Cdesc, void *D, cublasLtMatrixLayout_t Ddesc, const cublasLtMatmulAlgo_t *algo, void *workspace, size_t workspaceSizeInBytes, cudaStream_t stream);
 cublasStatus_t cublasLtMatmulAlgoCapGetAttribute(const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoCapAttributes_t attr, void *buf, size_t sizeInBytes, size_t *sizeWritten);
 cublasStatus_t cublasLtMatmulAlgoCheck(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t operationDesc, cublasLtMatrixLayout_t Adesc, cublasLtMatrixLayout_t Bdesc, cublasLtMatrixLayout_t Cdesc, cublasLtMatrixLayout_t Ddesc, const cublasLtMatmulAlgo_t *algo, cublasLtMatmulHeuristicResult_t *result);
+cublasStatus_t cublasLtMatmulAlgoCheckForStream(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t operationDesc, cublasLtMatrixLayout_t Adesc, cublasLtMatrixLayout_t Bdesc, cublasLtMatrixLayout_t Cdesc, cublasLtMatrixLayout_t Ddesc, const cublasLtMatmulAlgo_t *algo, cublasLtMatmulHeuristicResult_t *result, cudaStream_t stream);
 cublasStatus_t cublasLtMatmulAlgoConfigGetAttribute(const cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoConfigAttributes_t attr, void *buf, size_t sizeInBytes, size_t *sizeWritten);
 cublasStatus_t cublasLtMatmulAlgoConfigSetAttribute(cublasLtMatmulAlgo_t *algo, cublasLtMatmulAlgoConfigAttributes_t attr, const void *buf, size_t sizeInBytes);
 cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t operationDesc, cublasLtMatrixLayout_t Adesc, cublasLtMatrixLayout_t Bdesc, cublasLtMatrixLayout_t Cdesc, cublasLtMatrixLayout_t Ddesc, cublasLtMatmulPreference_t preference, int32_t requestedAlgoCount, cublasLtMatmulHeuristicResult_t *heuristicResultsArray, int32_t *returnAlgoCount);
+cublasStatus_t cublasLtMatmulAlgoGetHeuristicForStream(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t operationDesc, cublasLtMatrixLayout_t Adesc, cublasLtMatrixLayout_t Bdesc, cublasLtMatrixLayout_t Cdesc, cublasLtMatrixLayout_t Ddesc, cublasLtMatmulPreference_t preference, int32_t requestedAlgoCount, cublasLtMatmulHeuristicResult_t *heuristicResultsArray, int32_t *returnAlgoCount, cudaStream_t stream);
 cublasStatus_t cublasLtMatmulAlgoGetIds(cublasLtHandle_t lightHandle, cublasComputeType_t computeType, cudaDataType scaleType, cudaDataType Atype, cudaDataType Btype, cudaDataType Ctype, cudaDataType Dtype, int32_t requestedAlgoCount, int32_t *algoIdsArray, int32_t *returnAlgoCount);
 cublasStatus_t cublasLtMatmulAlgoInit(cublasLtHandle_t lightHandle, cublasComputeType_t computeType, cudaDataType scaleType, cudaDataType Atype, cudaDataType Btype, cudaDataType Ctype, cudaDataType Dtype, int32_t algoId, cublasLtMatmulAlgo_t *algo);
 cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t *matmulDesc, cublasComputeType_t computeType, cudaDataType scaleType);

@@ -37,6 +37,7 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_ENGINEHEUR_RESULTS = 202,
     CUDNN_ATTR_ENGINEHEUR_SM_COUNT_TARGET = 203,
     CUDNN_ATTR_ENGINEHEUR_DEVICEPROP = 204,
+    CUDNN_ATTR_ENGINEHEUR_SHARED_MEMORY_LIMIT = 205,
     CUDNN_ATTR_ENGINECFG_ENGINE = 300,
     CUDNN_ATTR_ENGINECFG_INTERMEDIATE_INFO = 301,
     CUDNN_ATTR_ENGINECFG_KNOB_CHOICES = 302,
@@ -50,6 +51,7 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION = 405,
     CUDNN_ATTR_EXECUTION_PLAN_KERNEL_CACHE = 406,
     CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP = 407,
+    CUDNN_ATTR_EXECUTION_PLAN_CUDA_GRAPH_RETENTION = 408,
     CUDNN_ATTR_INTERMEDIATE_INFO_UNIQUE_ID = 500,
     CUDNN_ATTR_INTERMEDIATE_INFO_SIZE = 501,
     CUDNN_ATTR_INTERMEDIATE_INFO_DEPENDENT_DATA_UIDS = 502,
@@ -110,6 +112,8 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT = 802,
     CUDNN_ATTR_OPERATIONGRAPH_IS_DYNAMIC_SHAPE_ENABLED = 803,
     CUDNN_ATTR_OPERATIONGRAPH_IS_SAME_TOPOLOGY = 804,
+    CUDNN_ATTR_OPERATIONGRAPH_IS_OVERRIDE_SHAPE_ENABLED = 805,
+    CUDNN_ATTR_OPERATIONGRAPH_MODE = 806,
     CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT = 900,
     CUDNN_ATTR_TENSOR_DATA_TYPE = 901,
     CUDNN_ATTR_TENSOR_DIMENSIONS = 902,
@@ -120,7 +124,9 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_TENSOR_IS_VIRTUAL = 907,
     CUDNN_ATTR_TENSOR_IS_BY_VALUE = 908,
     CUDNN_ATTR_TENSOR_REORDERING_MODE = 909,
+    CUDNN_ATTR_TENSOR_CONSTANT_VALUE = 910,
     CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC = 913,
+    CUDNN_ATTR_TENSOR_RAGGED_OFFSET_MULTIPLIER = 914,
     CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS = 1000,
     CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS = 1001,
     CUDNN_ATTR_VARIANT_PACK_INTERMEDIATES = 1002,
@@ -143,6 +149,7 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_ENGINE_SM_COUNT_TARGET = 1306,
     CUDNN_ATTR_ENGINE_DEVICEPROP = 1307,
     CUDNN_ATTR_ENGINE_DISABLE_CLUSTER_COOPERATIVE = 1308,
+    CUDNN_ATTR_ENGINE_SHARED_MEMORY_LIMIT = 1309,
     CUDNN_ATTR_MATMUL_COMP_TYPE = 1500,
     CUDNN_ATTR_MATMUL_PADDING_VALUE = 1503,
     CUDNN_ATTR_OPERATION_MATMUL_ADESC = 1520,
@@ -159,6 +166,7 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_OPERATION_REDUCTION_XDESC = 1610,
     CUDNN_ATTR_OPERATION_REDUCTION_YDESC = 1611,
     CUDNN_ATTR_OPERATION_REDUCTION_DESC = 1612,
+    CUDNN_ATTR_OPERATION_REDUCTION_GROUP_OFFSET_DESC = 1613,
     CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_MATH_PREC = 1620,
     CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_MEAN_DESC = 1621,
     CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_INVSTD_DESC = 1622,
@@ -170,6 +178,17 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_EQ_DY_SCALE_DESC = 1628,
     CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_EQ_X_SCALE_DESC = 1629,
     CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_EQ_BIAS = 1630,
+    CUDNN_ATTR_OPERATION_REDUCTION_DIMS = 1640,
+    CUDNN_ATTR_OPERATION_REDUCTION_IDENTITY_VALUES = 1641,
+    CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH = 1642,
+    CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_LHS_UIDS = 1643,
+    CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_RHS_UIDS = 1644,
+    CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_OUTPUT_UIDS = 1645,
+    CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_COMPUTE_TYPES = 1646,
+    CUDNN_ATTR_OPERATION_REDUCTION_IDENTITY_VALUE_TYPES = 1647,
+    CUDNN_ATTR_OPERATION_REDUCTION_INIT_VALUES = 1641,
+    CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_ACCUMULATOR_UIDS = 1643,
+    CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_CURRENT_UIDS = 1644,
     CUDNN_ATTR_RESAMPLE_MODE = 1700,
     CUDNN_ATTR_RESAMPLE_COMP_TYPE = 1701,
     CUDNN_ATTR_RESAMPLE_SPATIAL_DIMS = 1702,
@@ -234,6 +253,25 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_OPERATION_NORM_BWD_PEER_STAT_DESCS = 2110,
     CUDNN_ATTR_OPERATION_RESHAPE_XDESC = 2200,
     CUDNN_ATTR_OPERATION_RESHAPE_YDESC = 2201,
+    CUDNN_ATTR_OPERATION_RESHAPE_MODE = 2202,
+    CUDNN_ATTR_OPERATION_TRANSPOSE_XDESC = 3200,
+    CUDNN_ATTR_OPERATION_TRANSPOSE_YDESC = 3201,
+    CUDNN_ATTR_OPERATION_TRANSPOSE_PERMUTATION = 3202,
+    CUDNN_ATTR_OPERATION_SLICE_XDESC = 3300,
+    CUDNN_ATTR_OPERATION_SLICE_YDESC = 3301,
+    CUDNN_ATTR_OPERATION_SLICE_START_INDICES = 3302,
+    CUDNN_ATTR_OPERATION_SLICE_LIMIT_INDICES = 3303,
+    CUDNN_ATTR_OPERATION_SLICE_STRIDES = 3304,
+    CUDNN_ATTR_OPERATION_ROPE_FWD_XDESC = 3400,
+    CUDNN_ATTR_OPERATION_ROPE_FWD_YDESC = 3401,
+    CUDNN_ATTR_OPERATION_ROPE_FWD_FREQSDESC = 3402,
+    CUDNN_ATTR_OPERATION_ROPE_FWD_OUTPUT_SCALE = 3403,
+    CUDNN_ATTR_OPERATION_ROPE_FWD_ROPE_DIM = 3404,
+    CUDNN_ATTR_OPERATION_ROPE_BWD_DYDESC = 3410,
+    CUDNN_ATTR_OPERATION_ROPE_BWD_DXDESC = 3411,
+    CUDNN_ATTR_OPERATION_ROPE_BWD_FREQSDESC = 3412,
+    CUDNN_ATTR_OPERATION_ROPE_BWD_OUTPUT_SCALE = 3413,
+    CUDNN_ATTR_OPERATION_ROPE_BWD_ROPE_DIM = 3414,
     CUDNN_ATTR_OPERATION_EXPAND_BAND_MATRIX_XDESC = 2250,
     CUDNN_ATTR_OPERATION_EXPAND_BAND_MATRIX_YDESC = 2251,
     CUDNN_ATTR_OPERATION_EXPAND_BAND_MATRIX_LOWER_BANDWIDTH = 2252,
@@ -262,6 +300,8 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_KERNEL_CACHE_OPERATION_GRAPH = 2400,
     CUDNN_ATTR_KERNEL_CACHE_IS_ENGINECFG_KERNEL_CACHED = 2401,
     CUDNN_ATTR_KERNEL_CACHE_JSON_REPRESENTATION = 2402,
+    CUDNN_ATTR_KERNEL_CACHE_REVISION = 2403,
+    CUDNN_ATTR_KERNEL_CACHE_ENTRY_COUNT = 2404,
     CUDNN_ATTR_OPERATION_BLOCK_SCALE_QUANTIZE_XDESC = 2500,
     CUDNN_ATTR_OPERATION_BLOCK_SCALE_QUANTIZE_YDESC = 2501,
     CUDNN_ATTR_OPERATION_BLOCK_SCALE_QUANTIZE_SCALE_DESC = 2502,
@@ -287,6 +327,26 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_OPERATION_SDPA_FWD_PAGE_TABLE_VDESC = 2808,
     CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_QDESC = 2809,
     CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_KVDESC = 2810,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_SUBGRAPH = 2811,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_SUBGRAPH_INPUT_UID = 2812,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_SUBGRAPH_OUTPUT_UID = 2813,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_SOFTMAX_DESC = 2814,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_SEED_DESC = 2815,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_OFFSET_DESC = 2816,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_RNG_DUMP_DESC = 2817,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_PROBABILITY = 2818,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_UNFUSE_FMA = 2819,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_CU_SEQ_LEN_QDESC = 2820,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_CU_SEQ_LEN_KVDESC = 2821,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_QDESC = 2822,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_KDESC = 2823,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_VDESC = 2824,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_SDESC = 2825,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_SCALE_SDESC = 2826,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_SCALE_ODESC = 2827,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_AMAX_SDESC = 2828,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_AMAX_ODESC = 2829,
+    CUDNN_ATTR_OPERATION_SDPA_FWD_COMP_TYPE = 2830,
     CUDNN_ATTR_OPERATION_SDPA_BWD_QDESC = 2851,
     CUDNN_ATTR_OPERATION_SDPA_BWD_KDESC = 2852,
     CUDNN_ATTR_OPERATION_SDPA_BWD_VDESC = 2853,
@@ -299,6 +359,19 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_OPERATION_SDPA_BWD_DKDESC = 2860,
     CUDNN_ATTR_OPERATION_SDPA_BWD_DVDESC = 2861,
     CUDNN_ATTR_OPERATION_SDPA_BWD_DODDESC = 2862,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_SINK_DESC = 2863,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_DSINK_DESC = 2864,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_MAX_TOTAL_SEQ_LEN_Q = 2865,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_MAX_TOTAL_SEQ_LEN_KV = 2866,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_SUBGRAPH = 2867,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_SUBGRAPH_INPUT_UID = 2868,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_SUBGRAPH_OUTPUT_UID = 2869,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_CU_SEQ_LEN_QDESC = 2870,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_CU_SEQ_LEN_KVDESC = 2871,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_DROPOUT_SEED_DESC = 2872,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_DROPOUT_OFFSET_DESC = 2873,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_DROPOUT_PROBABILITY = 2874,
+    CUDNN_ATTR_OPERATION_SDPA_BWD_DBIAS_DESC = 2875,
     CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_MODE = 2900,
     CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_MATH_PREC = 2901,
     CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOKEN_DESC = 2902,
@@ -308,6 +381,28 @@ typedef enum cudnnBackendAttributeName_t {
     CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOKEN_INDEX_DESC = 2906,
     CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOKEN_KS_DESC = 2907,
     CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOP_K = 2908,
+    CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_MATH_PREC = 2951,
+    CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_TOKEN_DESC = 2952,
+    CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_DWEIGHT_DESC = 2953,
+    CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_FIRST_TOKEN_OFFSET_DESC = 2954,
+    CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_DOUTPUT_DESC = 2955,
+    CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_XDESC = 3000,
+    CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_KVDESC = 3001,
+    CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_QDESC = 3002,
+    CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_LEFT_BOUND_DESC = 3003,
+    CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SHIFT_RIGHT_BOUND_DESC = 3004,
+    CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_BDESC = 3005,
+    CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_YDESC = 3006,
+    CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_COMPARISON_MODE = 3007,
+    CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_CU_SEQ_LEN_KVDESC = 3008,
+    CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_CU_SEQ_LEN_QDESC = 3009,
+    CUDNN_ATTR_OPERATION_SOFTMAX_XDESC = 3100,
+    CUDNN_ATTR_OPERATION_SOFTMAX_YDESC = 3101,
+    CUDNN_ATTR_OPERATION_SOFTMAX_STATS_DESC = 3102,
+    CUDNN_ATTR_OPERATION_SOFTMAX_MAX_DESC = 3103,
+    CUDNN_ATTR_OPERATION_SOFTMAX_SUM_EXP_DESC = 3104,
+    CUDNN_ATTR_OPERATION_SOFTMAX_SINK_DESC = 3105,
+    CUDNN_ATTR_OPERATION_SOFTMAX_STATS_LOG2 = 3106,
 } cudnnBackendAttributeName_t;
 typedef enum cudnnBackendAttributeType_t {
     CUDNN_TYPE_HANDLE = 0,
@@ -341,6 +436,9 @@ typedef enum cudnnBackendAttributeType_t {
     CUDNN_TYPE_NORM_FWD_PHASE = 28,
     CUDNN_TYPE_RNG_DISTRIBUTION = 29,
     CUDNN_TYPE_MOE_GROUPED_MATMUL_MODE = 30,
+    CUDNN_TYPE_RESHAPE_MODE = 31,
+    CUDNN_TYPE_OPERATIONGRAPH_MODE = 32,
+    CUDNN_TYPE_CUDA_GRAPH_RETENTION = 33,
 } cudnnBackendAttributeType_t;
 typedef enum cudnnBackendBehaviorNote_t {
     CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION = 0,
@@ -395,6 +493,13 @@ typedef enum cudnnBackendDescriptorType_t {
     CUDNN_BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR = 41,
     CUDNN_BACKEND_OPERATION_MOE_GROUPED_MATMUL_DESCRIPTOR = 42,
     CUDNN_BACKEND_OPERATION_SDPA_BWD_DESCRIPTOR = 43,
+    CUDNN_BACKEND_OPERATION_DIAGONAL_BAND_MASK_DESCRIPTOR = 44,
+    CUDNN_BACKEND_OPERATION_SOFTMAX_DESCRIPTOR = 45,
+    CUDNN_BACKEND_OPERATION_TRANSPOSE_DESCRIPTOR = 46,
+    CUDNN_BACKEND_OPERATION_SLICE_DESCRIPTOR = 47,
+    CUDNN_BACKEND_OPERATION_MOE_GROUPED_MATMUL_BWD_DESCRIPTOR = 48,
+    CUDNN_BACKEND_OPERATION_ROPE_FWD_DESCRIPTOR = 49,
+    CUDNN_BACKEND_OPERATION_ROPE_BWD_DESCRIPTOR = 50,
 } cudnnBackendDescriptorType_t;
 typedef void *cudnnBackendDescriptor_t;
 typedef enum cudnnBackendHeurMode_t {
@@ -449,7 +554,10 @@ typedef enum cudnnBackendKnobType_t {
     CUDNN_KNOB_TYPE_TILE_N = 41,
     CUDNN_KNOB_TYPE_WARP_SPEC_CFG = 42,
     CUDNN_KNOB_TYPE_SWAP_AB = 43,
-    CUDNN_KNOB_TYPE_COUNTS = 44,
+    CUDNN_KNOB_TYPE_INPUT_TMA_ENABLE = 44,
+    CUDNN_KNOB_TYPE_OUTPUT_TMA_ENABLE = 45,
+    CUDNN_KNOB_TYPE_FULL_PRECISION_MATH = 46,
+    CUDNN_KNOB_TYPE_COUNTS = 47,
 } cudnnBackendKnobType_t;
 typedef enum cudnnBackendLayoutType_t {
     CUDNN_LAYOUT_TYPE_PREFERRED_NCHW = 0,
@@ -481,8 +589,32 @@ typedef enum cudnnBackendNumericalNote_t {
     CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6 = 7,
     CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13 = 8,
     CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP = 9,
-    CUDNN_NUMERICAL_NOTE_TYPE_COUNT = 10,
+    CUDNN_NUMERICAL_NOTE_FULL_PRECISION_MATH = 10,
+    CUDNN_NUMERICAL_NOTE_TYPE_COUNT = 11,
 } cudnnBackendNumericalNote_t;
+typedef enum cudnnBackendOperationGraphMode_t {
+    CUDNN_OPERATIONGRAPH_MODE_AUTO = -1,
+    CUDNN_OPERATIONGRAPH_MODE_CONV_FORWARD = 0,
+    CUDNN_OPERATIONGRAPH_MODE_CONV_BWD_DATA = 1,
+    CUDNN_OPERATIONGRAPH_MODE_CONV_BWD_FILTER = 2,
+    CUDNN_OPERATIONGRAPH_MODE_NORM_FWD_INFER = 17,
+    CUDNN_OPERATIONGRAPH_MODE_NORM_FWD_TRAIN = 18,
+    CUDNN_OPERATIONGRAPH_MODE_NORM_BWD = 19,
+    CUDNN_OPERATIONGRAPH_MODE_GENERIC_CONV_FUSION = 20,
+    CUDNN_OPERATIONGRAPH_MODE_RESAMPLE_FWD = 22,
+    CUDNN_OPERATIONGRAPH_MODE_RESAMPLE_BWD = 23,
+    CUDNN_OPERATIONGRAPH_MODE_BLAS_MATMUL = 25,
+    CUDNN_OPERATIONGRAPH_MODE_GENERIC_MATMUL_FUSION = 26,
+    CUDNN_OPERATIONGRAPH_MODE_GENERIC_POINTWISE_FUSION = 27,
+    CUDNN_OPERATIONGRAPH_MODE_SDPA_FWD = 28,
+    CUDNN_OPERATIONGRAPH_MODE_SDPA_BWD = 29,
+    CUDNN_OPERATIONGRAPH_MODE_UNIFIED_SDPA_FWD = 30,
+    CUDNN_OPERATIONGRAPH_MODE_UNIFIED_SDPA_BWD = 31,
+} cudnnBackendOperationGraphMode_t;
+typedef enum cudnnBackendReshapeMode_t {
+    CUDNN_RESHAPE_VIEW_ONLY = 0,
+    CUDNN_RESHAPE_LOGICAL = 1,
+} cudnnBackendReshapeMode_t;
 typedef enum cudnnBackendTensorReordering_t {
     CUDNN_TENSOR_REORDERING_NONE = 0,
     CUDNN_TENSOR_REORDERING_INT8x32 = 1,
@@ -512,6 +644,10 @@ typedef enum cudnnCTCLossAlgo_t {
     CUDNN_CTC_LOSS_ALGO_NON_DETERMINISTIC = 1,
 } cudnnCTCLossAlgo_t;
 typedef struct cudnnCTCLossStruct *cudnnCTCLossDescriptor_t;
+typedef enum cudnnCausalConv1dActivation_t {
+    CUDNN_CAUSAL_CONV1D_ACTIVATION_IDENTITY = 0,
+    CUDNN_CAUSAL_CONV1D_ACTIVATION_SILU = 1,
+} cudnnCausalConv1dActivation_t;
 typedef struct cudnnConvolutionBwdDataAlgoPerf_t cudnnConvolutionBwdDataAlgoPerf_t;
 typedef enum cudnnConvolutionBwdDataAlgo_t {
     CUDNN_CONVOLUTION_BWD_DATA_ALGO_0 = 0,
@@ -550,6 +686,10 @@ typedef enum cudnnConvolutionMode_t {
     CUDNN_CONVOLUTION = 0,
     CUDNN_CROSS_CORRELATION = 1,
 } cudnnConvolutionMode_t;
+typedef enum cudnnCudaGraphRetention_t {
+    CUDNN_CUDA_GRAPH_RETENTION_PER_GRAPH = 0,
+    CUDNN_CUDA_GRAPH_RETENTION_NONE = 1,
+} cudnnCudaGraphRetention_t;
 typedef enum cudnnDataType_t {
     CUDNN_DATA_FLOAT = 0,
     CUDNN_DATA_DOUBLE = 1,
@@ -573,6 +713,8 @@ typedef enum cudnnDataType_t {
     CUDNN_DATA_UINT32 = 19,
     CUDNN_DATA_COMPLEX_FP32 = 20,
     CUDNN_DATA_COMPLEX_FP64 = 21,
+    CUDNN_DATA_BYTE_BOOLEAN = 22,
+    CUDNN_DATA_FP8_E5M3 = 23,
 } cudnnDataType_t;
 typedef struct cudnnDebug_t cudnnDebug_t;
 typedef enum cudnnDeterminism_t {
@@ -693,6 +835,23 @@ typedef enum cudnnFusedOps_t {
 typedef enum cudnnGenStatsMode_t {
     CUDNN_GENSTATS_SUM_SQSUM = 0,
 } cudnnGenStatsMode_t;
+typedef enum cudnnGnnActivationOp_t {
+    CUDNN_GNN_ACT_LINEAR = 0,
+    CUDNN_GNN_ACT_RELU = 1,
+    CUDNN_GNN_ACT_SIGMOID = 2,
+    CUDNN_GNN_ACT_TANH = 3,
+    CUDNN_GNN_ACT_ELU = 4,
+    CUDNN_GNN_ACT_SCALAR = 5,
+    CUDNN_GNN_ACT_LEAKY_RELU = 6,
+} cudnnGnnActivationOp_t;
+typedef enum cudnnGnnAggOp_t {
+    CUDNN_GNN_AGG_SUM = 0,
+    CUDNN_GNN_AGG_MEAN = 1,
+    CUDNN_GNN_AGG_MAX = 2,
+    CUDNN_GNN_AGG_MIN = 3,
+} cudnnGnnAggOp_t;
+typedef struct cudnnGnnCscGraph_t cudnnGnnCscGraph_t;
+typedef struct cudnnGnnMhaParams_t cudnnGnnMhaParams_t;
 typedef struct cudnnContext *cudnnHandle_t;
 typedef enum cudnnIndicesType_t {
     CUDNN_32BIT_INDICES = 0,
@@ -785,6 +944,7 @@ typedef enum cudnnPointwiseMode_t {
     CUDNN_POINTWISE_IDENTITY = 21,
     CUDNN_POINTWISE_RECIPROCAL = 22,
     CUDNN_POINTWISE_ATAN2 = 23,
+    CUDNN_POINTWISE_FLOOR_MOD = 24,
     CUDNN_POINTWISE_RELU_FWD = 100,
     CUDNN_POINTWISE_TANH_FWD = 101,
     CUDNN_POINTWISE_SIGMOID_FWD = 102,
@@ -1034,11 +1194,32 @@ struct cudnnFraction_t {
     int64_t denominator;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(cudnnFraction_t) == 16 && offsetof(cudnnFraction_t, numerator) == 0 && offsetof(cudnnFraction_t, denominator) == 8, "layout");
+struct cudnnGnnCscGraph_t {
+    const void *cscOffsets;
+    const void *cscIndices;
+    const void *mapCscToCoo;
+    const void *mapRevToCoo;
+    int64_t nSrcNodes;
+    int64_t nDstNodes;
+    int64_t nIndices;
+    cudnnDataType_t idxType;
+    const void *cscRevOffsets;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(cudnnGnnCscGraph_t) == 72 && offsetof(cudnnGnnCscGraph_t, cscOffsets) == 0 && offsetof(cudnnGnnCscGraph_t, cscIndices) == 8 && offsetof(cudnnGnnCscGraph_t, mapCscToCoo) == 16 && offsetof(cudnnGnnCscGraph_t, mapRevToCoo) == 24 && offsetof(cudnnGnnCscGraph_t, nSrcNodes) == 32 && offsetof(cudnnGnnCscGraph_t, nDstNodes) == 40 && offsetof(cudnnGnnCscGraph_t, nIndices) == 48 && offsetof(cudnnGnnCscGraph_t, idxType) == 56 && offsetof(cudnnGnnCscGraph_t, cscRevOffsets) == 64, "layout");
+struct cudnnGnnMhaParams_t {
+    cudnnGnnActivationOp_t activation;
+    float activationAlpha;
+    int32_t numHeads;
+    int32_t concatHeads;
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(cudnnGnnMhaParams_t) == 16 && offsetof(cudnnGnnMhaParams_t, activation) == 0 && offsetof(cudnnGnnMhaParams_t, activationAlpha) == 4 && offsetof(cudnnGnnMhaParams_t, numHeads) == 8 && offsetof(cudnnGnnMhaParams_t, concatHeads) == 12, "layout");
 #define CUDNN_DIM_MAX 8
 cudnnStatus_t cudnnActivationBackward(cudnnHandle_t handle, cudnnActivationDescriptor_t activationDesc, const void *alpha, cudnnTensorDescriptor_t yDesc, const void *y, cudnnTensorDescriptor_t dyDesc, const void *dy, cudnnTensorDescriptor_t xDesc, const void *x, const void *beta, cudnnTensorDescriptor_t dxDesc, void *dx);
 cudnnStatus_t cudnnActivationForward(cudnnHandle_t handle, cudnnActivationDescriptor_t activationDesc, const void *alpha, cudnnTensorDescriptor_t xDesc, const void *x, const void *beta, cudnnTensorDescriptor_t yDesc, void *y);
 cudnnStatus_t cudnnAddTensor(cudnnHandle_t handle, const void *alpha, cudnnTensorDescriptor_t aDesc, const void *A, const void *beta, cudnnTensorDescriptor_t cDesc, void *C);
 cudnnStatus_t cudnnAdvVersionCheck(void);
+cudnnStatus_t cudnnB2BCausalConv1dBackward(cudaStream_t stream, const void *x, const void *weightsProj, const void *weightsMixer, const void *skipBias, const void *y, const void *dy, void *dx, void *dweightsProj, void *dweightsMixer, void *dskipBias, int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSizeProj, int32_t kernelSizeMixer, cudnnDataType_t dataType, cudnnDataType_t dwDataType);
+cudnnStatus_t cudnnB2BCausalConv1dForward(cudaStream_t stream, const void *x, const void *weightsProj, const void *weightsMixer, const void *skipBias, void *y, void *yGated, int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSizeProj, int32_t kernelSizeMixer, cudnnDataType_t dataType);
 cudnnStatus_t cudnnBackendCreateDescriptor(cudnnBackendDescriptorType_t descriptorType, cudnnBackendDescriptor_t *descriptor);
 cudnnStatus_t cudnnBackendDestroyDescriptor(cudnnBackendDescriptor_t descriptor);
 cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t executionPlan, cudnnBackendDescriptor_t variantPack);
@@ -1056,6 +1237,10 @@ cudnnStatus_t cudnnBatchNormalizationForwardTrainingEx(cudnnHandle_t handle, cud
 cudnnStatus_t cudnnBuildRNNDynamic(cudnnHandle_t handle, cudnnRNNDescriptor_t rnnDesc, int32_t miniBatch);
 cudnnStatus_t cudnnCTCLoss(cudnnHandle_t handle, cudnnTensorDescriptor_t probsDesc, const void *probs, const int32_t *hostLabels, const int32_t *hostLabelLengths, const int32_t *hostInputLengths, void *costs, cudnnTensorDescriptor_t gradientsDesc, void *gradients, cudnnCTCLossAlgo_t algo, cudnnCTCLossDescriptor_t ctcLossDesc, void *workspace, size_t workSpaceSizeInBytes);
 cudnnStatus_t cudnnCTCLoss_v8(cudnnHandle_t handle, cudnnCTCLossAlgo_t algo, cudnnCTCLossDescriptor_t ctcLossDesc, cudnnTensorDescriptor_t probsDesc, const void *probs, const int32_t *labels, const int32_t *labelLengths, const int32_t *inputLengths, void *costs, cudnnTensorDescriptor_t gradientsDesc, void *gradients, size_t workSpaceSizeInBytes, void *workspace);
+cudnnStatus_t cudnnCausalConv1dBackward(cudaStream_t stream, const void *x, const void *weight, const void *bias, const void *dy, void *dx, void *dweight, void *dbias, int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSize, cudnnDataType_t dataType, cudnnDataType_t dwDataType, cudnnCausalConv1dActivation_t activation);
+cudnnStatus_t cudnnCausalConv1dForward(cudaStream_t stream, const void *x, const void *weight, const void *bias, void *y, int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSize, cudnnDataType_t dataType, cudnnCausalConv1dActivation_t activation);
+cudnnStatus_t cudnnCausalConv1dNwhBackward(cudaStream_t stream, const void *x, const void *weight, const void *bias, const void *dy, void *dx, void *dweight, void *dbias, int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSize, cudnnDataType_t dataType, cudnnDataType_t dwDataType, cudnnCausalConv1dActivation_t activation);
+cudnnStatus_t cudnnCausalConv1dNwhForward(cudaStream_t stream, const void *x, const void *weight, const void *bias, void *y, int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSize, cudnnDataType_t dataType, cudnnCausalConv1dActivation_t activation);
 cudnnStatus_t cudnnCnnVersionCheck(void);
 cudnnStatus_t cudnnConvolutionBackwardBias(cudnnHandle_t handle, const void *alpha, cudnnTensorDescriptor_t dyDesc, const void *dy, const void *beta, cudnnTensorDescriptor_t dbDesc, void *db);
 cudnnStatus_t cudnnConvolutionBackwardData(cudnnHandle_t handle, const void *alpha, cudnnFilterDescriptor_t wDesc, const void *w, cudnnTensorDescriptor_t dyDesc, const void *dy, cudnnConvolutionDescriptor_t convDesc, cudnnConvolutionBwdDataAlgo_t algo, void *workSpace, size_t workSpaceSizeInBytes, const void *beta, cudnnTensorDescriptor_t dxDesc, void *dx);
@@ -1110,6 +1295,8 @@ cudnnStatus_t cudnnDropoutBackward(cudnnHandle_t handle, cudnnDropoutDescriptor_
 cudnnStatus_t cudnnDropoutForward(cudnnHandle_t handle, cudnnDropoutDescriptor_t dropoutDesc, cudnnTensorDescriptor_t xdesc, const void *x, cudnnTensorDescriptor_t ydesc, void *y, void *reserveSpace, size_t reserveSpaceSizeInBytes);
 cudnnStatus_t cudnnDropoutGetReserveSpaceSize(cudnnTensorDescriptor_t xdesc, size_t *sizeInBytes);
 cudnnStatus_t cudnnDropoutGetStatesSize(cudnnHandle_t handle, size_t *sizeInBytes);
+cudnnStatus_t cudnnFFTCausalConv1dBackward(cudaStream_t stream, const void *x, const void *weight, const void *dy, void *dx, void *dweight, int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSize, cudnnDataType_t dataType);
+cudnnStatus_t cudnnFFTCausalConv1dForward(cudaStream_t stream, const void *x, const void *weight, void *y, int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSize, cudnnDataType_t dataType);
 cudnnStatus_t cudnnFindConvolutionBackwardDataAlgorithm(cudnnHandle_t handle, cudnnFilterDescriptor_t wDesc, cudnnTensorDescriptor_t dyDesc, cudnnConvolutionDescriptor_t convDesc, cudnnTensorDescriptor_t dxDesc, int32_t requestedAlgoCount, int32_t *returnedAlgoCount, cudnnConvolutionBwdDataAlgoPerf_t *perfResults);
 cudnnStatus_t cudnnFindConvolutionBackwardDataAlgorithmEx(cudnnHandle_t handle, cudnnFilterDescriptor_t wDesc, const void *w, cudnnTensorDescriptor_t dyDesc, const void *dy, cudnnConvolutionDescriptor_t convDesc, cudnnTensorDescriptor_t dxDesc, void *dx, int32_t requestedAlgoCount, int32_t *returnedAlgoCount, cudnnConvolutionBwdDataAlgoPerf_t *perfResults, void *workSpace, size_t workSpaceSizeInBytes);
 cudnnStatus_t cudnnFindConvolutionBackwardFilterAlgorithm(cudnnHandle_t handle, cudnnTensorDescriptor_t xDesc, cudnnTensorDescriptor_t dyDesc, cudnnConvolutionDescriptor_t convDesc, cudnnFilterDescriptor_t dwDesc, int32_t requestedAlgoCount, int32_t *returnedAlgoCount, cudnnConvolutionBwdFilterAlgoPerf_t *perfResults);
@@ -1149,6 +1336,7 @@ cudnnStatus_t cudnnGetConvolutionReorderType(cudnnConvolutionDescriptor_t convDe
 size_t cudnnGetCudartVersion(void);
 cudnnStatus_t cudnnGetDropoutDescriptor(cudnnDropoutDescriptor_t dropoutDesc, cudnnHandle_t handle, float *dropout, void **states, uint64_t *seed);
 const char *cudnnGetErrorString(cudnnStatus_t status);
+cudnnStatus_t cudnnGetExecutionPlanWorkspaceSize(cudnnHandle_t handle, cudnnBackendDescriptor_t executionPlan, cudnnBackendDescriptor_t variantPack, size_t *workspaceSizeInBytes);
 cudnnStatus_t cudnnGetFilter4dDescriptor(cudnnFilterDescriptor_t filterDesc, cudnnDataType_t *dataType, cudnnTensorFormat_t *format, int32_t *k, int32_t *c, int32_t *h, int32_t *w);
 cudnnStatus_t cudnnGetFilterNdDescriptor(cudnnFilterDescriptor_t filterDesc, int32_t nbDimsRequested, cudnnDataType_t *dataType, cudnnTensorFormat_t *format, int32_t *nbDims, int32_t *filterDimA);
 cudnnStatus_t cudnnGetFilterSizeInBytes(cudnnFilterDescriptor_t filterDesc, size_t *size);
@@ -1184,11 +1372,24 @@ cudnnStatus_t cudnnGetTensorNdDescriptor(cudnnTensorDescriptor_t tensorDesc, int
 cudnnStatus_t cudnnGetTensorSizeInBytes(cudnnTensorDescriptor_t tensorDesc, size_t *size);
 cudnnStatus_t cudnnGetTensorTransformDescriptor(cudnnTensorTransformDescriptor_t transformDesc, uint32_t nbDimsRequested, cudnnTensorFormat_t *destFormat, int32_t *padBeforeA, int32_t *padAfterA, uint32_t *foldA, cudnnFoldingDirection_t *direction);
 size_t cudnnGetVersion(void);
+cudnnStatus_t cudnnGnnAggHgBasisPostBackward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const int32_t *edgeTypes, int32_t nEdgeTypes, const float *gradOutput, const float *srcFeatures, const float *weightsComb, float *gradSrcFeatures, float *gradWeights, int32_t dim, int32_t nBases, int32_t concatOwn, int32_t normByEdgeType);
+cudnnStatus_t cudnnGnnAggHgBasisPostForward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const int32_t *edgeTypes, int32_t nEdgeTypes, const float *srcFeatures, const float *weightsComb, float *output, int32_t dim, int32_t nBases, int32_t concatOwn, int32_t normByEdgeType);
+cudnnStatus_t cudnnGnnAggSimpleBackward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *gradOutput, const void *outPositions, void *gradNodeFeatures, void *gradEdgeFeatures, void *gradConcatFeatures, int32_t nodeFeatDim, int32_t edgeFeatDim, int32_t concatFeatDim, cudnnDataType_t dataType, cudnnGnnAggOp_t aggOp);
+cudnnStatus_t cudnnGnnAggSimpleForward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *nodeFeatures, const void *edgeFeatures, const void *concatFeatures, void *output, void *outPositions, int32_t nodeFeatDim, int32_t edgeFeatDim, int32_t concatFeatDim, cudnnDataType_t dataType, cudnnGnnAggOp_t aggOp);
+cudnnStatus_t cudnnGnnMhaGatBackward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *gradOut, const void *srcFeatures, const void *dstFeatures, const void *edgeFeatures, const void *attnWeights, const void *smScores, const float *dropoutMask, const float *gradAttention, void *gradSrcFeatures, void *gradDstFeatures, void *gradEdgeFeatures, void *gradWeights, void *gradSmScores, void *gradWspaceFeat, void *gradWspaceWeights, int32_t dimNode, int32_t dimEdge, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType, cudnnDataType_t gradDataType, cudnnDataType_t gradWeightType);
+cudnnStatus_t cudnnGnnMhaGatForward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *srcFeatures, const void *dstFeatures, const void *edgeFeatures, const void *attnWeights, const float *dropoutMask, void *output, void *smScores, int32_t dimNode, int32_t dimEdge, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType);
+cudnnStatus_t cudnnGnnMhaGatV2Backward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *gradOut, const void *srcFeatures, const void *dstFeatures, const void *edgeFeatures, const void *attnWeights, const void *smScores, const void *actScores, const float *dropoutMask, const float *gradAttention, void *gradSrcFeatures, void *gradDstFeatures, void *gradEdgeFeatures, void *gradWeights, void *gradSmScores, void *gradWspaceFeat, void *gradWspaceWeights, int32_t dimNode, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType, cudnnDataType_t gradType);
+cudnnStatus_t cudnnGnnMhaGatV2Forward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *srcFeatures, const void *dstFeatures, const void *edgeFeatures, const void *attnWeights, const float *dropoutMask, void *output, void *smScores, void *actScores, int32_t dimNode, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType);
+cudnnStatus_t cudnnGnnMhaSimpleBackward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *gradOutput, const void *keyFeatures, const void *queryFeatures, const void *valueFeatures, const void *edgeFeatures, const float *scoreWeight, const void *smScores, const float *dropoutMask, const float *gradAttention, void *gradKeyFeatures, void *gradQueryFeatures, void *gradValueFeatures, void *gradEdgeFeatures, void *gradWorkspace, void *gradSmScores, void *gradScoreBias, void *gradScoreWeight, int32_t dimNode, int32_t normByDim, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType, cudnnDataType_t gradType);
+cudnnStatus_t cudnnGnnMhaSimpleForward(cudaStream_t stream, const cudnnGnnCscGraph_t *graph, const void *keyFeatures, const void *queryFeatures, const void *valueFeatures, const void *edgeFeatures, const float *scoreBias, const float *scoreWeight, const float *dropoutMask, void *output, void *smScores, int32_t dimNode, int32_t normByDim, const cudnnGnnMhaParams_t *params, cudnnDataType_t dataType);
 cudnnStatus_t cudnnGraphVersionCheck(void);
 cudnnStatus_t cudnnIm2Col(cudnnHandle_t handle, cudnnTensorDescriptor_t xDesc, const void *x, cudnnFilterDescriptor_t wDesc, cudnnConvolutionDescriptor_t convDesc, void *colBuffer);
 cudnnStatus_t cudnnInitTransformDest(cudnnTensorTransformDescriptor_t transformDesc, cudnnTensorDescriptor_t srcDesc, cudnnTensorDescriptor_t destDesc, size_t *destSizeInBytes);
 cudnnStatus_t cudnnLRNCrossChannelBackward(cudnnHandle_t handle, cudnnLRNDescriptor_t normDesc, cudnnLRNMode_t lrnMode, const void *alpha, cudnnTensorDescriptor_t yDesc, const void *y, cudnnTensorDescriptor_t dyDesc, const void *dy, cudnnTensorDescriptor_t xDesc, const void *x, const void *beta, cudnnTensorDescriptor_t dxDesc, void *dx);
 cudnnStatus_t cudnnLRNCrossChannelForward(cudnnHandle_t handle, cudnnLRNDescriptor_t normDesc, cudnnLRNMode_t lrnMode, const void *alpha, cudnnTensorDescriptor_t xDesc, const void *x, const void *beta, cudnnTensorDescriptor_t yDesc, void *y);
+cudnnStatus_t cudnnLongFFTCausalConv1dBackward(cudaStream_t stream, const void *dy, void *dx, void *dweight, int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSize, cudnnDataType_t dataType, void *workspace, size_t workspaceSizeInBytes, void *reserveSpace, size_t reserveSpaceSizeInBytes);
+cudnnStatus_t cudnnLongFFTCausalConv1dForward(cudaStream_t stream, const void *x, const void *weight, void *y, int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSize, cudnnDataType_t dataType, void *workspace, size_t workspaceSizeInBytes, void *reserveSpace, size_t reserveSpaceSizeInBytes);
+cudnnStatus_t cudnnLongFFTCausalConv1dGetBufferSizes(int32_t batch, int32_t dim, int32_t seqLen, int32_t kernelSize, cudnnDataType_t dataType, size_t *workspaceSizeInBytes, size_t *reserveSpaceSizeInBytes);
 cudnnStatus_t cudnnMakeFusedOpsPlan(cudnnHandle_t handle, cudnnFusedOpsPlan_t plan, cudnnFusedOpsConstParamPack_t constPack, size_t *workspaceSizeInBytes);
 cudnnStatus_t cudnnMultiHeadAttnBackwardData(cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc, const int32_t *loWinIdx, const int32_t *hiWinIdx, const int32_t *devSeqLengthsDQDO, const int32_t *devSeqLengthsDKDV, cudnnSeqDataDescriptor_t doDesc, const void *dout, cudnnSeqDataDescriptor_t dqDesc, void *dqueries, const void *queries, cudnnSeqDataDescriptor_t dkDesc, void *dkeys, const void *keys, cudnnSeqDataDescriptor_t dvDesc, void *dvalues, const void *values, size_t weightSizeInBytes, const void *weights, size_t workSpaceSizeInBytes, void *workSpace, size_t reserveSpaceSizeInBytes, void *reserveSpace);
 cudnnStatus_t cudnnMultiHeadAttnBackwardWeights(cudnnHandle_t handle, cudnnAttnDescriptor_t attnDesc, cudnnWgradMode_t addGrad, cudnnSeqDataDescriptor_t qDesc, const void *queries, cudnnSeqDataDescriptor_t kDesc, const void *keys, cudnnSeqDataDescriptor_t vDesc, const void *values, cudnnSeqDataDescriptor_t doDesc, const void *dout, size_t weightSizeInBytes, const void *weights, void *dweights, size_t workSpaceSizeInBytes, void *workSpace, size_t reserveSpaceSizeInBytes, void *reserveSpace);
@@ -1252,6 +1453,7 @@ cudnnStatus_t cudnnSpatialTfGridGeneratorBackward(cudnnHandle_t handle, cudnnSpa
 cudnnStatus_t cudnnSpatialTfGridGeneratorForward(cudnnHandle_t handle, cudnnSpatialTransformerDescriptor_t stDesc, const void *theta, void *grid);
 cudnnStatus_t cudnnSpatialTfSamplerBackward(cudnnHandle_t handle, cudnnSpatialTransformerDescriptor_t stDesc, const void *alpha, cudnnTensorDescriptor_t xDesc, const void *x, const void *beta, cudnnTensorDescriptor_t dxDesc, void *dx, const void *alphaDgrid, cudnnTensorDescriptor_t dyDesc, const void *dy, const void *grid, const void *betaDgrid, void *dgrid);
 cudnnStatus_t cudnnSpatialTfSamplerForward(cudnnHandle_t handle, cudnnSpatialTransformerDescriptor_t stDesc, const void *alpha, cudnnTensorDescriptor_t xDesc, const void *x, const void *grid, const void *beta, cudnnTensorDescriptor_t yDesc, void *y);
+cudnnStatus_t cudnnSubquadraticOpsVersionCheck(void);
 cudnnStatus_t cudnnTransformFilter(cudnnHandle_t handle, cudnnTensorTransformDescriptor_t transDesc, const void *alpha, cudnnFilterDescriptor_t srcDesc, const void *srcData, const void *beta, cudnnFilterDescriptor_t destDesc, void *destData);
 cudnnStatus_t cudnnTransformTensor(cudnnHandle_t handle, const void *alpha, cudnnTensorDescriptor_t xDesc, const void *x, const void *beta, cudnnTensorDescriptor_t yDesc, void *y);
 cudnnStatus_t cudnnTransformTensorEx(cudnnHandle_t handle, cudnnTensorTransformDescriptor_t transDesc, const void *alpha, cudnnTensorDescriptor_t srcDesc, const void *srcData, const void *beta, cudnnTensorDescriptor_t destDesc, void *destData);

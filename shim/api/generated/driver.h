@@ -10,7 +10,12 @@ typedef enum CUCoredumpGenerationFlags {
     CU_COREDUMP_SKIP_LOCAL_MEMORY = 8,
     CU_COREDUMP_SKIP_ABORT = 16,
     CU_COREDUMP_SKIP_CONSTBANK_MEMORY = 32,
-    CU_COREDUMP_LIGHTWEIGHT_FLAGS = 47,
+    CU_COREDUMP_GZIP_COMPRESS = 64,
+    CU_COREDUMP_FAULTED_CONTEXTS_ONLY = 128,
+    CU_COREDUMP_SKIP_TENSOR_MEMORY = 256,
+    CU_COREDUMP_NO_ERRBAR_AT_EXIT = 1073741824,
+    CU_COREDUMP_LOG_ONLY = -2147483648,
+    CU_COREDUMP_LIGHTWEIGHT_FLAGS = 303,
 } CUCoredumpGenerationFlags;
 typedef struct CUDA_ARRAY3D_DESCRIPTOR_v2 CUDA_ARRAY3D_DESCRIPTOR_v2;
 typedef CUDA_ARRAY3D_DESCRIPTOR_v2 CUDA_ARRAY3D_DESCRIPTOR;
@@ -29,6 +34,7 @@ typedef struct CUDA_BATCH_MEM_OP_NODE_PARAMS_v2 CUDA_BATCH_MEM_OP_NODE_PARAMS_v2
 typedef struct CUDA_CHILD_GRAPH_NODE_PARAMS CUDA_CHILD_GRAPH_NODE_PARAMS;
 typedef struct CUDA_CONDITIONAL_NODE_PARAMS CUDA_CONDITIONAL_NODE_PARAMS;
 typedef struct CUDA_EVENT_RECORD_NODE_PARAMS CUDA_EVENT_RECORD_NODE_PARAMS;
+typedef union CUDA_EVENT_RECORD_NODE_PARAMS_1 CUDA_EVENT_RECORD_NODE_PARAMS_1;
 typedef struct CUDA_EVENT_WAIT_NODE_PARAMS CUDA_EVENT_WAIT_NODE_PARAMS;
 typedef struct CUDA_EXTERNAL_MEMORY_BUFFER_DESC_v1 CUDA_EXTERNAL_MEMORY_BUFFER_DESC_v1;
 typedef CUDA_EXTERNAL_MEMORY_BUFFER_DESC_v1 CUDA_EXTERNAL_MEMORY_BUFFER_DESC;
@@ -57,13 +63,21 @@ typedef union CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1_params_nvSciSync CUDA_EXTER
 typedef struct CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1 CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1;
 typedef CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1 CUDA_EXT_SEM_SIGNAL_NODE_PARAMS;
 typedef struct CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2 CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2;
+typedef union CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_3 CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_3;
 typedef struct CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1 CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1;
 typedef CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1 CUDA_EXT_SEM_WAIT_NODE_PARAMS;
 typedef struct CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2 CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2;
+typedef union CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_3 CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_3;
+typedef struct CUDA_FABRIC_COPY_BATCH_OP_v1 CUDA_FABRIC_COPY_BATCH_OP_v1;
+typedef CUDA_FABRIC_COPY_BATCH_OP_v1 CUDA_FABRIC_COPY_BATCH_OP;
+typedef struct CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1 CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1;
+typedef CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1 CUDA_FABRIC_CPY_BATCH_NODE_PARAMS;
+typedef union CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_3 CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_3;
 typedef struct CUDA_GRAPH_INSTANTIATE_PARAMS CUDA_GRAPH_INSTANTIATE_PARAMS;
 typedef struct CUDA_HOST_NODE_PARAMS_v1 CUDA_HOST_NODE_PARAMS_v1;
 typedef CUDA_HOST_NODE_PARAMS_v1 CUDA_HOST_NODE_PARAMS;
 typedef struct CUDA_HOST_NODE_PARAMS_v2 CUDA_HOST_NODE_PARAMS_v2;
+typedef union CUDA_HOST_NODE_PARAMS_v2_3 CUDA_HOST_NODE_PARAMS_v2_3;
 typedef struct CUDA_KERNEL_NODE_PARAMS_v2 CUDA_KERNEL_NODE_PARAMS_v2;
 typedef CUDA_KERNEL_NODE_PARAMS_v2 CUDA_KERNEL_NODE_PARAMS;
 typedef struct CUDA_KERNEL_NODE_PARAMS_v1 CUDA_KERNEL_NODE_PARAMS_v1;
@@ -80,6 +94,9 @@ typedef CUDA_MEMCPY3D_BATCH_OP_v1 CUDA_MEMCPY3D_BATCH_OP;
 typedef struct CUDA_MEMCPY3D_PEER_v1 CUDA_MEMCPY3D_PEER_v1;
 typedef CUDA_MEMCPY3D_PEER_v1 CUDA_MEMCPY3D_PEER;
 typedef struct CUDA_MEMCPY3D_v1 CUDA_MEMCPY3D_v1;
+typedef struct CUDA_MEMCPY_BATCH_NODE_PARAMS_V1 CUDA_MEMCPY_BATCH_NODE_PARAMS_V1;
+typedef CUDA_MEMCPY_BATCH_NODE_PARAMS_V1 CUDA_MEMCPY_BATCH_NODE_PARAMS;
+typedef union CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_7 CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_7;
 typedef struct CUDA_MEMCPY_NODE_PARAMS CUDA_MEMCPY_NODE_PARAMS;
 typedef struct CUDA_MEMSET_NODE_PARAMS_v1 CUDA_MEMSET_NODE_PARAMS_v1;
 typedef CUDA_MEMSET_NODE_PARAMS_v1 CUDA_MEMSET_NODE_PARAMS;
@@ -122,6 +139,7 @@ typedef enum CUGPUDirectRDMAWritesOrdering {
     CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER = 100,
     CU_GPU_DIRECT_RDMA_WRITES_ORDERING_ALL_DEVICES = 200,
 } CUGPUDirectRDMAWritesOrdering;
+typedef struct CU_DEV_SM_RESOURCE_GROUP_PARAMS CU_DEV_SM_RESOURCE_GROUP_PARAMS;
 typedef struct CUaccessPolicyWindow_v1 CUaccessPolicyWindow_v1;
 typedef CUaccessPolicyWindow_v1 CUaccessPolicyWindow;
 typedef enum CUaccessProperty {
@@ -207,6 +225,20 @@ typedef enum CUarray_format {
     CU_AD_FORMAT_YUV444_8bit_SemiPlanar = 180,
     CU_AD_FORMAT_YUV444_16bit_SemiPlanar = 181,
     CU_AD_FORMAT_UNORM_INT_101010_2 = 80,
+    CU_AD_FORMAT_UINT8_PACKED_422 = 81,
+    CU_AD_FORMAT_UINT8_PACKED_444 = 82,
+    CU_AD_FORMAT_UINT8_SEMIPLANAR_420 = 83,
+    CU_AD_FORMAT_UINT16_SEMIPLANAR_420 = 84,
+    CU_AD_FORMAT_UINT8_SEMIPLANAR_422 = 85,
+    CU_AD_FORMAT_UINT16_SEMIPLANAR_422 = 86,
+    CU_AD_FORMAT_UINT8_SEMIPLANAR_444 = 87,
+    CU_AD_FORMAT_UINT16_SEMIPLANAR_444 = 88,
+    CU_AD_FORMAT_UINT8_PLANAR_420 = 89,
+    CU_AD_FORMAT_UINT16_PLANAR_420 = 90,
+    CU_AD_FORMAT_UINT8_PLANAR_422 = 91,
+    CU_AD_FORMAT_UINT16_PLANAR_422 = 92,
+    CU_AD_FORMAT_UINT8_PLANAR_444 = 93,
+    CU_AD_FORMAT_UINT16_PLANAR_444 = 94,
     CU_AD_FORMAT_MAX = 2147483647,
 } CUarray_format;
 typedef struct CUasyncCallbackEntry_st *CUasyncCallbackHandle;
@@ -242,18 +274,29 @@ typedef enum CUatomicOperationCapability {
     CU_ATOMIC_CAPABILITY_VECTOR_32x4 = 64,
 } CUatomicOperationCapability;
 typedef struct CUcheckpointCheckpointArgs CUcheckpointCheckpointArgs;
+typedef struct CUcheckpointCustomStorageInfo CUcheckpointCustomStorageInfo;
+typedef struct CUcheckpointCustomStoragePerDeviceData CUcheckpointCustomStoragePerDeviceData;
 typedef struct CUcheckpointGpuPair CUcheckpointGpuPair;
 typedef struct CUcheckpointLockArgs CUcheckpointLockArgs;
+typedef struct CUIcheckpointOperation_st *CUcheckpointOperationHandle;
 typedef struct CUcheckpointRestoreArgs CUcheckpointRestoreArgs;
 typedef struct CUcheckpointUnlockArgs CUcheckpointUnlockArgs;
 typedef enum CUcigDataType {
     CIG_DATA_TYPE_D3D12_COMMAND_QUEUE = 1,
     CIG_DATA_TYPE_NV_BLOB = 2,
 } CUcigDataType;
+typedef struct CUcliqueInfo CUcliqueInfo;
+typedef enum CUcliqueType {
+    CU_CLIQUE_TYPE_UNICAST_POINTER = 0,
+    CU_CLIQUE_TYPE_MULTICAST_POINTER = 1,
+    CU_CLIQUE_TYPE_UNICAST_LOGICAL_ENDPOINT = 2,
+    CU_CLIQUE_TYPE_MULTICAST_LOGICAL_ENDPOINT = 3,
+} CUcliqueType;
 typedef enum CUclusterSchedulingPolicy {
     CU_CLUSTER_SCHEDULING_POLICY_DEFAULT = 0,
     CU_CLUSTER_SCHEDULING_POLICY_SPREAD = 1,
     CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING = 2,
+    CU_CLUSTER_SCHEDULING_POLICY_RUBIN_DSMEM_LOCALITY = 3,
 } CUclusterSchedulingPolicy;
 typedef enum CUcomputemode {
     CU_COMPUTEMODE_DEFAULT = 0,
@@ -261,6 +304,7 @@ typedef enum CUcomputemode {
     CU_COMPUTEMODE_EXCLUSIVE_PROCESS = 3,
 } CUcomputemode;
 typedef struct CUctx_st *CUcontext;
+typedef struct CUcoredumpCallbackEntry_st *CUcoredumpCallbackHandle;
 typedef enum CUcoredumpSettings {
     CU_COREDUMP_ENABLE_ON_EXCEPTION = 1,
     CU_COREDUMP_TRIGGER_HOST = 2,
@@ -293,14 +337,27 @@ typedef struct CUdevResourceDesc_st *CUdevResourceDesc;
 typedef enum CUdevResourceType {
     CU_DEV_RESOURCE_TYPE_INVALID = 0,
     CU_DEV_RESOURCE_TYPE_SM = 1,
-    CU_DEV_RESOURCE_TYPE_MAX = 2,
+    CU_DEV_RESOURCE_TYPE_WORKQUEUE_CONFIG = 1000,
+    CU_DEV_RESOURCE_TYPE_WORKQUEUE = 10000,
 } CUdevResourceType;
 typedef union CUdevResource_v1_2 CUdevResource_v1_2;
 typedef struct CUdevSmResource CUdevSmResource;
-typedef enum CUdevSmResourceSplit_flags {
+typedef enum CUdevSmResourceGroup_flags {
+    CU_DEV_SM_RESOURCE_GROUP_DEFAULT = 0,
+    CU_DEV_SM_RESOURCE_GROUP_BACKFILL = 1,
+    CU_DEV_SM_RESOURCE_GROUP_LOCALITY_DOMAIN_ID = 2,
+    CU_DEV_SM_RESOURCE_GROUP_LOCALITY_DOMAIN_SUPPLEMENTAL_SMS = 4,
+} CUdevSmResourceGroup_flags;
+typedef enum CUdevSmResourceSplitByCount_flags {
     CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING = 1,
     CU_DEV_SM_RESOURCE_SPLIT_MAX_POTENTIAL_CLUSTER_SIZE = 2,
-} CUdevSmResourceSplit_flags;
+} CUdevSmResourceSplitByCount_flags;
+typedef struct CUdevWorkqueueConfigResource CUdevWorkqueueConfigResource;
+typedef enum CUdevWorkqueueConfigScope {
+    CU_WORKQUEUE_SCOPE_DEVICE_CTX = 0,
+    CU_WORKQUEUE_SCOPE_GREEN_CTX_BALANCED = 1,
+} CUdevWorkqueueConfigScope;
+typedef struct CUdevWorkqueueResource CUdevWorkqueueResource;
 typedef int32_t CUdevice;
 typedef enum CUdeviceNumaConfig {
     CU_DEVICE_NUMA_CONFIG_NONE = 0,
@@ -468,7 +525,21 @@ typedef enum CUdevice_attribute {
     CU_DEVICE_ATTRIBUTE_HOST_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED = 145,
     CU_DEVICE_ATTRIBUTE_HOST_ALLOC_DMA_BUF_SUPPORTED = 146,
     CU_DEVICE_ATTRIBUTE_ONLY_PARTIAL_HOST_NATIVE_ATOMIC_SUPPORTED = 147,
-    CU_DEVICE_ATTRIBUTE_MAX = 148,
+    CU_DEVICE_ATTRIBUTE_ATOMIC_REDUCTION_SUPPORTED = 148,
+    CU_DEVICE_ATTRIBUTE_LOCALITY_DOMAIN_COUNT = 149,
+    CU_DEVICE_ATTRIBUTE_MAX_OVERSIZED_SHARED_MEMORY_PER_BLOCK = 150,
+    CU_DEVICE_ATTRIBUTE_D3D12_CIG_STREAMS_SUPPORTED = 151,
+    CU_DEVICE_ATTRIBUTE_DMA_BUF_MMAP_SUPPORTED = 152,
+    CU_DEVICE_ATTRIBUTE_LOGICAL_ENDPOINT_UNICAST_SUPPORTED = 153,
+    CU_DEVICE_ATTRIBUTE_LOGICAL_ENDPOINT_MULTICAST_SUPPORTED = 154,
+    CU_DEVICE_ATTRIBUTE_LOGICAL_ENDPOINT_COUNTED_OPS_SUPPORTED = 155,
+    CU_DEVICE_ATTRIBUTE_LOGICAL_ENDPOINT_UNICAST_ACCESS_ON_OWNER_DEVICE_SUPPORTED = 156,
+    CU_DEVICE_ATTRIBUTE_LOCALITY_DOMAIN_MULTIPROCESSOR_COUNT = 157,
+    CU_DEVICE_ATTRIBUTE_LOGICAL_ENDPOINT_SUPPORTED_HANDLE_TYPES = 158,
+    CU_DEVICE_ATTRIBUTE_VULKAN_CIG_STREAMS_SUPPORTED = 159,
+    CU_DEVICE_ATTRIBUTE_TENSOR_MAP_LARGE_TENSOR_MIN_SIZE = 160,
+    CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_LOCALIZED_MEMORY_SUPPORTED = 161,
+    CU_DEVICE_ATTRIBUTE_MAX = 162,
 } CUdevice_attribute;
 typedef uint64_t CUdeviceptr;
 typedef struct CUdevprop_v1 CUdevprop_v1;
@@ -672,6 +743,15 @@ typedef enum CUexternalSemaphoreHandleType {
     CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD = 9,
     CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_WIN32 = 10,
 } CUexternalSemaphoreHandleType;
+typedef struct CUfabricCpyOperand CUfabricCpyOperand;
+typedef enum CUfabricCpyOperandType {
+    CU_FABRIC_COPY_OPERAND_TYPE_POINTER = 1,
+    CU_FABRIC_COPY_OPERAND_TYPE_LOGICAL_ENDPOINT = 2,
+    CU_FABRIC_COPY_OPERAND_TYPE_MAX = 2147483647,
+} CUfabricCpyOperandType;
+typedef union CUfabricCpyOperand_op CUfabricCpyOperand_op;
+typedef struct CUfabricCpyOperand_op_le CUfabricCpyOperand_op_le;
+typedef struct CUfabricCpyOperand_op_ptr CUfabricCpyOperand_op_ptr;
 typedef enum CUfilter_mode {
     CU_TR_FILTER_MODE_POINT = 0,
     CU_TR_FILTER_MODE_LINEAR = 1,
@@ -716,12 +796,15 @@ typedef enum CUfunction_attribute {
     CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH = 13,
     CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED = 14,
     CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE = 15,
-    CU_FUNC_ATTRIBUTE_MAX = 16,
+    CU_FUNC_ATTRIBUTE_DEVICE_NODE_UPDATE_SUPPORTED = 16,
+    CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE = 17,
+    CU_FUNC_ATTRIBUTE_MAX = 18,
 } CUfunction_attribute;
 typedef struct CUgraph_st *CUgraph;
 typedef enum CUgraphChildGraphNodeOwnership {
     CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE = 0,
     CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE = 1,
+    CU_GRAPH_CHILD_GRAPH_OWNERSHIP_INVALID = -1,
 } CUgraphChildGraphNodeOwnership;
 typedef enum CUgraphConditionalNodeType {
     CU_GRAPH_COND_TYPE_IF = 0,
@@ -745,6 +828,8 @@ typedef enum CUgraphDebugDot_flags {
     CU_GRAPH_DEBUG_DOT_FLAGS_BATCH_MEM_OP_NODE_PARAMS = 8192,
     CU_GRAPH_DEBUG_DOT_FLAGS_EXTRA_TOPO_INFO = 16384,
     CU_GRAPH_DEBUG_DOT_FLAGS_CONDITIONAL_NODE_PARAMS = 32768,
+    CU_GRAPH_DEBUG_DOT_FLAGS_MEMCPY_BATCH_NODE_PARAMS = 65536,
+    CU_GRAPH_DEBUG_DOT_FLAGS_FABRIC_CPY_BATCH_NODE_PARAMS = 131072,
 } CUgraphDebugDot_flags;
 typedef enum CUgraphDependencyType {
     CU_GRAPH_DEPENDENCY_TYPE_DEFAULT = 0,
@@ -804,7 +889,16 @@ typedef enum CUgraphNodeType {
     CU_GRAPH_NODE_TYPE_MEM_FREE = 11,
     CU_GRAPH_NODE_TYPE_BATCH_MEM_OP = 12,
     CU_GRAPH_NODE_TYPE_CONDITIONAL = 13,
+    CU_GRAPH_NODE_TYPE_MEMCPY_BATCH = 14,
+    CU_GRAPH_NODE_TYPE_RESERVED_16 = 16,
+    CU_GRAPH_NODE_TYPE_EXTERNAL_ENGINE = 17,
+    CU_GRAPH_NODE_TYPE_FABRIC_CPY_BATCH = 18,
 } CUgraphNodeType;
+typedef enum CUgraphRecaptureStatus {
+    CU_GRAPH_RECAPTURE_ELIGIBLE_FOR_UPDATE = 0,
+    CU_GRAPH_RECAPTURE_INELIGIBLE_FOR_UPDATE = 1,
+    CU_GRAPH_RECAPTURE_ERROR = 2,
+} CUgraphRecaptureStatus;
 typedef enum CUgraphicsMapResourceFlags {
     CU_GRAPHICS_MAP_RESOURCE_FLAGS_NONE = 0,
     CU_GRAPHICS_MAP_RESOURCE_FLAGS_READ_ONLY = 1,
@@ -820,8 +914,13 @@ typedef enum CUgraphicsRegisterFlags {
 typedef struct CUgraphicsResource_st *CUgraphicsResource;
 typedef struct CUgreenCtx_st *CUgreenCtx;
 typedef enum CUgreenCtxCreate_flags {
+    CU_GREEN_CTX_NONE = 0,
     CU_GREEN_CTX_DEFAULT_STREAM = 1,
 } CUgreenCtxCreate_flags;
+typedef enum CUhostTaskSyncMode {
+    CU_HOST_TASK_BLOCKING = 0,
+    CU_HOST_TASK_SPINWAIT = 1,
+} CUhostTaskSyncMode;
 typedef struct CUipcEventHandle_v1 CUipcEventHandle_v1;
 typedef CUipcEventHandle_v1 CUipcEventHandle;
 typedef struct CUipcMemHandle_v1 CUipcMemHandle_v1;
@@ -883,7 +982,8 @@ typedef enum CUjit_option {
     CU_JIT_MAX_THREADS_PER_BLOCK = 32,
     CU_JIT_OVERRIDE_DIRECTIVE_VALUES = 33,
     CU_JIT_SPLIT_COMPILE = 34,
-    CU_JIT_NUM_OPTIONS = 35,
+    CU_JIT_BINARY_LOADER_THREAD_COUNT = 35,
+    CU_JIT_NUM_OPTIONS = 36,
 } CUjit_option;
 typedef enum CUjit_target {
     CU_TARGET_COMPUTE_30 = 30,
@@ -907,17 +1007,20 @@ typedef enum CUjit_target {
     CU_TARGET_COMPUTE_100 = 100,
     CU_TARGET_COMPUTE_110 = 110,
     CU_TARGET_COMPUTE_103 = 103,
+    CU_TARGET_COMPUTE_107 = 107,
     CU_TARGET_COMPUTE_120 = 120,
     CU_TARGET_COMPUTE_121 = 121,
     CU_TARGET_COMPUTE_90A = 65626,
     CU_TARGET_COMPUTE_100A = 65636,
     CU_TARGET_COMPUTE_110A = 65646,
     CU_TARGET_COMPUTE_103A = 65639,
+    CU_TARGET_COMPUTE_107A = 65643,
     CU_TARGET_COMPUTE_120A = 65656,
     CU_TARGET_COMPUTE_121A = 65657,
     CU_TARGET_COMPUTE_100F = 131172,
     CU_TARGET_COMPUTE_110F = 131182,
     CU_TARGET_COMPUTE_103F = 131175,
+    CU_TARGET_COMPUTE_107F = 131179,
     CU_TARGET_COMPUTE_120F = 131192,
     CU_TARGET_COMPUTE_121F = 131193,
 } CUjit_target;
@@ -939,7 +1042,9 @@ typedef enum CUlaunchAttributeID {
     CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE = 13,
     CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT = 14,
     CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING = 16,
-    CU_LAUNCH_ATTRIBUTE_MAX = 17,
+    CU_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE = 17,
+    CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE = 18,
+    CU_LAUNCH_ATTRIBUTE_MAX = 19,
 } CUlaunchAttributeID;
 typedef CUlaunchAttributeID CUkernelNodeAttrID;
 typedef union CUkernelNodeAttrValue_v1 CUkernelNodeAttrValue_v1;
@@ -950,6 +1055,11 @@ typedef struct CUkernelNodeAttrValue_v1_launchCompletionEvent CUkernelNodeAttrVa
 typedef struct CUkernelNodeAttrValue_v1_preferredClusterDim CUkernelNodeAttrValue_v1_preferredClusterDim;
 typedef struct CUkernelNodeAttrValue_v1_programmaticEvent CUkernelNodeAttrValue_v1_programmaticEvent;
 typedef struct CUlaunchAttribute CUlaunchAttribute;
+typedef enum CUlaunchAttributePortableClusterMode {
+    CU_LAUNCH_PORTABLE_CLUSTER_MODE_DEFAULT = 0,
+    CU_LAUNCH_PORTABLE_CLUSTER_MODE_REQUIRE_PORTABLE = 1,
+    CU_LAUNCH_PORTABLE_CLUSTER_MODE_ALLOW_NON_PORTABLE = 2,
+} CUlaunchAttributePortableClusterMode;
 typedef CUkernelNodeAttrValue_v1 CUlaunchAttributeValue;
 typedef struct CUlaunchConfig CUlaunchConfig;
 typedef enum CUlaunchMemSyncDomain {
@@ -975,13 +1085,32 @@ typedef enum CUlimit {
     CU_LIMIT_SHMEM_SIZE = 7,
     CU_LIMIT_CIG_ENABLED = 8,
     CU_LIMIT_CIG_SHMEM_FALLBACK_ENABLED = 9,
-    CU_LIMIT_MAX = 10,
+    CU_LIMIT_PER_BLOCK_MEMORY_SIZE = 10,
+    CU_LIMIT_MAX = 11,
 } CUlimit;
 typedef struct CUlinkState_st *CUlinkState;
 typedef enum CUlogLevel {
     CU_LOG_LEVEL_ERROR = 0,
     CU_LOG_LEVEL_WARNING = 1,
 } CUlogLevel;
+typedef struct CUlogicalEndpointFabricHandle CUlogicalEndpointFabricHandle;
+typedef enum CUlogicalEndpointFlag {
+    CU_LOGICAL_ENDPOINT_FLAG_NONE = 0,
+    CU_LOGICAL_ENDPOINT_FLAG_COUNTED_OPS = 1,
+} CUlogicalEndpointFlag;
+typedef enum CUlogicalEndpointIpcHandleType {
+    CU_LOGICAL_ENDPOINT_IPC_HANDLE_TYPE_NONE = 0,
+    CU_LOGICAL_ENDPOINT_IPC_HANDLE_TYPE_FABRIC = 1,
+} CUlogicalEndpointIpcHandleType;
+typedef struct CUlogicalEndpointProp CUlogicalEndpointProp;
+typedef union CUlogicalEndpointProp_1 CUlogicalEndpointProp_1;
+typedef struct CUlogicalEndpointProp_1_multicast CUlogicalEndpointProp_1_multicast;
+typedef struct CUlogicalEndpointProp_1_unicast CUlogicalEndpointProp_1_unicast;
+typedef enum CUlogicalEndpointType {
+    CU_LOGICAL_ENDPOINT_TYPE_INVALID = 0,
+    CU_LOGICAL_ENDPOINT_TYPE_UNICAST = 1,
+    CU_LOGICAL_ENDPOINT_TYPE_MULTICAST = 2,
+} CUlogicalEndpointType;
 typedef struct CUlogsCallbackEntry_st *CUlogsCallbackHandle;
 typedef struct CUmemAccessDesc_v1 CUmemAccessDesc_v1;
 typedef CUmemAccessDesc_v1 CUmemAccessDesc;
@@ -1043,8 +1172,12 @@ typedef enum CUmemLocationType {
     CU_MEM_LOCATION_TYPE_HOST = 2,
     CU_MEM_LOCATION_TYPE_HOST_NUMA = 3,
     CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT = 4,
+    CU_MEM_LOCATION_TYPE_INVISIBLE = 5,
+    CU_MEM_LOCATION_TYPE_DEVICE_LOCALITY_DOMAIN = 6,
     CU_MEM_LOCATION_TYPE_MAX = 2147483647,
 } CUmemLocationType;
+typedef union CUmemLocation_v1_1 CUmemLocation_v1_1;
+typedef struct CUmemLocation_v1_1_localized CUmemLocation_v1_1_localized;
 typedef enum CUmemOperationType {
     CU_MEM_OPERATION_TYPE_MAP = 1,
     CU_MEM_OPERATION_TYPE_UNMAP = 2,
@@ -1062,6 +1195,13 @@ typedef enum CUmemPool_attribute {
     CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH = 6,
     CU_MEMPOOL_ATTR_USED_MEM_CURRENT = 7,
     CU_MEMPOOL_ATTR_USED_MEM_HIGH = 8,
+    CU_MEMPOOL_ATTR_ALLOCATION_TYPE = 9,
+    CU_MEMPOOL_ATTR_EXPORT_HANDLE_TYPES = 10,
+    CU_MEMPOOL_ATTR_LOCATION_ID = 11,
+    CU_MEMPOOL_ATTR_LOCATION_TYPE = 12,
+    CU_MEMPOOL_ATTR_MAX_POOL_SIZE = 13,
+    CU_MEMPOOL_ATTR_HW_DECOMPRESS_ENABLED = 14,
+    CU_MEMPOOL_ATTR_LOCALITY_DOMAIN_ID = 15,
 } CUmemPool_attribute;
 typedef enum CUmemRangeFlags {
     CU_MEM_RANGE_FLAG_DMA_BUF_MAPPING_TYPE_PCIE = 1,
@@ -1162,12 +1302,15 @@ typedef enum CUpointer_attribute {
     CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR = 19,
     CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID = 20,
     CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE = 21,
+    CU_POINTER_ATTRIBUTE_LOCALITY_DOMAIN_ORDINAL = 22,
 } CUpointer_attribute;
 typedef enum CUprocessState {
     CU_PROCESS_STATE_RUNNING = 0,
     CU_PROCESS_STATE_LOCKED = 1,
     CU_PROCESS_STATE_CHECKPOINTED = 2,
     CU_PROCESS_STATE_FAILED = 3,
+    CU_PROCESS_STATE_CHECKPOINTING = 4,
+    CU_PROCESS_STATE_RESTORING = 5,
 } CUprocessState;
 typedef enum CUresourceViewFormat {
     CU_RES_VIEW_FORMAT_NONE = 0,
@@ -1225,6 +1368,7 @@ typedef enum CUresult {
     CUDA_ERROR_STUB_LIBRARY = 34,
     CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER = 36,
     CUDA_ERROR_DEVICE_UNAVAILABLE = 46,
+    CUDA_ERROR_MULTICAST_RESOURCE_FULL = 47,
     CUDA_ERROR_NO_DEVICE = 100,
     CUDA_ERROR_INVALID_DEVICE = 101,
     CUDA_ERROR_DEVICE_NOT_LICENSED = 102,
@@ -1253,6 +1397,7 @@ typedef enum CUresult {
     CUDA_ERROR_UNSUPPORTED_EXEC_AFFINITY = 224,
     CUDA_ERROR_UNSUPPORTED_DEVSIDE_SYNC = 225,
     CUDA_ERROR_CONTAINED = 226,
+    CUDA_ERROR_INSUFFICIENT_LOADER_VERSION = 227,
     CUDA_ERROR_INVALID_SOURCE = 300,
     CUDA_ERROR_FILE_NOT_FOUND = 301,
     CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND = 302,
@@ -1313,8 +1458,18 @@ typedef enum CUresult {
     CUDA_ERROR_INVALID_RESOURCE_TYPE = 914,
     CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION = 915,
     CUDA_ERROR_KEY_ROTATION = 916,
+    CUDA_ERROR_STREAM_DETACHED = 917,
+    CUDA_ERROR_GRAPH_RECAPTURE_FAILURE = 918,
+    CUDA_ERROR_FABRIC_NOT_READY = 919,
     CUDA_ERROR_UNKNOWN = 999,
 } CUresult;
+typedef enum CUsharedMemoryMode {
+    CU_SHARED_MEMORY_MODE_DEFAULT = 0,
+    CU_SHARED_MEMORY_MODE_REQUIRE_PORTABLE = 1,
+    CU_SHARED_MEMORY_MODE_ALLOW_NON_PORTABLE = 2,
+    CU_SHARED_MEMORY_MODE_ALLOW_OVERSIZED_SHARED_MEMORY = 3,
+    CU_SHARED_MEMORY_MODE_PREFER_OVERSIZED_SHARED_MEMORY = 4,
+} CUsharedMemoryMode;
 typedef enum CUshared_carveout {
     CU_SHAREDMEM_CARVEOUT_DEFAULT = -1,
     CU_SHAREDMEM_CARVEOUT_MAX_SHARED = 100,
@@ -1326,6 +1481,15 @@ typedef enum CUsharedconfig {
     CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE = 2,
 } CUsharedconfig;
 typedef struct CUstream_st *CUstream;
+typedef enum CUstreamAtomicReductionDataType {
+    CU_STREAM_ATOMIC_REDUCTION_UNSIGNED_32 = 14,
+    CU_STREAM_ATOMIC_REDUCTION_UNSIGNED_64 = 22,
+} CUstreamAtomicReductionDataType;
+typedef enum CUstreamAtomicReductionOpType {
+    CU_STREAM_ATOMIC_REDUCTION_OP_OR = 6,
+    CU_STREAM_ATOMIC_REDUCTION_OP_AND = 5,
+    CU_STREAM_ATOMIC_REDUCTION_OP_ADD = 0,
+} CUstreamAtomicReductionOpType;
 typedef CUlaunchAttributeID CUstreamAttrID;
 typedef CUkernelNodeAttrValue_v1 CUstreamAttrValue;
 typedef CUkernelNodeAttrValue_v1 CUstreamAttrValue_v1;
@@ -1337,6 +1501,7 @@ typedef enum CUstreamBatchMemOpType {
     CU_STREAM_MEM_OP_WAIT_VALUE_64 = 4,
     CU_STREAM_MEM_OP_WRITE_VALUE_64 = 5,
     CU_STREAM_MEM_OP_BARRIER = 6,
+    CU_STREAM_MEM_OP_ATOMIC_REDUCTION = 8,
     CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES = 3,
 } CUstreamBatchMemOpType;
 typedef enum CUstreamCaptureMode {
@@ -1349,6 +1514,13 @@ typedef enum CUstreamCaptureStatus {
     CU_STREAM_CAPTURE_STATUS_ACTIVE = 1,
     CU_STREAM_CAPTURE_STATUS_INVALIDATED = 2,
 } CUstreamCaptureStatus;
+typedef struct CUstreamCigCaptureParams CUstreamCigCaptureParams;
+typedef enum CUstreamCigDataType {
+    STREAM_CIG_DATA_TYPE_D3D12_COMMAND_LIST = 1,
+    STREAM_CIG_DATA_TYPE_VULKAN_COMMAND_BUFFER_HANDLE_NV = 2,
+} CUstreamCigDataType;
+typedef struct CUstreamCigParam CUstreamCigParam;
+typedef struct CUstreamMemOpAtomicReductionParams_st CUstreamMemOpAtomicReductionParams_st;
 typedef struct CUstreamMemOpFlushRemoteWritesParams_st CUstreamMemOpFlushRemoteWritesParams_st;
 typedef struct CUstreamMemOpMemoryBarrierParams_st CUstreamMemOpMemoryBarrierParams_st;
 typedef struct CUstreamMemOpWaitValueParams_st CUstreamMemOpWaitValueParams_st;
@@ -1386,6 +1558,11 @@ typedef enum CUsynchronizationPolicy {
     CU_SYNC_POLICY_BLOCKING_SYNC = 4,
 } CUsynchronizationPolicy;
 typedef struct CUtensorMap CUtensorMap;
+typedef enum CUtensorMapAllocClass {
+    CU_TENSOR_MAP_ALLOC_CLASS_AUTO = 0,
+    CU_TENSOR_MAP_ALLOC_CLASS_SMALL = 1,
+    CU_TENSOR_MAP_ALLOC_CLASS_LARGE = 2,
+} CUtensorMapAllocClass;
 typedef enum CUtensorMapDataType {
     CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0,
     CU_TENSOR_MAP_DATA_TYPE_UINT16 = 1,
@@ -1535,10 +1712,16 @@ struct CUDA_CONDITIONAL_NODE_PARAMS {
     CUcontext ctx;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(CUDA_CONDITIONAL_NODE_PARAMS) == 32 && offsetof(CUDA_CONDITIONAL_NODE_PARAMS, handle) == 0 && offsetof(CUDA_CONDITIONAL_NODE_PARAMS, type) == 8 && offsetof(CUDA_CONDITIONAL_NODE_PARAMS, size) == 12 && offsetof(CUDA_CONDITIONAL_NODE_PARAMS, phGraph_out) == 16 && offsetof(CUDA_CONDITIONAL_NODE_PARAMS, ctx) == 24, "layout");
+union CUDA_EVENT_RECORD_NODE_PARAMS_1 {
+    CUcontext ctx;
+    CUgreenCtx gCtx;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUDA_EVENT_RECORD_NODE_PARAMS_1) == 8 && offsetof(CUDA_EVENT_RECORD_NODE_PARAMS_1, ctx) == 0 && offsetof(CUDA_EVENT_RECORD_NODE_PARAMS_1, gCtx) == 0, "layout");
 struct CUDA_EVENT_RECORD_NODE_PARAMS {
     CUevent event;
+    union { CUcontext ctx; CUgreenCtx gCtx; } __attribute__((aligned(8)));
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(CUDA_EVENT_RECORD_NODE_PARAMS) == 8 && offsetof(CUDA_EVENT_RECORD_NODE_PARAMS, event) == 0, "layout");
+_Static_assert(sizeof(CUDA_EVENT_RECORD_NODE_PARAMS) == 16 && offsetof(CUDA_EVENT_RECORD_NODE_PARAMS, event) == 0, "layout");
 struct CUDA_EVENT_WAIT_NODE_PARAMS {
     CUevent event;
 } __attribute__((aligned(8)));
@@ -1653,24 +1836,90 @@ struct CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1 {
     uint32_t numExtSems;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1) == 24 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1, extSemArray) == 0 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1, paramsArray) == 8 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1, numExtSems) == 16, "layout");
+union CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_3 {
+    CUcontext ctx;
+    CUgreenCtx gCtx;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_3) == 8 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_3, ctx) == 0 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_3, gCtx) == 0, "layout");
 struct CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2 {
     CUexternalSemaphore *extSemArray;
     const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1 *paramsArray;
     uint32_t numExtSems;
+    union { CUcontext ctx; CUgreenCtx gCtx; } __attribute__((aligned(8)));
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2) == 24 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2, extSemArray) == 0 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2, paramsArray) == 8 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2, numExtSems) == 16, "layout");
+_Static_assert(sizeof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2) == 32 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2, extSemArray) == 0 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2, paramsArray) == 8 && offsetof(CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2, numExtSems) == 16, "layout");
 struct CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1 {
     CUexternalSemaphore *extSemArray;
     const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1 *paramsArray;
     uint32_t numExtSems;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1) == 24 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1, extSemArray) == 0 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1, paramsArray) == 8 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1, numExtSems) == 16, "layout");
+union CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_3 {
+    CUcontext ctx;
+    CUgreenCtx gCtx;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_3) == 8 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_3, ctx) == 0 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_3, gCtx) == 0, "layout");
 struct CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2 {
     CUexternalSemaphore *extSemArray;
     const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1 *paramsArray;
     uint32_t numExtSems;
+    union { CUcontext ctx; CUgreenCtx gCtx; } __attribute__((aligned(8)));
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2) == 24 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2, extSemArray) == 0 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2, paramsArray) == 8 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2, numExtSems) == 16, "layout");
+_Static_assert(sizeof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2) == 32 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2, extSemArray) == 0 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2, paramsArray) == 8 && offsetof(CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2, numExtSems) == 16, "layout");
+struct CUmemLocation_v1_1_localized {
+    uint8_t deviceId;
+    uint8_t localityDomainId;
+} __attribute__((aligned(1)));
+_Static_assert(sizeof(CUmemLocation_v1_1_localized) == 2 && offsetof(CUmemLocation_v1_1_localized, deviceId) == 0 && offsetof(CUmemLocation_v1_1_localized, localityDomainId) == 1, "layout");
+union CUmemLocation_v1_1 {
+    int32_t id;
+    CUmemLocation_v1_1_localized localized;
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(CUmemLocation_v1_1) == 4 && offsetof(CUmemLocation_v1_1, id) == 0 && offsetof(CUmemLocation_v1_1, localized) == 0, "layout");
+struct CUmemLocation_v1 {
+    CUmemLocationType type;
+    union { int32_t id; CUmemLocation_v1_1_localized localized; } __attribute__((aligned(4)));
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(CUmemLocation_v1) == 8 && offsetof(CUmemLocation_v1, type) == 0, "layout");
+struct CUfabricCpyOperand_op_ptr {
+    CUdeviceptr ptr;
+    CUmemLocation_v1 locHint;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUfabricCpyOperand_op_ptr) == 16 && offsetof(CUfabricCpyOperand_op_ptr, ptr) == 0 && offsetof(CUfabricCpyOperand_op_ptr, locHint) == 8, "layout");
+struct CUfabricCpyOperand_op_le {
+    uint32_t id;
+    uint64_t offset;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUfabricCpyOperand_op_le) == 16 && offsetof(CUfabricCpyOperand_op_le, id) == 0 && offsetof(CUfabricCpyOperand_op_le, offset) == 8, "layout");
+union CUfabricCpyOperand_op {
+    CUfabricCpyOperand_op_ptr ptr;
+    CUfabricCpyOperand_op_le le;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUfabricCpyOperand_op) == 16 && offsetof(CUfabricCpyOperand_op, ptr) == 0 && offsetof(CUfabricCpyOperand_op, le) == 0, "layout");
+struct CUfabricCpyOperand {
+    CUfabricCpyOperandType type;
+    CUfabricCpyOperand_op op;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUfabricCpyOperand) == 24 && offsetof(CUfabricCpyOperand, type) == 0 && offsetof(CUfabricCpyOperand, op) == 8, "layout");
+struct CUDA_FABRIC_COPY_BATCH_OP_v1 {
+    CUfabricCpyOperand src;
+    CUfabricCpyOperand dst;
+    size_t size;
+    uint32_t flags;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUDA_FABRIC_COPY_BATCH_OP_v1) == 64 && offsetof(CUDA_FABRIC_COPY_BATCH_OP_v1, src) == 0 && offsetof(CUDA_FABRIC_COPY_BATCH_OP_v1, dst) == 24 && offsetof(CUDA_FABRIC_COPY_BATCH_OP_v1, size) == 48 && offsetof(CUDA_FABRIC_COPY_BATCH_OP_v1, flags) == 56, "layout");
+union CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_3 {
+    CUcontext ctx;
+    CUgreenCtx gCtx;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_3) == 8 && offsetof(CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_3, ctx) == 0 && offsetof(CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_3, gCtx) == 0, "layout");
+struct CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1 {
+    size_t numOps;
+    CUDA_FABRIC_COPY_BATCH_OP_v1 *opList;
+    uint64_t flags;
+    union { CUcontext ctx; CUgreenCtx gCtx; } __attribute__((aligned(8)));
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1) == 32 && offsetof(CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1, numOps) == 0 && offsetof(CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1, opList) == 8 && offsetof(CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1, flags) == 16, "layout");
 struct CUDA_GRAPH_INSTANTIATE_PARAMS {
     uint64_t flags;
     CUstream hUploadStream;
@@ -1683,11 +1932,18 @@ struct CUDA_HOST_NODE_PARAMS_v1 {
     void *userData;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(CUDA_HOST_NODE_PARAMS_v1) == 16 && offsetof(CUDA_HOST_NODE_PARAMS_v1, fn) == 0 && offsetof(CUDA_HOST_NODE_PARAMS_v1, userData) == 8, "layout");
+union CUDA_HOST_NODE_PARAMS_v2_3 {
+    CUcontext ctx;
+    CUgreenCtx gCtx;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUDA_HOST_NODE_PARAMS_v2_3) == 8 && offsetof(CUDA_HOST_NODE_PARAMS_v2_3, ctx) == 0 && offsetof(CUDA_HOST_NODE_PARAMS_v2_3, gCtx) == 0, "layout");
 struct CUDA_HOST_NODE_PARAMS_v2 {
     void *fn;
     void *userData;
+    uint32_t syncMode;
+    union { CUcontext ctx; CUgreenCtx gCtx; } __attribute__((aligned(8)));
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(CUDA_HOST_NODE_PARAMS_v2) == 16 && offsetof(CUDA_HOST_NODE_PARAMS_v2, fn) == 0 && offsetof(CUDA_HOST_NODE_PARAMS_v2, userData) == 8, "layout");
+_Static_assert(sizeof(CUDA_HOST_NODE_PARAMS_v2) == 32 && offsetof(CUDA_HOST_NODE_PARAMS_v2, fn) == 0 && offsetof(CUDA_HOST_NODE_PARAMS_v2, userData) == 8 && offsetof(CUDA_HOST_NODE_PARAMS_v2, syncMode) == 16, "layout");
 struct CUDA_KERNEL_NODE_PARAMS_v1 {
     CUfunction func;
     uint32_t gridDimX;
@@ -1782,11 +2038,6 @@ struct CUDA_MEMCPY2D_v2 {
     size_t Height;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(CUDA_MEMCPY2D_v2) == 128 && offsetof(CUDA_MEMCPY2D_v2, srcXInBytes) == 0 && offsetof(CUDA_MEMCPY2D_v2, srcY) == 8 && offsetof(CUDA_MEMCPY2D_v2, srcMemoryType) == 16 && offsetof(CUDA_MEMCPY2D_v2, srcHost) == 24 && offsetof(CUDA_MEMCPY2D_v2, srcDevice) == 32 && offsetof(CUDA_MEMCPY2D_v2, srcArray) == 40 && offsetof(CUDA_MEMCPY2D_v2, srcPitch) == 48 && offsetof(CUDA_MEMCPY2D_v2, dstXInBytes) == 56 && offsetof(CUDA_MEMCPY2D_v2, dstY) == 64 && offsetof(CUDA_MEMCPY2D_v2, dstMemoryType) == 72 && offsetof(CUDA_MEMCPY2D_v2, dstHost) == 80 && offsetof(CUDA_MEMCPY2D_v2, dstDevice) == 88 && offsetof(CUDA_MEMCPY2D_v2, dstArray) == 96 && offsetof(CUDA_MEMCPY2D_v2, dstPitch) == 104 && offsetof(CUDA_MEMCPY2D_v2, WidthInBytes) == 112 && offsetof(CUDA_MEMCPY2D_v2, Height) == 120, "layout");
-struct CUmemLocation_v1 {
-    CUmemLocationType type;
-    int32_t id;
-} __attribute__((aligned(4)));
-_Static_assert(sizeof(CUmemLocation_v1) == 8 && offsetof(CUmemLocation_v1, type) == 0 && offsetof(CUmemLocation_v1, id) == 4, "layout");
 struct CUmemcpy3DOperand_v1_op_ptr {
     CUdeviceptr ptr;
     size_t rowLength;
@@ -1913,6 +2164,22 @@ struct CUDA_MEMCPY3D_v2 {
     size_t Depth;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(CUDA_MEMCPY3D_v2) == 200 && offsetof(CUDA_MEMCPY3D_v2, srcXInBytes) == 0 && offsetof(CUDA_MEMCPY3D_v2, srcY) == 8 && offsetof(CUDA_MEMCPY3D_v2, srcZ) == 16 && offsetof(CUDA_MEMCPY3D_v2, srcLOD) == 24 && offsetof(CUDA_MEMCPY3D_v2, srcMemoryType) == 32 && offsetof(CUDA_MEMCPY3D_v2, srcHost) == 40 && offsetof(CUDA_MEMCPY3D_v2, srcDevice) == 48 && offsetof(CUDA_MEMCPY3D_v2, srcArray) == 56 && offsetof(CUDA_MEMCPY3D_v2, reserved0) == 64 && offsetof(CUDA_MEMCPY3D_v2, srcPitch) == 72 && offsetof(CUDA_MEMCPY3D_v2, srcHeight) == 80 && offsetof(CUDA_MEMCPY3D_v2, dstXInBytes) == 88 && offsetof(CUDA_MEMCPY3D_v2, dstY) == 96 && offsetof(CUDA_MEMCPY3D_v2, dstZ) == 104 && offsetof(CUDA_MEMCPY3D_v2, dstLOD) == 112 && offsetof(CUDA_MEMCPY3D_v2, dstMemoryType) == 120 && offsetof(CUDA_MEMCPY3D_v2, dstHost) == 128 && offsetof(CUDA_MEMCPY3D_v2, dstDevice) == 136 && offsetof(CUDA_MEMCPY3D_v2, dstArray) == 144 && offsetof(CUDA_MEMCPY3D_v2, reserved1) == 152 && offsetof(CUDA_MEMCPY3D_v2, dstPitch) == 160 && offsetof(CUDA_MEMCPY3D_v2, dstHeight) == 168 && offsetof(CUDA_MEMCPY3D_v2, WidthInBytes) == 176 && offsetof(CUDA_MEMCPY3D_v2, Height) == 184 && offsetof(CUDA_MEMCPY3D_v2, Depth) == 192, "layout");
+union CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_7 {
+    CUcontext ctx;
+    CUgreenCtx gCtx;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_7) == 8 && offsetof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_7, ctx) == 0 && offsetof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_7, gCtx) == 0, "layout");
+struct CUDA_MEMCPY_BATCH_NODE_PARAMS_V1 {
+    size_t count;
+    CUdeviceptr *dsts;
+    CUdeviceptr *srcs;
+    size_t *sizes;
+    CUmemcpyAttributes_v1 *attrs;
+    size_t *attrsIdxs;
+    size_t numAttrs;
+    union { CUcontext ctx; CUgreenCtx gCtx; } __attribute__((aligned(8)));
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1) == 64 && offsetof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1, count) == 0 && offsetof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1, dsts) == 8 && offsetof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1, srcs) == 16 && offsetof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1, sizes) == 24 && offsetof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1, attrs) == 32 && offsetof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1, attrsIdxs) == 40 && offsetof(CUDA_MEMCPY_BATCH_NODE_PARAMS_V1, numAttrs) == 48, "layout");
 struct CUDA_MEMCPY_NODE_PARAMS {
     int32_t flags;
     int32_t reserved;
@@ -1946,9 +2213,10 @@ struct CUmemPoolProps_v1 {
     void *win32SecurityAttributes;
     size_t maxSize;
     uint16_t usage;
-    uint8_t reserved[54];
+    uint8_t gpuDirectRDMACapable;
+    uint8_t reserved[53];
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(CUmemPoolProps_v1) == 88 && offsetof(CUmemPoolProps_v1, allocType) == 0 && offsetof(CUmemPoolProps_v1, handleTypes) == 4 && offsetof(CUmemPoolProps_v1, location) == 8 && offsetof(CUmemPoolProps_v1, win32SecurityAttributes) == 16 && offsetof(CUmemPoolProps_v1, maxSize) == 24 && offsetof(CUmemPoolProps_v1, usage) == 32 && offsetof(CUmemPoolProps_v1, reserved) == 34, "layout");
+_Static_assert(sizeof(CUmemPoolProps_v1) == 88 && offsetof(CUmemPoolProps_v1, allocType) == 0 && offsetof(CUmemPoolProps_v1, handleTypes) == 4 && offsetof(CUmemPoolProps_v1, location) == 8 && offsetof(CUmemPoolProps_v1, win32SecurityAttributes) == 16 && offsetof(CUmemPoolProps_v1, maxSize) == 24 && offsetof(CUmemPoolProps_v1, usage) == 32 && offsetof(CUmemPoolProps_v1, gpuDirectRDMACapable) == 34 && offsetof(CUmemPoolProps_v1, reserved) == 35, "layout");
 struct CUDA_MEM_ALLOC_NODE_PARAMS_v1 {
     CUmemPoolProps_v1 poolProps;
     const CUmemAccessDesc_v1 *accessDescs;
@@ -2041,6 +2309,15 @@ struct CUDA_TEXTURE_DESC_v1 {
     int32_t reserved[12];
 } __attribute__((aligned(4)));
 _Static_assert(sizeof(CUDA_TEXTURE_DESC_v1) == 104 && offsetof(CUDA_TEXTURE_DESC_v1, addressMode) == 0 && offsetof(CUDA_TEXTURE_DESC_v1, filterMode) == 12 && offsetof(CUDA_TEXTURE_DESC_v1, flags) == 16 && offsetof(CUDA_TEXTURE_DESC_v1, maxAnisotropy) == 20 && offsetof(CUDA_TEXTURE_DESC_v1, mipmapFilterMode) == 24 && offsetof(CUDA_TEXTURE_DESC_v1, mipmapLevelBias) == 28 && offsetof(CUDA_TEXTURE_DESC_v1, minMipmapLevelClamp) == 32 && offsetof(CUDA_TEXTURE_DESC_v1, maxMipmapLevelClamp) == 36 && offsetof(CUDA_TEXTURE_DESC_v1, borderColor) == 40 && offsetof(CUDA_TEXTURE_DESC_v1, reserved) == 56, "layout");
+struct CU_DEV_SM_RESOURCE_GROUP_PARAMS {
+    uint32_t smCount;
+    uint32_t coscheduledSmCount;
+    uint32_t preferredCoscheduledSmCount;
+    uint32_t flags;
+    uint32_t localityDomainId;
+    uint32_t reserved[11];
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(CU_DEV_SM_RESOURCE_GROUP_PARAMS) == 64 && offsetof(CU_DEV_SM_RESOURCE_GROUP_PARAMS, smCount) == 0 && offsetof(CU_DEV_SM_RESOURCE_GROUP_PARAMS, coscheduledSmCount) == 4 && offsetof(CU_DEV_SM_RESOURCE_GROUP_PARAMS, preferredCoscheduledSmCount) == 8 && offsetof(CU_DEV_SM_RESOURCE_GROUP_PARAMS, flags) == 12 && offsetof(CU_DEV_SM_RESOURCE_GROUP_PARAMS, localityDomainId) == 16 && offsetof(CU_DEV_SM_RESOURCE_GROUP_PARAMS, reserved) == 20, "layout");
 struct CUaccessPolicyWindow_v1 {
     void *base_ptr;
     size_t num_bytes;
@@ -2108,9 +2385,22 @@ struct CUasyncNotificationInfo {
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(CUasyncNotificationInfo) == 16 && offsetof(CUasyncNotificationInfo, type) == 0 && offsetof(CUasyncNotificationInfo, info) == 8, "layout");
 struct CUcheckpointCheckpointArgs {
-    uint64_t reserved[8];
+    CUcheckpointCustomStorageInfo **customStorageInfo_out;
+    char reserved[56];
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(CUcheckpointCheckpointArgs) == 64 && offsetof(CUcheckpointCheckpointArgs, reserved) == 0, "layout");
+_Static_assert(sizeof(CUcheckpointCheckpointArgs) == 64 && offsetof(CUcheckpointCheckpointArgs, customStorageInfo_out) == 0 && offsetof(CUcheckpointCheckpointArgs, reserved) == 8, "layout");
+struct CUcheckpointCustomStorageInfo {
+    CUcheckpointOperationHandle handle;
+    CUcheckpointCustomStoragePerDeviceData *perDeviceData;
+    uint32_t deviceCount;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUcheckpointCustomStorageInfo) == 24 && offsetof(CUcheckpointCustomStorageInfo, handle) == 0 && offsetof(CUcheckpointCustomStorageInfo, perDeviceData) == 8 && offsetof(CUcheckpointCustomStorageInfo, deviceCount) == 16, "layout");
+struct CUcheckpointCustomStoragePerDeviceData {
+    CUdeviceptr devPtr;
+    size_t size;
+    CUstream stream;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUcheckpointCustomStoragePerDeviceData) == 24 && offsetof(CUcheckpointCustomStoragePerDeviceData, devPtr) == 0 && offsetof(CUcheckpointCustomStoragePerDeviceData, size) == 8 && offsetof(CUcheckpointCustomStoragePerDeviceData, stream) == 16, "layout");
 struct CUuuid {
     char bytes[16];
 } __attribute__((aligned(1)));
@@ -2129,14 +2419,20 @@ _Static_assert(sizeof(CUcheckpointLockArgs) == 64 && offsetof(CUcheckpointLockAr
 struct CUcheckpointRestoreArgs {
     CUcheckpointGpuPair *gpuPairs;
     uint32_t gpuPairsCount;
-    char reserved[44];
-    uint64_t reserved1;
+    uint32_t padding0;
+    CUcheckpointCustomStorageInfo **customStorageInfo_out;
+    char reserved[40];
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(CUcheckpointRestoreArgs) == 64 && offsetof(CUcheckpointRestoreArgs, gpuPairs) == 0 && offsetof(CUcheckpointRestoreArgs, gpuPairsCount) == 8 && offsetof(CUcheckpointRestoreArgs, reserved) == 12 && offsetof(CUcheckpointRestoreArgs, reserved1) == 56, "layout");
+_Static_assert(sizeof(CUcheckpointRestoreArgs) == 64 && offsetof(CUcheckpointRestoreArgs, gpuPairs) == 0 && offsetof(CUcheckpointRestoreArgs, gpuPairsCount) == 8 && offsetof(CUcheckpointRestoreArgs, padding0) == 12 && offsetof(CUcheckpointRestoreArgs, customStorageInfo_out) == 16 && offsetof(CUcheckpointRestoreArgs, reserved) == 24, "layout");
 struct CUcheckpointUnlockArgs {
     uint64_t reserved[8];
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(CUcheckpointUnlockArgs) == 64 && offsetof(CUcheckpointUnlockArgs, reserved) == 0, "layout");
+struct CUcliqueInfo {
+    CUcliqueType type;
+    uint32_t id;
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(CUcliqueInfo) == 8 && offsetof(CUcliqueInfo, type) == 0 && offsetof(CUcliqueInfo, id) == 4, "layout");
 struct CUctxCigParam {
     CUcigDataType sharedDataType;
     void *sharedData;
@@ -2152,19 +2448,34 @@ struct CUdevSmResource {
     uint32_t smCount;
     uint32_t minSmPartitionSize;
     uint32_t smCoscheduledAlignment;
+    uint32_t flags;
+    uint32_t localityDomainId;
 } __attribute__((aligned(4)));
-_Static_assert(sizeof(CUdevSmResource) == 12 && offsetof(CUdevSmResource, smCount) == 0 && offsetof(CUdevSmResource, minSmPartitionSize) == 4 && offsetof(CUdevSmResource, smCoscheduledAlignment) == 8, "layout");
+_Static_assert(sizeof(CUdevSmResource) == 20 && offsetof(CUdevSmResource, smCount) == 0 && offsetof(CUdevSmResource, minSmPartitionSize) == 4 && offsetof(CUdevSmResource, smCoscheduledAlignment) == 8 && offsetof(CUdevSmResource, flags) == 12 && offsetof(CUdevSmResource, localityDomainId) == 16, "layout");
+struct CUdevWorkqueueConfigResource {
+    CUdevice device;
+    uint32_t wqConcurrencyLimit;
+    CUdevWorkqueueConfigScope sharingScope;
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(CUdevWorkqueueConfigResource) == 12 && offsetof(CUdevWorkqueueConfigResource, device) == 0 && offsetof(CUdevWorkqueueConfigResource, wqConcurrencyLimit) == 4 && offsetof(CUdevWorkqueueConfigResource, sharingScope) == 8, "layout");
+struct CUdevWorkqueueResource {
+    uint8_t reserved[40];
+} __attribute__((aligned(1)));
+_Static_assert(sizeof(CUdevWorkqueueResource) == 40 && offsetof(CUdevWorkqueueResource, reserved) == 0, "layout");
 union CUdevResource_v1_2 {
     CUdevSmResource sm;
-    uint8_t _oversize[48];
+    CUdevWorkqueueConfigResource wqConfig;
+    CUdevWorkqueueResource wq;
+    uint8_t _oversize[40];
 } __attribute__((aligned(4)));
-_Static_assert(sizeof(CUdevResource_v1_2) == 48 && offsetof(CUdevResource_v1_2, sm) == 0 && offsetof(CUdevResource_v1_2, _oversize) == 0, "layout");
+_Static_assert(sizeof(CUdevResource_v1_2) == 40 && offsetof(CUdevResource_v1_2, sm) == 0 && offsetof(CUdevResource_v1_2, wqConfig) == 0 && offsetof(CUdevResource_v1_2, wq) == 0 && offsetof(CUdevResource_v1_2, _oversize) == 0, "layout");
 struct CUdevResource_v1 {
     CUdevResourceType type;
     uint8_t _internal_padding[92];
-    union { CUdevSmResource sm; uint8_t _oversize[48]; } __attribute__((aligned(4)));
-} __attribute__((aligned(4)));
-_Static_assert(sizeof(CUdevResource_v1) == 144 && offsetof(CUdevResource_v1, type) == 0 && offsetof(CUdevResource_v1, _internal_padding) == 4, "layout");
+    union { CUdevSmResource sm; CUdevWorkqueueConfigResource wqConfig; CUdevWorkqueueResource wq; uint8_t _oversize[40]; } __attribute__((aligned(4)));
+    CUdevResource_v1 *nextResource;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUdevResource_v1) == 144 && offsetof(CUdevResource_v1, type) == 0 && offsetof(CUdevResource_v1, _internal_padding) == 4 && offsetof(CUdevResource_v1, nextResource) == 136, "layout");
 struct CUdevprop_v1 {
     int32_t maxThreadsPerBlock;
     int32_t maxThreadsDim[3];
@@ -2237,12 +2548,15 @@ union CUgraphNodeParams_2 {
     CUDA_MEM_FREE_NODE_PARAMS free;
     CUDA_BATCH_MEM_OP_NODE_PARAMS_v2 memOp;
     CUDA_CONDITIONAL_NODE_PARAMS conditional;
+    CUDA_MEMCPY_BATCH_NODE_PARAMS_V1 memcpyBatch;
+    CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1 fabricCpyBatch;
+    char asBytes[232];
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(CUgraphNodeParams_2) == 232 && offsetof(CUgraphNodeParams_2, reserved1) == 0 && offsetof(CUgraphNodeParams_2, kernel) == 0 && offsetof(CUgraphNodeParams_2, memcpy) == 0 && offsetof(CUgraphNodeParams_2, memset) == 0 && offsetof(CUgraphNodeParams_2, host) == 0 && offsetof(CUgraphNodeParams_2, graph) == 0 && offsetof(CUgraphNodeParams_2, eventWait) == 0 && offsetof(CUgraphNodeParams_2, eventRecord) == 0 && offsetof(CUgraphNodeParams_2, extSemSignal) == 0 && offsetof(CUgraphNodeParams_2, extSemWait) == 0 && offsetof(CUgraphNodeParams_2, alloc) == 0 && offsetof(CUgraphNodeParams_2, free) == 0 && offsetof(CUgraphNodeParams_2, memOp) == 0 && offsetof(CUgraphNodeParams_2, conditional) == 0, "layout");
+_Static_assert(sizeof(CUgraphNodeParams_2) == 232 && offsetof(CUgraphNodeParams_2, reserved1) == 0 && offsetof(CUgraphNodeParams_2, kernel) == 0 && offsetof(CUgraphNodeParams_2, memcpy) == 0 && offsetof(CUgraphNodeParams_2, memset) == 0 && offsetof(CUgraphNodeParams_2, host) == 0 && offsetof(CUgraphNodeParams_2, graph) == 0 && offsetof(CUgraphNodeParams_2, eventWait) == 0 && offsetof(CUgraphNodeParams_2, eventRecord) == 0 && offsetof(CUgraphNodeParams_2, extSemSignal) == 0 && offsetof(CUgraphNodeParams_2, extSemWait) == 0 && offsetof(CUgraphNodeParams_2, alloc) == 0 && offsetof(CUgraphNodeParams_2, free) == 0 && offsetof(CUgraphNodeParams_2, memOp) == 0 && offsetof(CUgraphNodeParams_2, conditional) == 0 && offsetof(CUgraphNodeParams_2, memcpyBatch) == 0 && offsetof(CUgraphNodeParams_2, fabricCpyBatch) == 0 && offsetof(CUgraphNodeParams_2, asBytes) == 0, "layout");
 struct CUgraphNodeParams {
     CUgraphNodeType type;
     int32_t reserved0[3];
-    union { int64_t reserved1[29]; CUDA_KERNEL_NODE_PARAMS_v3 kernel; CUDA_MEMCPY_NODE_PARAMS memcpy; CUDA_MEMSET_NODE_PARAMS_v2 memset; CUDA_HOST_NODE_PARAMS_v2 host; CUDA_CHILD_GRAPH_NODE_PARAMS graph; CUDA_EVENT_WAIT_NODE_PARAMS eventWait; CUDA_EVENT_RECORD_NODE_PARAMS eventRecord; CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2 extSemSignal; CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2 extSemWait; CUDA_MEM_ALLOC_NODE_PARAMS_v2 alloc; CUDA_MEM_FREE_NODE_PARAMS free; CUDA_BATCH_MEM_OP_NODE_PARAMS_v2 memOp; CUDA_CONDITIONAL_NODE_PARAMS conditional; } __attribute__((aligned(8)));
+    union { int64_t reserved1[29]; CUDA_KERNEL_NODE_PARAMS_v3 kernel; CUDA_MEMCPY_NODE_PARAMS memcpy; CUDA_MEMSET_NODE_PARAMS_v2 memset; CUDA_HOST_NODE_PARAMS_v2 host; CUDA_CHILD_GRAPH_NODE_PARAMS graph; CUDA_EVENT_WAIT_NODE_PARAMS eventWait; CUDA_EVENT_RECORD_NODE_PARAMS eventRecord; CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2 extSemSignal; CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2 extSemWait; CUDA_MEM_ALLOC_NODE_PARAMS_v2 alloc; CUDA_MEM_FREE_NODE_PARAMS free; CUDA_BATCH_MEM_OP_NODE_PARAMS_v2 memOp; CUDA_CONDITIONAL_NODE_PARAMS conditional; CUDA_MEMCPY_BATCH_NODE_PARAMS_V1 memcpyBatch; CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1 fabricCpyBatch; char asBytes[232]; } __attribute__((aligned(8)));
     int64_t reserved2;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(CUgraphNodeParams) == 256 && offsetof(CUgraphNodeParams, type) == 0 && offsetof(CUgraphNodeParams, reserved0) == 4 && offsetof(CUgraphNodeParams, reserved2) == 248, "layout");
@@ -2304,8 +2618,10 @@ union CUkernelNodeAttrValue_v1 {
     CUkernelNodeAttrValue_v1_deviceUpdatableKernelNode deviceUpdatableKernelNode;
     uint32_t sharedMemCarveout;
     uint32_t nvlinkUtilCentricScheduling;
+    CUlaunchAttributePortableClusterMode portableClusterSizeMode;
+    CUsharedMemoryMode sharedMemoryMode;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(CUkernelNodeAttrValue_v1) == 64 && offsetof(CUkernelNodeAttrValue_v1, pad) == 0 && offsetof(CUkernelNodeAttrValue_v1, accessPolicyWindow) == 0 && offsetof(CUkernelNodeAttrValue_v1, cooperative) == 0 && offsetof(CUkernelNodeAttrValue_v1, syncPolicy) == 0 && offsetof(CUkernelNodeAttrValue_v1, clusterDim) == 0 && offsetof(CUkernelNodeAttrValue_v1, clusterSchedulingPolicyPreference) == 0 && offsetof(CUkernelNodeAttrValue_v1, programmaticStreamSerializationAllowed) == 0 && offsetof(CUkernelNodeAttrValue_v1, programmaticEvent) == 0 && offsetof(CUkernelNodeAttrValue_v1, launchCompletionEvent) == 0 && offsetof(CUkernelNodeAttrValue_v1, priority) == 0 && offsetof(CUkernelNodeAttrValue_v1, memSyncDomainMap) == 0 && offsetof(CUkernelNodeAttrValue_v1, memSyncDomain) == 0 && offsetof(CUkernelNodeAttrValue_v1, preferredClusterDim) == 0 && offsetof(CUkernelNodeAttrValue_v1, deviceUpdatableKernelNode) == 0 && offsetof(CUkernelNodeAttrValue_v1, sharedMemCarveout) == 0 && offsetof(CUkernelNodeAttrValue_v1, nvlinkUtilCentricScheduling) == 0, "layout");
+_Static_assert(sizeof(CUkernelNodeAttrValue_v1) == 64 && offsetof(CUkernelNodeAttrValue_v1, pad) == 0 && offsetof(CUkernelNodeAttrValue_v1, accessPolicyWindow) == 0 && offsetof(CUkernelNodeAttrValue_v1, cooperative) == 0 && offsetof(CUkernelNodeAttrValue_v1, syncPolicy) == 0 && offsetof(CUkernelNodeAttrValue_v1, clusterDim) == 0 && offsetof(CUkernelNodeAttrValue_v1, clusterSchedulingPolicyPreference) == 0 && offsetof(CUkernelNodeAttrValue_v1, programmaticStreamSerializationAllowed) == 0 && offsetof(CUkernelNodeAttrValue_v1, programmaticEvent) == 0 && offsetof(CUkernelNodeAttrValue_v1, launchCompletionEvent) == 0 && offsetof(CUkernelNodeAttrValue_v1, priority) == 0 && offsetof(CUkernelNodeAttrValue_v1, memSyncDomainMap) == 0 && offsetof(CUkernelNodeAttrValue_v1, memSyncDomain) == 0 && offsetof(CUkernelNodeAttrValue_v1, preferredClusterDim) == 0 && offsetof(CUkernelNodeAttrValue_v1, deviceUpdatableKernelNode) == 0 && offsetof(CUkernelNodeAttrValue_v1, sharedMemCarveout) == 0 && offsetof(CUkernelNodeAttrValue_v1, nvlinkUtilCentricScheduling) == 0 && offsetof(CUkernelNodeAttrValue_v1, portableClusterSizeMode) == 0 && offsetof(CUkernelNodeAttrValue_v1, sharedMemoryMode) == 0, "layout");
 struct CUlaunchAttribute {
     CUlaunchAttributeID id;
     char pad[4];
@@ -2332,6 +2648,31 @@ struct CUlibraryHostUniversalFunctionAndDataTable {
     size_t dataWindowSize;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(CUlibraryHostUniversalFunctionAndDataTable) == 32 && offsetof(CUlibraryHostUniversalFunctionAndDataTable, functionTable) == 0 && offsetof(CUlibraryHostUniversalFunctionAndDataTable, functionWindowSize) == 8 && offsetof(CUlibraryHostUniversalFunctionAndDataTable, dataTable) == 16 && offsetof(CUlibraryHostUniversalFunctionAndDataTable, dataWindowSize) == 24, "layout");
+struct CUlogicalEndpointFabricHandle {
+    uint8_t data[64];
+} __attribute__((aligned(1)));
+_Static_assert(sizeof(CUlogicalEndpointFabricHandle) == 64 && offsetof(CUlogicalEndpointFabricHandle, data) == 0, "layout");
+struct CUlogicalEndpointProp_1_unicast {
+    CUdevice device;
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(CUlogicalEndpointProp_1_unicast) == 4 && offsetof(CUlogicalEndpointProp_1_unicast, device) == 0, "layout");
+struct CUlogicalEndpointProp_1_multicast {
+    uint32_t numDevices;
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(CUlogicalEndpointProp_1_multicast) == 4 && offsetof(CUlogicalEndpointProp_1_multicast, numDevices) == 0, "layout");
+union CUlogicalEndpointProp_1 {
+    CUlogicalEndpointProp_1_unicast unicast;
+    CUlogicalEndpointProp_1_multicast multicast;
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(CUlogicalEndpointProp_1) == 4 && offsetof(CUlogicalEndpointProp_1, unicast) == 0 && offsetof(CUlogicalEndpointProp_1, multicast) == 0, "layout");
+struct CUlogicalEndpointProp {
+    CUlogicalEndpointType type;
+    union { CUlogicalEndpointProp_1_unicast unicast; CUlogicalEndpointProp_1_multicast multicast; } __attribute__((aligned(4)));
+    uint64_t size;
+    uint32_t ipcHandleTypes;
+    uint32_t flags;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUlogicalEndpointProp) == 24 && offsetof(CUlogicalEndpointProp, type) == 0 && offsetof(CUlogicalEndpointProp, size) == 8 && offsetof(CUlogicalEndpointProp, ipcHandleTypes) == 16 && offsetof(CUlogicalEndpointProp, flags) == 20, "layout");
 struct CUmemAccessDesc_v1 {
     CUmemLocation_v1 location;
     CUmemAccess_flags flags;
@@ -2420,20 +2761,40 @@ struct CUstreamMemOpMemoryBarrierParams_st {
     uint32_t flags;
 } __attribute__((aligned(4)));
 _Static_assert(sizeof(CUstreamMemOpMemoryBarrierParams_st) == 8 && offsetof(CUstreamMemOpMemoryBarrierParams_st, operation) == 0 && offsetof(CUstreamMemOpMemoryBarrierParams_st, flags) == 4, "layout");
+struct CUstreamMemOpAtomicReductionParams_st {
+    CUstreamBatchMemOpType operation;
+    uint32_t flags;
+    CUstreamAtomicReductionOpType reductionOp;
+    CUstreamAtomicReductionDataType dataType;
+    CUdeviceptr address;
+    uint64_t value;
+    CUdeviceptr alias;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUstreamMemOpAtomicReductionParams_st) == 40 && offsetof(CUstreamMemOpAtomicReductionParams_st, operation) == 0 && offsetof(CUstreamMemOpAtomicReductionParams_st, flags) == 4 && offsetof(CUstreamMemOpAtomicReductionParams_st, reductionOp) == 8 && offsetof(CUstreamMemOpAtomicReductionParams_st, dataType) == 12 && offsetof(CUstreamMemOpAtomicReductionParams_st, address) == 16 && offsetof(CUstreamMemOpAtomicReductionParams_st, value) == 24 && offsetof(CUstreamMemOpAtomicReductionParams_st, alias) == 32, "layout");
 union CUstreamBatchMemOpParams_v1 {
     CUstreamBatchMemOpType operation;
     CUstreamMemOpWaitValueParams_st waitValue;
     CUstreamMemOpWriteValueParams_st writeValue;
     CUstreamMemOpFlushRemoteWritesParams_st flushRemoteWrites;
     CUstreamMemOpMemoryBarrierParams_st memoryBarrier;
+    CUstreamMemOpAtomicReductionParams_st atomicReduction;
     uint64_t pad[6];
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(CUstreamBatchMemOpParams_v1) == 48 && offsetof(CUstreamBatchMemOpParams_v1, operation) == 0 && offsetof(CUstreamBatchMemOpParams_v1, waitValue) == 0 && offsetof(CUstreamBatchMemOpParams_v1, writeValue) == 0 && offsetof(CUstreamBatchMemOpParams_v1, flushRemoteWrites) == 0 && offsetof(CUstreamBatchMemOpParams_v1, memoryBarrier) == 0 && offsetof(CUstreamBatchMemOpParams_v1, pad) == 0, "layout");
+_Static_assert(sizeof(CUstreamBatchMemOpParams_v1) == 48 && offsetof(CUstreamBatchMemOpParams_v1, operation) == 0 && offsetof(CUstreamBatchMemOpParams_v1, waitValue) == 0 && offsetof(CUstreamBatchMemOpParams_v1, writeValue) == 0 && offsetof(CUstreamBatchMemOpParams_v1, flushRemoteWrites) == 0 && offsetof(CUstreamBatchMemOpParams_v1, memoryBarrier) == 0 && offsetof(CUstreamBatchMemOpParams_v1, atomicReduction) == 0 && offsetof(CUstreamBatchMemOpParams_v1, pad) == 0, "layout");
+struct CUstreamCigCaptureParams {
+    CUstreamCigParam *streamCigParams;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUstreamCigCaptureParams) == 8 && offsetof(CUstreamCigCaptureParams, streamCigParams) == 0, "layout");
+struct CUstreamCigParam {
+    CUstreamCigDataType streamSharedDataType;
+    void *streamSharedData;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(CUstreamCigParam) == 16 && offsetof(CUstreamCigParam, streamSharedDataType) == 0 && offsetof(CUstreamCigParam, streamSharedData) == 8, "layout");
 struct CUtensorMap {
     uint64_t opaque[16];
 } __attribute__((aligned(128)));
 _Static_assert(sizeof(CUtensorMap) == 128 && offsetof(CUtensorMap, opaque) == 0, "layout");
-#define CUDA_VERSION 13000
+#define CUDA_VERSION 13050
 #define CU_ARRAY_SPARSE_PROPERTIES_SINGLE_MIPTAIL 0x1
 #define CU_COMPUTE_ACCELERATED_TARGET_BASE 0x10000
 #define CU_COMPUTE_FAMILY_TARGET_BASE 0x20000
@@ -2456,6 +2817,7 @@ _Static_assert(sizeof(CUtensorMap) == 128 && offsetof(CUtensorMap, opaque) == 0,
 #define CU_MEMHOSTREGISTER_IOMEMORY 0x04
 #define CU_MEMHOSTREGISTER_PORTABLE 0x01
 #define CU_MEMHOSTREGISTER_READ_ONLY 0x08
+#define CU_MEM_CREATE_USAGE_GPU_DIRECT_RDMA_OVER_PCIE 0x4
 #define CU_MEM_CREATE_USAGE_HW_DECOMPRESS 0x2
 #define CU_MEM_CREATE_USAGE_TILE_POOL 0x1
 #define CU_MEM_POOL_CREATE_USAGE_HW_DECOMPRESS 0x2
@@ -2480,14 +2842,19 @@ CUresult cuArrayGetDescriptor_v2(CUDA_ARRAY_DESCRIPTOR_v2 *pArrayDescriptor, CUa
 CUresult cuArrayGetMemoryRequirements(CUDA_ARRAY_MEMORY_REQUIREMENTS_v1 *memoryRequirements, CUarray array, CUdevice device);
 CUresult cuArrayGetPlane(CUarray *pPlaneArray, CUarray hArray, uint32_t planeIdx);
 CUresult cuArrayGetSparseProperties(CUDA_ARRAY_SPARSE_PROPERTIES_v1 *sparseProperties, CUarray array);
+CUresult cuCheckpointOperationComplete(CUcheckpointOperationHandle handle);
 CUresult cuCheckpointProcessCheckpoint(int32_t pid, CUcheckpointCheckpointArgs *args);
 CUresult cuCheckpointProcessGetRestoreThreadId(int32_t pid, int32_t *tid);
 CUresult cuCheckpointProcessGetState(int32_t pid, CUprocessState *state);
 CUresult cuCheckpointProcessLock(int32_t pid, CUcheckpointLockArgs *args);
 CUresult cuCheckpointProcessRestore(int32_t pid, CUcheckpointRestoreArgs *args);
 CUresult cuCheckpointProcessUnlock(int32_t pid, CUcheckpointUnlockArgs *args);
+CUresult cuCoredumpDeregisterCompleteCallback(CUcoredumpCallbackHandle callback);
+CUresult cuCoredumpDeregisterStartCallback(CUcoredumpCallbackHandle callback);
 CUresult cuCoredumpGetAttribute(CUcoredumpSettings attrib, void *value, size_t *size);
 CUresult cuCoredumpGetAttributeGlobal(CUcoredumpSettings attrib, void *value, size_t *size);
+CUresult cuCoredumpRegisterCompleteCallback(void *callback, void *userData, CUcoredumpCallbackHandle *callbackOut);
+CUresult cuCoredumpRegisterStartCallback(void *callback, void *userData, CUcoredumpCallbackHandle *callbackOut);
 CUresult cuCoredumpSetAttribute(CUcoredumpSettings attrib, void *value, size_t *size);
 CUresult cuCoredumpSetAttributeGlobal(CUcoredumpSettings attrib, void *value, size_t *size);
 CUresult cuCtxAttach(CUcontext *pctx, uint32_t flags);
@@ -2530,16 +2897,20 @@ CUresult cuCtxWaitEvent(CUcontext hCtx, CUevent hEvent);
 CUresult cuDestroyExternalMemory(CUexternalMemory extMem);
 CUresult cuDestroyExternalSemaphore(CUexternalSemaphore extSem);
 CUresult cuDevResourceGenerateDesc(CUdevResourceDesc *phDesc, CUdevResource_v1 *resources, uint32_t nbResources);
-CUresult cuDevSmResourceSplitByCount(CUdevResource_v1 *result, uint32_t *nbGroups, const CUdevResource_v1 *input, CUdevResource_v1 *remaining, uint32_t useFlags, uint32_t minCount);
+CUresult cuDevSmResourceSplit(CUdevResource_v1 *result, uint32_t nbGroups, const CUdevResource_v1 *input, CUdevResource_v1 *remainder, uint32_t flags, CU_DEV_SM_RESOURCE_GROUP_PARAMS *groupParams);
+CUresult cuDevSmResourceSplitByCount(CUdevResource_v1 *result, uint32_t *nbGroups, const CUdevResource_v1 *input, CUdevResource_v1 *remainder, uint32_t flags, uint32_t minCount);
 CUresult cuDeviceCanAccessPeer(int32_t *canAccessPeer, CUdevice dev, CUdevice peerDev);
 CUresult cuDeviceComputeCapability(int32_t *major, int32_t *minor, CUdevice dev);
 CUresult cuDeviceGet(CUdevice *device, int32_t ordinal);
 CUresult cuDeviceGetAttribute(int32_t *pi, CUdevice_attribute attrib, CUdevice dev);
 CUresult cuDeviceGetByPCIBusId(CUdevice *dev, const char *pciBusId);
+CUresult cuDeviceGetCliqueCount(size_t *count, CUdevice dev);
+CUresult cuDeviceGetCliqueInfo(CUcliqueInfo *cliqueInfo, size_t *count, CUdevice dev);
 CUresult cuDeviceGetCount(int32_t *count);
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool_out, CUdevice dev);
 CUresult cuDeviceGetDevResource(CUdevice device, CUdevResource_v1 *resource, CUdevResourceType type);
 CUresult cuDeviceGetExecAffinitySupport(int32_t *pi, CUexecAffinityType type, CUdevice dev);
+CUresult cuDeviceGetFabricClusterUuid(CUuuid *uuid, CUdevice dev);
 CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attr, void *value);
 CUresult cuDeviceGetHostAtomicCapabilities(uint32_t *capabilities, const CUatomicOperation *operations, uint32_t count, CUdevice dev);
 CUresult cuDeviceGetLuid(char *luid, uint32_t *deviceNodeMask, CUdevice dev);
@@ -2592,10 +2963,13 @@ CUresult cuEventRecord_ptsz(CUevent hEvent, CUstream hStream);
 CUresult cuEventSynchronize(CUevent hEvent);
 CUresult cuExternalMemoryGetMappedBuffer(CUdeviceptr *devPtr, CUexternalMemory extMem, const CUDA_EXTERNAL_MEMORY_BUFFER_DESC_v1 *bufferDesc);
 CUresult cuExternalMemoryGetMappedMipmappedArray(CUmipmappedArray *mipmap, CUexternalMemory extMem, const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC_v1 *mipmapDesc);
+CUresult cuFabricCpyBatchAsync(size_t numOps, CUDA_FABRIC_COPY_BATCH_OP_v1 *opList, uint64_t flags, CUstream hStream);
+CUresult cuFabricCpyBatchAsync_ptsz(size_t numOps, CUDA_FABRIC_COPY_BATCH_OP_v1 *opList, uint64_t flags, CUstream hStream);
 CUresult cuFlushGPUDirectRDMAWrites(CUflushGPUDirectRDMAWritesTarget target, CUflushGPUDirectRDMAWritesScope scope);
 CUresult cuFuncGetAttribute(int32_t *pi, CUfunction_attribute attrib, CUfunction hfunc);
 CUresult cuFuncGetModule(CUmodule *hmod, CUfunction hfunc);
 CUresult cuFuncGetName(const char **name, CUfunction hfunc);
+CUresult cuFuncGetParamCount(CUfunction func, size_t *paramCount);
 CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset, size_t *paramSize);
 CUresult cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction function);
 CUresult cuFuncLoad(CUfunction function);
@@ -2643,6 +3017,7 @@ CUresult cuGraphAddMemcpyNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CU
 CUresult cuGraphAddMemsetNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies, size_t numDependencies, const CUDA_MEMSET_NODE_PARAMS_v1 *memsetParams, CUcontext ctx);
 CUresult cuGraphAddNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies, size_t numDependencies, CUgraphNodeParams *nodeParams);
 CUresult cuGraphAddNode_v2(CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies, const CUgraphEdgeData *dependencyData, size_t numDependencies, CUgraphNodeParams *nodeParams);
+CUresult cuGraphAddNode_v3(CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies, const CUgraphEdgeData *dependencyData, size_t numDependencies, CUgraphNodeParams *nodeParams);
 CUresult cuGraphBatchMemOpNodeGetParams(CUgraphNode hNode, CUDA_BATCH_MEM_OP_NODE_PARAMS_v1 *nodeParams_out);
 CUresult cuGraphBatchMemOpNodeSetParams(CUgraphNode hNode, const CUDA_BATCH_MEM_OP_NODE_PARAMS_v1 *nodeParams);
 CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode hNode, CUgraph *phGraph);
@@ -2664,6 +3039,7 @@ CUresult cuGraphExecEventWaitNodeSetEvent(CUgraphExec hGraphExec, CUgraphNode hN
 CUresult cuGraphExecExternalSemaphoresSignalNodeSetParams(CUgraphExec hGraphExec, CUgraphNode hNode, const CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1 *nodeParams);
 CUresult cuGraphExecExternalSemaphoresWaitNodeSetParams(CUgraphExec hGraphExec, CUgraphNode hNode, const CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1 *nodeParams);
 CUresult cuGraphExecGetFlags(CUgraphExec hGraphExec, uint64_t *flags);
+CUresult cuGraphExecGetId(CUgraphExec hGraphExec, uint32_t *graphId);
 CUresult cuGraphExecHostNodeSetParams(CUgraphExec hGraphExec, CUgraphNode hNode, const CUDA_HOST_NODE_PARAMS_v1 *nodeParams);
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec hGraphExec, CUgraphNode hNode, const CUDA_KERNEL_NODE_PARAMS_v1 *nodeParams);
 CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec hGraphExec, CUgraphNode hNode, const CUDA_KERNEL_NODE_PARAMS_v2 *nodeParams);
@@ -2678,6 +3054,7 @@ CUresult cuGraphExternalSemaphoresWaitNodeGetParams(CUgraphNode hNode, CUDA_EXT_
 CUresult cuGraphExternalSemaphoresWaitNodeSetParams(CUgraphNode hNode, const CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1 *nodeParams);
 CUresult cuGraphGetEdges(CUgraph hGraph, CUgraphNode *from, CUgraphNode *to, size_t *numEdges);
 CUresult cuGraphGetEdges_v2(CUgraph hGraph, CUgraphNode *from, CUgraphNode *to, CUgraphEdgeData *edgeData, size_t *numEdges);
+CUresult cuGraphGetId(CUgraph hGraph, uint32_t *graphId);
 CUresult cuGraphGetNodes(CUgraph hGraph, CUgraphNode *nodes, size_t *numNodes);
 CUresult cuGraphGetRootNodes(CUgraph hGraph, CUgraphNode *rootNodes, size_t *numRootNodes);
 CUresult cuGraphHostNodeGetParams(CUgraphNode hNode, CUDA_HOST_NODE_PARAMS_v1 *nodeParams);
@@ -2703,14 +3080,19 @@ CUresult cuGraphMemcpyNodeSetParams(CUgraphNode hNode, const CUDA_MEMCPY3D_v2 *n
 CUresult cuGraphMemsetNodeGetParams(CUgraphNode hNode, CUDA_MEMSET_NODE_PARAMS_v1 *nodeParams);
 CUresult cuGraphMemsetNodeSetParams(CUgraphNode hNode, const CUDA_MEMSET_NODE_PARAMS_v1 *nodeParams);
 CUresult cuGraphNodeFindInClone(CUgraphNode *phNode, CUgraphNode hOriginalNode, CUgraph hClonedGraph);
+CUresult cuGraphNodeGetContainingGraph(CUgraphNode hNode, CUgraph *phGraph);
 CUresult cuGraphNodeGetDependencies(CUgraphNode hNode, CUgraphNode *dependencies, size_t *numDependencies);
 CUresult cuGraphNodeGetDependencies_v2(CUgraphNode hNode, CUgraphNode *dependencies, CUgraphEdgeData *edgeData, size_t *numDependencies);
 CUresult cuGraphNodeGetDependentNodes(CUgraphNode hNode, CUgraphNode *dependentNodes, size_t *numDependentNodes);
 CUresult cuGraphNodeGetDependentNodes_v2(CUgraphNode hNode, CUgraphNode *dependentNodes, CUgraphEdgeData *edgeData, size_t *numDependentNodes);
 CUresult cuGraphNodeGetEnabled(CUgraphExec hGraphExec, CUgraphNode hNode, uint32_t *isEnabled);
+CUresult cuGraphNodeGetLocalId(CUgraphNode hNode, uint32_t *nodeId);
+CUresult cuGraphNodeGetParams(CUgraphNode hNode, CUgraphNodeParams *nodeParams);
+CUresult cuGraphNodeGetToolsId(CUgraphNode hNode, uint64_t *toolsNodeId);
 CUresult cuGraphNodeGetType(CUgraphNode hNode, CUgraphNodeType *type);
 CUresult cuGraphNodeSetEnabled(CUgraphExec hGraphExec, CUgraphNode hNode, uint32_t isEnabled);
 CUresult cuGraphNodeSetParams(CUgraphNode hNode, CUgraphNodeParams *nodeParams);
+CUresult cuGraphNodeSetParams_v2(CUgraphNode hNode, CUgraphNodeParams *nodeParams);
 CUresult cuGraphReleaseUserObject(CUgraph graph, CUuserObject object, uint32_t count);
 CUresult cuGraphRemoveDependencies(CUgraph hGraph, const CUgraphNode *from, const CUgraphNode *to, size_t numDependencies);
 CUresult cuGraphRemoveDependencies_v2(CUgraph hGraph, const CUgraphNode *from, const CUgraphNode *to, const CUgraphEdgeData *edgeData, size_t numDependencies);
@@ -2754,6 +3136,7 @@ CUresult cuKernelGetAttribute(int32_t *pi, CUfunction_attribute attrib, CUkernel
 CUresult cuKernelGetFunction(CUfunction *pFunc, CUkernel kernel);
 CUresult cuKernelGetLibrary(CUlibrary *pLib, CUkernel kernel);
 CUresult cuKernelGetName(const char **name, CUkernel hfunc);
+CUresult cuKernelGetParamCount(CUkernel kernel, size_t *paramCount);
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t paramIndex, size_t *paramOffset, size_t *paramSize);
 CUresult cuKernelSetAttribute(CUfunction_attribute attrib, int32_t val, CUkernel kernel, CUdevice dev);
 CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice dev);
@@ -2765,6 +3148,8 @@ CUresult cuLaunchGrid(CUfunction f, int32_t grid_width, int32_t grid_height);
 CUresult cuLaunchGridAsync(CUfunction f, int32_t grid_width, int32_t grid_height, CUstream hStream);
 CUresult cuLaunchHostFunc(CUstream hStream, void *fn, void *userData);
 CUresult cuLaunchHostFunc_ptsz(CUstream hStream, void *fn, void *userData);
+CUresult cuLaunchHostFunc_v2(CUstream hStream, void *fn, void *userData, uint32_t syncMode);
+CUresult cuLaunchHostFunc_v2_ptsz(CUstream hStream, void *fn, void *userData, uint32_t syncMode);
 CUresult cuLaunchKernel(CUfunction f, uint32_t gridDimX, uint32_t gridDimY, uint32_t gridDimZ, uint32_t blockDimX, uint32_t blockDimY, uint32_t blockDimZ, uint32_t sharedMemBytes, CUstream hStream, void **kernelParams, void **extra);
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams, void **extra);
 CUresult cuLaunchKernelEx_ptsz(const CUlaunchConfig *config, CUfunction f, void **kernelParams, void **extra);
@@ -2787,6 +3172,18 @@ CUresult cuLinkComplete(CUlinkState state, void **cubinOut, size_t *sizeOut);
 CUresult cuLinkCreate(uint32_t numOptions, CUjit_option *options, void **optionValues, CUlinkState *stateOut);
 CUresult cuLinkCreate_v2(uint32_t numOptions, CUjit_option *options, void **optionValues, CUlinkState *stateOut);
 CUresult cuLinkDestroy(CUlinkState state);
+CUresult cuLogicalEndpointAddDevice(uint32_t leId, CUdevice dev);
+CUresult cuLogicalEndpointBindAddr(uint32_t leId, CUdevice dev, uint64_t offset, void *ptr, uint64_t size, uint64_t flags);
+CUresult cuLogicalEndpointBindMem(uint32_t leId, CUdevice dev, uint64_t offset, CUmemGenericAllocationHandle memHandle, uint64_t memOffset, uint64_t size, uint64_t flags);
+CUresult cuLogicalEndpointCreate(uint32_t leId, const CUlogicalEndpointProp *prop);
+CUresult cuLogicalEndpointDestroy(uint32_t leId);
+CUresult cuLogicalEndpointExport(void *handle, uint32_t leId, CUlogicalEndpointIpcHandleType handleType);
+CUresult cuLogicalEndpointGetLimits(uint64_t *bindAlignment, uint64_t *maxSize, const CUlogicalEndpointProp *prop);
+CUresult cuLogicalEndpointIdRelease(uint32_t baseLeId, uint32_t count);
+CUresult cuLogicalEndpointIdReserve(uint32_t *baseLeId, uint32_t count);
+CUresult cuLogicalEndpointImport(uint32_t leId, const void *handle, CUlogicalEndpointIpcHandleType handleType);
+CUresult cuLogicalEndpointQuery(uint32_t leId, uint32_t count, int32_t *queryStatus);
+CUresult cuLogicalEndpointUnbind(uint32_t leId, CUdevice dev, uint64_t offset, uint64_t size);
 CUresult cuLogsCurrent(uint32_t *iterator_out, uint32_t flags);
 CUresult cuLogsDumpToFile(uint32_t *iterator, const char *pathToFile, uint32_t flags);
 CUresult cuLogsDumpToMemory(uint32_t *iterator, char *buffer, size_t *size, uint32_t flags);
@@ -2829,6 +3226,7 @@ CUresult cuMemGetDefaultMemPool(CUmemoryPool *pool_out, CUmemLocation_v1 *locati
 CUresult cuMemGetHandleForAddressRange(void *handle, CUdeviceptr dptr, size_t size, CUmemRangeHandleType handleType, uint64_t flags);
 CUresult cuMemGetInfo(uint32_t *free, uint32_t *total);
 CUresult cuMemGetInfo_v2(size_t *free, size_t *total);
+CUresult cuMemGetLocationInfo(CUdeviceptr ptr, size_t size, size_t summaryGranularity, size_t samplingGranularity, CUmemLocation_v1 *location_out);
 CUresult cuMemGetMemPool(CUmemoryPool *pool, CUmemLocation_v1 *location, CUmemAllocationType type);
 CUresult cuMemHostAlloc(void **pp, size_t bytesize, uint32_t Flags);
 CUresult cuMemHostGetDevicePointer(uint32_t *pdptr, void *p, uint32_t Flags);
@@ -2887,6 +3285,8 @@ CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER_v1 *pCopy);
 CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER_v1 *pCopy, CUstream hStream);
 CUresult cuMemcpy3DPeerAsync_ptsz(const CUDA_MEMCPY3D_PEER_v1 *pCopy, CUstream hStream);
 CUresult cuMemcpy3DPeer_ptds(const CUDA_MEMCPY3D_PEER_v1 *pCopy);
+CUresult cuMemcpy3DWithAttributesAsync(CUDA_MEMCPY3D_BATCH_OP_v1 *op, uint64_t flags, CUstream hStream);
+CUresult cuMemcpy3DWithAttributesAsync_ptsz(CUDA_MEMCPY3D_BATCH_OP_v1 *op, uint64_t flags, CUstream hStream);
 CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D_v2 *pCopy);
 CUresult cuMemcpy3D_v2_ptds(const CUDA_MEMCPY3D_v2 *pCopy);
 CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream);
@@ -2938,6 +3338,8 @@ CUresult cuMemcpyPeer(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr s
 CUresult cuMemcpyPeerAsync(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice, CUcontext srcContext, size_t ByteCount, CUstream hStream);
 CUresult cuMemcpyPeerAsync_ptsz(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice, CUcontext srcContext, size_t ByteCount, CUstream hStream);
 CUresult cuMemcpyPeer_ptds(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice, CUcontext srcContext, size_t ByteCount);
+CUresult cuMemcpyWithAttributesAsync(CUdeviceptr dst, CUdeviceptr src, size_t size, CUmemcpyAttributes_v1 *attr, CUstream hStream);
+CUresult cuMemcpyWithAttributesAsync_ptsz(CUdeviceptr dst, CUdeviceptr src, size_t size, CUmemcpyAttributes_v1 *attr, CUstream hStream);
 CUresult cuMemcpy_ptds(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount);
 CUresult cuMemsetD16(uint32_t dstDevice, uint16_t us, uint32_t N);
 CUresult cuMemsetD16Async(CUdeviceptr dstDevice, uint16_t us, size_t N, CUstream hStream);
@@ -2989,7 +3391,9 @@ CUresult cuModuleLoadFatBinary(CUmodule *module, const void *fatCubin);
 CUresult cuModuleUnload(CUmodule hmod);
 CUresult cuMulticastAddDevice(CUmemGenericAllocationHandle mcHandle, CUdevice dev);
 CUresult cuMulticastBindAddr(CUmemGenericAllocationHandle mcHandle, size_t mcOffset, CUdeviceptr memptr, size_t size, uint64_t flags);
+CUresult cuMulticastBindAddr_v2(CUmemGenericAllocationHandle mcHandle, CUdevice dev, size_t mcOffset, CUdeviceptr memptr, size_t size, uint64_t flags);
 CUresult cuMulticastBindMem(CUmemGenericAllocationHandle mcHandle, size_t mcOffset, CUmemGenericAllocationHandle memHandle, size_t memOffset, size_t size, uint64_t flags);
+CUresult cuMulticastBindMem_v2(CUmemGenericAllocationHandle mcHandle, CUdevice dev, size_t mcOffset, CUmemGenericAllocationHandle memHandle, size_t memOffset, size_t size, uint64_t flags);
 CUresult cuMulticastCreate(CUmemGenericAllocationHandle *mcHandle, const CUmulticastObjectProp_v1 *prop);
 CUresult cuMulticastGetGranularity(size_t *granularity, const CUmulticastObjectProp_v1 *prop, CUmulticastGranularity_flags option);
 CUresult cuMulticastUnbind(CUmemGenericAllocationHandle mcHandle, CUdevice dev, size_t mcOffset, size_t size);
@@ -3022,11 +3426,15 @@ CUresult cuStreamBatchMemOp_ptsz(CUstream stream, uint32_t count, CUstreamBatchM
 CUresult cuStreamBatchMemOp_v2(CUstream stream, uint32_t count, CUstreamBatchMemOpParams_v1 *paramArray, uint32_t flags);
 CUresult cuStreamBatchMemOp_v2_ptsz(CUstream stream, uint32_t count, CUstreamBatchMemOpParams_v1 *paramArray, uint32_t flags);
 CUresult cuStreamBeginCapture(CUstream hStream);
+CUresult cuStreamBeginCaptureToCig(CUstream hStream, CUstreamCigCaptureParams *streamCigCaptureParams);
+CUresult cuStreamBeginCaptureToCig_ptsz(CUstream hStream, CUstreamCigCaptureParams *streamCigCaptureParams);
 CUresult cuStreamBeginCaptureToGraph(CUstream hStream, CUgraph hGraph, const CUgraphNode *dependencies, const CUgraphEdgeData *dependencyData, size_t numDependencies, CUstreamCaptureMode mode);
 CUresult cuStreamBeginCaptureToGraph_ptsz(CUstream hStream, CUgraph hGraph, const CUgraphNode *dependencies, const CUgraphEdgeData *dependencyData, size_t numDependencies, CUstreamCaptureMode mode);
 CUresult cuStreamBeginCapture_ptsz(CUstream hStream);
 CUresult cuStreamBeginCapture_v2(CUstream hStream, CUstreamCaptureMode mode);
 CUresult cuStreamBeginCapture_v2_ptsz(CUstream hStream, CUstreamCaptureMode mode);
+CUresult cuStreamBeginRecaptureToGraph(CUstream hStream, CUstreamCaptureMode mode, CUgraph hGraph, void *callbackFunc, void *userData);
+CUresult cuStreamBeginRecaptureToGraph_ptsz(CUstream hStream, CUstreamCaptureMode mode, CUgraph hGraph, void *callbackFunc, void *userData);
 CUresult cuStreamCopyAttributes(CUstream dstStream, CUstream srcStream);
 CUresult cuStreamCopyAttributes_ptsz(CUstream dst, CUstream src);
 CUresult cuStreamCreate(CUstream *phStream, uint32_t Flags);
@@ -3034,6 +3442,8 @@ CUresult cuStreamCreateWithPriority(CUstream *phStream, uint32_t flags, int32_t 
 CUresult cuStreamDestroy(CUstream hStream);
 CUresult cuStreamDestroy_v2(CUstream hStream);
 CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph);
+CUresult cuStreamEndCaptureToCig(CUstream hStream);
+CUresult cuStreamEndCaptureToCig_ptsz(CUstream hStream);
 CUresult cuStreamEndCapture_ptsz(CUstream hStream, CUgraph *phGraph);
 CUresult cuStreamGetAttribute(CUstream hStream, CUlaunchAttributeID attr, CUkernelNodeAttrValue_v1 *value);
 CUresult cuStreamGetAttribute_ptsz(CUstream hStream, CUlaunchAttributeID attr, CUkernelNodeAttrValue_v1 *value_out);
@@ -3047,6 +3457,8 @@ CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx);
 CUresult cuStreamGetCtx_ptsz(CUstream hStream, CUcontext *pctx);
 CUresult cuStreamGetCtx_v2(CUstream hStream, CUcontext *pCtx, CUgreenCtx *pGreenCtx);
 CUresult cuStreamGetCtx_v2_ptsz(CUstream hStream, CUcontext *pCtx, CUgreenCtx *pGreenCtx);
+CUresult cuStreamGetDevResource(CUstream hStream, CUdevResource_v1 *resource, CUdevResourceType type);
+CUresult cuStreamGetDevResource_ptsz(CUstream hStream, CUdevResource_v1 *resource, CUdevResourceType type);
 CUresult cuStreamGetDevice(CUstream hStream, CUdevice *device);
 CUresult cuStreamGetDevice_ptsz(CUstream hStream, CUdevice *device);
 CUresult cuStreamGetFlags(CUstream hStream, uint32_t *flags);
@@ -3095,6 +3507,7 @@ CUresult cuTensorMapEncodeIm2col(CUtensorMap *tensorMap, CUtensorMapDataType ten
 CUresult cuTensorMapEncodeIm2colWide(CUtensorMap *tensorMap, CUtensorMapDataType tensorDataType, uint32_t tensorRank, void *globalAddress, const uint64_t *globalDim, const uint64_t *globalStrides, int32_t pixelBoxLowerCornerWidth, int32_t pixelBoxUpperCornerWidth, uint32_t channelsPerPixel, uint32_t pixelsPerColumn, const uint32_t *elementStrides, CUtensorMapInterleave interleave, CUtensorMapIm2ColWideMode mode, CUtensorMapSwizzle swizzle, CUtensorMapL2promotion l2Promotion, CUtensorMapFloatOOBfill oobFill);
 CUresult cuTensorMapEncodeTiled(CUtensorMap *tensorMap, CUtensorMapDataType tensorDataType, uint32_t tensorRank, void *globalAddress, const uint64_t *globalDim, const uint64_t *globalStrides, const uint32_t *boxDim, const uint32_t *elementStrides, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle, CUtensorMapL2promotion l2Promotion, CUtensorMapFloatOOBfill oobFill);
 CUresult cuTensorMapReplaceAddress(CUtensorMap *tensorMap, void *globalAddress);
+CUresult cuTensorMapSetAllocationClass(CUtensorMap *tensorMap, CUtensorMapAllocClass allocClass, CUtensorMapAllocClass *outAllocClass);
 CUresult cuTexObjectCreate(uint64_t *pTexObject, const CUDA_RESOURCE_DESC_v1 *pResDesc, const CUDA_TEXTURE_DESC_v1 *pTexDesc, const CUDA_RESOURCE_VIEW_DESC_v1 *pResViewDesc);
 CUresult cuTexObjectDestroy(uint64_t texObject);
 CUresult cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC_v1 *pResDesc, uint64_t texObject);

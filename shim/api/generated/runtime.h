@@ -84,12 +84,27 @@ typedef enum cudaChannelFormatKind {
     cudaChannelFormatKindUnsignedBlockCompressed7 = 29,
     cudaChannelFormatKindUnsignedBlockCompressed7SRGB = 30,
     cudaChannelFormatKindUnsignedNormalized1010102 = 31,
+    cudaChannelFormatKindUnsigned8Packed422 = 32,
+    cudaChannelFormatKindUnsigned8Packed444 = 33,
+    cudaChannelFormatKindUnsigned8SemiPlanar420 = 34,
+    cudaChannelFormatKindUnsigned16SemiPlanar420 = 35,
+    cudaChannelFormatKindUnsigned8SemiPlanar422 = 36,
+    cudaChannelFormatKindUnsigned16SemiPlanar422 = 37,
+    cudaChannelFormatKindUnsigned8SemiPlanar444 = 38,
+    cudaChannelFormatKindUnsigned16SemiPlanar444 = 39,
+    cudaChannelFormatKindUnsigned8Planar420 = 40,
+    cudaChannelFormatKindUnsigned16Planar420 = 41,
+    cudaChannelFormatKindUnsigned8Planar422 = 42,
+    cudaChannelFormatKindUnsigned16Planar422 = 43,
+    cudaChannelFormatKindUnsigned8Planar444 = 44,
+    cudaChannelFormatKindUnsigned16Planar444 = 45,
 } cudaChannelFormatKind;
 typedef struct cudaChildGraphNodeParams cudaChildGraphNodeParams;
 typedef enum cudaClusterSchedulingPolicy {
     cudaClusterSchedulingPolicyDefault = 0,
     cudaClusterSchedulingPolicySpread = 1,
     cudaClusterSchedulingPolicyLoadBalancing = 2,
+    cudaClusterSchedulingPolicyRubinDsmemLocality = 3,
 } cudaClusterSchedulingPolicy;
 typedef enum cudaComputeMode {
     cudaComputeModeDefault = 0,
@@ -134,7 +149,35 @@ typedef enum cudaDataType {
     CUDA_R_6F_E2M3 = 31,
     CUDA_R_6F_E3M2 = 32,
     CUDA_R_4F_E2M1 = 33,
+    CUDA_R_8F_UE5M3 = 34,
 } cudaDataType;
+typedef struct cudaDevResource cudaDevResource;
+typedef struct CUdevResourceDesc_st *cudaDevResourceDesc_t;
+typedef enum cudaDevResourceType {
+    cudaDevResourceTypeInvalid = 0,
+    cudaDevResourceTypeSm = 1,
+    cudaDevResourceTypeWorkqueueConfig = 1000,
+    cudaDevResourceTypeWorkqueue = 10000,
+} cudaDevResourceType;
+typedef union cudaDevResource_2 cudaDevResource_2;
+typedef struct cudaDevSmResource cudaDevSmResource;
+typedef struct cudaDevSmResourceGroupParams cudaDevSmResourceGroupParams;
+typedef enum cudaDevSmResourceGroup_flags {
+    cudaDevSmResourceGroupDefault = 0,
+    cudaDevSmResourceGroupBackfill = 1,
+    cudaDevSmResourceGroupLocalityDomainId = 2,
+    cudaDevSmResourceGroupLocalityDomainSupplementalSms = 4,
+} cudaDevSmResourceGroup_flags;
+typedef enum cudaDevSmResourceSplitByCount_flags {
+    cudaDevSmResourceSplitIgnoreSmCoscheduling = 1,
+    cudaDevSmResourceSplitMaxPotentialClusterSize = 2,
+} cudaDevSmResourceSplitByCount_flags;
+typedef struct cudaDevWorkqueueConfigResource cudaDevWorkqueueConfigResource;
+typedef enum cudaDevWorkqueueConfigScope {
+    cudaDevWorkqueueConfigScopeDeviceCtx = 0,
+    cudaDevWorkqueueConfigScopeGreenCtxBalanced = 1,
+} cudaDevWorkqueueConfigScope;
+typedef struct cudaDevWorkqueueResource cudaDevWorkqueueResource;
 typedef enum cudaDeviceAttr {
     cudaDevAttrMaxThreadsPerBlock = 1,
     cudaDevAttrMaxBlockDimX = 2,
@@ -273,7 +316,13 @@ typedef enum cudaDeviceAttr {
     cudaDevAttrHostMemoryPoolsSupported = 144,
     cudaDevAttrReserved145 = 145,
     cudaDevAttrOnlyPartialHostNativeAtomicSupported = 147,
-    cudaDevAttrMax = 148,
+    cudaDevAttrAtomicReductionSupported = 148,
+    cudaDevAttrLocalityDomainCount = 149,
+    cudaDevAttrOversizedSharedMemoryPerBlock = 150,
+    cudaDevAttrCigStreamsSupported = 151,
+    cudaDevAttrLocalityDomainMultiprocessorCount = 157,
+    cudaDevAttrTensorMapLargeTensorMinSize = 160,
+    cudaDevAttrMax = 161,
 } cudaDeviceAttr;
 typedef enum cudaDeviceNumaConfig {
     cudaDeviceNumaConfigNone = 0,
@@ -445,6 +494,7 @@ typedef enum cudaError_t {
     cudaErrorProfilerAlreadyStarted = 7,
     cudaErrorProfilerAlreadyStopped = 8,
     cudaErrorInvalidConfiguration = 9,
+    cudaErrorVersionTranslation = 10,
     cudaErrorInvalidPitchValue = 12,
     cudaErrorInvalidSymbol = 13,
     cudaErrorInvalidHostPointer = 16,
@@ -508,6 +558,7 @@ typedef enum cudaError_t {
     cudaErrorUnsupportedExecAffinity = 224,
     cudaErrorUnsupportedDevSideSync = 225,
     cudaErrorContained = 226,
+    cudaErrorInsufficientLoaderVersion = 227,
     cudaErrorInvalidSource = 300,
     cudaErrorFileNotFound = 301,
     cudaErrorSharedObjectSymbolNotFound = 302,
@@ -567,12 +618,16 @@ typedef enum cudaError_t {
     cudaErrorFunctionNotLoaded = 913,
     cudaErrorInvalidResourceType = 914,
     cudaErrorInvalidResourceConfiguration = 915,
+    cudaErrorStreamDetached = 917,
+    cudaErrorGraphRecaptureFailure = 918,
+    cudaErrorFabricNotReady = 919,
     cudaErrorUnknown = 999,
     cudaErrorApiFailureBase = 10000,
 } cudaError_t;
 typedef struct cudaEventRecordNodeParams cudaEventRecordNodeParams;
 typedef struct cudaEventWaitNodeParams cudaEventWaitNodeParams;
 typedef struct CUevent_st *cudaEvent_t;
+typedef struct cudaExecutionContext_st *cudaExecutionContext_t;
 typedef struct cudaExtent cudaExtent;
 typedef struct cudaExternalMemoryBufferDesc cudaExternalMemoryBufferDesc;
 typedef struct cudaExternalMemoryHandleDesc cudaExternalMemoryHandleDesc;
@@ -620,6 +675,15 @@ typedef struct cudaExternalSemaphoreWaitParams_params_fence cudaExternalSemaphor
 typedef struct cudaExternalSemaphoreWaitParams_params_keyedMutex cudaExternalSemaphoreWaitParams_params_keyedMutex;
 typedef union cudaExternalSemaphoreWaitParams_params_nvSciSync cudaExternalSemaphoreWaitParams_params_nvSciSync;
 typedef struct CUexternalSemaphore_st *cudaExternalSemaphore_t;
+typedef enum cudaFabricOpStatusInfo {
+    cudaFabricOpStatusInfoSuccess = 0,
+    cudaFabricOpStatusInfoLast = 0,
+    cudaFabricOpStatusInfoMax = 2147483647,
+} cudaFabricOpStatusInfo;
+typedef enum cudaFabricOpStatusSource {
+    cudaFabricOpStatusSourceMbarrierV1 = 0,
+    cudaFabricOpStatusSourceMax = 2147483647,
+} cudaFabricOpStatusSource;
 typedef enum cudaFlushGPUDirectRDMAWritesOptions {
     cudaFlushGPUDirectRDMAWritesOptionHost = 1,
     cudaFlushGPUDirectRDMAWritesOptionMemOps = 2,
@@ -640,7 +704,8 @@ typedef enum cudaFuncAttribute {
     cudaFuncAttributeRequiredClusterDepth = 13,
     cudaFuncAttributeNonPortableClusterSizeAllowed = 14,
     cudaFuncAttributeClusterSchedulingPolicyPreference = 15,
-    cudaFuncAttributeMax = 16,
+    cudaFuncAttributeSharedMemoryMode = 16,
+    cudaFuncAttributeMax = 17,
 } cudaFuncAttribute;
 typedef struct cudaFuncAttributes cudaFuncAttributes;
 typedef enum cudaFuncCache {
@@ -673,6 +738,7 @@ typedef enum cudaGetDriverEntryPointFlags {
 typedef enum cudaGraphChildGraphNodeOwnership {
     cudaGraphChildGraphOwnershipClone = 0,
     cudaGraphChildGraphOwnershipMove = 1,
+    cudaGraphChildGraphOwnershipInvalid = -1,
 } cudaGraphChildGraphNodeOwnership;
 typedef enum cudaGraphConditionalHandleFlags {
     cudaGraphCondAssignDefault = 1,
@@ -694,6 +760,7 @@ typedef enum cudaGraphDebugDotFlags {
     cudaGraphDebugDotFlagsKernelNodeAttributes = 512,
     cudaGraphDebugDotFlagsHandles = 1024,
     cudaGraphDebugDotFlagsConditionalNodeParams = 32768,
+    cudaGraphDebugDotFlagsMemcpyBatchNodeParams = 65536,
 } cudaGraphDebugDotFlags;
 typedef enum cudaGraphDependencyType {
     cudaGraphDependencyTypeDefault = 0,
@@ -757,9 +824,18 @@ typedef enum cudaGraphNodeType {
     cudaGraphNodeTypeMemAlloc = 10,
     cudaGraphNodeTypeMemFree = 11,
     cudaGraphNodeTypeConditional = 13,
-    cudaGraphNodeTypeCount = 14,
+    cudaGraphNodeTypeMemcpyBatch = 14,
+    cudaGraphNodeTypeReserved16 = 16,
+    cudaGraphNodeTypeExternalEngine = 17,
+    cudaGraphNodeTypeCount = 18,
 } cudaGraphNodeType;
 typedef struct CUgraphNode_st *cudaGraphNode_t;
+typedef struct cudaGraphRecaptureCallbackData cudaGraphRecaptureCallbackData;
+typedef enum cudaGraphRecaptureStatus {
+    cudaGraphRecaptureEligibleForUpdate = 0,
+    cudaGraphRecaptureIneligibleForUpdate = 1,
+    cudaGraphRecaptureError = 2,
+} cudaGraphRecaptureStatus;
 typedef struct CUgraph_st *cudaGraph_t;
 typedef enum cudaGraphicsCubeFace {
     cudaGraphicsCubeFacePositiveX = 0,
@@ -785,6 +861,10 @@ typedef struct cudaGraphicsResource cudaGraphicsResource;
 typedef struct cudaGraphicsResource *cudaGraphicsResource_t;
 typedef struct cudaHostNodeParams cudaHostNodeParams;
 typedef struct cudaHostNodeParamsV2 cudaHostNodeParamsV2;
+typedef enum cudaHostTaskSyncMode {
+    cudaHostTaskBlocking = 0,
+    cudaHostTaskSpinWait = 1,
+} cudaHostTaskSyncMode;
 typedef struct cudaIpcEventHandle_t cudaIpcEventHandle_t;
 typedef struct cudaIpcMemHandle_t cudaIpcMemHandle_t;
 typedef enum cudaJitOption {
@@ -815,8 +895,15 @@ typedef enum cudaJit_Fallback {
     cudaPreferPtx = 0,
     cudaPreferBinary = 1,
 } cudaJit_Fallback;
+typedef enum cudaKernelFunctionType {
+    cudaKernelFunctionTypeUnspecified = 0,
+    cudaKernelFunctionTypeDeviceEntry = 1,
+    cudaKernelFunctionTypeKernel = 2,
+    cudaKernelFunctionTypeFunction = 3,
+} cudaKernelFunctionType;
 typedef struct cudaKernelNodeParams cudaKernelNodeParams;
 typedef struct cudaKernelNodeParamsV2 cudaKernelNodeParamsV2;
+typedef union cudaKernelNodeParamsV2_0 cudaKernelNodeParamsV2_0;
 typedef struct CUkern_st *cudaKernel_t;
 typedef struct cudaLaunchAttribute cudaLaunchAttribute;
 typedef enum cudaLaunchAttributeID {
@@ -836,7 +923,14 @@ typedef enum cudaLaunchAttributeID {
     cudaLaunchAttributeDeviceUpdatableKernelNode = 13,
     cudaLaunchAttributePreferredSharedMemoryCarveout = 14,
     cudaLaunchAttributeNvlinkUtilCentricScheduling = 16,
+    cudaLaunchAttributePortableClusterSizeMode = 17,
+    cudaLaunchAttributeSharedMemoryMode = 18,
 } cudaLaunchAttributeID;
+typedef enum cudaLaunchAttributePortableClusterMode {
+    cudaLaunchPortableClusterModeDefault = 0,
+    cudaLaunchPortableClusterModeRequirePortable = 1,
+    cudaLaunchPortableClusterModeAllowNonPortable = 2,
+} cudaLaunchAttributePortableClusterMode;
 typedef union cudaLaunchAttributeValue cudaLaunchAttributeValue;
 typedef struct cudaLaunchAttributeValue_clusterDim cudaLaunchAttributeValue_clusterDim;
 typedef struct cudaLaunchAttributeValue_deviceUpdatableKernelNode cudaLaunchAttributeValue_deviceUpdatableKernelNode;
@@ -862,6 +956,7 @@ typedef enum cudaLimit {
     cudaLimitDevRuntimePendingLaunchCount = 4,
     cudaLimitMaxL2FetchGranularity = 5,
     cudaLimitPersistingL2CacheSize = 6,
+    cudaLimitPerBlockMemorySize = 10,
 } cudaLimit;
 typedef enum cudaLogLevel {
     cudaLogLevelError = 0,
@@ -899,7 +994,11 @@ typedef enum cudaMemLocationType {
     cudaMemLocationTypeHost = 2,
     cudaMemLocationTypeHostNuma = 3,
     cudaMemLocationTypeHostNumaCurrent = 4,
+    cudaMemLocationTypeInvisible = 5,
+    cudaMemLocationTypeDeviceLocalityDomain = 6,
 } cudaMemLocationType;
+typedef union cudaMemLocation_1 cudaMemLocation_1;
+typedef struct cudaMemLocation_1_localized cudaMemLocation_1_localized;
 typedef enum cudaMemPoolAttr {
     cudaMemPoolReuseFollowEventDependencies = 1,
     cudaMemPoolReuseAllowOpportunistic = 2,
@@ -909,6 +1008,13 @@ typedef enum cudaMemPoolAttr {
     cudaMemPoolAttrReservedMemHigh = 6,
     cudaMemPoolAttrUsedMemCurrent = 7,
     cudaMemPoolAttrUsedMemHigh = 8,
+    cudaMemPoolAttrAllocationType = 9,
+    cudaMemPoolAttrExportHandleTypes = 10,
+    cudaMemPoolAttrLocationId = 11,
+    cudaMemPoolAttrLocationType = 12,
+    cudaMemPoolAttrMaxPoolSize = 13,
+    cudaMemPoolAttrHwDecompressEnabled = 14,
+    cudaMemPoolAttrLocalityDomainId = 15,
 } cudaMemPoolAttr;
 typedef struct cudaMemPoolProps cudaMemPoolProps;
 typedef struct cudaMemPoolPtrExportData cudaMemPoolPtrExportData;
@@ -936,6 +1042,7 @@ typedef struct cudaMemcpy3DOperand_op_ptr cudaMemcpy3DOperand_op_ptr;
 typedef struct cudaMemcpy3DParms cudaMemcpy3DParms;
 typedef struct cudaMemcpy3DPeerParms cudaMemcpy3DPeerParms;
 typedef struct cudaMemcpyAttributes cudaMemcpyAttributes;
+typedef struct cudaMemcpyBatchNodeParams cudaMemcpyBatchNodeParams;
 typedef enum cudaMemcpyFlags {
     cudaMemcpyFlagDefault = 0,
     cudaMemcpyFlagPreferOverlapWithCompute = 1,
@@ -976,6 +1083,7 @@ typedef struct cudaMipmappedArray *cudaMipmappedArray_t;
 typedef struct cudaOffset3D cudaOffset3D;
 typedef struct cudaPitchedPtr cudaPitchedPtr;
 typedef struct cudaPointerAttributes cudaPointerAttributes;
+typedef union cudaPointerAttributes_4 cudaPointerAttributes_4;
 typedef struct cudaPos cudaPos;
 typedef struct cudaResourceDesc cudaResourceDesc;
 typedef union cudaResourceDesc_res cudaResourceDesc_res;
@@ -1044,6 +1152,13 @@ typedef enum cudaSharedMemConfig {
     cudaSharedMemBankSizeFourByte = 1,
     cudaSharedMemBankSizeEightByte = 2,
 } cudaSharedMemConfig;
+typedef enum cudaSharedMemoryMode {
+    cudaSharedMemoryModeDefault = 0,
+    cudaSharedMemoryModeRequirePortable = 1,
+    cudaSharedMemoryModeAllowNonPortable = 2,
+    cudaSharedMemoryModeAllowOversizedSharedMemory = 3,
+    cudaSharedMemoryModePreferOversizedSharedMemory = 4,
+} cudaSharedMemoryMode;
 typedef enum cudaStreamCaptureMode {
     cudaStreamCaptureModeGlobal = 0,
     cudaStreamCaptureModeThreadLocal = 1,
@@ -1162,8 +1277,50 @@ struct cudaConditionalNodeParams {
     cudaGraphConditionalNodeType type;
     uint32_t size;
     cudaGraph_t *phGraph_out;
+    cudaExecutionContext_t ctx;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaConditionalNodeParams) == 24 && offsetof(cudaConditionalNodeParams, handle) == 0 && offsetof(cudaConditionalNodeParams, type) == 8 && offsetof(cudaConditionalNodeParams, size) == 12 && offsetof(cudaConditionalNodeParams, phGraph_out) == 16, "layout");
+_Static_assert(sizeof(cudaConditionalNodeParams) == 32 && offsetof(cudaConditionalNodeParams, handle) == 0 && offsetof(cudaConditionalNodeParams, type) == 8 && offsetof(cudaConditionalNodeParams, size) == 12 && offsetof(cudaConditionalNodeParams, phGraph_out) == 16 && offsetof(cudaConditionalNodeParams, ctx) == 24, "layout");
+struct cudaDevSmResource {
+    uint32_t smCount;
+    uint32_t minSmPartitionSize;
+    uint32_t smCoscheduledAlignment;
+    uint32_t flags;
+    uint32_t localityDomainId;
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(cudaDevSmResource) == 20 && offsetof(cudaDevSmResource, smCount) == 0 && offsetof(cudaDevSmResource, minSmPartitionSize) == 4 && offsetof(cudaDevSmResource, smCoscheduledAlignment) == 8 && offsetof(cudaDevSmResource, flags) == 12 && offsetof(cudaDevSmResource, localityDomainId) == 16, "layout");
+struct cudaDevWorkqueueConfigResource {
+    int32_t device;
+    uint32_t wqConcurrencyLimit;
+    cudaDevWorkqueueConfigScope sharingScope;
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(cudaDevWorkqueueConfigResource) == 12 && offsetof(cudaDevWorkqueueConfigResource, device) == 0 && offsetof(cudaDevWorkqueueConfigResource, wqConcurrencyLimit) == 4 && offsetof(cudaDevWorkqueueConfigResource, sharingScope) == 8, "layout");
+struct cudaDevWorkqueueResource {
+    uint8_t reserved[40];
+} __attribute__((aligned(1)));
+_Static_assert(sizeof(cudaDevWorkqueueResource) == 40 && offsetof(cudaDevWorkqueueResource, reserved) == 0, "layout");
+union cudaDevResource_2 {
+    cudaDevSmResource sm;
+    cudaDevWorkqueueConfigResource wqConfig;
+    cudaDevWorkqueueResource wq;
+    uint8_t _oversize[40];
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(cudaDevResource_2) == 40 && offsetof(cudaDevResource_2, sm) == 0 && offsetof(cudaDevResource_2, wqConfig) == 0 && offsetof(cudaDevResource_2, wq) == 0 && offsetof(cudaDevResource_2, _oversize) == 0, "layout");
+struct cudaDevResource {
+    cudaDevResourceType type;
+    uint8_t _internal_padding[92];
+    union { cudaDevSmResource sm; cudaDevWorkqueueConfigResource wqConfig; cudaDevWorkqueueResource wq; uint8_t _oversize[40]; } __attribute__((aligned(4)));
+    cudaDevResource *nextResource;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(cudaDevResource) == 144 && offsetof(cudaDevResource, type) == 0 && offsetof(cudaDevResource, _internal_padding) == 4 && offsetof(cudaDevResource, nextResource) == 136, "layout");
+struct cudaDevSmResourceGroupParams {
+    uint32_t smCount;
+    uint32_t coscheduledSmCount;
+    uint32_t preferredCoscheduledSmCount;
+    uint32_t flags;
+    uint32_t localityDomainId;
+    uint32_t reserved[11];
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(cudaDevSmResourceGroupParams) == 64 && offsetof(cudaDevSmResourceGroupParams, smCount) == 0 && offsetof(cudaDevSmResourceGroupParams, coscheduledSmCount) == 4 && offsetof(cudaDevSmResourceGroupParams, preferredCoscheduledSmCount) == 8 && offsetof(cudaDevSmResourceGroupParams, flags) == 12 && offsetof(cudaDevSmResourceGroupParams, localityDomainId) == 16 && offsetof(cudaDevSmResourceGroupParams, reserved) == 20, "layout");
 struct cudaDeviceProp {
     char name[256];
     CUuuid uuid;
@@ -1292,8 +1449,9 @@ struct cudaEglFrame {
 _Static_assert(sizeof(cudaEglFrame) == 280 && offsetof(cudaEglFrame, frame) == 0 && offsetof(cudaEglFrame, planeDesc) == 96 && offsetof(cudaEglFrame, planeCount) == 264 && offsetof(cudaEglFrame, frameType) == 268 && offsetof(cudaEglFrame, eglColorFormat) == 272, "layout");
 struct cudaEventRecordNodeParams {
     cudaEvent_t event;
+    cudaExecutionContext_t ctx;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaEventRecordNodeParams) == 8 && offsetof(cudaEventRecordNodeParams, event) == 0, "layout");
+_Static_assert(sizeof(cudaEventRecordNodeParams) == 16 && offsetof(cudaEventRecordNodeParams, event) == 0 && offsetof(cudaEventRecordNodeParams, ctx) == 8, "layout");
 struct cudaEventWaitNodeParams {
     cudaEvent_t event;
 } __attribute__((aligned(8)));
@@ -1367,8 +1525,9 @@ struct cudaExternalSemaphoreSignalNodeParamsV2 {
     cudaExternalSemaphore_t *extSemArray;
     const cudaExternalSemaphoreSignalParams *paramsArray;
     uint32_t numExtSems;
+    cudaExecutionContext_t ctx;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaExternalSemaphoreSignalNodeParamsV2) == 24 && offsetof(cudaExternalSemaphoreSignalNodeParamsV2, extSemArray) == 0 && offsetof(cudaExternalSemaphoreSignalNodeParamsV2, paramsArray) == 8 && offsetof(cudaExternalSemaphoreSignalNodeParamsV2, numExtSems) == 16, "layout");
+_Static_assert(sizeof(cudaExternalSemaphoreSignalNodeParamsV2) == 32 && offsetof(cudaExternalSemaphoreSignalNodeParamsV2, extSemArray) == 0 && offsetof(cudaExternalSemaphoreSignalNodeParamsV2, paramsArray) == 8 && offsetof(cudaExternalSemaphoreSignalNodeParamsV2, numExtSems) == 16 && offsetof(cudaExternalSemaphoreSignalNodeParamsV2, ctx) == 24, "layout");
 struct cudaExternalSemaphoreSignalParams_params_fence {
     uint64_t value;
 } __attribute__((aligned(8)));
@@ -1405,8 +1564,9 @@ struct cudaExternalSemaphoreWaitNodeParamsV2 {
     cudaExternalSemaphore_t *extSemArray;
     const cudaExternalSemaphoreWaitParams *paramsArray;
     uint32_t numExtSems;
+    cudaExecutionContext_t ctx;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaExternalSemaphoreWaitNodeParamsV2) == 24 && offsetof(cudaExternalSemaphoreWaitNodeParamsV2, extSemArray) == 0 && offsetof(cudaExternalSemaphoreWaitNodeParamsV2, paramsArray) == 8 && offsetof(cudaExternalSemaphoreWaitNodeParamsV2, numExtSems) == 16, "layout");
+_Static_assert(sizeof(cudaExternalSemaphoreWaitNodeParamsV2) == 32 && offsetof(cudaExternalSemaphoreWaitNodeParamsV2, extSemArray) == 0 && offsetof(cudaExternalSemaphoreWaitNodeParamsV2, paramsArray) == 8 && offsetof(cudaExternalSemaphoreWaitNodeParamsV2, numExtSems) == 16 && offsetof(cudaExternalSemaphoreWaitNodeParamsV2, ctx) == 24, "layout");
 struct cudaExternalSemaphoreWaitParams_params_fence {
     uint64_t value;
 } __attribute__((aligned(8)));
@@ -1451,9 +1611,11 @@ struct cudaFuncAttributes {
     int32_t requiredClusterDepth;
     int32_t clusterSchedulingPolicyPreference;
     int32_t nonPortableClusterSizeAllowed;
-    int32_t reserved[16];
+    int32_t deviceNodeUpdateStatus;
+    cudaSharedMemoryMode sharedMemoryMode;
+    int32_t reserved[14];
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaFuncAttributes) == 144 && offsetof(cudaFuncAttributes, sharedSizeBytes) == 0 && offsetof(cudaFuncAttributes, constSizeBytes) == 8 && offsetof(cudaFuncAttributes, localSizeBytes) == 16 && offsetof(cudaFuncAttributes, maxThreadsPerBlock) == 24 && offsetof(cudaFuncAttributes, numRegs) == 28 && offsetof(cudaFuncAttributes, ptxVersion) == 32 && offsetof(cudaFuncAttributes, binaryVersion) == 36 && offsetof(cudaFuncAttributes, cacheModeCA) == 40 && offsetof(cudaFuncAttributes, maxDynamicSharedSizeBytes) == 44 && offsetof(cudaFuncAttributes, preferredShmemCarveout) == 48 && offsetof(cudaFuncAttributes, clusterDimMustBeSet) == 52 && offsetof(cudaFuncAttributes, requiredClusterWidth) == 56 && offsetof(cudaFuncAttributes, requiredClusterHeight) == 60 && offsetof(cudaFuncAttributes, requiredClusterDepth) == 64 && offsetof(cudaFuncAttributes, clusterSchedulingPolicyPreference) == 68 && offsetof(cudaFuncAttributes, nonPortableClusterSizeAllowed) == 72 && offsetof(cudaFuncAttributes, reserved) == 76, "layout");
+_Static_assert(sizeof(cudaFuncAttributes) == 144 && offsetof(cudaFuncAttributes, sharedSizeBytes) == 0 && offsetof(cudaFuncAttributes, constSizeBytes) == 8 && offsetof(cudaFuncAttributes, localSizeBytes) == 16 && offsetof(cudaFuncAttributes, maxThreadsPerBlock) == 24 && offsetof(cudaFuncAttributes, numRegs) == 28 && offsetof(cudaFuncAttributes, ptxVersion) == 32 && offsetof(cudaFuncAttributes, binaryVersion) == 36 && offsetof(cudaFuncAttributes, cacheModeCA) == 40 && offsetof(cudaFuncAttributes, maxDynamicSharedSizeBytes) == 44 && offsetof(cudaFuncAttributes, preferredShmemCarveout) == 48 && offsetof(cudaFuncAttributes, clusterDimMustBeSet) == 52 && offsetof(cudaFuncAttributes, requiredClusterWidth) == 56 && offsetof(cudaFuncAttributes, requiredClusterHeight) == 60 && offsetof(cudaFuncAttributes, requiredClusterDepth) == 64 && offsetof(cudaFuncAttributes, clusterSchedulingPolicyPreference) == 68 && offsetof(cudaFuncAttributes, nonPortableClusterSizeAllowed) == 72 && offsetof(cudaFuncAttributes, deviceNodeUpdateStatus) == 76 && offsetof(cudaFuncAttributes, sharedMemoryMode) == 80 && offsetof(cudaFuncAttributes, reserved) == 84, "layout");
 struct cudaGraphEdgeData {
     uint8_t from_port;
     uint8_t to_port;
@@ -1474,6 +1636,12 @@ struct cudaGraphInstantiateParams {
     cudaGraphInstantiateResult result_out;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(cudaGraphInstantiateParams) == 32 && offsetof(cudaGraphInstantiateParams, flags) == 0 && offsetof(cudaGraphInstantiateParams, uploadStream) == 8 && offsetof(cudaGraphInstantiateParams, errNode_out) == 16 && offsetof(cudaGraphInstantiateParams, result_out) == 24, "layout");
+union cudaKernelNodeParamsV2_0 {
+    void *func;
+    cudaKernel_t kern;
+    cudaFunction_t cuFunc;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(cudaKernelNodeParamsV2_0) == 8 && offsetof(cudaKernelNodeParamsV2_0, func) == 0 && offsetof(cudaKernelNodeParamsV2_0, kern) == 0 && offsetof(cudaKernelNodeParamsV2_0, cuFunc) == 0, "layout");
 struct dim3 {
     uint32_t x;
     uint32_t y;
@@ -1481,14 +1649,16 @@ struct dim3 {
 } __attribute__((aligned(4)));
 _Static_assert(sizeof(dim3) == 12 && offsetof(dim3, x) == 0 && offsetof(dim3, y) == 4 && offsetof(dim3, z) == 8, "layout");
 struct cudaKernelNodeParamsV2 {
-    void *func;
+    union { void *func; cudaKernel_t kern; cudaFunction_t cuFunc; } __attribute__((aligned(8)));
     dim3 gridDim;
     dim3 blockDim;
     uint32_t sharedMemBytes;
     void **kernelParams;
     void **extra;
+    cudaExecutionContext_t ctx;
+    cudaKernelFunctionType functionType;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaKernelNodeParamsV2) == 56 && offsetof(cudaKernelNodeParamsV2, func) == 0 && offsetof(cudaKernelNodeParamsV2, gridDim) == 8 && offsetof(cudaKernelNodeParamsV2, blockDim) == 20 && offsetof(cudaKernelNodeParamsV2, sharedMemBytes) == 32 && offsetof(cudaKernelNodeParamsV2, kernelParams) == 40 && offsetof(cudaKernelNodeParamsV2, extra) == 48, "layout");
+_Static_assert(sizeof(cudaKernelNodeParamsV2) == 72 && offsetof(cudaKernelNodeParamsV2, gridDim) == 8 && offsetof(cudaKernelNodeParamsV2, blockDim) == 20 && offsetof(cudaKernelNodeParamsV2, sharedMemBytes) == 32 && offsetof(cudaKernelNodeParamsV2, kernelParams) == 40 && offsetof(cudaKernelNodeParamsV2, extra) == 48 && offsetof(cudaKernelNodeParamsV2, ctx) == 56 && offsetof(cudaKernelNodeParamsV2, functionType) == 64, "layout");
 struct cudaPos {
     size_t x;
     size_t y;
@@ -1508,10 +1678,11 @@ struct cudaMemcpy3DParms {
 _Static_assert(sizeof(cudaMemcpy3DParms) == 160 && offsetof(cudaMemcpy3DParms, srcArray) == 0 && offsetof(cudaMemcpy3DParms, srcPos) == 8 && offsetof(cudaMemcpy3DParms, srcPtr) == 32 && offsetof(cudaMemcpy3DParms, dstArray) == 64 && offsetof(cudaMemcpy3DParms, dstPos) == 72 && offsetof(cudaMemcpy3DParms, dstPtr) == 96 && offsetof(cudaMemcpy3DParms, extent) == 128 && offsetof(cudaMemcpy3DParms, kind) == 152, "layout");
 struct cudaMemcpyNodeParams {
     int32_t flags;
-    int32_t reserved[3];
+    int32_t reserved;
+    cudaExecutionContext_t ctx;
     cudaMemcpy3DParms copyParams;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaMemcpyNodeParams) == 176 && offsetof(cudaMemcpyNodeParams, flags) == 0 && offsetof(cudaMemcpyNodeParams, reserved) == 4 && offsetof(cudaMemcpyNodeParams, copyParams) == 16, "layout");
+_Static_assert(sizeof(cudaMemcpyNodeParams) == 176 && offsetof(cudaMemcpyNodeParams, flags) == 0 && offsetof(cudaMemcpyNodeParams, reserved) == 4 && offsetof(cudaMemcpyNodeParams, ctx) == 8 && offsetof(cudaMemcpyNodeParams, copyParams) == 16, "layout");
 struct cudaMemsetParamsV2 {
     void *dst;
     size_t pitch;
@@ -1519,18 +1690,31 @@ struct cudaMemsetParamsV2 {
     uint32_t elementSize;
     size_t width;
     size_t height;
+    cudaExecutionContext_t ctx;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaMemsetParamsV2) == 40 && offsetof(cudaMemsetParamsV2, dst) == 0 && offsetof(cudaMemsetParamsV2, pitch) == 8 && offsetof(cudaMemsetParamsV2, value) == 16 && offsetof(cudaMemsetParamsV2, elementSize) == 20 && offsetof(cudaMemsetParamsV2, width) == 24 && offsetof(cudaMemsetParamsV2, height) == 32, "layout");
+_Static_assert(sizeof(cudaMemsetParamsV2) == 48 && offsetof(cudaMemsetParamsV2, dst) == 0 && offsetof(cudaMemsetParamsV2, pitch) == 8 && offsetof(cudaMemsetParamsV2, value) == 16 && offsetof(cudaMemsetParamsV2, elementSize) == 20 && offsetof(cudaMemsetParamsV2, width) == 24 && offsetof(cudaMemsetParamsV2, height) == 32 && offsetof(cudaMemsetParamsV2, ctx) == 40, "layout");
 struct cudaHostNodeParamsV2 {
     void *fn;
     void *userData;
+    uint32_t syncMode;
+    cudaExecutionContext_t ctx;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaHostNodeParamsV2) == 16 && offsetof(cudaHostNodeParamsV2, fn) == 0 && offsetof(cudaHostNodeParamsV2, userData) == 8, "layout");
+_Static_assert(sizeof(cudaHostNodeParamsV2) == 32 && offsetof(cudaHostNodeParamsV2, fn) == 0 && offsetof(cudaHostNodeParamsV2, userData) == 8 && offsetof(cudaHostNodeParamsV2, syncMode) == 16 && offsetof(cudaHostNodeParamsV2, ctx) == 24, "layout");
+struct cudaMemLocation_1_localized {
+    uint8_t deviceId;
+    uint8_t localityDomainId;
+} __attribute__((aligned(1)));
+_Static_assert(sizeof(cudaMemLocation_1_localized) == 2 && offsetof(cudaMemLocation_1_localized, deviceId) == 0 && offsetof(cudaMemLocation_1_localized, localityDomainId) == 1, "layout");
+union cudaMemLocation_1 {
+    int32_t id;
+    cudaMemLocation_1_localized localized;
+} __attribute__((aligned(4)));
+_Static_assert(sizeof(cudaMemLocation_1) == 4 && offsetof(cudaMemLocation_1, id) == 0 && offsetof(cudaMemLocation_1, localized) == 0, "layout");
 struct cudaMemLocation {
     cudaMemLocationType type;
-    int32_t id;
+    union { int32_t id; cudaMemLocation_1_localized localized; } __attribute__((aligned(4)));
 } __attribute__((aligned(4)));
-_Static_assert(sizeof(cudaMemLocation) == 8 && offsetof(cudaMemLocation, type) == 0 && offsetof(cudaMemLocation, id) == 4, "layout");
+_Static_assert(sizeof(cudaMemLocation) == 8 && offsetof(cudaMemLocation, type) == 0, "layout");
 struct cudaMemPoolProps {
     cudaMemAllocationType allocType;
     cudaMemAllocationHandleType handleTypes;
@@ -1538,9 +1722,10 @@ struct cudaMemPoolProps {
     void *win32SecurityAttributes;
     size_t maxSize;
     uint16_t usage;
-    uint8_t reserved[54];
+    uint8_t reserved[53];
+    uint8_t reserved1;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaMemPoolProps) == 88 && offsetof(cudaMemPoolProps, allocType) == 0 && offsetof(cudaMemPoolProps, handleTypes) == 4 && offsetof(cudaMemPoolProps, location) == 8 && offsetof(cudaMemPoolProps, win32SecurityAttributes) == 16 && offsetof(cudaMemPoolProps, maxSize) == 24 && offsetof(cudaMemPoolProps, usage) == 32 && offsetof(cudaMemPoolProps, reserved) == 34, "layout");
+_Static_assert(sizeof(cudaMemPoolProps) == 88 && offsetof(cudaMemPoolProps, allocType) == 0 && offsetof(cudaMemPoolProps, handleTypes) == 4 && offsetof(cudaMemPoolProps, location) == 8 && offsetof(cudaMemPoolProps, win32SecurityAttributes) == 16 && offsetof(cudaMemPoolProps, maxSize) == 24 && offsetof(cudaMemPoolProps, usage) == 32 && offsetof(cudaMemPoolProps, reserved) == 34 && offsetof(cudaMemPoolProps, reserved1) == 87, "layout");
 struct cudaMemAllocNodeParamsV2 {
     cudaMemPoolProps poolProps;
     const cudaMemAccessDesc *accessDescs;
@@ -1553,6 +1738,17 @@ struct cudaMemFreeNodeParams {
     void *dptr;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(cudaMemFreeNodeParams) == 8 && offsetof(cudaMemFreeNodeParams, dptr) == 0, "layout");
+struct cudaMemcpyBatchNodeParams {
+    size_t count;
+    void **dsts;
+    void **srcs;
+    size_t *sizes;
+    cudaMemcpyAttributes *attrs;
+    size_t *attrsIdxs;
+    size_t numAttrs;
+    cudaExecutionContext_t ctx;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(cudaMemcpyBatchNodeParams) == 64 && offsetof(cudaMemcpyBatchNodeParams, count) == 0 && offsetof(cudaMemcpyBatchNodeParams, dsts) == 8 && offsetof(cudaMemcpyBatchNodeParams, srcs) == 16 && offsetof(cudaMemcpyBatchNodeParams, sizes) == 24 && offsetof(cudaMemcpyBatchNodeParams, attrs) == 32 && offsetof(cudaMemcpyBatchNodeParams, attrsIdxs) == 40 && offsetof(cudaMemcpyBatchNodeParams, numAttrs) == 48 && offsetof(cudaMemcpyBatchNodeParams, ctx) == 56, "layout");
 union cudaGraphNodeParams_2 {
     int64_t reserved1[29];
     cudaKernelNodeParamsV2 kernel;
@@ -1567,15 +1763,21 @@ union cudaGraphNodeParams_2 {
     cudaMemAllocNodeParamsV2 alloc;
     cudaMemFreeNodeParams free;
     cudaConditionalNodeParams conditional;
+    cudaMemcpyBatchNodeParams memcpyBatch;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaGraphNodeParams_2) == 232 && offsetof(cudaGraphNodeParams_2, reserved1) == 0 && offsetof(cudaGraphNodeParams_2, kernel) == 0 && offsetof(cudaGraphNodeParams_2, memcpy) == 0 && offsetof(cudaGraphNodeParams_2, memset) == 0 && offsetof(cudaGraphNodeParams_2, host) == 0 && offsetof(cudaGraphNodeParams_2, graph) == 0 && offsetof(cudaGraphNodeParams_2, eventWait) == 0 && offsetof(cudaGraphNodeParams_2, eventRecord) == 0 && offsetof(cudaGraphNodeParams_2, extSemSignal) == 0 && offsetof(cudaGraphNodeParams_2, extSemWait) == 0 && offsetof(cudaGraphNodeParams_2, alloc) == 0 && offsetof(cudaGraphNodeParams_2, free) == 0 && offsetof(cudaGraphNodeParams_2, conditional) == 0, "layout");
+_Static_assert(sizeof(cudaGraphNodeParams_2) == 232 && offsetof(cudaGraphNodeParams_2, reserved1) == 0 && offsetof(cudaGraphNodeParams_2, kernel) == 0 && offsetof(cudaGraphNodeParams_2, memcpy) == 0 && offsetof(cudaGraphNodeParams_2, memset) == 0 && offsetof(cudaGraphNodeParams_2, host) == 0 && offsetof(cudaGraphNodeParams_2, graph) == 0 && offsetof(cudaGraphNodeParams_2, eventWait) == 0 && offsetof(cudaGraphNodeParams_2, eventRecord) == 0 && offsetof(cudaGraphNodeParams_2, extSemSignal) == 0 && offsetof(cudaGraphNodeParams_2, extSemWait) == 0 && offsetof(cudaGraphNodeParams_2, alloc) == 0 && offsetof(cudaGraphNodeParams_2, free) == 0 && offsetof(cudaGraphNodeParams_2, conditional) == 0 && offsetof(cudaGraphNodeParams_2, memcpyBatch) == 0, "layout");
 struct cudaGraphNodeParams {
     cudaGraphNodeType type;
     int32_t reserved0[3];
-    union { int64_t reserved1[29]; cudaKernelNodeParamsV2 kernel; cudaMemcpyNodeParams memcpy; cudaMemsetParamsV2 memset; cudaHostNodeParamsV2 host; cudaChildGraphNodeParams graph; cudaEventWaitNodeParams eventWait; cudaEventRecordNodeParams eventRecord; cudaExternalSemaphoreSignalNodeParamsV2 extSemSignal; cudaExternalSemaphoreWaitNodeParamsV2 extSemWait; cudaMemAllocNodeParamsV2 alloc; cudaMemFreeNodeParams free; cudaConditionalNodeParams conditional; } __attribute__((aligned(8)));
+    union { int64_t reserved1[29]; cudaKernelNodeParamsV2 kernel; cudaMemcpyNodeParams memcpy; cudaMemsetParamsV2 memset; cudaHostNodeParamsV2 host; cudaChildGraphNodeParams graph; cudaEventWaitNodeParams eventWait; cudaEventRecordNodeParams eventRecord; cudaExternalSemaphoreSignalNodeParamsV2 extSemSignal; cudaExternalSemaphoreWaitNodeParamsV2 extSemWait; cudaMemAllocNodeParamsV2 alloc; cudaMemFreeNodeParams free; cudaConditionalNodeParams conditional; cudaMemcpyBatchNodeParams memcpyBatch; } __attribute__((aligned(8)));
     int64_t reserved2;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(cudaGraphNodeParams) == 256 && offsetof(cudaGraphNodeParams, type) == 0 && offsetof(cudaGraphNodeParams, reserved0) == 4 && offsetof(cudaGraphNodeParams, reserved2) == 248, "layout");
+struct cudaGraphRecaptureCallbackData {
+    void *callbackFunc;
+    void *userData;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(cudaGraphRecaptureCallbackData) == 16 && offsetof(cudaGraphRecaptureCallbackData, callbackFunc) == 0 && offsetof(cudaGraphRecaptureCallbackData, userData) == 8, "layout");
 struct cudaHostNodeParams {
     void *fn;
     void *userData;
@@ -1648,8 +1850,10 @@ union cudaLaunchAttributeValue {
     cudaLaunchAttributeValue_deviceUpdatableKernelNode deviceUpdatableKernelNode;
     uint32_t sharedMemCarveout;
     uint32_t nvlinkUtilCentricScheduling;
+    cudaLaunchAttributePortableClusterMode portableClusterSizeMode;
+    cudaSharedMemoryMode sharedMemoryMode;
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaLaunchAttributeValue) == 64 && offsetof(cudaLaunchAttributeValue, pad) == 0 && offsetof(cudaLaunchAttributeValue, accessPolicyWindow) == 0 && offsetof(cudaLaunchAttributeValue, cooperative) == 0 && offsetof(cudaLaunchAttributeValue, syncPolicy) == 0 && offsetof(cudaLaunchAttributeValue, clusterDim) == 0 && offsetof(cudaLaunchAttributeValue, clusterSchedulingPolicyPreference) == 0 && offsetof(cudaLaunchAttributeValue, programmaticStreamSerializationAllowed) == 0 && offsetof(cudaLaunchAttributeValue, programmaticEvent) == 0 && offsetof(cudaLaunchAttributeValue, priority) == 0 && offsetof(cudaLaunchAttributeValue, memSyncDomainMap) == 0 && offsetof(cudaLaunchAttributeValue, memSyncDomain) == 0 && offsetof(cudaLaunchAttributeValue, preferredClusterDim) == 0 && offsetof(cudaLaunchAttributeValue, launchCompletionEvent) == 0 && offsetof(cudaLaunchAttributeValue, deviceUpdatableKernelNode) == 0 && offsetof(cudaLaunchAttributeValue, sharedMemCarveout) == 0 && offsetof(cudaLaunchAttributeValue, nvlinkUtilCentricScheduling) == 0, "layout");
+_Static_assert(sizeof(cudaLaunchAttributeValue) == 64 && offsetof(cudaLaunchAttributeValue, pad) == 0 && offsetof(cudaLaunchAttributeValue, accessPolicyWindow) == 0 && offsetof(cudaLaunchAttributeValue, cooperative) == 0 && offsetof(cudaLaunchAttributeValue, syncPolicy) == 0 && offsetof(cudaLaunchAttributeValue, clusterDim) == 0 && offsetof(cudaLaunchAttributeValue, clusterSchedulingPolicyPreference) == 0 && offsetof(cudaLaunchAttributeValue, programmaticStreamSerializationAllowed) == 0 && offsetof(cudaLaunchAttributeValue, programmaticEvent) == 0 && offsetof(cudaLaunchAttributeValue, priority) == 0 && offsetof(cudaLaunchAttributeValue, memSyncDomainMap) == 0 && offsetof(cudaLaunchAttributeValue, memSyncDomain) == 0 && offsetof(cudaLaunchAttributeValue, preferredClusterDim) == 0 && offsetof(cudaLaunchAttributeValue, launchCompletionEvent) == 0 && offsetof(cudaLaunchAttributeValue, deviceUpdatableKernelNode) == 0 && offsetof(cudaLaunchAttributeValue, sharedMemCarveout) == 0 && offsetof(cudaLaunchAttributeValue, nvlinkUtilCentricScheduling) == 0 && offsetof(cudaLaunchAttributeValue, portableClusterSizeMode) == 0 && offsetof(cudaLaunchAttributeValue, sharedMemoryMode) == 0, "layout");
 struct cudaLaunchAttribute {
     cudaLaunchAttributeID id;
     char pad[4];
@@ -1750,14 +1954,20 @@ struct cudaMemsetParams {
     size_t height;
 } __attribute__((aligned(8)));
 _Static_assert(sizeof(cudaMemsetParams) == 40 && offsetof(cudaMemsetParams, dst) == 0 && offsetof(cudaMemsetParams, pitch) == 8 && offsetof(cudaMemsetParams, value) == 16 && offsetof(cudaMemsetParams, elementSize) == 20 && offsetof(cudaMemsetParams, width) == 24 && offsetof(cudaMemsetParams, height) == 32, "layout");
+union cudaPointerAttributes_4 {
+    int32_t localityDomainOrdinal;
+    int64_t unused;
+} __attribute__((aligned(8)));
+_Static_assert(sizeof(cudaPointerAttributes_4) == 8 && offsetof(cudaPointerAttributes_4, localityDomainOrdinal) == 0 && offsetof(cudaPointerAttributes_4, unused) == 0, "layout");
 struct cudaPointerAttributes {
     cudaMemoryType type;
     int32_t device;
     void *devicePointer;
     void *hostPointer;
-    int64_t reserved[8];
+    union { int32_t localityDomainOrdinal; int64_t unused; } __attribute__((aligned(8)));
+    int64_t reserved[7];
 } __attribute__((aligned(8)));
-_Static_assert(sizeof(cudaPointerAttributes) == 88 && offsetof(cudaPointerAttributes, type) == 0 && offsetof(cudaPointerAttributes, device) == 4 && offsetof(cudaPointerAttributes, devicePointer) == 8 && offsetof(cudaPointerAttributes, hostPointer) == 16 && offsetof(cudaPointerAttributes, reserved) == 24, "layout");
+_Static_assert(sizeof(cudaPointerAttributes) == 88 && offsetof(cudaPointerAttributes, type) == 0 && offsetof(cudaPointerAttributes, device) == 4 && offsetof(cudaPointerAttributes, devicePointer) == 8 && offsetof(cudaPointerAttributes, hostPointer) == 16 && offsetof(cudaPointerAttributes, reserved) == 32, "layout");
 struct cudaResourceDesc_res_array {
     cudaArray_t array;
 } __attribute__((aligned(8)));
@@ -1922,6 +2132,9 @@ cudaError_t cudaDestroyExternalMemory(cudaExternalMemory_t extMem);
 cudaError_t cudaDestroyExternalSemaphore(cudaExternalSemaphore_t extSem);
 cudaError_t cudaDestroySurfaceObject(uint64_t surfObject);
 cudaError_t cudaDestroyTextureObject(uint64_t texObject);
+cudaError_t cudaDevResourceGenerateDesc(cudaDevResourceDesc_t *phDesc, cudaDevResource *resources, uint32_t nbResources);
+cudaError_t cudaDevSmResourceSplit(cudaDevResource *result, uint32_t nbGroups, const cudaDevResource *input, cudaDevResource *remainder, uint32_t flags, cudaDevSmResourceGroupParams *groupParams);
+cudaError_t cudaDevSmResourceSplitByCount(cudaDevResource *result, uint32_t *nbGroups, const cudaDevResource *input, cudaDevResource *remaining, uint32_t flags, uint32_t minCount);
 cudaError_t cudaDeviceCanAccessPeer(int32_t *canAccessPeer, int32_t device, int32_t peerDevice);
 cudaError_t cudaDeviceDisablePeerAccess(int32_t peerDevice);
 cudaError_t cudaDeviceEnablePeerAccess(int32_t peerDevice, uint32_t flags);
@@ -1930,6 +2143,8 @@ cudaError_t cudaDeviceGetAttribute(int32_t *value, cudaDeviceAttr attr, int32_t 
 cudaError_t cudaDeviceGetByPCIBusId(int32_t *device, const char *pciBusId);
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *pCacheConfig);
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *memPool, int32_t device);
+cudaError_t cudaDeviceGetDevResource(int32_t device, cudaDevResource *resource, cudaDevResourceType type);
+cudaError_t cudaDeviceGetExecutionCtx(cudaExecutionContext_t *ctx, int32_t device);
 cudaError_t cudaDeviceGetGraphMemAttribute(int32_t device, cudaGraphMemAttributeType attr, void *value);
 cudaError_t cudaDeviceGetHostAtomicCapabilities(uint32_t *capabilities, const cudaAtomicOperation *operations, uint32_t count, int32_t device);
 cudaError_t cudaDeviceGetLimit(size_t *pValue, cudaLimit limit);
@@ -1972,6 +2187,14 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uin
 cudaError_t cudaEventRecordWithFlags_ptsz(cudaEvent_t event, cudaStream_t stream, uint32_t flags);
 cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
+cudaError_t cudaExecutionCtxDestroy(cudaExecutionContext_t ctx);
+cudaError_t cudaExecutionCtxGetDevResource(cudaExecutionContext_t ctx, cudaDevResource *resource, cudaDevResourceType type);
+cudaError_t cudaExecutionCtxGetDevice(int32_t *device, cudaExecutionContext_t ctx);
+cudaError_t cudaExecutionCtxGetId(cudaExecutionContext_t ctx, uint64_t *ctxId);
+cudaError_t cudaExecutionCtxRecordEvent(cudaExecutionContext_t ctx, cudaEvent_t event);
+cudaError_t cudaExecutionCtxStreamCreate(cudaStream_t *phStream, cudaExecutionContext_t ctx, uint32_t flags, int32_t priority);
+cudaError_t cudaExecutionCtxSynchronize(cudaExecutionContext_t ctx);
+cudaError_t cudaExecutionCtxWaitEvent(cudaExecutionContext_t ctx, cudaEvent_t event);
 cudaError_t cudaExternalMemoryGetMappedBuffer(void **devPtr, cudaExternalMemory_t extMem, const cudaExternalMemoryBufferDesc *bufferDesc);
 cudaError_t cudaExternalMemoryGetMappedMipmappedArray(cudaMipmappedArray_t *mipmap, cudaExternalMemory_t extMem, const cudaExternalMemoryMipmappedArrayDesc *mipmapDesc);
 cudaError_t cudaFree(void *devPtr);
@@ -1982,6 +2205,7 @@ cudaError_t cudaFreeHost(void *ptr);
 cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t mipmappedArray);
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attr, const void *func);
 cudaError_t cudaFuncGetName(const char **name, const void *func);
+cudaError_t cudaFuncGetParamCount(const void *func, size_t *paramCount);
 cudaError_t cudaFuncGetParamInfo(const void *func, size_t paramIndex, size_t *paramOffset, size_t *paramSize);
 cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int32_t value);
 cudaError_t cudaFuncSetCacheConfig(const void *func, cudaFuncCache cacheConfig);
@@ -2037,6 +2261,7 @@ cudaError_t cudaGraphAddNode(cudaGraphNode_t *pGraphNode, cudaGraph_t graph, con
 cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t *pGraph);
 cudaError_t cudaGraphClone(cudaGraph_t *pGraphClone, cudaGraph_t originalGraph);
 cudaError_t cudaGraphConditionalHandleCreate(uint64_t *pHandle_out, cudaGraph_t graph, uint32_t defaultLaunchValue, uint32_t flags);
+cudaError_t cudaGraphConditionalHandleCreate_v2(uint64_t *pHandle_out, cudaGraph_t graph, cudaExecutionContext_t ctx, uint32_t defaultLaunchValue, uint32_t flags);
 cudaError_t cudaGraphCreate(cudaGraph_t *pGraph, uint32_t flags);
 cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char *path, uint32_t flags);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
@@ -2052,6 +2277,7 @@ cudaError_t cudaGraphExecEventWaitNodeSetEvent(cudaGraphExec_t hGraphExec, cudaG
 cudaError_t cudaGraphExecExternalSemaphoresSignalNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t hNode, const cudaExternalSemaphoreSignalNodeParams *nodeParams);
 cudaError_t cudaGraphExecExternalSemaphoresWaitNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t hNode, const cudaExternalSemaphoreWaitNodeParams *nodeParams);
 cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t graphExec, uint64_t *flags);
+cudaError_t cudaGraphExecGetId(cudaGraphExec_t hGraphExec, uint32_t *graphID);
 cudaError_t cudaGraphExecHostNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node, const cudaHostNodeParams *pNodeParams);
 cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node, const cudaKernelNodeParams *pNodeParams);
 cudaError_t cudaGraphExecMemcpyNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node, const cudaMemcpy3DParms *pNodeParams);
@@ -2066,6 +2292,7 @@ cudaError_t cudaGraphExternalSemaphoresSignalNodeSetParams(cudaGraphNode_t hNode
 cudaError_t cudaGraphExternalSemaphoresWaitNodeGetParams(cudaGraphNode_t hNode, cudaExternalSemaphoreWaitNodeParams *params_out);
 cudaError_t cudaGraphExternalSemaphoresWaitNodeSetParams(cudaGraphNode_t hNode, const cudaExternalSemaphoreWaitNodeParams *nodeParams);
 cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to, cudaGraphEdgeData *edgeData, size_t *numEdges);
+cudaError_t cudaGraphGetId(cudaGraph_t hGraph, uint32_t *graphID);
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *numNodes);
 cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t *pRootNodes, size_t *pNumRootNodes);
 cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams *pNodeParams);
@@ -2091,9 +2318,13 @@ cudaError_t cudaGraphMemcpyNodeSetParamsToSymbol(cudaGraphNode_t node, const voi
 cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams *pNodeParams);
 cudaError_t cudaGraphMemsetNodeSetParams(cudaGraphNode_t node, const cudaMemsetParams *pNodeParams);
 cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t *pNode, cudaGraphNode_t originalNode, cudaGraph_t clonedGraph);
+cudaError_t cudaGraphNodeGetContainingGraph(cudaGraphNode_t hNode, cudaGraph_t *phGraph);
 cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t *pDependencies, cudaGraphEdgeData *edgeData, size_t *pNumDependencies);
 cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t *pDependentNodes, cudaGraphEdgeData *edgeData, size_t *pNumDependentNodes);
 cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t hGraphExec, cudaGraphNode_t hNode, uint32_t *isEnabled);
+cudaError_t cudaGraphNodeGetLocalId(cudaGraphNode_t hNode, uint32_t *nodeId);
+cudaError_t cudaGraphNodeGetParams(cudaGraphNode_t node, cudaGraphNodeParams *nodeParams);
+cudaError_t cudaGraphNodeGetToolsId(cudaGraphNode_t hNode, uint64_t *toolsNodeId);
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType *pType);
 cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t hGraphExec, cudaGraphNode_t hNode, uint32_t isEnabled);
 cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams *nodeParams);
@@ -2115,6 +2346,7 @@ cudaError_t cudaGraphicsUnmapResources(int32_t count, cudaGraphicsResource_t *re
 cudaError_t cudaGraphicsUnregisterResource(cudaGraphicsResource_t resource);
 cudaError_t cudaGraphicsVDPAURegisterOutputSurface(cudaGraphicsResource **resource, uint32_t vdpSurface, uint32_t flags);
 cudaError_t cudaGraphicsVDPAURegisterVideoSurface(cudaGraphicsResource **resource, uint32_t vdpSurface, uint32_t flags);
+cudaError_t cudaGreenCtxCreate(cudaExecutionContext_t *phCtx, cudaDevResourceDesc_t desc, int32_t device, uint32_t flags);
 cudaError_t cudaHostAlloc(void **pHost, size_t size, uint32_t flags);
 cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, uint32_t flags);
 cudaError_t cudaHostGetFlags(uint32_t *pFlags, void *pHost);
@@ -2133,6 +2365,8 @@ cudaError_t cudaLaunchCooperativeKernel(const void *func, dim3 gridDim, dim3 blo
 cudaError_t cudaLaunchCooperativeKernel_ptsz(const void *func, dim3 gridDim, dim3 blockDim, void **args, size_t sharedMem, cudaStream_t stream);
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, void *fn, void *userData);
 cudaError_t cudaLaunchHostFunc_ptsz(cudaStream_t stream, void *fn, void *userData);
+cudaError_t cudaLaunchHostFunc_v2(cudaStream_t stream, void *fn, void *userData, uint32_t syncMode);
+cudaError_t cudaLaunchHostFunc_v2_ptsz(cudaStream_t stream, void *fn, void *userData, uint32_t syncMode);
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args, size_t sharedMem, cudaStream_t stream);
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args);
 cudaError_t cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t *config, const void *func, void **args);
@@ -2170,6 +2404,7 @@ cudaError_t cudaMemDiscardBatchAsync(void **dptrs, size_t *sizes, size_t count, 
 cudaError_t cudaMemDiscardBatchAsync_ptsz(void **dptrs, size_t *sizes, size_t count, uint64_t flags, cudaStream_t stream);
 cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t *memPool, cudaMemLocation *location, cudaMemAllocationType type);
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total);
+cudaError_t cudaMemGetLocationInfo(void *devPtr, size_t size, size_t summaryGranularity, size_t samplingGranularity, cudaMemLocation *location_out);
 cudaError_t cudaMemGetMemPool(cudaMemPool_t *memPool, cudaMemLocation *location, cudaMemAllocationType type);
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *memPool, const cudaMemPoolProps *poolProps);
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t memPool);
@@ -2213,6 +2448,8 @@ cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms *p);
 cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms *p, cudaStream_t stream);
 cudaError_t cudaMemcpy3DPeerAsync_ptsz(const cudaMemcpy3DPeerParms *p, cudaStream_t stream);
 cudaError_t cudaMemcpy3DPeer_ptds(const cudaMemcpy3DPeerParms *p);
+cudaError_t cudaMemcpy3DWithAttributesAsync(cudaMemcpy3DBatchOp *op, uint64_t flags, cudaStream_t stream);
+cudaError_t cudaMemcpy3DWithAttributesAsync_ptsz(cudaMemcpy3DBatchOp *op, uint64_t flags, cudaStream_t stream);
 cudaError_t cudaMemcpy3D_ptds(const cudaMemcpy3DParms *p);
 cudaError_t cudaMemcpyArrayToArray(cudaArray_t dst, size_t wOffsetDst, size_t hOffsetDst, cudaArray_const_t src, size_t wOffsetSrc, size_t hOffsetSrc, size_t count, cudaMemcpyKind kind);
 cudaError_t cudaMemcpyArrayToArray_ptds(cudaArray_t dst, size_t wOffsetDst, size_t hOffsetDst, cudaArray_const_t src, size_t wOffsetSrc, size_t hOffsetSrc, size_t count, cudaMemcpyKind kind);
@@ -2238,6 +2475,8 @@ cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *src, size_t count
 cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t count, size_t offset, cudaMemcpyKind kind, cudaStream_t stream);
 cudaError_t cudaMemcpyToSymbolAsync_ptsz(const void *symbol, const void *src, size_t count, size_t offset, cudaMemcpyKind kind, cudaStream_t stream);
 cudaError_t cudaMemcpyToSymbol_ptds(const void *symbol, const void *src, size_t count, size_t offset, cudaMemcpyKind kind);
+cudaError_t cudaMemcpyWithAttributesAsync(void *dst, const void *src, size_t size, cudaMemcpyAttributes *attr, cudaStream_t stream);
+cudaError_t cudaMemcpyWithAttributesAsync_ptsz(void *dst, const void *src, size_t size, cudaMemcpyAttributes *attr, cudaStream_t stream);
 cudaError_t cudaMemcpy_ptds(void *dst, const void *src, size_t count, cudaMemcpyKind kind);
 cudaError_t cudaMemset(void *devPtr, int32_t value, size_t count);
 cudaError_t cudaMemset2D(void *devPtr, size_t pitch, int32_t value, size_t width, size_t height);
@@ -2276,6 +2515,8 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
 cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t *dependencies, const cudaGraphEdgeData *dependencyData, size_t numDependencies, cudaStreamCaptureMode mode);
 cudaError_t cudaStreamBeginCaptureToGraph_ptsz(cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t *dependencies, const cudaGraphEdgeData *dependencyData, size_t numDependencies, cudaStreamCaptureMode mode);
 cudaError_t cudaStreamBeginCapture_ptsz(cudaStream_t stream, cudaStreamCaptureMode mode);
+cudaError_t cudaStreamBeginRecaptureToGraph(cudaStream_t stream, cudaStreamCaptureMode mode, cudaGraph_t graph, cudaGraphRecaptureCallbackData *callbackData);
+cudaError_t cudaStreamBeginRecaptureToGraph_ptsz(cudaStream_t stream, cudaStreamCaptureMode mode, cudaGraph_t graph, cudaGraphRecaptureCallbackData *callbackData);
 cudaError_t cudaStreamCopyAttributes(cudaStream_t dst, cudaStream_t src);
 cudaError_t cudaStreamCopyAttributes_ptsz(cudaStream_t dst, cudaStream_t src);
 cudaError_t cudaStreamCreate(cudaStream_t *pStream);
@@ -2288,6 +2529,8 @@ cudaError_t cudaStreamGetAttribute(cudaStream_t hStream, cudaLaunchAttributeID a
 cudaError_t cudaStreamGetAttribute_ptsz(cudaStream_t hStream, cudaLaunchAttributeID attr, cudaLaunchAttributeValue *value_out);
 cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus *captureStatus_out, uint64_t *id_out, cudaGraph_t *graph_out, const cudaGraphNode_t **dependencies_out, const cudaGraphEdgeData **edgeData_out, size_t *numDependencies_out);
 cudaError_t cudaStreamGetCaptureInfo_ptsz(cudaStream_t stream, cudaStreamCaptureStatus *captureStatus_out, uint64_t *id_out, cudaGraph_t *graph_out, const cudaGraphNode_t **dependencies_out, const cudaGraphEdgeData **edgeData_out, size_t *numDependencies_out);
+cudaError_t cudaStreamGetDevResource(cudaStream_t hStream, cudaDevResource *resource, cudaDevResourceType type);
+cudaError_t cudaStreamGetDevResource_ptsz(cudaStream_t hStream, cudaDevResource *resource, cudaDevResourceType type);
 cudaError_t cudaStreamGetDevice(cudaStream_t hStream, int32_t *device);
 cudaError_t cudaStreamGetDevice_ptsz(cudaStream_t hStream, int32_t *device);
 cudaError_t cudaStreamGetFlags(cudaStream_t hStream, uint32_t *flags);

@@ -11,6 +11,7 @@ static const struct cg_member members_3[] = {
     {"cudaErrorProfilerAlreadyStarted", 7, 0},
     {"cudaErrorProfilerAlreadyStopped", 8, 0},
     {"cudaErrorInvalidConfiguration", 9, 0},
+    {"cudaErrorVersionTranslation", 10, 0},
     {"cudaErrorInvalidPitchValue", 12, 0},
     {"cudaErrorInvalidSymbol", 13, 0},
     {"cudaErrorInvalidHostPointer", 16, 0},
@@ -74,6 +75,7 @@ static const struct cg_member members_3[] = {
     {"cudaErrorUnsupportedExecAffinity", 224, 0},
     {"cudaErrorUnsupportedDevSideSync", 225, 0},
     {"cudaErrorContained", 226, 0},
+    {"cudaErrorInsufficientLoaderVersion", 227, 0},
     {"cudaErrorInvalidSource", 300, 0},
     {"cudaErrorFileNotFound", 301, 0},
     {"cudaErrorSharedObjectSymbolNotFound", 302, 0},
@@ -133,6 +135,9 @@ static const struct cg_member members_3[] = {
     {"cudaErrorFunctionNotLoaded", 913, 0},
     {"cudaErrorInvalidResourceType", 914, 0},
     {"cudaErrorInvalidResourceConfiguration", 915, 0},
+    {"cudaErrorStreamDetached", 917, 0},
+    {"cudaErrorGraphRecaptureFailure", 918, 0},
+    {"cudaErrorFabricNotReady", 919, 0},
     {"cudaErrorUnknown", 999, 0},
     {"cudaErrorApiFailureBase", 10000, 0},
 };
@@ -193,6 +198,20 @@ static const struct cg_member members_11[] = {
     {"CU_AD_FORMAT_YUV444_8bit_SemiPlanar", 180, 0},
     {"CU_AD_FORMAT_YUV444_16bit_SemiPlanar", 181, 0},
     {"CU_AD_FORMAT_UNORM_INT_101010_2", 80, 0},
+    {"CU_AD_FORMAT_UINT8_PACKED_422", 81, 0},
+    {"CU_AD_FORMAT_UINT8_PACKED_444", 82, 0},
+    {"CU_AD_FORMAT_UINT8_SEMIPLANAR_420", 83, 0},
+    {"CU_AD_FORMAT_UINT16_SEMIPLANAR_420", 84, 0},
+    {"CU_AD_FORMAT_UINT8_SEMIPLANAR_422", 85, 0},
+    {"CU_AD_FORMAT_UINT16_SEMIPLANAR_422", 86, 0},
+    {"CU_AD_FORMAT_UINT8_SEMIPLANAR_444", 87, 0},
+    {"CU_AD_FORMAT_UINT16_SEMIPLANAR_444", 88, 0},
+    {"CU_AD_FORMAT_UINT8_PLANAR_420", 89, 0},
+    {"CU_AD_FORMAT_UINT16_PLANAR_420", 90, 0},
+    {"CU_AD_FORMAT_UINT8_PLANAR_422", 91, 0},
+    {"CU_AD_FORMAT_UINT16_PLANAR_422", 92, 0},
+    {"CU_AD_FORMAT_UINT8_PLANAR_444", 93, 0},
+    {"CU_AD_FORMAT_UINT16_PLANAR_444", 94, 0},
     {"CU_AD_FORMAT_MAX", 2147483647, 0},
 };
 static const struct cg_member members_12[] = {
@@ -216,6 +235,7 @@ static const struct cg_member members_13[] = {
     {"CUDA_ERROR_STUB_LIBRARY", 34, 0},
     {"CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER", 36, 0},
     {"CUDA_ERROR_DEVICE_UNAVAILABLE", 46, 0},
+    {"CUDA_ERROR_MULTICAST_RESOURCE_FULL", 47, 0},
     {"CUDA_ERROR_NO_DEVICE", 100, 0},
     {"CUDA_ERROR_INVALID_DEVICE", 101, 0},
     {"CUDA_ERROR_DEVICE_NOT_LICENSED", 102, 0},
@@ -244,6 +264,7 @@ static const struct cg_member members_13[] = {
     {"CUDA_ERROR_UNSUPPORTED_EXEC_AFFINITY", 224, 0},
     {"CUDA_ERROR_UNSUPPORTED_DEVSIDE_SYNC", 225, 0},
     {"CUDA_ERROR_CONTAINED", 226, 0},
+    {"CUDA_ERROR_INSUFFICIENT_LOADER_VERSION", 227, 0},
     {"CUDA_ERROR_INVALID_SOURCE", 300, 0},
     {"CUDA_ERROR_FILE_NOT_FOUND", 301, 0},
     {"CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND", 302, 0},
@@ -304,6 +325,9 @@ static const struct cg_member members_13[] = {
     {"CUDA_ERROR_INVALID_RESOURCE_TYPE", 914, 0},
     {"CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION", 915, 0},
     {"CUDA_ERROR_KEY_ROTATION", 916, 0},
+    {"CUDA_ERROR_STREAM_DETACHED", 917, 0},
+    {"CUDA_ERROR_GRAPH_RECAPTURE_FAILURE", 918, 0},
+    {"CUDA_ERROR_FABRIC_NOT_READY", 919, 0},
     {"CUDA_ERROR_UNKNOWN", 999, 0},
 };
 static const struct cg_member members_14[] = {
@@ -342,19 +366,25 @@ static const struct cg_member members_20[] = {
     {"flags", 24, 4},
 };
 static const struct cg_member members_22[] = {
+    {"customStorageInfo_out", 0, 1},
+};
+static const struct cg_member members_23[] = {
     {"CU_PROCESS_STATE_RUNNING", 0, 0},
     {"CU_PROCESS_STATE_LOCKED", 1, 0},
     {"CU_PROCESS_STATE_CHECKPOINTED", 2, 0},
     {"CU_PROCESS_STATE_FAILED", 3, 0},
-};
-static const struct cg_member members_23[] = {
-    {"timeoutMs", 0, 4},
+    {"CU_PROCESS_STATE_CHECKPOINTING", 4, 0},
+    {"CU_PROCESS_STATE_RESTORING", 5, 0},
 };
 static const struct cg_member members_24[] = {
+    {"timeoutMs", 0, 4},
+};
+static const struct cg_member members_25[] = {
     {"gpuPairs", 0, 1},
     {"gpuPairsCount", 8, 4},
+    {"customStorageInfo_out", 16, 1},
 };
-static const struct cg_member members_26[] = {
+static const struct cg_member members_28[] = {
     {"CU_COREDUMP_ENABLE_ON_EXCEPTION", 1, 0},
     {"CU_COREDUMP_TRIGGER_HOST", 2, 0},
     {"CU_COREDUMP_LIGHTWEIGHT", 3, 0},
@@ -364,35 +394,37 @@ static const struct cg_member members_26[] = {
     {"CU_COREDUMP_GENERATION_FLAGS", 7, 0},
     {"CU_COREDUMP_MAX", 8, 0},
 };
-static const struct cg_member members_28[] = {
+static const struct cg_member members_30[] = {
     {"CU_EXEC_AFFINITY_TYPE_SM_COUNT", 0, 0},
     {"CU_EXEC_AFFINITY_TYPE_MAX", 1, 0},
 };
-static const struct cg_member members_30[] = {
-    {"type", 0, 28},
-    {"param", 4, 29},
+static const struct cg_member members_32[] = {
+    {"type", 0, 30},
+    {"param", 4, 31},
 };
-static const struct cg_member members_31[] = {
+static const struct cg_member members_33[] = {
     {"execAffinityParams", 0, 1},
     {"numExecAffinityParams", 8, 9},
     {"cigParams", 16, 1},
 };
-static const struct cg_member members_33[] = {
+static const struct cg_member members_35[] = {
     {"CU_FUNC_CACHE_PREFER_NONE", 0, 0},
     {"CU_FUNC_CACHE_PREFER_SHARED", 1, 0},
     {"CU_FUNC_CACHE_PREFER_L1", 2, 0},
     {"CU_FUNC_CACHE_PREFER_EQUAL", 3, 0},
 };
-static const struct cg_member members_34[] = {
+static const struct cg_member members_36[] = {
     {"CU_DEV_RESOURCE_TYPE_INVALID", 0, 0},
     {"CU_DEV_RESOURCE_TYPE_SM", 1, 0},
-    {"CU_DEV_RESOURCE_TYPE_MAX", 2, 0},
+    {"CU_DEV_RESOURCE_TYPE_WORKQUEUE_CONFIG", 1000, 0},
+    {"CU_DEV_RESOURCE_TYPE_WORKQUEUE", 10000, 0},
 };
-static const struct cg_member members_37[] = {
-    {"type", 0, 34},
-    {"_internal_padding", 4, 36},
+static const struct cg_member members_39[] = {
+    {"type", 0, 36},
+    {"_internal_padding", 4, 38},
+    {"nextResource", 136, 1},
 };
-static const struct cg_member members_38[] = {
+static const struct cg_member members_40[] = {
     {"CU_LIMIT_STACK_SIZE", 0, 0},
     {"CU_LIMIT_PRINTF_FIFO_SIZE", 1, 0},
     {"CU_LIMIT_MALLOC_HEAP_SIZE", 2, 0},
@@ -403,14 +435,22 @@ static const struct cg_member members_38[] = {
     {"CU_LIMIT_SHMEM_SIZE", 7, 0},
     {"CU_LIMIT_CIG_ENABLED", 8, 0},
     {"CU_LIMIT_CIG_SHMEM_FALLBACK_ENABLED", 9, 0},
-    {"CU_LIMIT_MAX", 10, 0},
+    {"CU_LIMIT_PER_BLOCK_MEMORY_SIZE", 10, 0},
+    {"CU_LIMIT_MAX", 11, 0},
 };
-static const struct cg_member members_39[] = {
+static const struct cg_member members_41[] = {
     {"CU_SHARED_MEM_CONFIG_DEFAULT_BANK_SIZE", 0, 0},
     {"CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE", 1, 0},
     {"CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE", 2, 0},
 };
-static const struct cg_member members_44[] = {
+static const struct cg_member members_46[] = {
+    {"smCount", 0, 4},
+    {"coscheduledSmCount", 4, 4},
+    {"preferredCoscheduledSmCount", 8, 4},
+    {"flags", 12, 4},
+    {"localityDomainId", 16, 4},
+};
+static const struct cg_member members_47[] = {
     {"CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK", 1, 0},
     {"CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X", 2, 0},
     {"CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y", 3, 0},
@@ -564,15 +604,42 @@ static const struct cg_member members_44[] = {
     {"CU_DEVICE_ATTRIBUTE_HOST_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED", 145, 0},
     {"CU_DEVICE_ATTRIBUTE_HOST_ALLOC_DMA_BUF_SUPPORTED", 146, 0},
     {"CU_DEVICE_ATTRIBUTE_ONLY_PARTIAL_HOST_NATIVE_ATOMIC_SUPPORTED", 147, 0},
-    {"CU_DEVICE_ATTRIBUTE_MAX", 148, 0},
+    {"CU_DEVICE_ATTRIBUTE_ATOMIC_REDUCTION_SUPPORTED", 148, 0},
+    {"CU_DEVICE_ATTRIBUTE_LOCALITY_DOMAIN_COUNT", 149, 0},
+    {"CU_DEVICE_ATTRIBUTE_MAX_OVERSIZED_SHARED_MEMORY_PER_BLOCK", 150, 0},
+    {"CU_DEVICE_ATTRIBUTE_D3D12_CIG_STREAMS_SUPPORTED", 151, 0},
+    {"CU_DEVICE_ATTRIBUTE_DMA_BUF_MMAP_SUPPORTED", 152, 0},
+    {"CU_DEVICE_ATTRIBUTE_LOGICAL_ENDPOINT_UNICAST_SUPPORTED", 153, 0},
+    {"CU_DEVICE_ATTRIBUTE_LOGICAL_ENDPOINT_MULTICAST_SUPPORTED", 154, 0},
+    {"CU_DEVICE_ATTRIBUTE_LOGICAL_ENDPOINT_COUNTED_OPS_SUPPORTED", 155, 0},
+    {"CU_DEVICE_ATTRIBUTE_LOGICAL_ENDPOINT_UNICAST_ACCESS_ON_OWNER_DEVICE_SUPPORTED", 156, 0},
+    {"CU_DEVICE_ATTRIBUTE_LOCALITY_DOMAIN_MULTIPROCESSOR_COUNT", 157, 0},
+    {"CU_DEVICE_ATTRIBUTE_LOGICAL_ENDPOINT_SUPPORTED_HANDLE_TYPES", 158, 0},
+    {"CU_DEVICE_ATTRIBUTE_VULKAN_CIG_STREAMS_SUPPORTED", 159, 0},
+    {"CU_DEVICE_ATTRIBUTE_TENSOR_MAP_LARGE_TENSOR_MIN_SIZE", 160, 0},
+    {"CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_LOCALIZED_MEMORY_SUPPORTED", 161, 0},
+    {"CU_DEVICE_ATTRIBUTE_MAX", 162, 0},
 };
-static const struct cg_member members_46[] = {
+static const struct cg_member members_48[] = {
+    {"CU_CLIQUE_TYPE_UNICAST_POINTER", 0, 0},
+    {"CU_CLIQUE_TYPE_MULTICAST_POINTER", 1, 0},
+    {"CU_CLIQUE_TYPE_UNICAST_LOGICAL_ENDPOINT", 2, 0},
+    {"CU_CLIQUE_TYPE_MULTICAST_LOGICAL_ENDPOINT", 3, 0},
+};
+static const struct cg_member members_49[] = {
+    {"type", 0, 48},
+    {"id", 4, 4},
+};
+static const struct cg_member members_52[] = {
+    {"bytes", 0, 51},
+};
+static const struct cg_member members_53[] = {
     {"CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT", 0, 0},
     {"CU_GRAPH_MEM_ATTR_USED_MEM_HIGH", 1, 0},
     {"CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT", 2, 0},
     {"CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH", 3, 0},
 };
-static const struct cg_member members_47[] = {
+static const struct cg_member members_54[] = {
     {"CU_ATOMIC_OPERATION_INTEGER_ADD", 0, 0},
     {"CU_ATOMIC_OPERATION_INTEGER_MIN", 1, 0},
     {"CU_ATOMIC_OPERATION_INTEGER_MAX", 2, 0},
@@ -588,7 +655,7 @@ static const struct cg_member members_47[] = {
     {"CU_ATOMIC_OPERATION_FLOAT_MAX", 12, 0},
     {"CU_ATOMIC_OPERATION_MAX", 13, 0},
 };
-static const struct cg_member members_48[] = {
+static const struct cg_member members_55[] = {
     {"CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK", 1, 0},
     {"CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED", 2, 0},
     {"CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED", 3, 0},
@@ -596,10 +663,10 @@ static const struct cg_member members_48[] = {
     {"CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED", 4, 0},
     {"CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED", 5, 0},
 };
-static const struct cg_member members_50[] = {
+static const struct cg_member members_57[] = {
     {"maxThreadsPerBlock", 0, 9},
-    {"maxThreadsDim", 4, 49},
-    {"maxGridSize", 16, 49},
+    {"maxThreadsDim", 4, 56},
+    {"maxGridSize", 16, 56},
     {"sharedMemPerBlock", 28, 9},
     {"totalConstantMemory", 32, 9},
     {"SIMDWidth", 36, 9},
@@ -608,14 +675,11 @@ static const struct cg_member members_50[] = {
     {"clockRate", 48, 9},
     {"textureAlign", 52, 9},
 };
-static const struct cg_member members_52[] = {
-    {"bytes", 0, 51},
-};
-static const struct cg_member members_59[] = {
+static const struct cg_member members_64[] = {
     {"CU_EGL_FRAME_TYPE_ARRAY", 0, 0},
     {"CU_EGL_FRAME_TYPE_PITCH", 1, 0},
 };
-static const struct cg_member members_60[] = {
+static const struct cg_member members_65[] = {
     {"CU_EGL_COLOR_FORMAT_YUV420_PLANAR", 0, 0},
     {"CU_EGL_COLOR_FORMAT_YUV420_SEMIPLANAR", 1, 0},
     {"CU_EGL_COLOR_FORMAT_YUV422_PLANAR", 2, 0},
@@ -735,36 +799,51 @@ static const struct cg_member members_60[] = {
     {"CU_EGL_COLOR_FORMAT_UYVY_2020", 116, 0},
     {"CU_EGL_COLOR_FORMAT_MAX", 117, 0},
 };
-static const struct cg_member members_61[] = {
-    {"frame", 0, 58},
+static const struct cg_member members_66[] = {
+    {"frame", 0, 63},
     {"width", 24, 4},
     {"height", 28, 4},
     {"depth", 32, 4},
     {"pitch", 36, 4},
     {"planeCount", 40, 4},
     {"numChannels", 44, 4},
-    {"frameType", 48, 59},
-    {"eglColorFormat", 52, 60},
+    {"frameType", 48, 64},
+    {"eglColorFormat", 52, 65},
     {"cuFormat", 56, 11},
 };
-static const struct cg_member members_65[] = {
+static const struct cg_member members_70[] = {
     {"offset", 0, 19},
     {"size", 8, 19},
     {"flags", 16, 4},
 };
-static const struct cg_member members_67[] = {
+static const struct cg_member members_72[] = {
     {"offset", 0, 19},
     {"arrayDesc", 8, 14},
     {"numLevels", 48, 4},
 };
-static const struct cg_member members_68[] = {
+static const struct cg_member members_73[] = {
+    {"CU_FABRIC_COPY_OPERAND_TYPE_POINTER", 1, 0},
+    {"CU_FABRIC_COPY_OPERAND_TYPE_LOGICAL_ENDPOINT", 2, 0},
+    {"CU_FABRIC_COPY_OPERAND_TYPE_MAX", 2147483647, 0},
+};
+static const struct cg_member members_75[] = {
+    {"type", 0, 73},
+    {"op", 8, 74},
+};
+static const struct cg_member members_76[] = {
+    {"src", 0, 75},
+    {"dst", 24, 75},
+    {"size", 48, 6},
+    {"flags", 56, 4},
+};
+static const struct cg_member members_77[] = {
     {"CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX", 0, 0},
 };
-static const struct cg_member members_69[] = {
+static const struct cg_member members_78[] = {
     {"CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_OWNER", 100, 0},
     {"CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES", 200, 0},
 };
-static const struct cg_member members_70[] = {
+static const struct cg_member members_79[] = {
     {"CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK", 0, 0},
     {"CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES", 1, 0},
     {"CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES", 2, 0},
@@ -781,50 +860,52 @@ static const struct cg_member members_70[] = {
     {"CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH", 13, 0},
     {"CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED", 14, 0},
     {"CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE", 15, 0},
-    {"CU_FUNC_ATTRIBUTE_MAX", 16, 0},
+    {"CU_FUNC_ATTRIBUTE_DEVICE_NODE_UPDATE_SUPPORTED", 16, 0},
+    {"CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE", 17, 0},
+    {"CU_FUNC_ATTRIBUTE_MAX", 18, 0},
 };
-static const struct cg_member members_73[] = {
+static const struct cg_member members_82[] = {
     {"CU_FUNCTION_LOADING_STATE_UNLOADED", 0, 0},
     {"CU_FUNCTION_LOADING_STATE_LOADED", 1, 0},
     {"CU_FUNCTION_LOADING_STATE_MAX", 2, 0},
 };
-static const struct cg_member members_74[] = {
+static const struct cg_member members_83[] = {
     {"CU_GL_DEVICE_LIST_ALL", 1, 0},
     {"CU_GL_DEVICE_LIST_CURRENT_FRAME", 2, 0},
     {"CU_GL_DEVICE_LIST_NEXT_FRAME", 3, 0},
 };
-static const struct cg_member members_75[] = {
+static const struct cg_member members_84[] = {
     {"CU_GET_PROC_ADDRESS_SUCCESS", 0, 0},
     {"CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND", 1, 0},
     {"CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT", 2, 0},
 };
-static const struct cg_member members_78[] = {
-    {"ctx", 0, 27},
+static const struct cg_member members_87[] = {
+    {"ctx", 0, 29},
     {"count", 8, 4},
     {"paramArray", 16, 1},
     {"flags", 24, 4},
 };
-static const struct cg_member members_79[] = {
-    {"from_port", 0, 35},
-    {"to_port", 1, 35},
-    {"type", 2, 35},
+static const struct cg_member members_88[] = {
+    {"from_port", 0, 37},
+    {"to_port", 1, 37},
+    {"type", 2, 37},
 };
-static const struct cg_member members_80[] = {
+static const struct cg_member members_89[] = {
     {"extSemArray", 0, 1},
     {"paramsArray", 8, 1},
     {"numExtSems", 16, 4},
 };
-static const struct cg_member members_81[] = {
+static const struct cg_member members_90[] = {
     {"extSemArray", 0, 1},
     {"paramsArray", 8, 1},
     {"numExtSems", 16, 4},
 };
-static const struct cg_member members_82[] = {
+static const struct cg_member members_91[] = {
     {"fn", 0, 1},
     {"userData", 8, 1},
 };
-static const struct cg_member members_83[] = {
-    {"func", 0, 71},
+static const struct cg_member members_92[] = {
+    {"func", 0, 80},
     {"gridDimX", 8, 4},
     {"gridDimY", 12, 4},
     {"gridDimZ", 16, 4},
@@ -835,8 +916,8 @@ static const struct cg_member members_83[] = {
     {"kernelParams", 40, 1},
     {"extra", 48, 1},
 };
-static const struct cg_member members_85[] = {
-    {"func", 0, 71},
+static const struct cg_member members_94[] = {
+    {"func", 0, 80},
     {"gridDimX", 8, 4},
     {"gridDimY", 12, 4},
     {"gridDimZ", 16, 4},
@@ -846,16 +927,16 @@ static const struct cg_member members_85[] = {
     {"sharedMemBytes", 32, 4},
     {"kernelParams", 40, 1},
     {"extra", 48, 1},
-    {"kern", 56, 84},
-    {"ctx", 64, 27},
+    {"kern", 56, 93},
+    {"ctx", 64, 29},
 };
-static const struct cg_member members_86[] = {
+static const struct cg_member members_95[] = {
     {"CU_MEM_ALLOCATION_TYPE_INVALID", 0, 0},
     {"CU_MEM_ALLOCATION_TYPE_PINNED", 1, 0},
     {"CU_MEM_ALLOCATION_TYPE_MANAGED", 2, 0},
     {"CU_MEM_ALLOCATION_TYPE_MAX", 2147483647, 0},
 };
-static const struct cg_member members_87[] = {
+static const struct cg_member members_96[] = {
     {"CU_MEM_HANDLE_TYPE_NONE", 0, 0},
     {"CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR", 1, 0},
     {"CU_MEM_HANDLE_TYPE_WIN32", 2, 0},
@@ -863,48 +944,51 @@ static const struct cg_member members_87[] = {
     {"CU_MEM_HANDLE_TYPE_FABRIC", 8, 0},
     {"CU_MEM_HANDLE_TYPE_MAX", 2147483647, 0},
 };
-static const struct cg_member members_88[] = {
+static const struct cg_member members_97[] = {
     {"CU_MEM_LOCATION_TYPE_INVALID", 0, 0},
     {"CU_MEM_LOCATION_TYPE_NONE", 0, 0},
     {"CU_MEM_LOCATION_TYPE_DEVICE", 1, 0},
     {"CU_MEM_LOCATION_TYPE_HOST", 2, 0},
     {"CU_MEM_LOCATION_TYPE_HOST_NUMA", 3, 0},
     {"CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT", 4, 0},
+    {"CU_MEM_LOCATION_TYPE_INVISIBLE", 5, 0},
+    {"CU_MEM_LOCATION_TYPE_DEVICE_LOCALITY_DOMAIN", 6, 0},
     {"CU_MEM_LOCATION_TYPE_MAX", 2147483647, 0},
 };
-static const struct cg_member members_89[] = {
-    {"type", 0, 88},
+static const struct cg_member members_98[] = {
+    {"type", 0, 97},
     {"id", 4, 9},
 };
-static const struct cg_member members_91[] = {
-    {"allocType", 0, 86},
-    {"handleTypes", 4, 87},
-    {"location", 8, 89},
+static const struct cg_member members_100[] = {
+    {"allocType", 0, 95},
+    {"handleTypes", 4, 96},
+    {"location", 8, 98},
     {"win32SecurityAttributes", 16, 1},
     {"maxSize", 24, 6},
-    {"usage", 32, 90},
+    {"usage", 32, 99},
+    {"gpuDirectRDMACapable", 34, 37},
 };
-static const struct cg_member members_92[] = {
-    {"poolProps", 0, 91},
+static const struct cg_member members_101[] = {
+    {"poolProps", 0, 100},
     {"accessDescs", 88, 1},
     {"accessDescCount", 96, 6},
     {"bytesize", 104, 6},
-    {"dptr", 112, 64},
+    {"dptr", 112, 69},
 };
-static const struct cg_member members_93[] = {
+static const struct cg_member members_102[] = {
     {"CU_MEMORYTYPE_HOST", 1, 0},
     {"CU_MEMORYTYPE_DEVICE", 2, 0},
     {"CU_MEMORYTYPE_ARRAY", 3, 0},
     {"CU_MEMORYTYPE_UNIFIED", 4, 0},
 };
-static const struct cg_member members_94[] = {
+static const struct cg_member members_103[] = {
     {"srcXInBytes", 0, 6},
     {"srcY", 8, 6},
     {"srcZ", 16, 6},
     {"srcLOD", 24, 6},
-    {"srcMemoryType", 32, 93},
+    {"srcMemoryType", 32, 102},
     {"srcHost", 40, 1},
-    {"srcDevice", 48, 64},
+    {"srcDevice", 48, 69},
     {"srcArray", 56, 10},
     {"srcPitch", 72, 6},
     {"srcHeight", 80, 6},
@@ -912,9 +996,9 @@ static const struct cg_member members_94[] = {
     {"dstY", 96, 6},
     {"dstZ", 104, 6},
     {"dstLOD", 112, 6},
-    {"dstMemoryType", 120, 93},
+    {"dstMemoryType", 120, 102},
     {"dstHost", 128, 1},
-    {"dstDevice", 136, 64},
+    {"dstDevice", 136, 69},
     {"dstArray", 144, 10},
     {"dstPitch", 160, 6},
     {"dstHeight", 168, 6},
@@ -922,15 +1006,15 @@ static const struct cg_member members_94[] = {
     {"Height", 184, 6},
     {"Depth", 192, 6},
 };
-static const struct cg_member members_95[] = {
-    {"dst", 0, 64},
+static const struct cg_member members_104[] = {
+    {"dst", 0, 69},
     {"pitch", 8, 6},
     {"value", 16, 4},
     {"elementSize", 20, 4},
     {"width", 24, 6},
     {"height", 32, 6},
 };
-static const struct cg_member members_96[] = {
+static const struct cg_member members_105[] = {
     {"CU_GRAPH_NODE_TYPE_KERNEL", 0, 0},
     {"CU_GRAPH_NODE_TYPE_MEMCPY", 1, 0},
     {"CU_GRAPH_NODE_TYPE_MEMSET", 2, 0},
@@ -945,11 +1029,15 @@ static const struct cg_member members_96[] = {
     {"CU_GRAPH_NODE_TYPE_MEM_FREE", 11, 0},
     {"CU_GRAPH_NODE_TYPE_BATCH_MEM_OP", 12, 0},
     {"CU_GRAPH_NODE_TYPE_CONDITIONAL", 13, 0},
+    {"CU_GRAPH_NODE_TYPE_MEMCPY_BATCH", 14, 0},
+    {"CU_GRAPH_NODE_TYPE_RESERVED_16", 16, 0},
+    {"CU_GRAPH_NODE_TYPE_EXTERNAL_ENGINE", 17, 0},
+    {"CU_GRAPH_NODE_TYPE_FABRIC_CPY_BATCH", 18, 0},
 };
-static const struct cg_member members_97[] = {
-    {"type", 0, 96},
+static const struct cg_member members_106[] = {
+    {"type", 0, 105},
 };
-static const struct cg_member members_99[] = {
+static const struct cg_member members_108[] = {
     {"CU_GRAPH_EXEC_UPDATE_SUCCESS", 0, 0},
     {"CU_GRAPH_EXEC_UPDATE_ERROR", 1, 0},
     {"CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED", 2, 0},
@@ -960,12 +1048,12 @@ static const struct cg_member members_99[] = {
     {"CU_GRAPH_EXEC_UPDATE_ERROR_UNSUPPORTED_FUNCTION_CHANGE", 7, 0},
     {"CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED", 8, 0},
 };
-static const struct cg_member members_100[] = {
-    {"result", 0, 99},
-    {"errorNode", 8, 76},
-    {"errorFromNode", 16, 76},
+static const struct cg_member members_109[] = {
+    {"result", 0, 108},
+    {"errorNode", 8, 85},
+    {"errorFromNode", 16, 85},
 };
-static const struct cg_member members_101[] = {
+static const struct cg_member members_110[] = {
     {"CUDA_GRAPH_INSTANTIATE_SUCCESS", 0, 0},
     {"CUDA_GRAPH_INSTANTIATE_ERROR", 1, 0},
     {"CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE", 2, 0},
@@ -973,13 +1061,13 @@ static const struct cg_member members_101[] = {
     {"CUDA_GRAPH_INSTANTIATE_MULTIPLE_CTXS_NOT_SUPPORTED", 4, 0},
     {"CUDA_GRAPH_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED", 5, 0},
 };
-static const struct cg_member members_102[] = {
+static const struct cg_member members_111[] = {
     {"flags", 0, 19},
-    {"hUploadStream", 8, 56},
-    {"hErrNode_out", 16, 76},
-    {"result_out", 24, 101},
+    {"hUploadStream", 8, 61},
+    {"hErrNode_out", 16, 85},
+    {"result_out", 24, 110},
 };
-static const struct cg_member members_103[] = {
+static const struct cg_member members_112[] = {
     {"CU_LAUNCH_ATTRIBUTE_IGNORE", 0, 0},
     {"CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW", 1, 0},
     {"CU_LAUNCH_ATTRIBUTE_COOPERATIVE", 2, 0},
@@ -996,9 +1084,11 @@ static const struct cg_member members_103[] = {
     {"CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE", 13, 0},
     {"CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT", 14, 0},
     {"CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING", 16, 0},
-    {"CU_LAUNCH_ATTRIBUTE_MAX", 17, 0},
+    {"CU_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE", 17, 0},
+    {"CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE", 18, 0},
+    {"CU_LAUNCH_ATTRIBUTE_MAX", 19, 0},
 };
-static const struct cg_member members_107[] = {
+static const struct cg_member members_116[] = {
     {"CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD", 1, 0},
     {"CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_WIN32", 2, 0},
     {"CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_WIN32_KMT", 3, 0},
@@ -1009,13 +1099,13 @@ static const struct cg_member members_107[] = {
     {"CU_EXTERNAL_MEMORY_HANDLE_TYPE_NVSCIBUF", 8, 0},
     {"CU_EXTERNAL_MEMORY_HANDLE_TYPE_DMABUF_FD", 9, 0},
 };
-static const struct cg_member members_109[] = {
-    {"type", 0, 107},
-    {"handle", 8, 108},
+static const struct cg_member members_118[] = {
+    {"type", 0, 116},
+    {"handle", 8, 117},
     {"size", 24, 19},
     {"flags", 32, 4},
 };
-static const struct cg_member members_110[] = {
+static const struct cg_member members_119[] = {
     {"CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD", 1, 0},
     {"CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_WIN32", 2, 0},
     {"CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_WIN32_KMT", 3, 0},
@@ -1027,13 +1117,13 @@ static const struct cg_member members_110[] = {
     {"CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD", 9, 0},
     {"CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_WIN32", 10, 0},
 };
-static const struct cg_member members_112[] = {
-    {"type", 0, 110},
-    {"handle", 8, 111},
+static const struct cg_member members_121[] = {
+    {"type", 0, 119},
+    {"handle", 8, 120},
     {"flags", 24, 4},
 };
-static const struct cg_member members_116[] = {
-    {"function", 0, 71},
+static const struct cg_member members_125[] = {
+    {"function", 0, 80},
     {"gridDimX", 8, 4},
     {"gridDimY", 12, 4},
     {"gridDimZ", 16, 4},
@@ -1041,10 +1131,10 @@ static const struct cg_member members_116[] = {
     {"blockDimY", 24, 4},
     {"blockDimZ", 28, 4},
     {"sharedMemBytes", 32, 4},
-    {"hStream", 40, 56},
+    {"hStream", 40, 61},
     {"kernelParams", 48, 1},
 };
-static const struct cg_member members_117[] = {
+static const struct cg_member members_126[] = {
     {"gridDimX", 0, 4},
     {"gridDimY", 4, 4},
     {"gridDimZ", 8, 4},
@@ -1052,11 +1142,11 @@ static const struct cg_member members_117[] = {
     {"blockDimY", 16, 4},
     {"blockDimZ", 20, 4},
     {"sharedMemBytes", 24, 4},
-    {"hStream", 32, 56},
+    {"hStream", 32, 61},
     {"attrs", 40, 1},
     {"numAttrs", 48, 4},
 };
-static const struct cg_member members_118[] = {
+static const struct cg_member members_127[] = {
     {"CU_JIT_MAX_REGISTERS", 0, 0},
     {"CU_JIT_THREADS_PER_BLOCK", 1, 0},
     {"CU_JIT_WALL_TIME", 2, 0},
@@ -1092,14 +1182,15 @@ static const struct cg_member members_118[] = {
     {"CU_JIT_MAX_THREADS_PER_BLOCK", 32, 0},
     {"CU_JIT_OVERRIDE_DIRECTIVE_VALUES", 33, 0},
     {"CU_JIT_SPLIT_COMPILE", 34, 0},
-    {"CU_JIT_NUM_OPTIONS", 35, 0},
+    {"CU_JIT_BINARY_LOADER_THREAD_COUNT", 35, 0},
+    {"CU_JIT_NUM_OPTIONS", 36, 0},
 };
-static const struct cg_member members_119[] = {
+static const struct cg_member members_128[] = {
     {"CU_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE", 0, 0},
     {"CU_LIBRARY_BINARY_IS_PRESERVED", 1, 0},
     {"CU_LIBRARY_NUM_OPTIONS", 2, 0},
 };
-static const struct cg_member members_121[] = {
+static const struct cg_member members_130[] = {
     {"CU_JIT_INPUT_CUBIN", 0, 0},
     {"CU_JIT_INPUT_PTX", 1, 0},
     {"CU_JIT_INPUT_FATBINARY", 2, 0},
@@ -1108,7 +1199,22 @@ static const struct cg_member members_121[] = {
     {"CU_JIT_INPUT_NVVM", 5, 0},
     {"CU_JIT_NUM_INPUT_TYPES", 6, 0},
 };
-static const struct cg_member members_123[] = {
+static const struct cg_member members_131[] = {
+    {"CU_LOGICAL_ENDPOINT_TYPE_INVALID", 0, 0},
+    {"CU_LOGICAL_ENDPOINT_TYPE_UNICAST", 1, 0},
+    {"CU_LOGICAL_ENDPOINT_TYPE_MULTICAST", 2, 0},
+};
+static const struct cg_member members_132[] = {
+    {"type", 0, 131},
+    {"size", 8, 19},
+    {"ipcHandleTypes", 16, 4},
+    {"flags", 20, 4},
+};
+static const struct cg_member members_133[] = {
+    {"CU_LOGICAL_ENDPOINT_IPC_HANDLE_TYPE_NONE", 0, 0},
+    {"CU_LOGICAL_ENDPOINT_IPC_HANDLE_TYPE_FABRIC", 1, 0},
+};
+static const struct cg_member members_135[] = {
     {"CU_MEM_ADVISE_SET_READ_MOSTLY", 1, 0},
     {"CU_MEM_ADVISE_UNSET_READ_MOSTLY", 2, 0},
     {"CU_MEM_ADVISE_SET_PREFERRED_LOCATION", 3, 0},
@@ -1116,76 +1222,76 @@ static const struct cg_member members_123[] = {
     {"CU_MEM_ADVISE_SET_ACCESSED_BY", 5, 0},
     {"CU_MEM_ADVISE_UNSET_ACCESSED_BY", 6, 0},
 };
-static const struct cg_member members_124[] = {
+static const struct cg_member members_136[] = {
     {"CU_MEM_DECOMPRESS_UNSUPPORTED", 0, 0},
     {"CU_MEM_DECOMPRESS_ALGORITHM_DEFLATE", 1, 0},
     {"CU_MEM_DECOMPRESS_ALGORITHM_SNAPPY", 2, 0},
     {"CU_MEM_DECOMPRESS_ALGORITHM_LZ4", 4, 0},
 };
-static const struct cg_member members_125[] = {
+static const struct cg_member members_137[] = {
     {"srcNumBytes", 0, 6},
     {"dstNumBytes", 8, 6},
     {"dstActBytes", 16, 1},
     {"src", 24, 1},
     {"dst", 32, 1},
-    {"algo", 40, 124},
+    {"algo", 40, 136},
 };
-static const struct cg_member members_126[] = {
-    {"compressionType", 0, 35},
-    {"gpuDirectRDMACapable", 1, 35},
-    {"usage", 2, 90},
+static const struct cg_member members_138[] = {
+    {"compressionType", 0, 37},
+    {"gpuDirectRDMACapable", 1, 37},
+    {"usage", 2, 99},
 };
-static const struct cg_member members_127[] = {
-    {"type", 0, 86},
-    {"requestedHandleTypes", 4, 87},
-    {"location", 8, 89},
+static const struct cg_member members_139[] = {
+    {"type", 0, 95},
+    {"requestedHandleTypes", 4, 96},
+    {"location", 8, 98},
     {"win32HandleMetaData", 16, 1},
-    {"allocFlags", 24, 126},
+    {"allocFlags", 24, 138},
 };
-static const struct cg_member members_128[] = {
+static const struct cg_member members_140[] = {
     {"CU_MEM_ALLOC_GRANULARITY_MINIMUM", 0, 0},
     {"CU_MEM_ALLOC_GRANULARITY_RECOMMENDED", 1, 0},
 };
-static const struct cg_member members_129[] = {
+static const struct cg_member members_141[] = {
     {"CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD", 1, 0},
     {"CU_MEM_RANGE_HANDLE_TYPE_MAX", 2147483647, 0},
 };
-static const struct cg_member members_130[] = {
+static const struct cg_member members_142[] = {
     {"CU_RESOURCE_TYPE_ARRAY", 0, 0},
     {"CU_RESOURCE_TYPE_MIPMAPPED_ARRAY", 1, 0},
     {"CU_RESOURCE_TYPE_LINEAR", 2, 0},
     {"CU_RESOURCE_TYPE_PITCH2D", 3, 0},
 };
-static const struct cg_member members_132[] = {
+static const struct cg_member members_144[] = {
     {"CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_SPARSE_LEVEL", 0, 0},
     {"CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_MIPTAIL", 1, 0},
 };
-static const struct cg_member members_134[] = {
+static const struct cg_member members_146[] = {
     {"CU_MEM_OPERATION_TYPE_MAP", 1, 0},
     {"CU_MEM_OPERATION_TYPE_UNMAP", 2, 0},
 };
-static const struct cg_member members_135[] = {
+static const struct cg_member members_147[] = {
     {"CU_MEM_HANDLE_TYPE_GENERIC", 0, 0},
 };
-static const struct cg_member members_137[] = {
-    {"resourceType", 0, 130},
-    {"resource", 8, 131},
-    {"subresourceType", 16, 132},
-    {"subresource", 24, 133},
-    {"memOperationType", 56, 134},
-    {"memHandleType", 60, 135},
-    {"memHandle", 64, 136},
+static const struct cg_member members_149[] = {
+    {"resourceType", 0, 142},
+    {"resource", 8, 143},
+    {"subresourceType", 16, 144},
+    {"subresource", 24, 145},
+    {"memOperationType", 56, 146},
+    {"memHandleType", 60, 147},
+    {"memHandle", 64, 148},
     {"offset", 72, 19},
     {"deviceBitMask", 80, 4},
     {"flags", 84, 4},
 };
-static const struct cg_member members_139[] = {
+static const struct cg_member members_151[] = {
     {"CU_MEM_ACCESS_FLAGS_PROT_NONE", 0, 0},
     {"CU_MEM_ACCESS_FLAGS_PROT_READ", 1, 0},
     {"CU_MEM_ACCESS_FLAGS_PROT_READWRITE", 3, 0},
     {"CU_MEM_ACCESS_FLAGS_PROT_MAX", 2147483647, 0},
 };
-static const struct cg_member members_140[] = {
+static const struct cg_member members_152[] = {
     {"CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES", 1, 0},
     {"CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC", 2, 0},
     {"CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES", 3, 0},
@@ -1194,12 +1300,19 @@ static const struct cg_member members_140[] = {
     {"CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH", 6, 0},
     {"CU_MEMPOOL_ATTR_USED_MEM_CURRENT", 7, 0},
     {"CU_MEMPOOL_ATTR_USED_MEM_HIGH", 8, 0},
+    {"CU_MEMPOOL_ATTR_ALLOCATION_TYPE", 9, 0},
+    {"CU_MEMPOOL_ATTR_EXPORT_HANDLE_TYPES", 10, 0},
+    {"CU_MEMPOOL_ATTR_LOCATION_ID", 11, 0},
+    {"CU_MEMPOOL_ATTR_LOCATION_TYPE", 12, 0},
+    {"CU_MEMPOOL_ATTR_MAX_POOL_SIZE", 13, 0},
+    {"CU_MEMPOOL_ATTR_HW_DECOMPRESS_ENABLED", 14, 0},
+    {"CU_MEMPOOL_ATTR_LOCALITY_DOMAIN_ID", 15, 0},
 };
-static const struct cg_member members_141[] = {
-    {"location", 0, 89},
-    {"flags", 8, 139},
+static const struct cg_member members_153[] = {
+    {"location", 0, 98},
+    {"flags", 8, 151},
 };
-static const struct cg_member members_142[] = {
+static const struct cg_member members_154[] = {
     {"CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY", 1, 0},
     {"CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION", 2, 0},
     {"CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY", 3, 0},
@@ -1209,17 +1322,17 @@ static const struct cg_member members_142[] = {
     {"CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_TYPE", 7, 0},
     {"CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_ID", 8, 0},
 };
-static const struct cg_member members_143[] = {
+static const struct cg_member members_155[] = {
     {"srcXInBytes", 0, 4},
     {"srcY", 4, 4},
-    {"srcMemoryType", 8, 93},
+    {"srcMemoryType", 8, 102},
     {"srcHost", 16, 1},
     {"srcDevice", 24, 4},
     {"srcArray", 32, 10},
     {"srcPitch", 40, 4},
     {"dstXInBytes", 44, 4},
     {"dstY", 48, 4},
-    {"dstMemoryType", 52, 93},
+    {"dstMemoryType", 52, 102},
     {"dstHost", 56, 1},
     {"dstDevice", 64, 4},
     {"dstArray", 72, 10},
@@ -1227,30 +1340,30 @@ static const struct cg_member members_143[] = {
     {"WidthInBytes", 84, 4},
     {"Height", 88, 4},
 };
-static const struct cg_member members_144[] = {
+static const struct cg_member members_156[] = {
     {"srcXInBytes", 0, 6},
     {"srcY", 8, 6},
-    {"srcMemoryType", 16, 93},
+    {"srcMemoryType", 16, 102},
     {"srcHost", 24, 1},
-    {"srcDevice", 32, 64},
+    {"srcDevice", 32, 69},
     {"srcArray", 40, 10},
     {"srcPitch", 48, 6},
     {"dstXInBytes", 56, 6},
     {"dstY", 64, 6},
-    {"dstMemoryType", 72, 93},
+    {"dstMemoryType", 72, 102},
     {"dstHost", 80, 1},
-    {"dstDevice", 88, 64},
+    {"dstDevice", 88, 69},
     {"dstArray", 96, 10},
     {"dstPitch", 104, 6},
     {"WidthInBytes", 112, 6},
     {"Height", 120, 6},
 };
-static const struct cg_member members_145[] = {
+static const struct cg_member members_157[] = {
     {"srcXInBytes", 0, 4},
     {"srcY", 4, 4},
     {"srcZ", 8, 4},
     {"srcLOD", 12, 4},
-    {"srcMemoryType", 16, 93},
+    {"srcMemoryType", 16, 102},
     {"srcHost", 24, 1},
     {"srcDevice", 32, 4},
     {"srcArray", 40, 10},
@@ -1260,7 +1373,7 @@ static const struct cg_member members_145[] = {
     {"dstY", 68, 4},
     {"dstZ", 72, 4},
     {"dstLOD", 76, 4},
-    {"dstMemoryType", 80, 93},
+    {"dstMemoryType", 80, 102},
     {"dstHost", 88, 1},
     {"dstDevice", 96, 4},
     {"dstArray", 104, 10},
@@ -1270,82 +1383,82 @@ static const struct cg_member members_145[] = {
     {"Height", 132, 4},
     {"Depth", 136, 4},
 };
-static const struct cg_member members_146[] = {
+static const struct cg_member members_158[] = {
     {"CU_MEMCPY_OPERAND_TYPE_POINTER", 1, 0},
     {"CU_MEMCPY_OPERAND_TYPE_ARRAY", 2, 0},
     {"CU_MEMCPY_OPERAND_TYPE_MAX", 2147483647, 0},
 };
-static const struct cg_member members_148[] = {
-    {"type", 0, 146},
-    {"op", 8, 147},
+static const struct cg_member members_160[] = {
+    {"type", 0, 158},
+    {"op", 8, 159},
 };
-static const struct cg_member members_149[] = {
+static const struct cg_member members_161[] = {
     {"width", 0, 6},
     {"height", 8, 6},
     {"depth", 16, 6},
 };
-static const struct cg_member members_150[] = {
+static const struct cg_member members_162[] = {
     {"CU_MEMCPY_SRC_ACCESS_ORDER_INVALID", 0, 0},
     {"CU_MEMCPY_SRC_ACCESS_ORDER_STREAM", 1, 0},
     {"CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL", 2, 0},
     {"CU_MEMCPY_SRC_ACCESS_ORDER_ANY", 3, 0},
     {"CU_MEMCPY_SRC_ACCESS_ORDER_MAX", 2147483647, 0},
 };
-static const struct cg_member members_151[] = {
-    {"src", 0, 148},
-    {"dst", 40, 148},
-    {"extent", 80, 149},
-    {"srcAccessOrder", 104, 150},
+static const struct cg_member members_163[] = {
+    {"src", 0, 160},
+    {"dst", 40, 160},
+    {"extent", 80, 161},
+    {"srcAccessOrder", 104, 162},
     {"flags", 108, 4},
 };
-static const struct cg_member members_152[] = {
+static const struct cg_member members_164[] = {
     {"srcXInBytes", 0, 6},
     {"srcY", 8, 6},
     {"srcZ", 16, 6},
     {"srcLOD", 24, 6},
-    {"srcMemoryType", 32, 93},
+    {"srcMemoryType", 32, 102},
     {"srcHost", 40, 1},
-    {"srcDevice", 48, 64},
+    {"srcDevice", 48, 69},
     {"srcArray", 56, 10},
-    {"srcContext", 64, 27},
+    {"srcContext", 64, 29},
     {"srcPitch", 72, 6},
     {"srcHeight", 80, 6},
     {"dstXInBytes", 88, 6},
     {"dstY", 96, 6},
     {"dstZ", 104, 6},
     {"dstLOD", 112, 6},
-    {"dstMemoryType", 120, 93},
+    {"dstMemoryType", 120, 102},
     {"dstHost", 128, 1},
-    {"dstDevice", 136, 64},
+    {"dstDevice", 136, 69},
     {"dstArray", 144, 10},
-    {"dstContext", 152, 27},
+    {"dstContext", 152, 29},
     {"dstPitch", 160, 6},
     {"dstHeight", 168, 6},
     {"WidthInBytes", 176, 6},
     {"Height", 184, 6},
     {"Depth", 192, 6},
 };
-static const struct cg_member members_153[] = {
-    {"srcAccessOrder", 0, 150},
-    {"srcLocHint", 4, 89},
-    {"dstLocHint", 12, 89},
+static const struct cg_member members_165[] = {
+    {"srcAccessOrder", 0, 162},
+    {"srcLocHint", 4, 98},
+    {"dstLocHint", 12, 98},
     {"flags", 20, 4},
 };
-static const struct cg_member members_154[] = {
+static const struct cg_member members_166[] = {
     {"CU_MODULE_EAGER_LOADING", 1, 0},
     {"CU_MODULE_LAZY_LOADING", 2, 0},
 };
-static const struct cg_member members_157[] = {
+static const struct cg_member members_169[] = {
     {"numDevices", 0, 4},
     {"size", 8, 6},
     {"handleTypes", 16, 19},
     {"flags", 24, 19},
 };
-static const struct cg_member members_158[] = {
+static const struct cg_member members_170[] = {
     {"CU_MULTICAST_GRANULARITY_MINIMUM", 0, 0},
     {"CU_MULTICAST_GRANULARITY_RECOMMENDED", 1, 0},
 };
-static const struct cg_member members_159[] = {
+static const struct cg_member members_171[] = {
     {"CU_POINTER_ATTRIBUTE_CONTEXT", 1, 0},
     {"CU_POINTER_ATTRIBUTE_MEMORY_TYPE", 2, 0},
     {"CU_POINTER_ATTRIBUTE_DEVICE_POINTER", 3, 0},
@@ -1367,45 +1480,49 @@ static const struct cg_member members_159[] = {
     {"CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR", 19, 0},
     {"CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID", 20, 0},
     {"CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE", 21, 0},
+    {"CU_POINTER_ATTRIBUTE_LOCALITY_DOMAIN_ORDINAL", 22, 0},
 };
-static const struct cg_member members_160[] = {
+static const struct cg_member members_172[] = {
     {"CU_OUT_KEY_VALUE_PAIR", 0, 0},
     {"CU_OUT_CSV", 1, 0},
 };
-static const struct cg_member members_161[] = {
+static const struct cg_member members_173[] = {
     {"value", 0, 19},
 };
-static const struct cg_member members_163[] = {
+static const struct cg_member members_175[] = {
     {"key", 0, 19},
 };
-static const struct cg_member members_164[] = {
-    {"fence", 0, 161},
-    {"nvSciSync", 8, 162},
-    {"keyedMutex", 16, 163},
+static const struct cg_member members_176[] = {
+    {"fence", 0, 173},
+    {"nvSciSync", 8, 174},
+    {"keyedMutex", 16, 175},
 };
-static const struct cg_member members_165[] = {
-    {"params", 0, 164},
+static const struct cg_member members_177[] = {
+    {"params", 0, 176},
     {"flags", 72, 4},
 };
-static const struct cg_member members_167[] = {
+static const struct cg_member members_179[] = {
+    {"streamCigParams", 0, 1},
+};
+static const struct cg_member members_180[] = {
     {"CU_STREAM_CAPTURE_MODE_GLOBAL", 0, 0},
     {"CU_STREAM_CAPTURE_MODE_THREAD_LOCAL", 1, 0},
     {"CU_STREAM_CAPTURE_MODE_RELAXED", 2, 0},
 };
-static const struct cg_member members_168[] = {
+static const struct cg_member members_181[] = {
     {"CU_STREAM_CAPTURE_STATUS_NONE", 0, 0},
     {"CU_STREAM_CAPTURE_STATUS_ACTIVE", 1, 0},
     {"CU_STREAM_CAPTURE_STATUS_INVALIDATED", 2, 0},
 };
-static const struct cg_member members_170[] = {
-    {"resType", 0, 130},
-    {"res", 8, 169},
+static const struct cg_member members_183[] = {
+    {"resType", 0, 142},
+    {"res", 8, 182},
     {"flags", 136, 4},
 };
-static const struct cg_member members_172[] = {
-    {"opaque", 0, 171},
+static const struct cg_member members_185[] = {
+    {"opaque", 0, 184},
 };
-static const struct cg_member members_173[] = {
+static const struct cg_member members_186[] = {
     {"CU_TENSOR_MAP_DATA_TYPE_UINT8", 0, 0},
     {"CU_TENSOR_MAP_DATA_TYPE_UINT16", 1, 0},
     {"CU_TENSOR_MAP_DATA_TYPE_UINT32", 2, 0},
@@ -1423,12 +1540,12 @@ static const struct cg_member members_173[] = {
     {"CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN16B", 14, 0},
     {"CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B", 15, 0},
 };
-static const struct cg_member members_174[] = {
+static const struct cg_member members_187[] = {
     {"CU_TENSOR_MAP_INTERLEAVE_NONE", 0, 0},
     {"CU_TENSOR_MAP_INTERLEAVE_16B", 1, 0},
     {"CU_TENSOR_MAP_INTERLEAVE_32B", 2, 0},
 };
-static const struct cg_member members_175[] = {
+static const struct cg_member members_188[] = {
     {"CU_TENSOR_MAP_SWIZZLE_NONE", 0, 0},
     {"CU_TENSOR_MAP_SWIZZLE_32B", 1, 0},
     {"CU_TENSOR_MAP_SWIZZLE_64B", 2, 0},
@@ -1437,42 +1554,47 @@ static const struct cg_member members_175[] = {
     {"CU_TENSOR_MAP_SWIZZLE_128B_ATOM_32B_FLIP_8B", 5, 0},
     {"CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B", 6, 0},
 };
-static const struct cg_member members_176[] = {
+static const struct cg_member members_189[] = {
     {"CU_TENSOR_MAP_L2_PROMOTION_NONE", 0, 0},
     {"CU_TENSOR_MAP_L2_PROMOTION_L2_64B", 1, 0},
     {"CU_TENSOR_MAP_L2_PROMOTION_L2_128B", 2, 0},
     {"CU_TENSOR_MAP_L2_PROMOTION_L2_256B", 3, 0},
 };
-static const struct cg_member members_177[] = {
+static const struct cg_member members_190[] = {
     {"CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE", 0, 0},
     {"CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA", 1, 0},
 };
-static const struct cg_member members_178[] = {
+static const struct cg_member members_191[] = {
     {"CU_TENSOR_MAP_IM2COL_WIDE_MODE_W", 0, 0},
     {"CU_TENSOR_MAP_IM2COL_WIDE_MODE_W128", 1, 0},
 };
-static const struct cg_member members_179[] = {
+static const struct cg_member members_192[] = {
+    {"CU_TENSOR_MAP_ALLOC_CLASS_AUTO", 0, 0},
+    {"CU_TENSOR_MAP_ALLOC_CLASS_SMALL", 1, 0},
+    {"CU_TENSOR_MAP_ALLOC_CLASS_LARGE", 2, 0},
+};
+static const struct cg_member members_193[] = {
     {"CU_TR_ADDRESS_MODE_WRAP", 0, 0},
     {"CU_TR_ADDRESS_MODE_CLAMP", 1, 0},
     {"CU_TR_ADDRESS_MODE_MIRROR", 2, 0},
     {"CU_TR_ADDRESS_MODE_BORDER", 3, 0},
 };
-static const struct cg_member members_181[] = {
+static const struct cg_member members_195[] = {
     {"CU_TR_FILTER_MODE_POINT", 0, 0},
     {"CU_TR_FILTER_MODE_LINEAR", 1, 0},
 };
-static const struct cg_member members_183[] = {
-    {"addressMode", 0, 180},
-    {"filterMode", 12, 181},
+static const struct cg_member members_197[] = {
+    {"addressMode", 0, 194},
+    {"filterMode", 12, 195},
     {"flags", 16, 4},
     {"maxAnisotropy", 20, 4},
-    {"mipmapFilterMode", 24, 181},
-    {"mipmapLevelBias", 28, 63},
-    {"minMipmapLevelClamp", 32, 63},
-    {"maxMipmapLevelClamp", 36, 63},
-    {"borderColor", 40, 182},
+    {"mipmapFilterMode", 24, 195},
+    {"mipmapLevelBias", 28, 68},
+    {"minMipmapLevelClamp", 32, 68},
+    {"maxMipmapLevelClamp", 36, 68},
+    {"borderColor", 40, 196},
 };
-static const struct cg_member members_184[] = {
+static const struct cg_member members_198[] = {
     {"CU_RES_VIEW_FORMAT_NONE", 0, 0},
     {"CU_RES_VIEW_FORMAT_UINT_1X8", 1, 0},
     {"CU_RES_VIEW_FORMAT_UINT_2X8", 2, 0},
@@ -1509,8 +1631,8 @@ static const struct cg_member members_184[] = {
     {"CU_RES_VIEW_FORMAT_SIGNED_BC6H", 33, 0},
     {"CU_RES_VIEW_FORMAT_UNSIGNED_BC7", 34, 0},
 };
-static const struct cg_member members_185[] = {
-    {"format", 0, 184},
+static const struct cg_member members_199[] = {
+    {"format", 0, 198},
     {"width", 8, 6},
     {"height", 16, 6},
     {"depth", 24, 6},
@@ -1519,23 +1641,23 @@ static const struct cg_member members_185[] = {
     {"firstLayer", 40, 4},
     {"lastLayer", 44, 4},
 };
-static const struct cg_member members_186[] = {
+static const struct cg_member members_200[] = {
     {"value", 0, 19},
 };
-static const struct cg_member members_188[] = {
+static const struct cg_member members_202[] = {
     {"key", 0, 19},
     {"timeoutMs", 8, 4},
 };
-static const struct cg_member members_189[] = {
-    {"fence", 0, 186},
-    {"nvSciSync", 8, 187},
-    {"keyedMutex", 16, 188},
+static const struct cg_member members_203[] = {
+    {"fence", 0, 200},
+    {"nvSciSync", 8, 201},
+    {"keyedMutex", 16, 202},
 };
-static const struct cg_member members_190[] = {
-    {"params", 0, 189},
+static const struct cg_member members_204[] = {
+    {"params", 0, 203},
     {"flags", 72, 4},
 };
-static const struct cg_member members_191[] = {
+static const struct cg_member members_205[] = {
     {"CUBLAS_STATUS_SUCCESS", 0, 0},
     {"CUBLAS_STATUS_NOT_INITIALIZED", 1, 0},
     {"CUBLAS_STATUS_ALLOC_FAILED", 3, 0},
@@ -1547,7 +1669,7 @@ static const struct cg_member members_191[] = {
     {"CUBLAS_STATUS_NOT_SUPPORTED", 15, 0},
     {"CUBLAS_STATUS_LICENSE_ERROR", 16, 0},
 };
-static const struct cg_member members_193[] = {
+static const struct cg_member members_207[] = {
     {"CUDA_R_16F", 2, 0},
     {"CUDA_C_16F", 6, 0},
     {"CUDA_R_16BF", 14, 0},
@@ -1583,36 +1705,37 @@ static const struct cg_member members_193[] = {
     {"CUDA_R_6F_E2M3", 31, 0},
     {"CUDA_R_6F_E3M2", 32, 0},
     {"CUDA_R_4F_E2M1", 33, 0},
+    {"CUDA_R_8F_UE5M3", 34, 0},
 };
-static const struct cg_member members_195[] = {
-    {"x", 0, 63},
-    {"y", 4, 63},
+static const struct cg_member members_209[] = {
+    {"x", 0, 68},
+    {"y", 4, 68},
 };
-static const struct cg_member members_196[] = {
+static const struct cg_member members_210[] = {
     {"CUBLAS_SIDE_LEFT", 0, 0},
     {"CUBLAS_SIDE_RIGHT", 1, 0},
 };
-static const struct cg_member members_197[] = {
+static const struct cg_member members_211[] = {
     {"CUBLAS_OP_N", 0, 0},
     {"CUBLAS_OP_T", 1, 0},
     {"CUBLAS_OP_C", 2, 0},
     {"CUBLAS_OP_HERMITAN", 2, 0},
     {"CUBLAS_OP_CONJG", 3, 0},
 };
-static const struct cg_member members_198[] = {
+static const struct cg_member members_212[] = {
     {"CUBLAS_FILL_MODE_LOWER", 0, 0},
     {"CUBLAS_FILL_MODE_UPPER", 1, 0},
     {"CUBLAS_FILL_MODE_FULL", 2, 0},
 };
-static const struct cg_member members_199[] = {
+static const struct cg_member members_213[] = {
     {"CUBLAS_DIAG_NON_UNIT", 0, 0},
     {"CUBLAS_DIAG_UNIT", 1, 0},
 };
-static const struct cg_member members_201[] = {
-    {"x", 0, 200},
-    {"y", 8, 200},
+static const struct cg_member members_215[] = {
+    {"x", 0, 214},
+    {"y", 8, 214},
 };
-static const struct cg_member members_202[] = {
+static const struct cg_member members_216[] = {
     {"CUBLAS_COMPUTE_16F", 64, 0},
     {"CUBLAS_COMPUTE_16F_PEDANTIC", 65, 0},
     {"CUBLAS_COMPUTE_32F", 68, 0},
@@ -1627,7 +1750,7 @@ static const struct cg_member members_202[] = {
     {"CUBLAS_COMPUTE_32I", 72, 0},
     {"CUBLAS_COMPUTE_32I_PEDANTIC", 73, 0},
 };
-static const struct cg_member members_203[] = {
+static const struct cg_member members_217[] = {
     {"CUBLAS_GEMM_DFALT", -1, 0},
     {"CUBLAS_GEMM_DEFAULT", -1, 0},
     {"CUBLAS_GEMM_ALGO0", 0, 0},
@@ -1674,26 +1797,26 @@ static const struct cg_member members_203[] = {
     {"CUBLAS_GEMM_ALGO15_TENSOR_OP", 115, 0},
     {"CUBLAS_GEMM_AUTOTUNE", 999, 0},
 };
-static const struct cg_member members_204[] = {
+static const struct cg_member members_218[] = {
     {"CUBLAS_ATOMICS_NOT_ALLOWED", 0, 0},
     {"CUBLAS_ATOMICS_ALLOWED", 1, 0},
 };
-static const struct cg_member members_205[] = {
+static const struct cg_member members_219[] = {
     {"CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_DEFAULT", 65535, 0},
     {"CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_NONE", 0, 0},
     {"CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_INFINITY", 1, 0},
     {"CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_NAN", 2, 0},
 };
-static const struct cg_member members_206[] = {
+static const struct cg_member members_220[] = {
     {"CUBLAS_EMULATION_STRATEGY_DEFAULT", 0, 0},
     {"CUBLAS_EMULATION_STRATEGY_PERFORMANT", 1, 0},
     {"CUBLAS_EMULATION_STRATEGY_EAGER", 2, 0},
 };
-static const struct cg_member members_207[] = {
+static const struct cg_member members_221[] = {
     {"CUDA_EMULATION_MANTISSA_CONTROL_DYNAMIC", 0, 0},
     {"CUDA_EMULATION_MANTISSA_CONTROL_FIXED", 1, 0},
 };
-static const struct cg_member members_208[] = {
+static const struct cg_member members_222[] = {
     {"CUBLAS_DEFAULT_MATH", 0, 0},
     {"CUBLAS_TENSOR_OP_MATH", 1, 0},
     {"CUBLAS_PEDANTIC_MATH", 2, 0},
@@ -1702,19 +1825,19 @@ static const struct cg_member members_208[] = {
     {"CUBLAS_FP64_EMULATED_FIXEDPOINT_MATH", 8, 0},
     {"CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION", 16, 0},
 };
-static const struct cg_member members_209[] = {
+static const struct cg_member members_223[] = {
     {"CUBLAS_POINTER_MODE_HOST", 0, 0},
     {"CUBLAS_POINTER_MODE_DEVICE", 1, 0},
 };
-static const struct cg_member members_210[] = {
+static const struct cg_member members_224[] = {
     {"MAJOR_VERSION", 0, 0},
     {"MINOR_VERSION", 1, 0},
     {"PATCH_LEVEL", 2, 0},
 };
-static const struct cg_member members_211[] = {
-    {"bits", 0, 90},
+static const struct cg_member members_225[] = {
+    {"bits", 0, 99},
 };
-static const struct cg_member members_214[] = {
+static const struct cg_member members_228[] = {
     {"CUBLASLT_EMULATION_DESC_STRATEGY", 0, 0},
     {"CUBLASLT_EMULATION_DESC_SPECIAL_VALUES_SUPPORT", 1, 0},
     {"CUBLASLT_EMULATION_DESC_FIXEDPOINT_MANTISSA_CONTROL", 2, 0},
@@ -1722,10 +1845,10 @@ static const struct cg_member members_214[] = {
     {"CUBLASLT_EMULATION_DESC_FIXEDPOINT_MANTISSA_BIT_OFFSET", 4, 0},
     {"CUBLASLT_EMULATION_DESC_FIXEDPOINT_MANTISSA_BIT_COUNT_POINTER", 5, 0},
 };
-static const struct cg_member members_218[] = {
-    {"data", 0, 217},
+static const struct cg_member members_232[] = {
+    {"data", 0, 231},
 };
-static const struct cg_member members_219[] = {
+static const struct cg_member members_233[] = {
     {"CUBLASLT_ALGO_CAP_SPLITK_SUPPORT", 0, 0},
     {"CUBLASLT_ALGO_CAP_REDUCTION_SCHEME_MASK", 1, 0},
     {"CUBLASLT_ALGO_CAP_CTA_SWIZZLING_SUPPORT", 2, 0},
@@ -1746,15 +1869,16 @@ static const struct cg_member members_219[] = {
     {"CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_D_BYTES", 19, 0},
     {"CUBLASLT_ALGO_CAP_POINTER_ARRAY_BATCH_SUPPORT", 21, 0},
     {"CUBLASLT_ALGO_CAP_FLOATING_POINT_EMULATION_SUPPORT", 22, 0},
+    {"CUBLASLT_ALGO_CAP_POINTER_ARRAY_GROUPED_SUPPORT", 23, 0},
     {"CUBLASLT_ALGO_CAP_ATOMIC_SYNC", 20, 0},
 };
-static const struct cg_member members_220[] = {
-    {"algo", 0, 218},
+static const struct cg_member members_234[] = {
+    {"algo", 0, 232},
     {"workspaceSize", 64, 6},
-    {"state", 72, 191},
-    {"wavesCount", 76, 63},
+    {"state", 72, 205},
+    {"wavesCount", 76, 68},
 };
-static const struct cg_member members_221[] = {
+static const struct cg_member members_235[] = {
     {"CUBLASLT_ALGO_CONFIG_ID", 0, 0},
     {"CUBLASLT_ALGO_CONFIG_TILE_ID", 1, 0},
     {"CUBLASLT_ALGO_CONFIG_SPLITK_NUM", 2, 0},
@@ -1765,14 +1889,14 @@ static const struct cg_member members_221[] = {
     {"CUBLASLT_ALGO_CONFIG_INNER_SHAPE_ID", 7, 0},
     {"CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID", 8, 0},
 };
-static const struct cg_member members_223[] = {
+static const struct cg_member members_237[] = {
     {"CUBLASLT_POINTER_MODE_HOST", 0, 0},
     {"CUBLASLT_POINTER_MODE_DEVICE", 1, 0},
     {"CUBLASLT_POINTER_MODE_DEVICE_VECTOR", 2, 0},
     {"CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_ZERO", 3, 0},
     {"CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST", 4, 0},
 };
-static const struct cg_member members_224[] = {
+static const struct cg_member members_238[] = {
     {"CUBLASLT_EPILOGUE_DEFAULT", 1, 0},
     {"CUBLASLT_EPILOGUE_RELU", 2, 0},
     {"CUBLASLT_EPILOGUE_RELU_AUX", 130, 0},
@@ -1790,24 +1914,29 @@ static const struct cg_member members_224[] = {
     {"CUBLASLT_EPILOGUE_BGRADA", 256, 0},
     {"CUBLASLT_EPILOGUE_BGRADB", 512, 0},
 };
-static const struct cg_member members_225[] = {
+static const struct cg_member members_239[] = {
     {"CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F", 0, 0},
     {"CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3", 1, 0},
     {"CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0", 2, 0},
     {"CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F", 3, 0},
     {"CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F", 4, 0},
     {"CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F", 5, 0},
-    {"CUBLASLT_MATMUL_MATRIX_SCALE_END", 6, 0},
+    {"CUBLASLT_MATMUL_MATRIX_SCALE_PER_BATCH_SCALAR_32F", 6, 0},
+    {"CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE5M3", 8, 0},
+    {"CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_MN_K4_UE8M0", 12, 0},
+    {"CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_MN_K4_UE8M0", 13, 0},
+    {"CUBLASLT_MATMUL_MATRIX_SCALE_END", 14, 0},
+    {"CUBLASLT_MATMUL_MATRIX_SCALE_RESERVED", 127, 0},
 };
-static const struct cg_member members_226[] = {
-    {"CUBLASLT_MATMUL_DESC_COMPUTE_TYPE", 0, 202},
-    {"CUBLASLT_MATMUL_DESC_SCALE_TYPE", 1, 193},
-    {"CUBLASLT_MATMUL_DESC_POINTER_MODE", 2, 223},
-    {"CUBLASLT_MATMUL_DESC_TRANSA", 3, 197},
-    {"CUBLASLT_MATMUL_DESC_TRANSB", 4, 197},
-    {"CUBLASLT_MATMUL_DESC_TRANSC", 5, 197},
-    {"CUBLASLT_MATMUL_DESC_FILL_MODE", 6, 198},
-    {"CUBLASLT_MATMUL_DESC_EPILOGUE", 7, 224},
+static const struct cg_member members_240[] = {
+    {"CUBLASLT_MATMUL_DESC_COMPUTE_TYPE", 0, 216},
+    {"CUBLASLT_MATMUL_DESC_SCALE_TYPE", 1, 207},
+    {"CUBLASLT_MATMUL_DESC_POINTER_MODE", 2, 237},
+    {"CUBLASLT_MATMUL_DESC_TRANSA", 3, 211},
+    {"CUBLASLT_MATMUL_DESC_TRANSB", 4, 211},
+    {"CUBLASLT_MATMUL_DESC_TRANSC", 5, 211},
+    {"CUBLASLT_MATMUL_DESC_FILL_MODE", 6, 212},
+    {"CUBLASLT_MATMUL_DESC_EPILOGUE", 7, 238},
     {"CUBLASLT_MATMUL_DESC_BIAS_POINTER", 8, 1},
     {"CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE", 10, 0},
     {"CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER", 11, 1},
@@ -1820,25 +1949,28 @@ static const struct cg_member members_226[] = {
     {"CUBLASLT_MATMUL_DESC_C_SCALE_POINTER", 19, 1},
     {"CUBLASLT_MATMUL_DESC_D_SCALE_POINTER", 20, 1},
     {"CUBLASLT_MATMUL_DESC_AMAX_D_POINTER", 21, 1},
-    {"CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE", 22, 193},
+    {"CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE", 22, 207},
     {"CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_POINTER", 23, 1},
     {"CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_AMAX_POINTER", 24, 1},
     {"CUBLASLT_MATMUL_DESC_FAST_ACCUM", 25, 0},
-    {"CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE", 26, 193},
-    {"CUBLASLT_MATMUL_DESC_A_SCALE_MODE", 31, 225},
-    {"CUBLASLT_MATMUL_DESC_B_SCALE_MODE", 32, 225},
-    {"CUBLASLT_MATMUL_DESC_C_SCALE_MODE", 33, 225},
-    {"CUBLASLT_MATMUL_DESC_D_SCALE_MODE", 34, 225},
-    {"CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_MODE", 35, 225},
+    {"CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE", 26, 207},
+    {"CUBLASLT_MATMUL_DESC_A_SCALE_MODE", 31, 239},
+    {"CUBLASLT_MATMUL_DESC_B_SCALE_MODE", 32, 239},
+    {"CUBLASLT_MATMUL_DESC_C_SCALE_MODE", 33, 239},
+    {"CUBLASLT_MATMUL_DESC_D_SCALE_MODE", 34, 239},
+    {"CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_MODE", 35, 239},
     {"CUBLASLT_MATMUL_DESC_D_OUT_SCALE_POINTER", 36, 1},
-    {"CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE", 37, 225},
+    {"CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE", 37, 239},
     {"CUBLASLT_MATMUL_DESC_EMULATION_DESCRIPTOR", 38, 0},
+    {"CUBLASLT_MATMUL_DESC_ALPHA_BATCH_STRIDE", 39, 0},
+    {"CUBLASLT_MATMUL_DESC_BETA_BATCH_STRIDE", 40, 0},
+    {"CUBLASLT_MATMUL_DESC_BATCH_INVARIANCE_FLAGS", 41, 0},
     {"CUBLASLT_MATMUL_DESC_ATOMIC_SYNC_NUM_CHUNKS_D_ROWS", 27, 0},
     {"CUBLASLT_MATMUL_DESC_ATOMIC_SYNC_NUM_CHUNKS_D_COLS", 28, 0},
     {"CUBLASLT_MATMUL_DESC_ATOMIC_SYNC_IN_COUNTERS_POINTER", 29, 0},
     {"CUBLASLT_MATMUL_DESC_ATOMIC_SYNC_OUT_COUNTERS_POINTER", 30, 0},
 };
-static const struct cg_member members_227[] = {
+static const struct cg_member members_241[] = {
     {"CUBLASLT_MATMUL_PREF_SEARCH_MODE", 0, 0},
     {"CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES", 1, 0},
     {"CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK", 3, 0},
@@ -1848,43 +1980,53 @@ static const struct cg_member members_227[] = {
     {"CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES", 8, 0},
     {"CUBLASLT_MATMUL_PREF_MAX_WAVES_COUNT", 9, 0},
     {"CUBLASLT_MATMUL_PREF_IMPL_MASK", 12, 0},
+    {"CUBLASLT_MATMUL_PREF_GROUPED_AVERAGE_REDUCTION_DIM", 13, 0},
+    {"CUBLASLT_MATMUL_PREF_GROUPED_DESC_D_AVERAGE_ROWS", 14, 0},
+    {"CUBLASLT_MATMUL_PREF_GROUPED_DESC_D_AVERAGE_COLS", 15, 0},
+    {"CUBLASLT_MATMUL_PREF_A_EQUALS_B", 16, 0},
 };
-static const struct cg_member members_228[] = {
+static const struct cg_member members_242[] = {
     {"CUBLASLT_ORDER_COL", 0, 0},
     {"CUBLASLT_ORDER_ROW", 1, 0},
     {"CUBLASLT_ORDER_COL32", 2, 0},
     {"CUBLASLT_ORDER_COL4_4R2_8C", 3, 0},
     {"CUBLASLT_ORDER_COL32_2R_4R4", 4, 0},
 };
-static const struct cg_member members_229[] = {
+static const struct cg_member members_243[] = {
     {"CUBLASLT_BATCH_MODE_STRIDED", 0, 0},
     {"CUBLASLT_BATCH_MODE_POINTER_ARRAY", 1, 0},
+    {"CUBLASLT_BATCH_MODE_GROUPED", 2, 0},
 };
-static const struct cg_member members_230[] = {
-    {"CUBLASLT_MATRIX_LAYOUT_TYPE", 0, 193},
-    {"CUBLASLT_MATRIX_LAYOUT_ORDER", 1, 228},
+static const struct cg_member members_244[] = {
+    {"CUBLASLT_MATRIX_LAYOUT_TYPE", 0, 207},
+    {"CUBLASLT_MATRIX_LAYOUT_ORDER", 1, 242},
     {"CUBLASLT_MATRIX_LAYOUT_ROWS", 2, 0},
     {"CUBLASLT_MATRIX_LAYOUT_COLS", 3, 0},
     {"CUBLASLT_MATRIX_LAYOUT_LD", 4, 0},
     {"CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT", 5, 0},
     {"CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET", 6, 0},
     {"CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET", 7, 0},
-    {"CUBLASLT_MATRIX_LAYOUT_BATCH_MODE", 8, 229},
+    {"CUBLASLT_MATRIX_LAYOUT_BATCH_MODE", 8, 243},
+    {"CUBLASLT_GROUPED_MATRIX_LAYOUT_ROWS_ARRAY", 9, 0},
+    {"CUBLASLT_GROUPED_MATRIX_LAYOUT_COLS_ARRAY", 10, 0},
+    {"CUBLASLT_GROUPED_MATRIX_LAYOUT_LD_ARRAY", 11, 0},
+    {"CUBLASLT_GROUPED_MATRIX_LAYOUT_ROWS_COLS_ARRAY_INTEGER_WIDTH", 12, 0},
+    {"CUBLASLT_GROUPED_MATRIX_LAYOUT_LD_ARRAY_INTEGER_WIDTH", 13, 0},
 };
-static const struct cg_member members_232[] = {
-    {"CUBLASLT_MATRIX_TRANSFORM_DESC_SCALE_TYPE", 0, 193},
-    {"CUBLASLT_MATRIX_TRANSFORM_DESC_POINTER_MODE", 1, 223},
-    {"CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSA", 2, 197},
-    {"CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSB", 3, 197},
+static const struct cg_member members_246[] = {
+    {"CUBLASLT_MATRIX_TRANSFORM_DESC_SCALE_TYPE", 0, 207},
+    {"CUBLASLT_MATRIX_TRANSFORM_DESC_POINTER_MODE", 1, 237},
+    {"CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSA", 2, 211},
+    {"CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSB", 3, 211},
 };
-static const struct cg_member members_233[] = {
-    {"bits", 0, 90},
+static const struct cg_member members_247[] = {
+    {"bits", 0, 99},
 };
-static const struct cg_member members_235[] = {
+static const struct cg_member members_249[] = {
     {"CUBLASXT_PINNING_DISABLED", 0, 0},
     {"CUBLASXT_PINNING_ENABLED", 1, 0},
 };
-static const struct cg_member members_236[] = {
+static const struct cg_member members_250[] = {
     {"CUBLASXT_GEMM", 0, 0},
     {"CUBLASXT_SYRK", 1, 0},
     {"CUBLASXT_HERK", 2, 0},
@@ -1899,13 +2041,13 @@ static const struct cg_member members_236[] = {
     {"CUBLASXT_TRMM", 11, 0},
     {"CUBLASXT_ROUTINE_MAX", 12, 0},
 };
-static const struct cg_member members_237[] = {
+static const struct cg_member members_251[] = {
     {"CUBLASXT_FLOAT", 0, 0},
     {"CUBLASXT_DOUBLE", 1, 0},
     {"CUBLASXT_COMPLEX", 2, 0},
     {"CUBLASXT_DOUBLECOMPLEX", 3, 0},
 };
-static const struct cg_member members_238[] = {
+static const struct cg_member members_252[] = {
     {"cudaChannelFormatKindSigned", 0, 0},
     {"cudaChannelFormatKindUnsigned", 1, 0},
     {"cudaChannelFormatKindFloat", 2, 0},
@@ -1938,38 +2080,52 @@ static const struct cg_member members_238[] = {
     {"cudaChannelFormatKindUnsignedBlockCompressed7", 29, 0},
     {"cudaChannelFormatKindUnsignedBlockCompressed7SRGB", 30, 0},
     {"cudaChannelFormatKindUnsignedNormalized1010102", 31, 0},
+    {"cudaChannelFormatKindUnsigned8Packed422", 32, 0},
+    {"cudaChannelFormatKindUnsigned8Packed444", 33, 0},
+    {"cudaChannelFormatKindUnsigned8SemiPlanar420", 34, 0},
+    {"cudaChannelFormatKindUnsigned16SemiPlanar420", 35, 0},
+    {"cudaChannelFormatKindUnsigned8SemiPlanar422", 36, 0},
+    {"cudaChannelFormatKindUnsigned16SemiPlanar422", 37, 0},
+    {"cudaChannelFormatKindUnsigned8SemiPlanar444", 38, 0},
+    {"cudaChannelFormatKindUnsigned16SemiPlanar444", 39, 0},
+    {"cudaChannelFormatKindUnsigned8Planar420", 40, 0},
+    {"cudaChannelFormatKindUnsigned16Planar420", 41, 0},
+    {"cudaChannelFormatKindUnsigned8Planar422", 42, 0},
+    {"cudaChannelFormatKindUnsigned16Planar422", 43, 0},
+    {"cudaChannelFormatKindUnsigned8Planar444", 44, 0},
+    {"cudaChannelFormatKindUnsigned16Planar444", 45, 0},
 };
-static const struct cg_member members_239[] = {
+static const struct cg_member members_253[] = {
     {"x", 0, 9},
     {"y", 4, 9},
     {"z", 8, 9},
     {"w", 12, 9},
-    {"f", 16, 238},
+    {"f", 16, 252},
 };
-static const struct cg_member members_240[] = {
+static const struct cg_member members_254[] = {
     {"width", 0, 6},
     {"height", 8, 6},
     {"depth", 16, 6},
 };
-static const struct cg_member members_242[] = {
+static const struct cg_member members_256[] = {
     {"size", 0, 6},
     {"alignment", 8, 6},
 };
-static const struct cg_member members_243[] = {
+static const struct cg_member members_257[] = {
     {"width", 0, 4},
     {"height", 4, 4},
     {"depth", 8, 4},
 };
-static const struct cg_member members_244[] = {
-    {"tileExtent", 0, 243},
+static const struct cg_member members_258[] = {
+    {"tileExtent", 0, 257},
     {"miptailFirstLevel", 12, 4},
     {"miptailSize", 16, 19},
     {"flags", 24, 4},
 };
-static const struct cg_member members_248[] = {
-    {"name", 0, 245},
+static const struct cg_member members_262[] = {
+    {"name", 0, 259},
     {"uuid", 256, 52},
-    {"luid", 272, 246},
+    {"luid", 272, 260},
     {"luidDeviceNodeMask", 280, 4},
     {"totalGlobalMem", 288, 6},
     {"sharedMemPerBlock", 296, 6},
@@ -1977,8 +2133,8 @@ static const struct cg_member members_248[] = {
     {"warpSize", 308, 9},
     {"memPitch", 312, 6},
     {"maxThreadsPerBlock", 320, 9},
-    {"maxThreadsDim", 324, 49},
-    {"maxGridSize", 336, 49},
+    {"maxThreadsDim", 324, 56},
+    {"maxGridSize", 336, 56},
     {"totalConstMem", 352, 6},
     {"major", 360, 9},
     {"minor", 364, 9},
@@ -1989,23 +2145,23 @@ static const struct cg_member members_248[] = {
     {"canMapHostMemory", 392, 9},
     {"maxTexture1D", 396, 9},
     {"maxTexture1DMipmap", 400, 9},
-    {"maxTexture2D", 404, 247},
-    {"maxTexture2DMipmap", 412, 247},
-    {"maxTexture2DLinear", 420, 49},
-    {"maxTexture2DGather", 432, 247},
-    {"maxTexture3D", 440, 49},
-    {"maxTexture3DAlt", 452, 49},
+    {"maxTexture2D", 404, 261},
+    {"maxTexture2DMipmap", 412, 261},
+    {"maxTexture2DLinear", 420, 56},
+    {"maxTexture2DGather", 432, 261},
+    {"maxTexture3D", 440, 56},
+    {"maxTexture3DAlt", 452, 56},
     {"maxTextureCubemap", 464, 9},
-    {"maxTexture1DLayered", 468, 247},
-    {"maxTexture2DLayered", 476, 49},
-    {"maxTextureCubemapLayered", 488, 247},
+    {"maxTexture1DLayered", 468, 261},
+    {"maxTexture2DLayered", 476, 56},
+    {"maxTextureCubemapLayered", 488, 261},
     {"maxSurface1D", 496, 9},
-    {"maxSurface2D", 500, 247},
-    {"maxSurface3D", 508, 49},
-    {"maxSurface1DLayered", 520, 247},
-    {"maxSurface2DLayered", 528, 49},
+    {"maxSurface2D", 500, 261},
+    {"maxSurface3D", 508, 56},
+    {"maxSurface1DLayered", 520, 261},
+    {"maxSurface2DLayered", 528, 56},
     {"maxSurfaceCubemap", 540, 9},
-    {"maxSurfaceCubemapLayered", 544, 247},
+    {"maxSurfaceCubemapLayered", 544, 261},
     {"surfaceAlignment", 552, 6},
     {"concurrentKernels", 560, 9},
     {"ECCEnabled", 564, 9},
@@ -2059,10 +2215,10 @@ static const struct cg_member members_248[] = {
     {"gpuPciSubsystemID", 776, 4},
     {"hostNumaMultinodeIpcSupported", 780, 9},
 };
-static const struct cg_member members_249[] = {
-    {"name", 0, 245},
+static const struct cg_member members_263[] = {
+    {"name", 0, 259},
     {"uuid", 256, 52},
-    {"luid", 272, 246},
+    {"luid", 272, 260},
     {"luidDeviceNodeMask", 280, 4},
     {"totalGlobalMem", 288, 6},
     {"sharedMemPerBlock", 296, 6},
@@ -2070,8 +2226,8 @@ static const struct cg_member members_249[] = {
     {"warpSize", 308, 9},
     {"memPitch", 312, 6},
     {"maxThreadsPerBlock", 320, 9},
-    {"maxThreadsDim", 324, 49},
-    {"maxGridSize", 336, 49},
+    {"maxThreadsDim", 324, 56},
+    {"maxGridSize", 336, 56},
     {"clockRate", 348, 9},
     {"totalConstMem", 352, 6},
     {"major", 360, 9},
@@ -2087,23 +2243,23 @@ static const struct cg_member members_249[] = {
     {"maxTexture1D", 408, 9},
     {"maxTexture1DMipmap", 412, 9},
     {"maxTexture1DLinear", 416, 9},
-    {"maxTexture2D", 420, 247},
-    {"maxTexture2DMipmap", 428, 247},
-    {"maxTexture2DLinear", 436, 49},
-    {"maxTexture2DGather", 448, 247},
-    {"maxTexture3D", 456, 49},
-    {"maxTexture3DAlt", 468, 49},
+    {"maxTexture2D", 420, 261},
+    {"maxTexture2DMipmap", 428, 261},
+    {"maxTexture2DLinear", 436, 56},
+    {"maxTexture2DGather", 448, 261},
+    {"maxTexture3D", 456, 56},
+    {"maxTexture3DAlt", 468, 56},
     {"maxTextureCubemap", 480, 9},
-    {"maxTexture1DLayered", 484, 247},
-    {"maxTexture2DLayered", 492, 49},
-    {"maxTextureCubemapLayered", 504, 247},
+    {"maxTexture1DLayered", 484, 261},
+    {"maxTexture2DLayered", 492, 56},
+    {"maxTextureCubemapLayered", 504, 261},
     {"maxSurface1D", 512, 9},
-    {"maxSurface2D", 516, 247},
-    {"maxSurface3D", 524, 49},
-    {"maxSurface1DLayered", 536, 247},
-    {"maxSurface2DLayered", 544, 49},
+    {"maxSurface2D", 516, 261},
+    {"maxSurface3D", 524, 56},
+    {"maxSurface1DLayered", 536, 261},
+    {"maxSurface2DLayered", 544, 56},
     {"maxSurfaceCubemap", 556, 9},
-    {"maxSurfaceCubemapLayered", 560, 247},
+    {"maxSurfaceCubemapLayered", 560, 261},
     {"surfaceAlignment", 568, 6},
     {"concurrentKernels", 576, 9},
     {"ECCEnabled", 580, 9},
@@ -2153,51 +2309,51 @@ static const struct cg_member members_249[] = {
     {"clusterLaunch", 772, 9},
     {"unifiedFunctionPointers", 776, 9},
 };
-static const struct cg_member members_250[] = {
+static const struct cg_member members_264[] = {
     {"cudaResourceTypeArray", 0, 0},
     {"cudaResourceTypeMipmappedArray", 1, 0},
     {"cudaResourceTypeLinear", 2, 0},
     {"cudaResourceTypePitch2D", 3, 0},
 };
-static const struct cg_member members_252[] = {
-    {"resType", 0, 250},
-    {"res", 8, 251},
+static const struct cg_member members_266[] = {
+    {"resType", 0, 264},
+    {"res", 8, 265},
     {"flags", 136, 4},
 };
-static const struct cg_member members_254[] = {
-    {"resType", 0, 250},
-    {"res", 8, 253},
+static const struct cg_member members_268[] = {
+    {"resType", 0, 264},
+    {"res", 8, 267},
 };
-static const struct cg_member members_255[] = {
+static const struct cg_member members_269[] = {
     {"cudaAddressModeWrap", 0, 0},
     {"cudaAddressModeClamp", 1, 0},
     {"cudaAddressModeMirror", 2, 0},
     {"cudaAddressModeBorder", 3, 0},
 };
-static const struct cg_member members_257[] = {
+static const struct cg_member members_271[] = {
     {"cudaFilterModePoint", 0, 0},
     {"cudaFilterModeLinear", 1, 0},
 };
-static const struct cg_member members_258[] = {
+static const struct cg_member members_272[] = {
     {"cudaReadModeElementType", 0, 0},
     {"cudaReadModeNormalizedFloat", 1, 0},
 };
-static const struct cg_member members_259[] = {
-    {"addressMode", 0, 256},
-    {"filterMode", 12, 257},
-    {"readMode", 16, 258},
+static const struct cg_member members_273[] = {
+    {"addressMode", 0, 270},
+    {"filterMode", 12, 271},
+    {"readMode", 16, 272},
     {"sRGB", 20, 9},
-    {"borderColor", 24, 182},
+    {"borderColor", 24, 196},
     {"normalizedCoords", 40, 9},
     {"maxAnisotropy", 44, 4},
-    {"mipmapFilterMode", 48, 257},
-    {"mipmapLevelBias", 52, 63},
-    {"minMipmapLevelClamp", 56, 63},
-    {"maxMipmapLevelClamp", 60, 63},
+    {"mipmapFilterMode", 48, 271},
+    {"mipmapLevelBias", 52, 68},
+    {"minMipmapLevelClamp", 56, 68},
+    {"maxMipmapLevelClamp", 60, 68},
     {"disableTrilinearOptimization", 64, 9},
     {"seamlessCubemap", 68, 9},
 };
-static const struct cg_member members_260[] = {
+static const struct cg_member members_274[] = {
     {"cudaResViewFormatNone", 0, 0},
     {"cudaResViewFormatUnsignedChar1", 1, 0},
     {"cudaResViewFormatUnsignedChar2", 2, 0},
@@ -2234,8 +2390,8 @@ static const struct cg_member members_260[] = {
     {"cudaResViewFormatSignedBlockCompressed6H", 33, 0},
     {"cudaResViewFormatUnsignedBlockCompressed7", 34, 0},
 };
-static const struct cg_member members_261[] = {
-    {"format", 0, 260},
+static const struct cg_member members_275[] = {
+    {"format", 0, 274},
     {"width", 8, 6},
     {"height", 16, 6},
     {"depth", 24, 6},
@@ -2244,8 +2400,8 @@ static const struct cg_member members_261[] = {
     {"firstLayer", 40, 4},
     {"lastLayer", 44, 4},
 };
-static const struct cg_member members_262[] = {
-    {"format", 0, 260},
+static const struct cg_member members_276[] = {
+    {"format", 0, 274},
     {"width", 8, 6},
     {"height", 16, 6},
     {"depth", 24, 6},
@@ -2254,14 +2410,32 @@ static const struct cg_member members_262[] = {
     {"firstLayer", 40, 4},
     {"lastLayer", 44, 4},
 };
-static const struct cg_member members_265[] = {
+static const struct cg_member members_280[] = {
+    {"cudaDevResourceTypeInvalid", 0, 0},
+    {"cudaDevResourceTypeSm", 1, 0},
+    {"cudaDevResourceTypeWorkqueueConfig", 1000, 0},
+    {"cudaDevResourceTypeWorkqueue", 10000, 0},
+};
+static const struct cg_member members_281[] = {
+    {"type", 0, 280},
+    {"_internal_padding", 4, 38},
+    {"nextResource", 136, 1},
+};
+static const struct cg_member members_282[] = {
+    {"smCount", 0, 4},
+    {"coscheduledSmCount", 4, 4},
+    {"preferredCoscheduledSmCount", 8, 4},
+    {"flags", 12, 4},
+    {"localityDomainId", 16, 4},
+};
+static const struct cg_member members_283[] = {
     {"cudaFlushGPUDirectRDMAWritesTargetCurrentDevice", 0, 0},
 };
-static const struct cg_member members_266[] = {
+static const struct cg_member members_284[] = {
     {"cudaFlushGPUDirectRDMAWritesToOwner", 100, 0},
     {"cudaFlushGPUDirectRDMAWritesToAllDevices", 200, 0},
 };
-static const struct cg_member members_267[] = {
+static const struct cg_member members_285[] = {
     {"cudaDevAttrMaxThreadsPerBlock", 1, 0},
     {"cudaDevAttrMaxBlockDimX", 2, 0},
     {"cudaDevAttrMaxBlockDimY", 3, 0},
@@ -2399,23 +2573,29 @@ static const struct cg_member members_267[] = {
     {"cudaDevAttrHostMemoryPoolsSupported", 144, 0},
     {"cudaDevAttrReserved145", 145, 0},
     {"cudaDevAttrOnlyPartialHostNativeAtomicSupported", 147, 0},
-    {"cudaDevAttrMax", 148, 0},
+    {"cudaDevAttrAtomicReductionSupported", 148, 0},
+    {"cudaDevAttrLocalityDomainCount", 149, 0},
+    {"cudaDevAttrOversizedSharedMemoryPerBlock", 150, 0},
+    {"cudaDevAttrCigStreamsSupported", 151, 0},
+    {"cudaDevAttrLocalityDomainMultiprocessorCount", 157, 0},
+    {"cudaDevAttrTensorMapLargeTensorMinSize", 160, 0},
+    {"cudaDevAttrMax", 161, 0},
     {"cudaDevAttrCooperativeMultiDeviceLaunch", 96, 0},
     {"cudaDevAttrMaxTimelineSemaphoreInteropSupported", 114, 0},
 };
-static const struct cg_member members_268[] = {
+static const struct cg_member members_286[] = {
     {"cudaFuncCachePreferNone", 0, 0},
     {"cudaFuncCachePreferShared", 1, 0},
     {"cudaFuncCachePreferL1", 2, 0},
     {"cudaFuncCachePreferEqual", 3, 0},
 };
-static const struct cg_member members_270[] = {
+static const struct cg_member members_289[] = {
     {"cudaGraphMemAttrUsedMemCurrent", 0, 0},
     {"cudaGraphMemAttrUsedMemHigh", 1, 0},
     {"cudaGraphMemAttrReservedMemCurrent", 2, 0},
     {"cudaGraphMemAttrReservedMemHigh", 3, 0},
 };
-static const struct cg_member members_271[] = {
+static const struct cg_member members_290[] = {
     {"cudaAtomicOperationIntegerAdd", 0, 0},
     {"cudaAtomicOperationIntegerMin", 1, 0},
     {"cudaAtomicOperationIntegerMax", 2, 0},
@@ -2430,7 +2610,7 @@ static const struct cg_member members_271[] = {
     {"cudaAtomicOperationFloatMin", 11, 0},
     {"cudaAtomicOperationFloatMax", 12, 0},
 };
-static const struct cg_member members_272[] = {
+static const struct cg_member members_291[] = {
     {"cudaLimitStackSize", 0, 0},
     {"cudaLimitPrintfFifoSize", 1, 0},
     {"cudaLimitMallocHeapSize", 2, 0},
@@ -2438,32 +2618,33 @@ static const struct cg_member members_272[] = {
     {"cudaLimitDevRuntimePendingLaunchCount", 4, 0},
     {"cudaLimitMaxL2FetchGranularity", 5, 0},
     {"cudaLimitPersistingL2CacheSize", 6, 0},
+    {"cudaLimitPerBlockMemorySize", 10, 0},
 };
-static const struct cg_member members_273[] = {
+static const struct cg_member members_292[] = {
     {"cudaDevP2PAttrPerformanceRank", 1, 0},
     {"cudaDevP2PAttrAccessSupported", 2, 0},
     {"cudaDevP2PAttrNativeAtomicSupported", 3, 0},
     {"cudaDevP2PAttrCudaArrayAccessSupported", 4, 0},
     {"cudaDevP2PAttrOnlyPartialNativeAtomicSupported", 5, 0},
 };
-static const struct cg_member members_274[] = {
+static const struct cg_member members_293[] = {
     {"cudaSharedMemBankSizeDefault", 0, 0},
     {"cudaSharedMemBankSizeFourByte", 1, 0},
     {"cudaSharedMemBankSizeEightByte", 2, 0},
 };
-static const struct cg_member members_279[] = {
+static const struct cg_member members_298[] = {
     {"width", 0, 4},
     {"height", 4, 4},
     {"depth", 8, 4},
     {"pitch", 12, 4},
     {"numChannels", 16, 4},
-    {"channelDesc", 20, 239},
+    {"channelDesc", 20, 253},
 };
-static const struct cg_member members_281[] = {
+static const struct cg_member members_300[] = {
     {"cudaEglFrameTypeArray", 0, 0},
     {"cudaEglFrameTypePitch", 1, 0},
 };
-static const struct cg_member members_282[] = {
+static const struct cg_member members_301[] = {
     {"cudaEglColorFormatYUV420Planar", 0, 0},
     {"cudaEglColorFormatYUV420SemiPlanar", 1, 0},
     {"cudaEglColorFormatYUV422Planar", 2, 0},
@@ -2578,38 +2759,65 @@ static const struct cg_member members_282[] = {
     {"cudaEglColorFormatUYVY709_ER", 115, 0},
     {"cudaEglColorFormatUYVY2020", 116, 0},
 };
-static const struct cg_member members_283[] = {
-    {"frame", 0, 278},
-    {"planeDesc", 96, 280},
+static const struct cg_member members_302[] = {
+    {"frame", 0, 297},
+    {"planeDesc", 96, 299},
     {"planeCount", 264, 4},
-    {"frameType", 268, 281},
-    {"eglColorFormat", 272, 282},
+    {"frameType", 268, 300},
+    {"eglColorFormat", 272, 301},
 };
-static const struct cg_member members_285[] = {
+static const struct cg_member members_304[] = {
     {"offset", 0, 19},
     {"size", 8, 19},
     {"flags", 16, 4},
 };
-static const struct cg_member members_286[] = {
+static const struct cg_member members_305[] = {
     {"offset", 0, 19},
     {"size", 8, 19},
     {"flags", 16, 4},
 };
-static const struct cg_member members_288[] = {
+static const struct cg_member members_307[] = {
     {"offset", 0, 19},
-    {"formatDesc", 8, 239},
-    {"extent", 32, 240},
+    {"formatDesc", 8, 253},
+    {"extent", 32, 254},
     {"flags", 56, 4},
     {"numLevels", 60, 4},
 };
-static const struct cg_member members_289[] = {
+static const struct cg_member members_308[] = {
     {"offset", 0, 19},
-    {"formatDesc", 8, 239},
-    {"extent", 32, 240},
+    {"formatDesc", 8, 253},
+    {"extent", 32, 254},
     {"flags", 56, 4},
     {"numLevels", 60, 4},
 };
-static const struct cg_member members_290[] = {
+static const struct cg_member members_309[] = {
+    {"cudaSharedMemoryModeDefault", 0, 0},
+    {"cudaSharedMemoryModeRequirePortable", 1, 0},
+    {"cudaSharedMemoryModeAllowNonPortable", 2, 0},
+    {"cudaSharedMemoryModeAllowOversizedSharedMemory", 3, 0},
+    {"cudaSharedMemoryModePreferOversizedSharedMemory", 4, 0},
+};
+static const struct cg_member members_310[] = {
+    {"sharedSizeBytes", 0, 6},
+    {"constSizeBytes", 8, 6},
+    {"localSizeBytes", 16, 6},
+    {"maxThreadsPerBlock", 24, 9},
+    {"numRegs", 28, 9},
+    {"ptxVersion", 32, 9},
+    {"binaryVersion", 36, 9},
+    {"cacheModeCA", 40, 9},
+    {"maxDynamicSharedSizeBytes", 44, 9},
+    {"preferredShmemCarveout", 48, 9},
+    {"clusterDimMustBeSet", 52, 9},
+    {"requiredClusterWidth", 56, 9},
+    {"requiredClusterHeight", 60, 9},
+    {"requiredClusterDepth", 64, 9},
+    {"clusterSchedulingPolicyPreference", 68, 9},
+    {"nonPortableClusterSizeAllowed", 72, 9},
+    {"deviceNodeUpdateStatus", 76, 9},
+    {"sharedMemoryMode", 80, 309},
+};
+static const struct cg_member members_311[] = {
     {"sharedSizeBytes", 0, 6},
     {"constSizeBytes", 8, 6},
     {"localSizeBytes", 16, 6},
@@ -2627,7 +2835,7 @@ static const struct cg_member members_290[] = {
     {"clusterSchedulingPolicyPreference", 68, 9},
     {"nonPortableClusterSizeAllowed", 72, 9},
 };
-static const struct cg_member members_291[] = {
+static const struct cg_member members_312[] = {
     {"cudaFuncAttributeMaxDynamicSharedMemorySize", 8, 0},
     {"cudaFuncAttributePreferredSharedMemoryCarveout", 9, 0},
     {"cudaFuncAttributeClusterDimMustBeSet", 10, 0},
@@ -2636,38 +2844,39 @@ static const struct cg_member members_291[] = {
     {"cudaFuncAttributeRequiredClusterDepth", 13, 0},
     {"cudaFuncAttributeNonPortableClusterSizeAllowed", 14, 0},
     {"cudaFuncAttributeClusterSchedulingPolicyPreference", 15, 0},
-    {"cudaFuncAttributeMax", 16, 0},
+    {"cudaFuncAttributeSharedMemoryMode", 16, 0},
+    {"cudaFuncAttributeMax", 17, 0},
 };
-static const struct cg_member members_292[] = {
+static const struct cg_member members_313[] = {
     {"cudaGLDeviceListAll", 1, 0},
     {"cudaGLDeviceListCurrentFrame", 2, 0},
     {"cudaGLDeviceListNextFrame", 3, 0},
 };
-static const struct cg_member members_294[] = {
+static const struct cg_member members_315[] = {
     {"cudaDriverEntryPointSuccess", 0, 0},
     {"cudaDriverEntryPointSymbolNotFound", 1, 0},
     {"cudaDriverEntryPointVersionNotSufficent", 2, 0},
 };
-static const struct cg_member members_299[] = {
-    {"from_port", 0, 35},
-    {"to_port", 1, 35},
-    {"type", 2, 35},
+static const struct cg_member members_320[] = {
+    {"from_port", 0, 37},
+    {"to_port", 1, 37},
+    {"type", 2, 37},
 };
-static const struct cg_member members_300[] = {
+static const struct cg_member members_321[] = {
     {"extSemArray", 0, 1},
     {"paramsArray", 8, 1},
     {"numExtSems", 16, 4},
 };
-static const struct cg_member members_301[] = {
+static const struct cg_member members_322[] = {
     {"extSemArray", 0, 1},
     {"paramsArray", 8, 1},
     {"numExtSems", 16, 4},
 };
-static const struct cg_member members_302[] = {
+static const struct cg_member members_323[] = {
     {"fn", 0, 1},
     {"userData", 8, 1},
 };
-static const struct cg_member members_303[] = {
+static const struct cg_member members_324[] = {
     {"func", 0, 1},
     {"gridDim", 8, 5},
     {"blockDim", 20, 5},
@@ -2675,75 +2884,77 @@ static const struct cg_member members_303[] = {
     {"kernelParams", 40, 1},
     {"extra", 48, 1},
 };
-static const struct cg_member members_304[] = {
+static const struct cg_member members_325[] = {
     {"cudaMemAllocationTypeInvalid", 0, 0},
     {"cudaMemAllocationTypePinned", 1, 0},
     {"cudaMemAllocationTypeManaged", 2, 0},
     {"cudaMemAllocationTypeMax", 2147483647, 0},
 };
-static const struct cg_member members_305[] = {
+static const struct cg_member members_326[] = {
     {"cudaMemHandleTypeNone", 0, 0},
     {"cudaMemHandleTypePosixFileDescriptor", 1, 0},
     {"cudaMemHandleTypeWin32", 2, 0},
     {"cudaMemHandleTypeWin32Kmt", 4, 0},
     {"cudaMemHandleTypeFabric", 8, 0},
 };
-static const struct cg_member members_306[] = {
+static const struct cg_member members_327[] = {
     {"cudaMemLocationTypeInvalid", 0, 0},
     {"cudaMemLocationTypeNone", 0, 0},
     {"cudaMemLocationTypeDevice", 1, 0},
     {"cudaMemLocationTypeHost", 2, 0},
     {"cudaMemLocationTypeHostNuma", 3, 0},
     {"cudaMemLocationTypeHostNumaCurrent", 4, 0},
+    {"cudaMemLocationTypeInvisible", 5, 0},
+    {"cudaMemLocationTypeDeviceLocalityDomain", 6, 0},
 };
-static const struct cg_member members_307[] = {
-    {"type", 0, 306},
+static const struct cg_member members_328[] = {
+    {"type", 0, 327},
     {"id", 4, 9},
 };
-static const struct cg_member members_308[] = {
-    {"allocType", 0, 304},
-    {"handleTypes", 4, 305},
-    {"location", 8, 307},
+static const struct cg_member members_329[] = {
+    {"allocType", 0, 325},
+    {"handleTypes", 4, 326},
+    {"location", 8, 328},
     {"win32SecurityAttributes", 16, 1},
     {"maxSize", 24, 6},
-    {"usage", 32, 90},
+    {"usage", 32, 99},
 };
-static const struct cg_member members_309[] = {
-    {"poolProps", 0, 308},
+static const struct cg_member members_330[] = {
+    {"poolProps", 0, 329},
     {"accessDescs", 88, 1},
     {"accessDescCount", 96, 6},
     {"bytesize", 104, 6},
     {"dptr", 112, 1},
 };
-static const struct cg_member members_310[] = {
+static const struct cg_member members_331[] = {
     {"x", 0, 6},
     {"y", 8, 6},
     {"z", 16, 6},
 };
-static const struct cg_member members_311[] = {
+static const struct cg_member members_332[] = {
     {"ptr", 0, 1},
     {"pitch", 8, 6},
     {"xsize", 16, 6},
     {"ysize", 24, 6},
 };
-static const struct cg_member members_312[] = {
+static const struct cg_member members_333[] = {
     {"cudaMemcpyHostToHost", 0, 0},
     {"cudaMemcpyHostToDevice", 1, 0},
     {"cudaMemcpyDeviceToHost", 2, 0},
     {"cudaMemcpyDeviceToDevice", 3, 0},
     {"cudaMemcpyDefault", 4, 0},
 };
-static const struct cg_member members_313[] = {
-    {"srcArray", 0, 241},
-    {"srcPos", 8, 310},
-    {"srcPtr", 32, 311},
-    {"dstArray", 64, 241},
-    {"dstPos", 72, 310},
-    {"dstPtr", 96, 311},
-    {"extent", 128, 240},
-    {"kind", 152, 312},
+static const struct cg_member members_334[] = {
+    {"srcArray", 0, 255},
+    {"srcPos", 8, 331},
+    {"srcPtr", 32, 332},
+    {"dstArray", 64, 255},
+    {"dstPos", 72, 331},
+    {"dstPtr", 96, 332},
+    {"extent", 128, 254},
+    {"kind", 152, 333},
 };
-static const struct cg_member members_314[] = {
+static const struct cg_member members_335[] = {
     {"dst", 0, 1},
     {"pitch", 8, 6},
     {"value", 16, 4},
@@ -2751,7 +2962,7 @@ static const struct cg_member members_314[] = {
     {"width", 24, 6},
     {"height", 32, 6},
 };
-static const struct cg_member members_315[] = {
+static const struct cg_member members_336[] = {
     {"cudaGraphNodeTypeKernel", 0, 0},
     {"cudaGraphNodeTypeMemcpy", 1, 0},
     {"cudaGraphNodeTypeMemset", 2, 0},
@@ -2765,12 +2976,15 @@ static const struct cg_member members_315[] = {
     {"cudaGraphNodeTypeMemAlloc", 10, 0},
     {"cudaGraphNodeTypeMemFree", 11, 0},
     {"cudaGraphNodeTypeConditional", 13, 0},
-    {"cudaGraphNodeTypeCount", 14, 0},
+    {"cudaGraphNodeTypeMemcpyBatch", 14, 0},
+    {"cudaGraphNodeTypeReserved16", 16, 0},
+    {"cudaGraphNodeTypeExternalEngine", 17, 0},
+    {"cudaGraphNodeTypeCount", 18, 0},
 };
-static const struct cg_member members_316[] = {
-    {"type", 0, 315},
+static const struct cg_member members_337[] = {
+    {"type", 0, 336},
 };
-static const struct cg_member members_318[] = {
+static const struct cg_member members_339[] = {
     {"cudaGraphExecUpdateSuccess", 0, 0},
     {"cudaGraphExecUpdateError", 1, 0},
     {"cudaGraphExecUpdateErrorTopologyChanged", 2, 0},
@@ -2781,12 +2995,12 @@ static const struct cg_member members_318[] = {
     {"cudaGraphExecUpdateErrorUnsupportedFunctionChange", 7, 0},
     {"cudaGraphExecUpdateErrorAttributesChanged", 8, 0},
 };
-static const struct cg_member members_319[] = {
-    {"result", 0, 318},
-    {"errorNode", 8, 297},
-    {"errorFromNode", 16, 297},
+static const struct cg_member members_340[] = {
+    {"result", 0, 339},
+    {"errorNode", 8, 318},
+    {"errorFromNode", 16, 318},
 };
-static const struct cg_member members_320[] = {
+static const struct cg_member members_341[] = {
     {"cudaGraphInstantiateSuccess", 0, 0},
     {"cudaGraphInstantiateError", 1, 0},
     {"cudaGraphInstantiateInvalidStructure", 2, 0},
@@ -2794,13 +3008,13 @@ static const struct cg_member members_320[] = {
     {"cudaGraphInstantiateMultipleDevicesNotSupported", 4, 0},
     {"cudaGraphInstantiateConditionalHandleUnused", 5, 0},
 };
-static const struct cg_member members_321[] = {
+static const struct cg_member members_342[] = {
     {"flags", 0, 19},
     {"uploadStream", 8, 7},
-    {"errNode_out", 16, 297},
-    {"result_out", 24, 320},
+    {"errNode_out", 16, 318},
+    {"result_out", 24, 341},
 };
-static const struct cg_member members_322[] = {
+static const struct cg_member members_343[] = {
     {"cudaLaunchAttributeIgnore", 0, 0},
     {"cudaLaunchAttributeAccessPolicyWindow", 1, 0},
     {"cudaLaunchAttributeCooperative", 2, 0},
@@ -2817,8 +3031,10 @@ static const struct cg_member members_322[] = {
     {"cudaLaunchAttributeDeviceUpdatableKernelNode", 13, 0},
     {"cudaLaunchAttributePreferredSharedMemoryCarveout", 14, 0},
     {"cudaLaunchAttributeNvlinkUtilCentricScheduling", 16, 0},
+    {"cudaLaunchAttributePortableClusterSizeMode", 17, 0},
+    {"cudaLaunchAttributeSharedMemoryMode", 18, 0},
 };
-static const struct cg_member members_325[] = {
+static const struct cg_member members_346[] = {
     {"cudaExternalMemoryHandleTypeOpaqueFd", 1, 0},
     {"cudaExternalMemoryHandleTypeOpaqueWin32", 2, 0},
     {"cudaExternalMemoryHandleTypeOpaqueWin32Kmt", 3, 0},
@@ -2828,19 +3044,19 @@ static const struct cg_member members_325[] = {
     {"cudaExternalMemoryHandleTypeD3D11ResourceKmt", 7, 0},
     {"cudaExternalMemoryHandleTypeNvSciBuf", 8, 0},
 };
-static const struct cg_member members_327[] = {
-    {"type", 0, 325},
-    {"handle", 8, 326},
+static const struct cg_member members_348[] = {
+    {"type", 0, 346},
+    {"handle", 8, 347},
     {"size", 24, 19},
     {"flags", 32, 4},
 };
-static const struct cg_member members_328[] = {
-    {"type", 0, 325},
-    {"handle", 8, 326},
+static const struct cg_member members_349[] = {
+    {"type", 0, 346},
+    {"handle", 8, 347},
     {"size", 24, 19},
     {"flags", 32, 4},
 };
-static const struct cg_member members_329[] = {
+static const struct cg_member members_350[] = {
     {"cudaExternalSemaphoreHandleTypeOpaqueFd", 1, 0},
     {"cudaExternalSemaphoreHandleTypeOpaqueWin32", 2, 0},
     {"cudaExternalSemaphoreHandleTypeOpaqueWin32Kmt", 3, 0},
@@ -2852,17 +3068,17 @@ static const struct cg_member members_329[] = {
     {"cudaExternalSemaphoreHandleTypeTimelineSemaphoreFd", 9, 0},
     {"cudaExternalSemaphoreHandleTypeTimelineSemaphoreWin32", 10, 0},
 };
-static const struct cg_member members_331[] = {
-    {"type", 0, 329},
-    {"handle", 8, 330},
+static const struct cg_member members_352[] = {
+    {"type", 0, 350},
+    {"handle", 8, 351},
     {"flags", 24, 4},
 };
-static const struct cg_member members_332[] = {
-    {"type", 0, 329},
-    {"handle", 8, 330},
+static const struct cg_member members_353[] = {
+    {"type", 0, 350},
+    {"handle", 8, 351},
     {"flags", 24, 4},
 };
-static const struct cg_member members_335[] = {
+static const struct cg_member members_356[] = {
     {"func", 0, 1},
     {"gridDim", 8, 5},
     {"blockDim", 20, 5},
@@ -2870,7 +3086,7 @@ static const struct cg_member members_335[] = {
     {"sharedMem", 40, 6},
     {"stream", 48, 7},
 };
-static const struct cg_member members_336[] = {
+static const struct cg_member members_357[] = {
     {"gridDim", 0, 5},
     {"blockDim", 12, 5},
     {"dynamicSmemBytes", 24, 6},
@@ -2878,7 +3094,7 @@ static const struct cg_member members_336[] = {
     {"attrs", 40, 1},
     {"numAttrs", 48, 4},
 };
-static const struct cg_member members_338[] = {
+static const struct cg_member members_359[] = {
     {"cudaJitMaxRegisters", 0, 0},
     {"cudaJitThreadsPerBlock", 1, 0},
     {"cudaJitWallTime", 2, 0},
@@ -2897,11 +3113,11 @@ static const struct cg_member members_338[] = {
     {"cudaJitMaxThreadsPerBlock", 32, 0},
     {"cudaJitOverrideDirectiveValues", 33, 0},
 };
-static const struct cg_member members_339[] = {
+static const struct cg_member members_360[] = {
     {"cudaLibraryHostUniversalFunctionAndDataTable", 0, 0},
     {"cudaLibraryBinaryIsPreserved", 1, 0},
 };
-static const struct cg_member members_341[] = {
+static const struct cg_member members_362[] = {
     {"cudaMemAdviseSetReadMostly", 1, 0},
     {"cudaMemAdviseUnsetReadMostly", 2, 0},
     {"cudaMemAdviseSetPreferredLocation", 3, 0},
@@ -2909,12 +3125,12 @@ static const struct cg_member members_341[] = {
     {"cudaMemAdviseSetAccessedBy", 5, 0},
     {"cudaMemAdviseUnsetAccessedBy", 6, 0},
 };
-static const struct cg_member members_343[] = {
+static const struct cg_member members_364[] = {
     {"cudaMemAccessFlagsProtNone", 0, 0},
     {"cudaMemAccessFlagsProtRead", 1, 0},
     {"cudaMemAccessFlagsProtReadWrite", 3, 0},
 };
-static const struct cg_member members_344[] = {
+static const struct cg_member members_365[] = {
     {"cudaMemPoolReuseFollowEventDependencies", 1, 0},
     {"cudaMemPoolReuseAllowOpportunistic", 2, 0},
     {"cudaMemPoolReuseAllowInternalDependencies", 3, 0},
@@ -2923,12 +3139,19 @@ static const struct cg_member members_344[] = {
     {"cudaMemPoolAttrReservedMemHigh", 6, 0},
     {"cudaMemPoolAttrUsedMemCurrent", 7, 0},
     {"cudaMemPoolAttrUsedMemHigh", 8, 0},
+    {"cudaMemPoolAttrAllocationType", 9, 0},
+    {"cudaMemPoolAttrExportHandleTypes", 10, 0},
+    {"cudaMemPoolAttrLocationId", 11, 0},
+    {"cudaMemPoolAttrLocationType", 12, 0},
+    {"cudaMemPoolAttrMaxPoolSize", 13, 0},
+    {"cudaMemPoolAttrHwDecompressEnabled", 14, 0},
+    {"cudaMemPoolAttrLocalityDomainId", 15, 0},
 };
-static const struct cg_member members_345[] = {
-    {"location", 0, 307},
-    {"flags", 8, 343},
+static const struct cg_member members_366[] = {
+    {"location", 0, 328},
+    {"flags", 8, 364},
 };
-static const struct cg_member members_346[] = {
+static const struct cg_member members_367[] = {
     {"cudaMemRangeAttributeReadMostly", 1, 0},
     {"cudaMemRangeAttributePreferredLocation", 2, 0},
     {"cudaMemRangeAttributeAccessedBy", 3, 0},
@@ -2938,137 +3161,141 @@ static const struct cg_member members_346[] = {
     {"cudaMemRangeAttributeLastPrefetchLocationType", 7, 0},
     {"cudaMemRangeAttributeLastPrefetchLocationId", 8, 0},
 };
-static const struct cg_member members_347[] = {
+static const struct cg_member members_368[] = {
     {"cudaMemcpyOperandTypePointer", 1, 0},
     {"cudaMemcpyOperandTypeArray", 2, 0},
     {"cudaMemcpyOperandTypeMax", 2147483647, 0},
 };
-static const struct cg_member members_349[] = {
-    {"type", 0, 347},
-    {"op", 8, 348},
+static const struct cg_member members_370[] = {
+    {"type", 0, 368},
+    {"op", 8, 369},
 };
-static const struct cg_member members_350[] = {
+static const struct cg_member members_371[] = {
     {"cudaMemcpySrcAccessOrderInvalid", 0, 0},
     {"cudaMemcpySrcAccessOrderStream", 1, 0},
     {"cudaMemcpySrcAccessOrderDuringApiCall", 2, 0},
     {"cudaMemcpySrcAccessOrderAny", 3, 0},
     {"cudaMemcpySrcAccessOrderMax", 2147483647, 0},
 };
-static const struct cg_member members_351[] = {
-    {"src", 0, 349},
-    {"dst", 40, 349},
-    {"extent", 80, 240},
-    {"srcAccessOrder", 104, 350},
+static const struct cg_member members_372[] = {
+    {"src", 0, 370},
+    {"dst", 40, 370},
+    {"extent", 80, 254},
+    {"srcAccessOrder", 104, 371},
     {"flags", 108, 4},
 };
-static const struct cg_member members_352[] = {
-    {"srcArray", 0, 241},
-    {"srcPos", 8, 310},
-    {"srcPtr", 32, 311},
+static const struct cg_member members_373[] = {
+    {"srcArray", 0, 255},
+    {"srcPos", 8, 331},
+    {"srcPtr", 32, 332},
     {"srcDevice", 64, 9},
-    {"dstArray", 72, 241},
-    {"dstPos", 80, 310},
-    {"dstPtr", 104, 311},
+    {"dstArray", 72, 255},
+    {"dstPos", 80, 331},
+    {"dstPtr", 104, 332},
     {"dstDevice", 136, 9},
-    {"extent", 144, 240},
+    {"extent", 144, 254},
 };
-static const struct cg_member members_353[] = {
-    {"srcAccessOrder", 0, 350},
-    {"srcLocHint", 4, 307},
-    {"dstLocHint", 12, 307},
+static const struct cg_member members_374[] = {
+    {"srcAccessOrder", 0, 371},
+    {"srcLocHint", 4, 328},
+    {"dstLocHint", 12, 328},
     {"flags", 20, 4},
 };
-static const struct cg_member members_354[] = {
+static const struct cg_member members_375[] = {
     {"cudaMemoryTypeUnregistered", 0, 0},
     {"cudaMemoryTypeHost", 1, 0},
     {"cudaMemoryTypeDevice", 2, 0},
     {"cudaMemoryTypeManaged", 3, 0},
 };
-static const struct cg_member members_355[] = {
-    {"type", 0, 354},
+static const struct cg_member members_376[] = {
+    {"type", 0, 375},
     {"device", 4, 9},
     {"devicePointer", 8, 1},
     {"hostPointer", 16, 1},
 };
-static const struct cg_member members_356[] = {
-    {"type", 0, 354},
+static const struct cg_member members_377[] = {
+    {"type", 0, 375},
     {"device", 4, 9},
     {"devicePointer", 8, 1},
     {"hostPointer", 16, 1},
 };
-static const struct cg_member members_357[] = {
+static const struct cg_member members_378[] = {
     {"value", 0, 19},
 };
-static const struct cg_member members_359[] = {
+static const struct cg_member members_380[] = {
     {"key", 0, 19},
 };
-static const struct cg_member members_360[] = {
-    {"fence", 0, 357},
-    {"nvSciSync", 8, 358},
-    {"keyedMutex", 16, 359},
+static const struct cg_member members_381[] = {
+    {"fence", 0, 378},
+    {"nvSciSync", 8, 379},
+    {"keyedMutex", 16, 380},
 };
-static const struct cg_member members_361[] = {
-    {"params", 0, 360},
+static const struct cg_member members_382[] = {
+    {"params", 0, 381},
     {"flags", 72, 4},
 };
-static const struct cg_member members_362[] = {
+static const struct cg_member members_383[] = {
     {"value", 0, 19},
 };
-static const struct cg_member members_364[] = {
+static const struct cg_member members_385[] = {
     {"key", 0, 19},
 };
-static const struct cg_member members_365[] = {
-    {"fence", 0, 362},
-    {"nvSciSync", 8, 363},
-    {"keyedMutex", 16, 364},
+static const struct cg_member members_386[] = {
+    {"fence", 0, 383},
+    {"nvSciSync", 8, 384},
+    {"keyedMutex", 16, 385},
 };
-static const struct cg_member members_366[] = {
-    {"params", 0, 365},
+static const struct cg_member members_387[] = {
+    {"params", 0, 386},
     {"flags", 24, 4},
 };
-static const struct cg_member members_367[] = {
+static const struct cg_member members_388[] = {
     {"cudaStreamCaptureModeGlobal", 0, 0},
     {"cudaStreamCaptureModeThreadLocal", 1, 0},
     {"cudaStreamCaptureModeRelaxed", 2, 0},
 };
-static const struct cg_member members_368[] = {
+static const struct cg_member members_389[] = {
+    {"callbackFunc", 0, 1},
+    {"userData", 8, 1},
+};
+static const struct cg_member members_390[] = {
     {"cudaStreamCaptureStatusNone", 0, 0},
     {"cudaStreamCaptureStatusActive", 1, 0},
     {"cudaStreamCaptureStatusInvalidated", 2, 0},
 };
-static const struct cg_member members_369[] = {
+static const struct cg_member members_391[] = {
     {"value", 0, 19},
 };
-static const struct cg_member members_371[] = {
+static const struct cg_member members_393[] = {
     {"key", 0, 19},
     {"timeoutMs", 8, 4},
 };
-static const struct cg_member members_372[] = {
-    {"fence", 0, 369},
-    {"nvSciSync", 8, 370},
-    {"keyedMutex", 16, 371},
+static const struct cg_member members_394[] = {
+    {"fence", 0, 391},
+    {"nvSciSync", 8, 392},
+    {"keyedMutex", 16, 393},
 };
-static const struct cg_member members_373[] = {
-    {"params", 0, 372},
+static const struct cg_member members_395[] = {
+    {"params", 0, 394},
     {"flags", 72, 4},
 };
-static const struct cg_member members_374[] = {
+static const struct cg_member members_396[] = {
     {"value", 0, 19},
 };
-static const struct cg_member members_376[] = {
+static const struct cg_member members_398[] = {
     {"key", 0, 19},
     {"timeoutMs", 8, 4},
 };
-static const struct cg_member members_377[] = {
-    {"fence", 0, 374},
-    {"nvSciSync", 8, 375},
-    {"keyedMutex", 16, 376},
+static const struct cg_member members_399[] = {
+    {"fence", 0, 396},
+    {"nvSciSync", 8, 397},
+    {"keyedMutex", 16, 398},
 };
-static const struct cg_member members_378[] = {
-    {"params", 0, 377},
+static const struct cg_member members_400[] = {
+    {"params", 0, 399},
     {"flags", 32, 4},
 };
-static const struct cg_member members_382[] = {
+static const struct cg_member members_404[] = {
     {"CUDNN_STATUS_SUCCESS", 0, 0},
     {"CUDNN_STATUS_NOT_INITIALIZED", 1001, 0},
     {"CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH", 1002, 0},
@@ -3124,7 +3351,33 @@ static const struct cg_member members_382[] = {
     {"CUDNN_STATUS_RUNTIME_PREREQUISITE_MISSING", 3008, 0},
     {"CUDNN_STATUS_VERSION_MISMATCH", 1002, 0},
 };
-static const struct cg_member members_383[] = {
+static const struct cg_member members_405[] = {
+    {"CUDNN_DATA_FLOAT", 0, 0},
+    {"CUDNN_DATA_DOUBLE", 1, 0},
+    {"CUDNN_DATA_HALF", 2, 0},
+    {"CUDNN_DATA_INT8", 3, 0},
+    {"CUDNN_DATA_INT32", 4, 0},
+    {"CUDNN_DATA_INT8x4", 5, 0},
+    {"CUDNN_DATA_UINT8", 6, 0},
+    {"CUDNN_DATA_UINT8x4", 7, 0},
+    {"CUDNN_DATA_INT8x32", 8, 0},
+    {"CUDNN_DATA_BFLOAT16", 9, 0},
+    {"CUDNN_DATA_INT64", 10, 0},
+    {"CUDNN_DATA_BOOLEAN", 11, 0},
+    {"CUDNN_DATA_FP8_E4M3", 12, 0},
+    {"CUDNN_DATA_FP8_E5M2", 13, 0},
+    {"CUDNN_DATA_FAST_FLOAT_FOR_FP8", 14, 0},
+    {"CUDNN_DATA_FP8_E8M0", 15, 0},
+    {"CUDNN_DATA_FP4_E2M1", 16, 0},
+    {"CUDNN_DATA_INT4", 17, 0},
+    {"CUDNN_DATA_UINT4", 18, 0},
+    {"CUDNN_DATA_UINT32", 19, 0},
+    {"CUDNN_DATA_COMPLEX_FP32", 20, 0},
+    {"CUDNN_DATA_COMPLEX_FP64", 21, 0},
+    {"CUDNN_DATA_BYTE_BOOLEAN", 22, 0},
+    {"CUDNN_DATA_FP8_E5M3", 23, 0},
+};
+static const struct cg_member members_406[] = {
     {"CUDNN_BACKEND_POINTWISE_DESCRIPTOR", 0, 0},
     {"CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR", 1, 0},
     {"CUDNN_BACKEND_ENGINE_DESCRIPTOR", 2, 0},
@@ -3169,8 +3422,15 @@ static const struct cg_member members_383[] = {
     {"CUDNN_BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR", 41, 0},
     {"CUDNN_BACKEND_OPERATION_MOE_GROUPED_MATMUL_DESCRIPTOR", 42, 0},
     {"CUDNN_BACKEND_OPERATION_SDPA_BWD_DESCRIPTOR", 43, 0},
+    {"CUDNN_BACKEND_OPERATION_DIAGONAL_BAND_MASK_DESCRIPTOR", 44, 0},
+    {"CUDNN_BACKEND_OPERATION_SOFTMAX_DESCRIPTOR", 45, 0},
+    {"CUDNN_BACKEND_OPERATION_TRANSPOSE_DESCRIPTOR", 46, 0},
+    {"CUDNN_BACKEND_OPERATION_SLICE_DESCRIPTOR", 47, 0},
+    {"CUDNN_BACKEND_OPERATION_MOE_GROUPED_MATMUL_BWD_DESCRIPTOR", 48, 0},
+    {"CUDNN_BACKEND_OPERATION_ROPE_FWD_DESCRIPTOR", 49, 0},
+    {"CUDNN_BACKEND_OPERATION_ROPE_BWD_DESCRIPTOR", 50, 0},
 };
-static const struct cg_member members_385[] = {
+static const struct cg_member members_408[] = {
     {"CUDNN_ATTR_POINTWISE_MODE", 0, 0},
     {"CUDNN_ATTR_POINTWISE_MATH_PREC", 1, 0},
     {"CUDNN_ATTR_POINTWISE_NAN_PROPAGATION", 2, 0},
@@ -3193,6 +3453,7 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_ENGINEHEUR_RESULTS", 202, 0},
     {"CUDNN_ATTR_ENGINEHEUR_SM_COUNT_TARGET", 203, 0},
     {"CUDNN_ATTR_ENGINEHEUR_DEVICEPROP", 204, 0},
+    {"CUDNN_ATTR_ENGINEHEUR_SHARED_MEMORY_LIMIT", 205, 0},
     {"CUDNN_ATTR_ENGINECFG_ENGINE", 300, 0},
     {"CUDNN_ATTR_ENGINECFG_INTERMEDIATE_INFO", 301, 0},
     {"CUDNN_ATTR_ENGINECFG_KNOB_CHOICES", 302, 0},
@@ -3206,6 +3467,7 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION", 405, 0},
     {"CUDNN_ATTR_EXECUTION_PLAN_KERNEL_CACHE", 406, 0},
     {"CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP", 407, 0},
+    {"CUDNN_ATTR_EXECUTION_PLAN_CUDA_GRAPH_RETENTION", 408, 0},
     {"CUDNN_ATTR_INTERMEDIATE_INFO_UNIQUE_ID", 500, 0},
     {"CUDNN_ATTR_INTERMEDIATE_INFO_SIZE", 501, 0},
     {"CUDNN_ATTR_INTERMEDIATE_INFO_DEPENDENT_DATA_UIDS", 502, 0},
@@ -3266,6 +3528,8 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT", 802, 0},
     {"CUDNN_ATTR_OPERATIONGRAPH_IS_DYNAMIC_SHAPE_ENABLED", 803, 0},
     {"CUDNN_ATTR_OPERATIONGRAPH_IS_SAME_TOPOLOGY", 804, 0},
+    {"CUDNN_ATTR_OPERATIONGRAPH_IS_OVERRIDE_SHAPE_ENABLED", 805, 0},
+    {"CUDNN_ATTR_OPERATIONGRAPH_MODE", 806, 0},
     {"CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT", 900, 0},
     {"CUDNN_ATTR_TENSOR_DATA_TYPE", 901, 0},
     {"CUDNN_ATTR_TENSOR_DIMENSIONS", 902, 0},
@@ -3276,7 +3540,9 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_TENSOR_IS_VIRTUAL", 907, 0},
     {"CUDNN_ATTR_TENSOR_IS_BY_VALUE", 908, 0},
     {"CUDNN_ATTR_TENSOR_REORDERING_MODE", 909, 0},
+    {"CUDNN_ATTR_TENSOR_CONSTANT_VALUE", 910, 0},
     {"CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC", 913, 0},
+    {"CUDNN_ATTR_TENSOR_RAGGED_OFFSET_MULTIPLIER", 914, 0},
     {"CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS", 1000, 0},
     {"CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS", 1001, 0},
     {"CUDNN_ATTR_VARIANT_PACK_INTERMEDIATES", 1002, 0},
@@ -3299,6 +3565,7 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_ENGINE_SM_COUNT_TARGET", 1306, 0},
     {"CUDNN_ATTR_ENGINE_DEVICEPROP", 1307, 0},
     {"CUDNN_ATTR_ENGINE_DISABLE_CLUSTER_COOPERATIVE", 1308, 0},
+    {"CUDNN_ATTR_ENGINE_SHARED_MEMORY_LIMIT", 1309, 0},
     {"CUDNN_ATTR_MATMUL_COMP_TYPE", 1500, 0},
     {"CUDNN_ATTR_MATMUL_PADDING_VALUE", 1503, 0},
     {"CUDNN_ATTR_OPERATION_MATMUL_ADESC", 1520, 0},
@@ -3315,6 +3582,7 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_OPERATION_REDUCTION_XDESC", 1610, 0},
     {"CUDNN_ATTR_OPERATION_REDUCTION_YDESC", 1611, 0},
     {"CUDNN_ATTR_OPERATION_REDUCTION_DESC", 1612, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_GROUP_OFFSET_DESC", 1613, 0},
     {"CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_MATH_PREC", 1620, 0},
     {"CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_MEAN_DESC", 1621, 0},
     {"CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_INVSTD_DESC", 1622, 0},
@@ -3326,6 +3594,17 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_EQ_DY_SCALE_DESC", 1628, 0},
     {"CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_EQ_X_SCALE_DESC", 1629, 0},
     {"CUDNN_ATTR_OPERATION_BN_BWD_WEIGHTS_EQ_BIAS", 1630, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_DIMS", 1640, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_IDENTITY_VALUES", 1641, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH", 1642, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_LHS_UIDS", 1643, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_RHS_UIDS", 1644, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_OUTPUT_UIDS", 1645, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_COMPUTE_TYPES", 1646, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_IDENTITY_VALUE_TYPES", 1647, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_INIT_VALUES", 1641, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_ACCUMULATOR_UIDS", 1643, 0},
+    {"CUDNN_ATTR_OPERATION_REDUCTION_SUBGRAPH_CURRENT_UIDS", 1644, 0},
     {"CUDNN_ATTR_RESAMPLE_MODE", 1700, 0},
     {"CUDNN_ATTR_RESAMPLE_COMP_TYPE", 1701, 0},
     {"CUDNN_ATTR_RESAMPLE_SPATIAL_DIMS", 1702, 0},
@@ -3390,6 +3669,25 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_OPERATION_NORM_BWD_PEER_STAT_DESCS", 2110, 0},
     {"CUDNN_ATTR_OPERATION_RESHAPE_XDESC", 2200, 0},
     {"CUDNN_ATTR_OPERATION_RESHAPE_YDESC", 2201, 0},
+    {"CUDNN_ATTR_OPERATION_RESHAPE_MODE", 2202, 0},
+    {"CUDNN_ATTR_OPERATION_TRANSPOSE_XDESC", 3200, 0},
+    {"CUDNN_ATTR_OPERATION_TRANSPOSE_YDESC", 3201, 0},
+    {"CUDNN_ATTR_OPERATION_TRANSPOSE_PERMUTATION", 3202, 0},
+    {"CUDNN_ATTR_OPERATION_SLICE_XDESC", 3300, 0},
+    {"CUDNN_ATTR_OPERATION_SLICE_YDESC", 3301, 0},
+    {"CUDNN_ATTR_OPERATION_SLICE_START_INDICES", 3302, 0},
+    {"CUDNN_ATTR_OPERATION_SLICE_LIMIT_INDICES", 3303, 0},
+    {"CUDNN_ATTR_OPERATION_SLICE_STRIDES", 3304, 0},
+    {"CUDNN_ATTR_OPERATION_ROPE_FWD_XDESC", 3400, 0},
+    {"CUDNN_ATTR_OPERATION_ROPE_FWD_YDESC", 3401, 0},
+    {"CUDNN_ATTR_OPERATION_ROPE_FWD_FREQSDESC", 3402, 0},
+    {"CUDNN_ATTR_OPERATION_ROPE_FWD_OUTPUT_SCALE", 3403, 0},
+    {"CUDNN_ATTR_OPERATION_ROPE_FWD_ROPE_DIM", 3404, 0},
+    {"CUDNN_ATTR_OPERATION_ROPE_BWD_DYDESC", 3410, 0},
+    {"CUDNN_ATTR_OPERATION_ROPE_BWD_DXDESC", 3411, 0},
+    {"CUDNN_ATTR_OPERATION_ROPE_BWD_FREQSDESC", 3412, 0},
+    {"CUDNN_ATTR_OPERATION_ROPE_BWD_OUTPUT_SCALE", 3413, 0},
+    {"CUDNN_ATTR_OPERATION_ROPE_BWD_ROPE_DIM", 3414, 0},
     {"CUDNN_ATTR_OPERATION_EXPAND_BAND_MATRIX_XDESC", 2250, 0},
     {"CUDNN_ATTR_OPERATION_EXPAND_BAND_MATRIX_YDESC", 2251, 0},
     {"CUDNN_ATTR_OPERATION_EXPAND_BAND_MATRIX_LOWER_BANDWIDTH", 2252, 0},
@@ -3418,6 +3716,8 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_KERNEL_CACHE_OPERATION_GRAPH", 2400, 0},
     {"CUDNN_ATTR_KERNEL_CACHE_IS_ENGINECFG_KERNEL_CACHED", 2401, 0},
     {"CUDNN_ATTR_KERNEL_CACHE_JSON_REPRESENTATION", 2402, 0},
+    {"CUDNN_ATTR_KERNEL_CACHE_REVISION", 2403, 0},
+    {"CUDNN_ATTR_KERNEL_CACHE_ENTRY_COUNT", 2404, 0},
     {"CUDNN_ATTR_OPERATION_BLOCK_SCALE_QUANTIZE_XDESC", 2500, 0},
     {"CUDNN_ATTR_OPERATION_BLOCK_SCALE_QUANTIZE_YDESC", 2501, 0},
     {"CUDNN_ATTR_OPERATION_BLOCK_SCALE_QUANTIZE_SCALE_DESC", 2502, 0},
@@ -3443,6 +3743,26 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_OPERATION_SDPA_FWD_PAGE_TABLE_VDESC", 2808, 0},
     {"CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_QDESC", 2809, 0},
     {"CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_KVDESC", 2810, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_SUBGRAPH", 2811, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_SUBGRAPH_INPUT_UID", 2812, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_SUBGRAPH_OUTPUT_UID", 2813, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_SOFTMAX_DESC", 2814, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_SEED_DESC", 2815, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_OFFSET_DESC", 2816, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_RNG_DUMP_DESC", 2817, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_DROPOUT_PROBABILITY", 2818, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_UNFUSE_FMA", 2819, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_CU_SEQ_LEN_QDESC", 2820, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_CU_SEQ_LEN_KVDESC", 2821, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_QDESC", 2822, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_KDESC", 2823, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_VDESC", 2824, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_DESCALE_SDESC", 2825, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_SCALE_SDESC", 2826, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_SCALE_ODESC", 2827, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_AMAX_SDESC", 2828, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_AMAX_ODESC", 2829, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_FWD_COMP_TYPE", 2830, 0},
     {"CUDNN_ATTR_OPERATION_SDPA_BWD_QDESC", 2851, 0},
     {"CUDNN_ATTR_OPERATION_SDPA_BWD_KDESC", 2852, 0},
     {"CUDNN_ATTR_OPERATION_SDPA_BWD_VDESC", 2853, 0},
@@ -3455,6 +3775,19 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_OPERATION_SDPA_BWD_DKDESC", 2860, 0},
     {"CUDNN_ATTR_OPERATION_SDPA_BWD_DVDESC", 2861, 0},
     {"CUDNN_ATTR_OPERATION_SDPA_BWD_DODDESC", 2862, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_SINK_DESC", 2863, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_DSINK_DESC", 2864, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_MAX_TOTAL_SEQ_LEN_Q", 2865, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_MAX_TOTAL_SEQ_LEN_KV", 2866, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_SUBGRAPH", 2867, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_SUBGRAPH_INPUT_UID", 2868, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_SUBGRAPH_OUTPUT_UID", 2869, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_CU_SEQ_LEN_QDESC", 2870, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_CU_SEQ_LEN_KVDESC", 2871, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_DROPOUT_SEED_DESC", 2872, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_DROPOUT_OFFSET_DESC", 2873, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_DROPOUT_PROBABILITY", 2874, 0},
+    {"CUDNN_ATTR_OPERATION_SDPA_BWD_DBIAS_DESC", 2875, 0},
     {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_MODE", 2900, 0},
     {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_MATH_PREC", 2901, 0},
     {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOKEN_DESC", 2902, 0},
@@ -3464,43 +3797,41 @@ static const struct cg_member members_385[] = {
     {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOKEN_INDEX_DESC", 2906, 0},
     {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOKEN_KS_DESC", 2907, 0},
     {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_TOP_K", 2908, 0},
+    {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_MATH_PREC", 2951, 0},
+    {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_TOKEN_DESC", 2952, 0},
+    {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_DWEIGHT_DESC", 2953, 0},
+    {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_FIRST_TOKEN_OFFSET_DESC", 2954, 0},
+    {"CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_BWD_DOUTPUT_DESC", 2955, 0},
+    {"CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_XDESC", 3000, 0},
+    {"CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_KVDESC", 3001, 0},
+    {"CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_QDESC", 3002, 0},
+    {"CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_LEFT_BOUND_DESC", 3003, 0},
+    {"CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_SHIFT_RIGHT_BOUND_DESC", 3004, 0},
+    {"CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_BDESC", 3005, 0},
+    {"CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_YDESC", 3006, 0},
+    {"CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_COMPARISON_MODE", 3007, 0},
+    {"CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_CU_SEQ_LEN_KVDESC", 3008, 0},
+    {"CUDNN_ATTR_OPERATION_DIAGONAL_BAND_MASK_CU_SEQ_LEN_QDESC", 3009, 0},
+    {"CUDNN_ATTR_OPERATION_SOFTMAX_XDESC", 3100, 0},
+    {"CUDNN_ATTR_OPERATION_SOFTMAX_YDESC", 3101, 0},
+    {"CUDNN_ATTR_OPERATION_SOFTMAX_STATS_DESC", 3102, 0},
+    {"CUDNN_ATTR_OPERATION_SOFTMAX_MAX_DESC", 3103, 0},
+    {"CUDNN_ATTR_OPERATION_SOFTMAX_SUM_EXP_DESC", 3104, 0},
+    {"CUDNN_ATTR_OPERATION_SOFTMAX_SINK_DESC", 3105, 0},
+    {"CUDNN_ATTR_OPERATION_SOFTMAX_STATS_LOG2", 3106, 0},
 };
-static const struct cg_member members_386[] = {
-    {"CUDNN_DATA_FLOAT", 0, 0},
-    {"CUDNN_DATA_DOUBLE", 1, 0},
-    {"CUDNN_DATA_HALF", 2, 0},
-    {"CUDNN_DATA_INT8", 3, 0},
-    {"CUDNN_DATA_INT32", 4, 0},
-    {"CUDNN_DATA_INT8x4", 5, 0},
-    {"CUDNN_DATA_UINT8", 6, 0},
-    {"CUDNN_DATA_UINT8x4", 7, 0},
-    {"CUDNN_DATA_INT8x32", 8, 0},
-    {"CUDNN_DATA_BFLOAT16", 9, 0},
-    {"CUDNN_DATA_INT64", 10, 0},
-    {"CUDNN_DATA_BOOLEAN", 11, 0},
-    {"CUDNN_DATA_FP8_E4M3", 12, 0},
-    {"CUDNN_DATA_FP8_E5M2", 13, 0},
-    {"CUDNN_DATA_FAST_FLOAT_FOR_FP8", 14, 0},
-    {"CUDNN_DATA_FP8_E8M0", 15, 0},
-    {"CUDNN_DATA_FP4_E2M1", 16, 0},
-    {"CUDNN_DATA_INT4", 17, 0},
-    {"CUDNN_DATA_UINT4", 18, 0},
-    {"CUDNN_DATA_UINT32", 19, 0},
-    {"CUDNN_DATA_COMPLEX_FP32", 20, 0},
-    {"CUDNN_DATA_COMPLEX_FP64", 21, 0},
-};
-static const struct cg_member members_387[] = {
+static const struct cg_member members_409[] = {
     {"CUDNN_CONVOLUTION", 0, 0},
     {"CUDNN_CROSS_CORRELATION", 1, 0},
 };
-static const struct cg_member members_388[] = {
+static const struct cg_member members_410[] = {
     {"CUDNN_HEUR_MODE_INSTANT", 0, 0},
     {"CUDNN_HEUR_MODE_B", 1, 0},
     {"CUDNN_HEUR_MODE_FALLBACK", 2, 0},
     {"CUDNN_HEUR_MODE_A", 3, 0},
     {"CUDNN_HEUR_MODES_COUNT", 4, 0},
 };
-static const struct cg_member members_389[] = {
+static const struct cg_member members_411[] = {
     {"CUDNN_KNOB_TYPE_SPLIT_K", 0, 0},
     {"CUDNN_KNOB_TYPE_SWIZZLE", 1, 0},
     {"CUDNN_KNOB_TYPE_TILE_SIZE", 2, 0},
@@ -3545,13 +3876,16 @@ static const struct cg_member members_389[] = {
     {"CUDNN_KNOB_TYPE_TILE_N", 41, 0},
     {"CUDNN_KNOB_TYPE_WARP_SPEC_CFG", 42, 0},
     {"CUDNN_KNOB_TYPE_SWAP_AB", 43, 0},
-    {"CUDNN_KNOB_TYPE_COUNTS", 44, 0},
+    {"CUDNN_KNOB_TYPE_INPUT_TMA_ENABLE", 44, 0},
+    {"CUDNN_KNOB_TYPE_OUTPUT_TMA_ENABLE", 45, 0},
+    {"CUDNN_KNOB_TYPE_FULL_PRECISION_MATH", 46, 0},
+    {"CUDNN_KNOB_TYPE_COUNTS", 47, 0},
 };
-static const struct cg_member members_390[] = {
+static const struct cg_member members_412[] = {
     {"CUDNN_NOT_PROPAGATE_NAN", 0, 0},
     {"CUDNN_PROPAGATE_NAN", 1, 0},
 };
-static const struct cg_member members_391[] = {
+static const struct cg_member members_413[] = {
     {"CUDNN_NUMERICAL_NOTE_TENSOR_CORE", 0, 0},
     {"CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS", 1, 0},
     {"CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION", 2, 0},
@@ -3562,16 +3896,17 @@ static const struct cg_member members_391[] = {
     {"CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6", 7, 0},
     {"CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13", 8, 0},
     {"CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP", 9, 0},
-    {"CUDNN_NUMERICAL_NOTE_TYPE_COUNT", 10, 0},
+    {"CUDNN_NUMERICAL_NOTE_FULL_PRECISION_MATH", 10, 0},
+    {"CUDNN_NUMERICAL_NOTE_TYPE_COUNT", 11, 0},
 };
-static const struct cg_member members_392[] = {
+static const struct cg_member members_414[] = {
     {"CUDNN_LAYOUT_TYPE_PREFERRED_NCHW", 0, 0},
     {"CUDNN_LAYOUT_TYPE_PREFERRED_NHWC", 1, 0},
     {"CUDNN_LAYOUT_TYPE_PREFERRED_PAD4CK", 2, 0},
     {"CUDNN_LAYOUT_TYPE_PREFERRED_PAD8CK", 3, 0},
     {"CUDNN_LAYOUT_TYPE_COUNT", 4, 0},
 };
-static const struct cg_member members_393[] = {
+static const struct cg_member members_415[] = {
     {"CUDNN_POINTWISE_ADD", 0, 0},
     {"CUDNN_POINTWISE_ADD_SQUARE", 5, 0},
     {"CUDNN_POINTWISE_DIV", 6, 0},
@@ -3596,6 +3931,7 @@ static const struct cg_member members_393[] = {
     {"CUDNN_POINTWISE_IDENTITY", 21, 0},
     {"CUDNN_POINTWISE_RECIPROCAL", 22, 0},
     {"CUDNN_POINTWISE_ATAN2", 23, 0},
+    {"CUDNN_POINTWISE_FLOOR_MOD", 24, 0},
     {"CUDNN_POINTWISE_RELU_FWD", 100, 0},
     {"CUDNN_POINTWISE_TANH_FWD", 101, 0},
     {"CUDNN_POINTWISE_SIGMOID_FWD", 102, 0},
@@ -3624,14 +3960,14 @@ static const struct cg_member members_393[] = {
     {"CUDNN_POINTWISE_GEN_INDEX", 501, 0},
     {"CUDNN_POINTWISE_BINARY_SELECT", 601, 0},
 };
-static const struct cg_member members_394[] = {
+static const struct cg_member members_416[] = {
     {"CUDNN_GENSTATS_SUM_SQSUM", 0, 0},
 };
-static const struct cg_member members_395[] = {
+static const struct cg_member members_417[] = {
     {"CUDNN_BN_FINALIZE_STATISTICS_TRAINING", 0, 0},
     {"CUDNN_BN_FINALIZE_STATISTICS_INFERENCE", 1, 0},
 };
-static const struct cg_member members_396[] = {
+static const struct cg_member members_418[] = {
     {"CUDNN_REDUCE_TENSOR_ADD", 0, 0},
     {"CUDNN_REDUCE_TENSOR_MUL", 1, 0},
     {"CUDNN_REDUCE_TENSOR_MIN", 2, 0},
@@ -3642,7 +3978,7 @@ static const struct cg_member members_396[] = {
     {"CUDNN_REDUCE_TENSOR_NORM2", 7, 0},
     {"CUDNN_REDUCE_TENSOR_MUL_NO_ZEROS", 8, 0},
 };
-static const struct cg_member members_397[] = {
+static const struct cg_member members_419[] = {
     {"CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION", 0, 0},
     {"CUDNN_BEHAVIOR_NOTE_REQUIRES_FILTER_INT8x32_REORDER", 1, 0},
     {"CUDNN_BEHAVIOR_NOTE_REQUIRES_BIAS_INT8x32_REORDER", 2, 0},
@@ -3650,13 +3986,13 @@ static const struct cg_member members_397[] = {
     {"CUDNN_BEHAVIOR_NOTE_CUBLASLT_DEPENDENCY", 4, 0},
     {"CUDNN_BEHAVIOR_NOTE_TYPE_COUNT", 5, 0},
 };
-static const struct cg_member members_398[] = {
+static const struct cg_member members_420[] = {
     {"CUDNN_TENSOR_REORDERING_NONE", 0, 0},
     {"CUDNN_TENSOR_REORDERING_INT8x32", 1, 0},
     {"CUDNN_TENSOR_REORDERING_F16x16", 2, 0},
     {"CUDNN_TENSOR_REORDERING_F8_128x4", 3, 0},
 };
-static const struct cg_member members_399[] = {
+static const struct cg_member members_421[] = {
     {"CUDNN_RESAMPLE_NEAREST", 0, 0},
     {"CUDNN_RESAMPLE_BILINEAR", 1, 0},
     {"CUDNN_RESAMPLE_AVGPOOL", 2, 0},
@@ -3664,20 +4000,20 @@ static const struct cg_member members_399[] = {
     {"CUDNN_RESAMPLE_AVGPOOL_EXCLUDE_PADDING", 4, 0},
     {"CUDNN_RESAMPLE_MAXPOOL", 3, 0},
 };
-static const struct cg_member members_400[] = {
+static const struct cg_member members_422[] = {
     {"CUDNN_ZERO_PAD", 0, 0},
     {"CUDNN_NEG_INF_PAD", 1, 0},
     {"CUDNN_EDGE_VAL_PAD", 2, 0},
 };
-static const struct cg_member members_401[] = {
+static const struct cg_member members_423[] = {
     {"CUDNN_SIGNAL_SET", 0, 0},
     {"CUDNN_SIGNAL_WAIT", 1, 0},
 };
-static const struct cg_member members_402[] = {
-    {"numerator", 0, 194},
-    {"denominator", 8, 194},
+static const struct cg_member members_424[] = {
+    {"numerator", 0, 208},
+    {"denominator", 8, 208},
 };
-static const struct cg_member members_403[] = {
+static const struct cg_member members_425[] = {
     {"CUDNN_LAYER_NORM", 0, 0},
     {"CUDNN_INSTANCE_NORM", 1, 0},
     {"CUDNN_BATCH_NORM", 2, 0},
@@ -3685,68 +4021,102 @@ static const struct cg_member members_403[] = {
     {"CUDNN_RMS_NORM", 4, 0},
     {"CUDNN_ADA_LAYER_NORM", 5, 0},
 };
-static const struct cg_member members_404[] = {
+static const struct cg_member members_426[] = {
     {"CUDNN_NORM_FWD_INFERENCE", 0, 0},
     {"CUDNN_NORM_FWD_TRAINING", 1, 0},
 };
-static const struct cg_member members_405[] = {
+static const struct cg_member members_427[] = {
     {"CUDNN_RNG_DISTRIBUTION_BERNOULLI", 0, 0},
     {"CUDNN_RNG_DISTRIBUTION_UNIFORM", 1, 0},
     {"CUDNN_RNG_DISTRIBUTION_NORMAL", 2, 0},
 };
-static const struct cg_member members_406[] = {
+static const struct cg_member members_428[] = {
     {"CUDNN_MOE_GROUPED_MATMUL_MODE_NONE", 0, 0},
     {"CUDNN_MOE_GROUPED_MATMUL_MODE_GATHER", 1, 0},
     {"CUDNN_MOE_GROUPED_MATMUL_MODE_SCATTER", 2, 0},
 };
-static const struct cg_member members_407[] = {
-    {"CUDNN_TYPE_HANDLE", 0, 379},
-    {"CUDNN_TYPE_DATA_TYPE", 1, 386},
-    {"CUDNN_TYPE_BOOLEAN", 2, 35},
-    {"CUDNN_TYPE_INT64", 3, 194},
-    {"CUDNN_TYPE_FLOAT", 4, 63},
-    {"CUDNN_TYPE_DOUBLE", 5, 200},
+static const struct cg_member members_429[] = {
+    {"CUDNN_RESHAPE_VIEW_ONLY", 0, 0},
+    {"CUDNN_RESHAPE_LOGICAL", 1, 0},
+};
+static const struct cg_member members_430[] = {
+    {"CUDNN_OPERATIONGRAPH_MODE_AUTO", -1, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_CONV_FORWARD", 0, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_CONV_BWD_DATA", 1, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_CONV_BWD_FILTER", 2, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_NORM_FWD_INFER", 17, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_NORM_FWD_TRAIN", 18, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_NORM_BWD", 19, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_GENERIC_CONV_FUSION", 20, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_RESAMPLE_FWD", 22, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_RESAMPLE_BWD", 23, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_BLAS_MATMUL", 25, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_GENERIC_MATMUL_FUSION", 26, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_GENERIC_POINTWISE_FUSION", 27, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_SDPA_FWD", 28, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_SDPA_BWD", 29, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_UNIFIED_SDPA_FWD", 30, 0},
+    {"CUDNN_OPERATIONGRAPH_MODE_UNIFIED_SDPA_BWD", 31, 0},
+};
+static const struct cg_member members_431[] = {
+    {"CUDNN_CUDA_GRAPH_RETENTION_PER_GRAPH", 0, 0},
+    {"CUDNN_CUDA_GRAPH_RETENTION_NONE", 1, 0},
+};
+static const struct cg_member members_432[] = {
+    {"CUDNN_TYPE_HANDLE", 0, 401},
+    {"CUDNN_TYPE_DATA_TYPE", 1, 405},
+    {"CUDNN_TYPE_BOOLEAN", 2, 37},
+    {"CUDNN_TYPE_INT64", 3, 208},
+    {"CUDNN_TYPE_FLOAT", 4, 68},
+    {"CUDNN_TYPE_DOUBLE", 5, 214},
     {"CUDNN_TYPE_VOID_PTR", 6, 1},
-    {"CUDNN_TYPE_CONVOLUTION_MODE", 7, 387},
-    {"CUDNN_TYPE_HEUR_MODE", 8, 388},
-    {"CUDNN_TYPE_KNOB_TYPE", 9, 389},
-    {"CUDNN_TYPE_NAN_PROPOGATION", 10, 390},
-    {"CUDNN_TYPE_NUMERICAL_NOTE", 11, 391},
-    {"CUDNN_TYPE_LAYOUT_TYPE", 12, 392},
-    {"CUDNN_TYPE_ATTRIB_NAME", 13, 385},
-    {"CUDNN_TYPE_POINTWISE_MODE", 14, 393},
-    {"CUDNN_TYPE_BACKEND_DESCRIPTOR", 15, 384},
-    {"CUDNN_TYPE_GENSTATS_MODE", 16, 394},
-    {"CUDNN_TYPE_BN_FINALIZE_STATS_MODE", 17, 395},
-    {"CUDNN_TYPE_REDUCTION_OPERATOR_TYPE", 18, 396},
-    {"CUDNN_TYPE_BEHAVIOR_NOTE", 19, 397},
-    {"CUDNN_TYPE_TENSOR_REORDERING_MODE", 20, 398},
-    {"CUDNN_TYPE_RESAMPLE_MODE", 21, 399},
-    {"CUDNN_TYPE_PADDING_MODE", 22, 400},
+    {"CUDNN_TYPE_CONVOLUTION_MODE", 7, 409},
+    {"CUDNN_TYPE_HEUR_MODE", 8, 410},
+    {"CUDNN_TYPE_KNOB_TYPE", 9, 411},
+    {"CUDNN_TYPE_NAN_PROPOGATION", 10, 412},
+    {"CUDNN_TYPE_NUMERICAL_NOTE", 11, 413},
+    {"CUDNN_TYPE_LAYOUT_TYPE", 12, 414},
+    {"CUDNN_TYPE_ATTRIB_NAME", 13, 408},
+    {"CUDNN_TYPE_POINTWISE_MODE", 14, 415},
+    {"CUDNN_TYPE_BACKEND_DESCRIPTOR", 15, 407},
+    {"CUDNN_TYPE_GENSTATS_MODE", 16, 416},
+    {"CUDNN_TYPE_BN_FINALIZE_STATS_MODE", 17, 417},
+    {"CUDNN_TYPE_REDUCTION_OPERATOR_TYPE", 18, 418},
+    {"CUDNN_TYPE_BEHAVIOR_NOTE", 19, 419},
+    {"CUDNN_TYPE_TENSOR_REORDERING_MODE", 20, 420},
+    {"CUDNN_TYPE_RESAMPLE_MODE", 21, 421},
+    {"CUDNN_TYPE_PADDING_MODE", 22, 422},
     {"CUDNN_TYPE_INT32", 23, 9},
     {"CUDNN_TYPE_CHAR", 24, 0},
-    {"CUDNN_TYPE_SIGNAL_MODE", 25, 401},
-    {"CUDNN_TYPE_FRACTION", 26, 402},
-    {"CUDNN_TYPE_NORM_MODE", 27, 403},
-    {"CUDNN_TYPE_NORM_FWD_PHASE", 28, 404},
-    {"CUDNN_TYPE_RNG_DISTRIBUTION", 29, 405},
-    {"CUDNN_TYPE_MOE_GROUPED_MATMUL_MODE", 30, 406},
+    {"CUDNN_TYPE_SIGNAL_MODE", 25, 423},
+    {"CUDNN_TYPE_FRACTION", 26, 424},
+    {"CUDNN_TYPE_NORM_MODE", 27, 425},
+    {"CUDNN_TYPE_NORM_FWD_PHASE", 28, 426},
+    {"CUDNN_TYPE_RNG_DISTRIBUTION", 29, 427},
+    {"CUDNN_TYPE_MOE_GROUPED_MATMUL_MODE", 30, 428},
+    {"CUDNN_TYPE_RESHAPE_MODE", 31, 429},
+    {"CUDNN_TYPE_OPERATIONGRAPH_MODE", 32, 430},
+    {"CUDNN_TYPE_CUDA_GRAPH_RETENTION", 33, 431},
 };
-static const struct cg_member members_408[] = {
+static const struct cg_member members_433[] = {
     {"CUDNN_BATCHNORM_PER_ACTIVATION", 0, 0},
     {"CUDNN_BATCHNORM_SPATIAL", 1, 0},
     {"CUDNN_BATCHNORM_SPATIAL_PERSISTENT", 2, 0},
 };
-static const struct cg_member members_409[] = {
+static const struct cg_member members_434[] = {
     {"CUDNN_BATCHNORM_OPS_BN", 0, 0},
     {"CUDNN_BATCHNORM_OPS_BN_ACTIVATION", 1, 0},
     {"CUDNN_BATCHNORM_OPS_BN_ADD_ACTIVATION", 2, 0},
 };
-static const struct cg_member members_411[] = {
+static const struct cg_member members_436[] = {
     {"CUDNN_CTC_LOSS_ALGO_DETERMINISTIC", 0, 0},
     {"CUDNN_CTC_LOSS_ALGO_NON_DETERMINISTIC", 1, 0},
 };
-static const struct cg_member members_415[] = {
+static const struct cg_member members_438[] = {
+    {"CUDNN_CAUSAL_CONV1D_ACTIVATION_IDENTITY", 0, 0},
+    {"CUDNN_CAUSAL_CONV1D_ACTIVATION_SILU", 1, 0},
+};
+static const struct cg_member members_441[] = {
     {"CUDNN_CONVOLUTION_BWD_DATA_ALGO_0", 0, 0},
     {"CUDNN_CONVOLUTION_BWD_DATA_ALGO_1", 1, 0},
     {"CUDNN_CONVOLUTION_BWD_DATA_ALGO_FFT", 2, 0},
@@ -3755,7 +4125,7 @@ static const struct cg_member members_415[] = {
     {"CUDNN_CONVOLUTION_BWD_DATA_ALGO_WINOGRAD_NONFUSED", 5, 0},
     {"CUDNN_CONVOLUTION_BWD_DATA_ALGO_COUNT", 6, 0},
 };
-static const struct cg_member members_416[] = {
+static const struct cg_member members_442[] = {
     {"CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0", 0, 0},
     {"CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1", 1, 0},
     {"CUDNN_CONVOLUTION_BWD_FILTER_ALGO_FFT", 2, 0},
@@ -3765,7 +4135,7 @@ static const struct cg_member members_416[] = {
     {"CUDNN_CONVOLUTION_BWD_FILTER_ALGO_FFT_TILING", 6, 0},
     {"CUDNN_CONVOLUTION_BWD_FILTER_ALGO_COUNT", 7, 0},
 };
-static const struct cg_member members_417[] = {
+static const struct cg_member members_443[] = {
     {"CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM", 0, 0},
     {"CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM", 1, 0},
     {"CUDNN_CONVOLUTION_FWD_ALGO_GEMM", 2, 0},
@@ -3776,7 +4146,7 @@ static const struct cg_member members_417[] = {
     {"CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD_NONFUSED", 7, 0},
     {"CUDNN_CONVOLUTION_FWD_ALGO_COUNT", 8, 0},
 };
-static const struct cg_member members_421[] = {
+static const struct cg_member members_447[] = {
     {"CUDNN_FUSED_SCALE_BIAS_ACTIVATION_CONV_BNSTATS", 0, 0},
     {"CUDNN_FUSED_SCALE_BIAS_ACTIVATION_WGRAD", 1, 0},
     {"CUDNN_FUSED_BN_FINALIZE_STATISTICS_TRAINING", 2, 0},
@@ -3785,48 +4155,48 @@ static const struct cg_member members_421[] = {
     {"CUDNN_FUSED_SCALE_BIAS_ADD_ACTIVATION_GEN_BITMASK", 5, 0},
     {"CUDNN_FUSED_DACTIVATION_FORK_DBATCHNORM", 6, 0},
 };
-static const struct cg_member members_432[] = {
+static const struct cg_member members_458[] = {
     {"CUDNN_NORM_PER_ACTIVATION", 0, 0},
     {"CUDNN_NORM_PER_CHANNEL", 1, 0},
 };
-static const struct cg_member members_433[] = {
+static const struct cg_member members_459[] = {
     {"CUDNN_DIVNORM_PRECOMPUTED_MEANS", 0, 0},
 };
-static const struct cg_member members_434[] = {
+static const struct cg_member members_460[] = {
     {"CUDNN_NON_DETERMINISTIC", 0, 0},
     {"CUDNN_DETERMINISTIC", 1, 0},
 };
-static const struct cg_member members_435[] = {
+static const struct cg_member members_461[] = {
     {"CUDNN_DEFAULT_MATH", 0, 0},
     {"CUDNN_TENSOR_OP_MATH", 1, 0},
     {"CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION", 2, 0},
     {"CUDNN_FMA_MATH", 3, 0},
 };
-static const struct cg_member members_436[] = {
-    {"algo", 0, 415},
-    {"status", 4, 382},
-    {"time", 8, 63},
+static const struct cg_member members_462[] = {
+    {"algo", 0, 441},
+    {"status", 4, 404},
+    {"time", 8, 68},
     {"memory", 16, 6},
-    {"determinism", 24, 434},
-    {"mathType", 28, 435},
+    {"determinism", 24, 460},
+    {"mathType", 28, 461},
 };
-static const struct cg_member members_437[] = {
-    {"algo", 0, 416},
-    {"status", 4, 382},
-    {"time", 8, 63},
+static const struct cg_member members_463[] = {
+    {"algo", 0, 442},
+    {"status", 4, 404},
+    {"time", 8, 68},
     {"memory", 16, 6},
-    {"determinism", 24, 434},
-    {"mathType", 28, 435},
+    {"determinism", 24, 460},
+    {"mathType", 28, 461},
 };
-static const struct cg_member members_438[] = {
-    {"algo", 0, 417},
-    {"status", 4, 382},
-    {"time", 8, 63},
+static const struct cg_member members_464[] = {
+    {"algo", 0, 443},
+    {"status", 4, 404},
+    {"time", 8, 68},
     {"memory", 16, 6},
-    {"determinism", 24, 434},
-    {"mathType", 28, 435},
+    {"determinism", 24, 460},
+    {"mathType", 28, 461},
 };
-static const struct cg_member members_439[] = {
+static const struct cg_member members_465[] = {
     {"CUDNN_ACTIVATION_SIGMOID", 0, 0},
     {"CUDNN_ACTIVATION_RELU", 1, 0},
     {"CUDNN_ACTIVATION_TANH", 2, 0},
@@ -3835,24 +4205,24 @@ static const struct cg_member members_439[] = {
     {"CUDNN_ACTIVATION_IDENTITY", 5, 0},
     {"CUDNN_ACTIVATION_SWISH", 6, 0},
 };
-static const struct cg_member members_440[] = {
+static const struct cg_member members_466[] = {
     {"CUDNN_LOSS_NORMALIZATION_NONE", 0, 0},
     {"CUDNN_LOSS_NORMALIZATION_SOFTMAX", 1, 0},
 };
-static const struct cg_member members_441[] = {
+static const struct cg_member members_467[] = {
     {"CUDNN_CTC_ZERO_OOB_GRADIENTS", 0, 0},
     {"CUDNN_CTC_SKIP_OOB_GRADIENTS", 1, 0},
 };
-static const struct cg_member members_442[] = {
+static const struct cg_member members_468[] = {
     {"CUDNN_DEFAULT_REORDER", 0, 0},
     {"CUDNN_NO_REORDER", 1, 0},
 };
-static const struct cg_member members_443[] = {
+static const struct cg_member members_469[] = {
     {"CUDNN_TENSOR_NCHW", 0, 0},
     {"CUDNN_TENSOR_NHWC", 1, 0},
     {"CUDNN_TENSOR_NCHW_VECT_C", 2, 0},
 };
-static const struct cg_member members_444[] = {
+static const struct cg_member members_470[] = {
     {"CUDNN_PARAM_XDESC", 0, 0},
     {"CUDNN_PARAM_XDATA_PLACEHOLDER", 1, 0},
     {"CUDNN_PARAM_BN_MODE", 2, 0},
@@ -3893,7 +4263,7 @@ static const struct cg_member members_444[] = {
     {"CUDNN_PARAM_BN_DSCALE_PLACEHOLDER", 37, 0},
     {"CUDNN_PARAM_BN_DBIAS_PLACEHOLDER", 38, 0},
 };
-static const struct cg_member members_445[] = {
+static const struct cg_member members_471[] = {
     {"CUDNN_PTR_XDATA", 0, 0},
     {"CUDNN_PTR_BN_EQSCALE", 1, 0},
     {"CUDNN_PTR_BN_EQBIAS", 2, 0},
@@ -3923,7 +4293,7 @@ static const struct cg_member members_445[] = {
     {"CUDNN_SCALAR_DOUBLE_BN_EXP_AVG_FACTOR", 102, 0},
     {"CUDNN_SCALAR_DOUBLE_BN_EPSILON", 103, 0},
 };
-static const struct cg_member members_446[] = {
+static const struct cg_member members_472[] = {
     {"CUDNN_MH_ATTN_Q_WEIGHTS", 0, 0},
     {"CUDNN_MH_ATTN_K_WEIGHTS", 1, 0},
     {"CUDNN_MH_ATTN_V_WEIGHTS", 2, 0},
@@ -3933,16 +4303,16 @@ static const struct cg_member members_446[] = {
     {"CUDNN_MH_ATTN_V_BIASES", 6, 0},
     {"CUDNN_MH_ATTN_O_BIASES", 7, 0},
 };
-static const struct cg_member members_447[] = {
+static const struct cg_member members_473[] = {
     {"CUDNN_NORM_OPS_NORM", 0, 0},
     {"CUDNN_NORM_OPS_NORM_ACTIVATION", 1, 0},
     {"CUDNN_NORM_OPS_NORM_ADD_ACTIVATION", 2, 0},
 };
-static const struct cg_member members_448[] = {
+static const struct cg_member members_474[] = {
     {"CUDNN_NORM_ALGO_STANDARD", 0, 0},
     {"CUDNN_NORM_ALGO_PERSIST", 1, 0},
 };
-static const struct cg_member members_449[] = {
+static const struct cg_member members_475[] = {
     {"CUDNN_OP_TENSOR_ADD", 0, 0},
     {"CUDNN_OP_TENSOR_MUL", 1, 0},
     {"CUDNN_OP_TENSOR_MIN", 2, 0},
@@ -3950,93 +4320,125 @@ static const struct cg_member members_449[] = {
     {"CUDNN_OP_TENSOR_SQRT", 4, 0},
     {"CUDNN_OP_TENSOR_NOT", 5, 0},
 };
-static const struct cg_member members_450[] = {
+static const struct cg_member members_476[] = {
     {"CUDNN_POOLING_MAX", 0, 0},
     {"CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING", 1, 0},
     {"CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING", 2, 0},
     {"CUDNN_POOLING_MAX_DETERMINISTIC", 3, 0},
 };
-static const struct cg_member members_451[] = {
+static const struct cg_member members_477[] = {
     {"CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_UNPACKED", 0, 0},
     {"CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_PACKED", 1, 0},
     {"CUDNN_RNN_DATA_LAYOUT_BATCH_MAJOR_UNPACKED", 2, 0},
 };
-static const struct cg_member members_452[] = {
+static const struct cg_member members_478[] = {
     {"CUDNN_RNN_ALGO_STANDARD", 0, 0},
     {"CUDNN_RNN_ALGO_PERSIST_STATIC", 1, 0},
     {"CUDNN_RNN_ALGO_PERSIST_DYNAMIC", 2, 0},
     {"CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H", 3, 0},
     {"CUDNN_RNN_ALGO_COUNT", 4, 0},
 };
-static const struct cg_member members_453[] = {
+static const struct cg_member members_479[] = {
     {"CUDNN_RNN_RELU", 0, 0},
     {"CUDNN_RNN_TANH", 1, 0},
     {"CUDNN_LSTM", 2, 0},
     {"CUDNN_GRU", 3, 0},
 };
-static const struct cg_member members_454[] = {
+static const struct cg_member members_480[] = {
     {"CUDNN_RNN_NO_BIAS", 0, 0},
     {"CUDNN_RNN_SINGLE_INP_BIAS", 1, 0},
     {"CUDNN_RNN_DOUBLE_BIAS", 2, 0},
     {"CUDNN_RNN_SINGLE_REC_BIAS", 3, 0},
 };
-static const struct cg_member members_455[] = {
+static const struct cg_member members_481[] = {
     {"CUDNN_UNIDIRECTIONAL", 0, 0},
     {"CUDNN_BIDIRECTIONAL", 1, 0},
 };
-static const struct cg_member members_456[] = {
+static const struct cg_member members_482[] = {
     {"CUDNN_LINEAR_INPUT", 0, 0},
     {"CUDNN_SKIP_INPUT", 1, 0},
 };
-static const struct cg_member members_457[] = {
+static const struct cg_member members_483[] = {
     {"CUDNN_FWD_MODE_INFERENCE", 0, 0},
     {"CUDNN_FWD_MODE_TRAINING", 1, 0},
 };
-static const struct cg_member members_458[] = {
+static const struct cg_member members_484[] = {
     {"CUDNN_REDUCE_TENSOR_NO_INDICES", 0, 0},
     {"CUDNN_REDUCE_TENSOR_FLATTENED_INDICES", 1, 0},
 };
-static const struct cg_member members_459[] = {
+static const struct cg_member members_485[] = {
     {"CUDNN_32BIT_INDICES", 0, 0},
     {"CUDNN_64BIT_INDICES", 1, 0},
     {"CUDNN_16BIT_INDICES", 2, 0},
     {"CUDNN_8BIT_INDICES", 3, 0},
 };
-static const struct cg_member members_460[] = {
+static const struct cg_member members_486[] = {
     {"CUDNN_SEQDATA_TIME_DIM", 0, 0},
     {"CUDNN_SEQDATA_BATCH_DIM", 1, 0},
     {"CUDNN_SEQDATA_BEAM_DIM", 2, 0},
     {"CUDNN_SEQDATA_VECT_DIM", 3, 0},
 };
-static const struct cg_member members_461[] = {
+static const struct cg_member members_487[] = {
     {"CUDNN_TRANSFORM_FOLD", 0, 0},
     {"CUDNN_TRANSFORM_UNFOLD", 1, 0},
 };
-static const struct cg_member members_462[] = {
+static const struct cg_member members_488[] = {
+    {"cscOffsets", 0, 1},
+    {"cscIndices", 8, 1},
+    {"mapCscToCoo", 16, 1},
+    {"mapRevToCoo", 24, 1},
+    {"nSrcNodes", 32, 208},
+    {"nDstNodes", 40, 208},
+    {"nIndices", 48, 208},
+    {"idxType", 56, 405},
+    {"cscRevOffsets", 64, 1},
+};
+static const struct cg_member members_489[] = {
+    {"CUDNN_GNN_AGG_SUM", 0, 0},
+    {"CUDNN_GNN_AGG_MEAN", 1, 0},
+    {"CUDNN_GNN_AGG_MAX", 2, 0},
+    {"CUDNN_GNN_AGG_MIN", 3, 0},
+};
+static const struct cg_member members_490[] = {
+    {"CUDNN_GNN_ACT_LINEAR", 0, 0},
+    {"CUDNN_GNN_ACT_RELU", 1, 0},
+    {"CUDNN_GNN_ACT_SIGMOID", 2, 0},
+    {"CUDNN_GNN_ACT_TANH", 3, 0},
+    {"CUDNN_GNN_ACT_ELU", 4, 0},
+    {"CUDNN_GNN_ACT_SCALAR", 5, 0},
+    {"CUDNN_GNN_ACT_LEAKY_RELU", 6, 0},
+};
+static const struct cg_member members_491[] = {
+    {"activation", 0, 490},
+    {"activationAlpha", 4, 68},
+    {"numHeads", 8, 9},
+    {"concatHeads", 12, 9},
+};
+static const struct cg_member members_492[] = {
     {"CUDNN_LRN_CROSS_CHANNEL_DIM1", 0, 0},
 };
-static const struct cg_member members_463[] = {
+static const struct cg_member members_493[] = {
     {"CUDNN_WGRAD_MODE_ADD", 0, 0},
     {"CUDNN_WGRAD_MODE_SET", 1, 0},
 };
-static const struct cg_member members_464[] = {
+static const struct cg_member members_494[] = {
     {"CUDNN_ERRQUERY_RAWCODE", 0, 0},
     {"CUDNN_ERRQUERY_NONBLOCKING", 1, 0},
     {"CUDNN_ERRQUERY_BLOCKING", 2, 0},
 };
-static const struct cg_member members_465[] = {
+static const struct cg_member members_495[] = {
     {"CUDNN_RNN_CLIP_NONE", 0, 0},
     {"CUDNN_RNN_CLIP_MINMAX", 1, 0},
 };
-static const struct cg_member members_466[] = {
+static const struct cg_member members_496[] = {
     {"CUDNN_SAMPLER_BILINEAR", 0, 0},
 };
-static const struct cg_member members_467[] = {
+static const struct cg_member members_497[] = {
     {"CUDNN_SOFTMAX_FAST", 0, 0},
     {"CUDNN_SOFTMAX_ACCURATE", 1, 0},
     {"CUDNN_SOFTMAX_LOG", 2, 0},
 };
-static const struct cg_member members_468[] = {
+static const struct cg_member members_498[] = {
     {"CUDNN_SOFTMAX_MODE_INSTANCE", 0, 0},
     {"CUDNN_SOFTMAX_MODE_CHANNEL", 1, 0},
 };
@@ -4044,7 +4446,7 @@ const struct cg_type cg_types[] = {
     [0] = {"void", NULL, 0, CG_TYPE_VOID, 0, 0},
     [1] = {"pointer", NULL, 0, CG_TYPE_POINTER, 8, 0},
     [2] = {"cudaKernel_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [3] = {"cudaError_t", members_3, 134, CG_TYPE_ENUM, 4, 0},
+    [3] = {"cudaError_t", members_3, 139, CG_TYPE_ENUM, 4, 0},
     [4] = {"uint32_t", NULL, 0, CG_TYPE_UNSIGNED, 4, 0},
     [5] = {"dim3", members_5, 3, CG_TYPE_STRUCT, 12, 0},
     [6] = {"size_t", NULL, 0, CG_TYPE_UNSIGNED, 8, 0},
@@ -4052,9 +4454,9 @@ const struct cg_type cg_types[] = {
     [8] = {"char", NULL, 0, CG_TYPE_CHAR, 1, 0},
     [9] = {"int32_t", NULL, 0, CG_TYPE_SIGNED, 4, 0},
     [10] = {"CUarray", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [11] = {"CUarray_format", members_11, 52, CG_TYPE_ENUM, 4, 0},
+    [11] = {"CUarray_format", members_11, 66, CG_TYPE_ENUM, 4, 0},
     [12] = {"CUDA_ARRAY3D_DESCRIPTOR_v1", members_12, 6, CG_TYPE_STRUCT, 24, 0},
-    [13] = {"CUresult", members_13, 101, CG_TYPE_ENUM, 4, 0},
+    [13] = {"CUresult", members_13, 106, CG_TYPE_ENUM, 4, 0},
     [14] = {"CUDA_ARRAY3D_DESCRIPTOR_v2", members_14, 6, CG_TYPE_STRUCT, 40, 0},
     [15] = {"CUDA_ARRAY_DESCRIPTOR_v1", members_15, 4, CG_TYPE_STRUCT, 16, 0},
     [16] = {"CUDA_ARRAY_DESCRIPTOR_v2", members_16, 4, CG_TYPE_STRUCT, 24, 0},
@@ -4062,453 +4464,483 @@ const struct cg_type cg_types[] = {
     [18] = {"CUDA_ARRAY_SPARSE_PROPERTIES_v1_tileExtent", members_18, 3, CG_TYPE_STRUCT, 12, 0},
     [19] = {"uint64_t", NULL, 0, CG_TYPE_UNSIGNED, 8, 0},
     [20] = {"CUDA_ARRAY_SPARSE_PROPERTIES_v1", members_20, 4, CG_TYPE_STRUCT, 48, 0},
-    [21] = {"CUcheckpointCheckpointArgs", NULL, 0, CG_TYPE_STRUCT, 64, 0},
-    [22] = {"CUprocessState", members_22, 4, CG_TYPE_ENUM, 4, 0},
-    [23] = {"CUcheckpointLockArgs", members_23, 1, CG_TYPE_STRUCT, 64, 0},
-    [24] = {"CUcheckpointRestoreArgs", members_24, 2, CG_TYPE_STRUCT, 64, 0},
-    [25] = {"CUcheckpointUnlockArgs", NULL, 0, CG_TYPE_STRUCT, 64, 0},
-    [26] = {"CUcoredumpSettings", members_26, 8, CG_TYPE_ENUM, 4, 0},
-    [27] = {"CUcontext", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [28] = {"CUexecAffinityType", members_28, 2, CG_TYPE_ENUM, 4, 0},
-    [29] = {"CUexecAffinityParam_v1_param", NULL, 0, CG_TYPE_UNION, 4, 0},
-    [30] = {"CUexecAffinityParam_v1", members_30, 2, CG_TYPE_STRUCT, 8, 0},
-    [31] = {"CUctxCreateParams", members_31, 3, CG_TYPE_STRUCT, 24, 0},
-    [32] = {"CUgreenCtx", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [33] = {"CUfunc_cache", members_33, 4, CG_TYPE_ENUM, 4, 0},
-    [34] = {"CUdevResourceType", members_34, 3, CG_TYPE_ENUM, 4, 0},
-    [35] = {"uint8_t", NULL, 0, CG_TYPE_UNSIGNED, 1, 0},
-    [36] = {"uint8_t[92]", NULL, 0, CG_TYPE_ARRAY, 92, 35},
-    [37] = {"CUdevResource_v1", members_37, 2, CG_TYPE_STRUCT, 144, 0},
-    [38] = {"CUlimit", members_38, 11, CG_TYPE_ENUM, 4, 0},
-    [39] = {"CUsharedconfig", members_39, 3, CG_TYPE_ENUM, 4, 0},
-    [40] = {"CUevent", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [41] = {"CUexternalMemory", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [42] = {"CUexternalSemaphore", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [43] = {"CUdevResourceDesc", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [44] = {"CUdevice_attribute", members_44, 154, CG_TYPE_ENUM, 4, 0},
-    [45] = {"CUmemoryPool", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [46] = {"CUgraphMem_attribute", members_46, 4, CG_TYPE_ENUM, 4, 0},
-    [47] = {"CUatomicOperation", members_47, 14, CG_TYPE_ENUM, 4, 0},
-    [48] = {"CUdevice_P2PAttribute", members_48, 6, CG_TYPE_ENUM, 4, 0},
-    [49] = {"int32_t[3]", NULL, 0, CG_TYPE_ARRAY, 12, 9},
-    [50] = {"CUdevprop_v1", members_50, 10, CG_TYPE_STRUCT, 56, 0},
+    [21] = {"CUcheckpointOperationHandle", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [22] = {"CUcheckpointCheckpointArgs", members_22, 1, CG_TYPE_STRUCT, 64, 0},
+    [23] = {"CUprocessState", members_23, 6, CG_TYPE_ENUM, 4, 0},
+    [24] = {"CUcheckpointLockArgs", members_24, 1, CG_TYPE_STRUCT, 64, 0},
+    [25] = {"CUcheckpointRestoreArgs", members_25, 3, CG_TYPE_STRUCT, 64, 0},
+    [26] = {"CUcheckpointUnlockArgs", NULL, 0, CG_TYPE_STRUCT, 64, 0},
+    [27] = {"CUcoredumpCallbackHandle", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [28] = {"CUcoredumpSettings", members_28, 8, CG_TYPE_ENUM, 4, 0},
+    [29] = {"CUcontext", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [30] = {"CUexecAffinityType", members_30, 2, CG_TYPE_ENUM, 4, 0},
+    [31] = {"CUexecAffinityParam_v1_param", NULL, 0, CG_TYPE_UNION, 4, 0},
+    [32] = {"CUexecAffinityParam_v1", members_32, 2, CG_TYPE_STRUCT, 8, 0},
+    [33] = {"CUctxCreateParams", members_33, 3, CG_TYPE_STRUCT, 24, 0},
+    [34] = {"CUgreenCtx", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [35] = {"CUfunc_cache", members_35, 4, CG_TYPE_ENUM, 4, 0},
+    [36] = {"CUdevResourceType", members_36, 4, CG_TYPE_ENUM, 4, 0},
+    [37] = {"uint8_t", NULL, 0, CG_TYPE_UNSIGNED, 1, 0},
+    [38] = {"uint8_t[92]", NULL, 0, CG_TYPE_ARRAY, 92, 37},
+    [39] = {"CUdevResource_v1", members_39, 3, CG_TYPE_STRUCT, 144, 0},
+    [40] = {"CUlimit", members_40, 12, CG_TYPE_ENUM, 4, 0},
+    [41] = {"CUsharedconfig", members_41, 3, CG_TYPE_ENUM, 4, 0},
+    [42] = {"CUevent", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [43] = {"CUexternalMemory", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [44] = {"CUexternalSemaphore", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [45] = {"CUdevResourceDesc", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [46] = {"CU_DEV_SM_RESOURCE_GROUP_PARAMS", members_46, 5, CG_TYPE_STRUCT, 64, 0},
+    [47] = {"CUdevice_attribute", members_47, 168, CG_TYPE_ENUM, 4, 0},
+    [48] = {"CUcliqueType", members_48, 4, CG_TYPE_ENUM, 4, 0},
+    [49] = {"CUcliqueInfo", members_49, 2, CG_TYPE_STRUCT, 8, 0},
+    [50] = {"CUmemoryPool", NULL, 0, CG_TYPE_HANDLE, 8, 0},
     [51] = {"char[16]", NULL, 0, CG_TYPE_ARRAY, 16, 8},
     [52] = {"CUuuid", members_52, 1, CG_TYPE_STRUCT, 16, 0},
-    [53] = {"CUasyncCallbackHandle", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [54] = {"CUeglStreamConnection", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [55] = {"CUgraphicsResource", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [56] = {"CUstream", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [57] = {"EGLStreamKHR", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [58] = {"CUeglFrame_v1_frame", NULL, 0, CG_TYPE_UNION, 24, 0},
-    [59] = {"CUeglFrameType", members_59, 2, CG_TYPE_ENUM, 4, 0},
-    [60] = {"CUeglColorFormat", members_60, 118, CG_TYPE_ENUM, 4, 0},
-    [61] = {"CUeglFrame_v1", members_61, 10, CG_TYPE_STRUCT, 64, 0},
-    [62] = {"EGLSyncKHR", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [63] = {"float", NULL, 0, CG_TYPE_FLOAT, 4, 0},
-    [64] = {"CUdeviceptr", NULL, 0, CG_TYPE_POINTER, 8, 0},
-    [65] = {"CUDA_EXTERNAL_MEMORY_BUFFER_DESC_v1", members_65, 3, CG_TYPE_STRUCT, 88, 0},
-    [66] = {"CUmipmappedArray", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [67] = {"CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC_v1", members_67, 3, CG_TYPE_STRUCT, 120, 0},
-    [68] = {"CUflushGPUDirectRDMAWritesTarget", members_68, 1, CG_TYPE_ENUM, 4, 0},
-    [69] = {"CUflushGPUDirectRDMAWritesScope", members_69, 2, CG_TYPE_ENUM, 4, 0},
-    [70] = {"CUfunction_attribute", members_70, 17, CG_TYPE_ENUM, 4, 0},
-    [71] = {"CUfunction", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [72] = {"CUmodule", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [73] = {"CUfunctionLoadingState", members_73, 3, CG_TYPE_ENUM, 4, 0},
-    [74] = {"CUGLDeviceList", members_74, 3, CG_TYPE_ENUM, 4, 0},
-    [75] = {"CUdriverProcAddressQueryResult", members_75, 3, CG_TYPE_ENUM, 4, 0},
-    [76] = {"CUgraphNode", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [77] = {"CUgraph", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [78] = {"CUDA_BATCH_MEM_OP_NODE_PARAMS_v1", members_78, 4, CG_TYPE_STRUCT, 32, 0},
-    [79] = {"CUgraphEdgeData", members_79, 3, CG_TYPE_STRUCT, 8, 0},
-    [80] = {"CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1", members_80, 3, CG_TYPE_STRUCT, 24, 0},
-    [81] = {"CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1", members_81, 3, CG_TYPE_STRUCT, 24, 0},
-    [82] = {"CUDA_HOST_NODE_PARAMS_v1", members_82, 2, CG_TYPE_STRUCT, 16, 0},
-    [83] = {"CUDA_KERNEL_NODE_PARAMS_v1", members_83, 10, CG_TYPE_STRUCT, 56, 0},
-    [84] = {"CUkernel", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [85] = {"CUDA_KERNEL_NODE_PARAMS_v2", members_85, 12, CG_TYPE_STRUCT, 72, 0},
-    [86] = {"CUmemAllocationType", members_86, 4, CG_TYPE_ENUM, 4, 0},
-    [87] = {"CUmemAllocationHandleType", members_87, 6, CG_TYPE_ENUM, 4, 0},
-    [88] = {"CUmemLocationType", members_88, 7, CG_TYPE_ENUM, 4, 0},
-    [89] = {"CUmemLocation_v1", members_89, 2, CG_TYPE_STRUCT, 8, 0},
-    [90] = {"uint16_t", NULL, 0, CG_TYPE_UNSIGNED, 2, 0},
-    [91] = {"CUmemPoolProps_v1", members_91, 6, CG_TYPE_STRUCT, 88, 0},
-    [92] = {"CUDA_MEM_ALLOC_NODE_PARAMS_v1", members_92, 5, CG_TYPE_STRUCT, 120, 0},
-    [93] = {"CUmemorytype", members_93, 4, CG_TYPE_ENUM, 4, 0},
-    [94] = {"CUDA_MEMCPY3D_v2", members_94, 23, CG_TYPE_STRUCT, 200, 0},
-    [95] = {"CUDA_MEMSET_NODE_PARAMS_v1", members_95, 6, CG_TYPE_STRUCT, 40, 0},
-    [96] = {"CUgraphNodeType", members_96, 14, CG_TYPE_ENUM, 4, 0},
-    [97] = {"CUgraphNodeParams", members_97, 1, CG_TYPE_STRUCT, 256, 0},
-    [98] = {"CUgraphExec", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [99] = {"CUgraphExecUpdateResult", members_99, 9, CG_TYPE_ENUM, 4, 0},
-    [100] = {"CUgraphExecUpdateResultInfo_v1", members_100, 3, CG_TYPE_STRUCT, 24, 0},
-    [101] = {"CUgraphInstantiateResult", members_101, 6, CG_TYPE_ENUM, 4, 0},
-    [102] = {"CUDA_GRAPH_INSTANTIATE_PARAMS", members_102, 4, CG_TYPE_STRUCT, 32, 0},
-    [103] = {"CUlaunchAttributeID", members_103, 17, CG_TYPE_ENUM, 4, 0},
-    [104] = {"CUkernelNodeAttrValue_v1", NULL, 0, CG_TYPE_UNION, 64, 0},
-    [105] = {"CUuserObject", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [106] = {"EGLImageKHR", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [107] = {"CUexternalMemoryHandleType", members_107, 9, CG_TYPE_ENUM, 4, 0},
-    [108] = {"CUDA_EXTERNAL_MEMORY_HANDLE_DESC_v1_handle", NULL, 0, CG_TYPE_UNION, 16, 0},
-    [109] = {"CUDA_EXTERNAL_MEMORY_HANDLE_DESC_v1", members_109, 4, CG_TYPE_STRUCT, 104, 0},
-    [110] = {"CUexternalSemaphoreHandleType", members_110, 10, CG_TYPE_ENUM, 4, 0},
-    [111] = {"CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_v1_handle", NULL, 0, CG_TYPE_UNION, 16, 0},
-    [112] = {"CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_v1", members_112, 3, CG_TYPE_STRUCT, 96, 0},
-    [113] = {"CUipcEventHandle_v1", NULL, 0, CG_TYPE_STRUCT, 64, 0},
-    [114] = {"CUipcMemHandle_v1", NULL, 0, CG_TYPE_STRUCT, 64, 0},
-    [115] = {"CUlibrary", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [116] = {"CUDA_LAUNCH_PARAMS_v1", members_116, 10, CG_TYPE_STRUCT, 56, 0},
-    [117] = {"CUlaunchConfig", members_117, 10, CG_TYPE_STRUCT, 56, 0},
-    [118] = {"CUjit_option", members_118, 36, CG_TYPE_ENUM, 4, 0},
-    [119] = {"CUlibraryOption", members_119, 3, CG_TYPE_ENUM, 4, 0},
-    [120] = {"CUlinkState", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [121] = {"CUjitInputType", members_121, 7, CG_TYPE_ENUM, 4, 0},
-    [122] = {"CUlogsCallbackHandle", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [123] = {"CUmem_advise", members_123, 6, CG_TYPE_ENUM, 4, 0},
-    [124] = {"CUmemDecompressAlgorithm", members_124, 4, CG_TYPE_ENUM, 4, 0},
-    [125] = {"CUmemDecompressParams", members_125, 6, CG_TYPE_STRUCT, 64, 0},
-    [126] = {"CUmemAllocationProp_v1_allocFlags", members_126, 3, CG_TYPE_STRUCT, 8, 0},
-    [127] = {"CUmemAllocationProp_v1", members_127, 5, CG_TYPE_STRUCT, 32, 0},
-    [128] = {"CUmemAllocationGranularity_flags", members_128, 2, CG_TYPE_ENUM, 4, 0},
-    [129] = {"CUmemRangeHandleType", members_129, 2, CG_TYPE_ENUM, 4, 0},
-    [130] = {"CUresourcetype", members_130, 4, CG_TYPE_ENUM, 4, 0},
-    [131] = {"CUarrayMapInfo_v1_resource", NULL, 0, CG_TYPE_UNION, 8, 0},
-    [132] = {"CUarraySparseSubresourceType", members_132, 2, CG_TYPE_ENUM, 4, 0},
-    [133] = {"CUarrayMapInfo_v1_subresource", NULL, 0, CG_TYPE_UNION, 32, 0},
-    [134] = {"CUmemOperationType", members_134, 2, CG_TYPE_ENUM, 4, 0},
-    [135] = {"CUmemHandleType", members_135, 1, CG_TYPE_ENUM, 4, 0},
-    [136] = {"CUarrayMapInfo_v1_memHandle", NULL, 0, CG_TYPE_UNION, 8, 0},
-    [137] = {"CUarrayMapInfo_v1", members_137, 10, CG_TYPE_STRUCT, 96, 0},
-    [138] = {"CUmemPoolPtrExportData_v1", NULL, 0, CG_TYPE_STRUCT, 64, 0},
-    [139] = {"CUmemAccess_flags", members_139, 4, CG_TYPE_ENUM, 4, 0},
-    [140] = {"CUmemPool_attribute", members_140, 8, CG_TYPE_ENUM, 4, 0},
-    [141] = {"CUmemAccessDesc_v1", members_141, 2, CG_TYPE_STRUCT, 12, 0},
-    [142] = {"CUmem_range_attribute", members_142, 8, CG_TYPE_ENUM, 4, 0},
-    [143] = {"CUDA_MEMCPY2D_v1", members_143, 16, CG_TYPE_STRUCT, 96, 0},
-    [144] = {"CUDA_MEMCPY2D_v2", members_144, 16, CG_TYPE_STRUCT, 128, 0},
-    [145] = {"CUDA_MEMCPY3D_v1", members_145, 23, CG_TYPE_STRUCT, 144, 0},
-    [146] = {"CUmemcpy3DOperandType", members_146, 3, CG_TYPE_ENUM, 4, 0},
-    [147] = {"CUmemcpy3DOperand_v1_op", NULL, 0, CG_TYPE_UNION, 32, 0},
-    [148] = {"CUmemcpy3DOperand_v1", members_148, 2, CG_TYPE_STRUCT, 40, 0},
-    [149] = {"CUextent3D_v1", members_149, 3, CG_TYPE_STRUCT, 24, 0},
-    [150] = {"CUmemcpySrcAccessOrder", members_150, 5, CG_TYPE_ENUM, 4, 0},
-    [151] = {"CUDA_MEMCPY3D_BATCH_OP_v1", members_151, 5, CG_TYPE_STRUCT, 112, 0},
-    [152] = {"CUDA_MEMCPY3D_PEER_v1", members_152, 25, CG_TYPE_STRUCT, 200, 0},
-    [153] = {"CUmemcpyAttributes_v1", members_153, 4, CG_TYPE_STRUCT, 24, 0},
-    [154] = {"CUmoduleLoadingMode", members_154, 2, CG_TYPE_ENUM, 4, 0},
-    [155] = {"CUsurfref", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [156] = {"CUtexref", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [157] = {"CUmulticastObjectProp_v1", members_157, 4, CG_TYPE_STRUCT, 32, 0},
-    [158] = {"CUmulticastGranularity_flags", members_158, 2, CG_TYPE_ENUM, 4, 0},
-    [159] = {"CUpointer_attribute", members_159, 21, CG_TYPE_ENUM, 4, 0},
-    [160] = {"CUoutput_mode", members_160, 2, CG_TYPE_ENUM, 4, 0},
-    [161] = {"CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1_params_fence", members_161, 1, CG_TYPE_STRUCT, 8, 0},
-    [162] = {"CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
-    [163] = {"CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1_params_keyedMutex", members_163, 1, CG_TYPE_STRUCT, 8, 0},
-    [164] = {"CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1_params", members_164, 3, CG_TYPE_STRUCT, 72, 0},
-    [165] = {"CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1", members_165, 2, CG_TYPE_STRUCT, 144, 0},
-    [166] = {"CUstreamBatchMemOpParams_v1", NULL, 0, CG_TYPE_UNION, 48, 0},
-    [167] = {"CUstreamCaptureMode", members_167, 3, CG_TYPE_ENUM, 4, 0},
-    [168] = {"CUstreamCaptureStatus", members_168, 3, CG_TYPE_ENUM, 4, 0},
-    [169] = {"CUDA_RESOURCE_DESC_v1_res", NULL, 0, CG_TYPE_UNION, 128, 0},
-    [170] = {"CUDA_RESOURCE_DESC_v1", members_170, 3, CG_TYPE_STRUCT, 144, 0},
-    [171] = {"uint64_t[16]", NULL, 0, CG_TYPE_ARRAY, 128, 19},
-    [172] = {"CUtensorMap", members_172, 1, CG_TYPE_STRUCT, 128, 0},
-    [173] = {"CUtensorMapDataType", members_173, 16, CG_TYPE_ENUM, 4, 0},
-    [174] = {"CUtensorMapInterleave", members_174, 3, CG_TYPE_ENUM, 4, 0},
-    [175] = {"CUtensorMapSwizzle", members_175, 7, CG_TYPE_ENUM, 4, 0},
-    [176] = {"CUtensorMapL2promotion", members_176, 4, CG_TYPE_ENUM, 4, 0},
-    [177] = {"CUtensorMapFloatOOBfill", members_177, 2, CG_TYPE_ENUM, 4, 0},
-    [178] = {"CUtensorMapIm2ColWideMode", members_178, 2, CG_TYPE_ENUM, 4, 0},
-    [179] = {"CUaddress_mode", members_179, 4, CG_TYPE_ENUM, 4, 0},
-    [180] = {"CUaddress_mode[3]", NULL, 0, CG_TYPE_ARRAY, 12, 179},
-    [181] = {"CUfilter_mode", members_181, 2, CG_TYPE_ENUM, 4, 0},
-    [182] = {"float[4]", NULL, 0, CG_TYPE_ARRAY, 16, 63},
-    [183] = {"CUDA_TEXTURE_DESC_v1", members_183, 9, CG_TYPE_STRUCT, 104, 0},
-    [184] = {"CUresourceViewFormat", members_184, 35, CG_TYPE_ENUM, 4, 0},
-    [185] = {"CUDA_RESOURCE_VIEW_DESC_v1", members_185, 8, CG_TYPE_STRUCT, 112, 0},
-    [186] = {"CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1_params_fence", members_186, 1, CG_TYPE_STRUCT, 8, 0},
-    [187] = {"CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
-    [188] = {"CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1_params_keyedMutex", members_188, 2, CG_TYPE_STRUCT, 16, 0},
-    [189] = {"CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1_params", members_189, 3, CG_TYPE_STRUCT, 72, 0},
-    [190] = {"CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1", members_190, 2, CG_TYPE_STRUCT, 144, 0},
-    [191] = {"cublasStatus_t", members_191, 10, CG_TYPE_ENUM, 4, 0},
-    [192] = {"cublasHandle_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [193] = {"cudaDataType", members_193, 35, CG_TYPE_ENUM, 4, 0},
-    [194] = {"int64_t", NULL, 0, CG_TYPE_SIGNED, 8, 0},
-    [195] = {"float2", members_195, 2, CG_TYPE_STRUCT, 8, 0},
-    [196] = {"cublasSideMode_t", members_196, 2, CG_TYPE_ENUM, 4, 0},
-    [197] = {"cublasOperation_t", members_197, 5, CG_TYPE_ENUM, 4, 0},
-    [198] = {"cublasFillMode_t", members_198, 3, CG_TYPE_ENUM, 4, 0},
-    [199] = {"cublasDiagType_t", members_199, 2, CG_TYPE_ENUM, 4, 0},
-    [200] = {"double", NULL, 0, CG_TYPE_FLOAT, 8, 0},
-    [201] = {"double2", members_201, 2, CG_TYPE_STRUCT, 16, 0},
-    [202] = {"cublasComputeType_t", members_202, 13, CG_TYPE_ENUM, 4, 0},
-    [203] = {"cublasGemmAlgo_t", members_203, 45, CG_TYPE_ENUM, 4, 0},
-    [204] = {"cublasAtomicsMode_t", members_204, 2, CG_TYPE_ENUM, 4, 0},
-    [205] = {"cudaEmulationSpecialValuesSupport", members_205, 4, CG_TYPE_ENUM, 4, 0},
-    [206] = {"cublasEmulationStrategy_t", members_206, 3, CG_TYPE_ENUM, 4, 0},
-    [207] = {"cudaEmulationMantissaControl", members_207, 2, CG_TYPE_ENUM, 4, 0},
-    [208] = {"cublasMath_t", members_208, 7, CG_TYPE_ENUM, 4, 0},
-    [209] = {"cublasPointerMode_t", members_209, 2, CG_TYPE_ENUM, 4, 0},
-    [210] = {"libraryPropertyType", members_210, 3, CG_TYPE_ENUM, 4, 0},
-    [211] = {"__half", members_211, 1, CG_TYPE_STRUCT, 2, 0},
-    [212] = {"cublasLtHandle_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [213] = {"cublasLtEmulationDesc_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [214] = {"cublasLtEmulationDescAttributes_t", members_214, 6, CG_TYPE_ENUM, 4, 0},
-    [215] = {"cublasLtMatmulDesc_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [216] = {"cublasLtMatrixLayout_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [217] = {"uint64_t[8]", NULL, 0, CG_TYPE_ARRAY, 64, 19},
-    [218] = {"cublasLtMatmulAlgo_t", members_218, 1, CG_TYPE_STRUCT, 64, 0},
-    [219] = {"cublasLtMatmulAlgoCapAttributes_t", members_219, 21, CG_TYPE_ENUM, 4, 0},
-    [220] = {"cublasLtMatmulHeuristicResult_t", members_220, 4, CG_TYPE_STRUCT, 96, 0},
-    [221] = {"cublasLtMatmulAlgoConfigAttributes_t", members_221, 9, CG_TYPE_ENUM, 4, 0},
-    [222] = {"cublasLtMatmulPreference_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [223] = {"cublasLtPointerMode_t", members_223, 5, CG_TYPE_ENUM, 4, 0},
-    [224] = {"cublasLtEpilogue_t", members_224, 16, CG_TYPE_ENUM, 4, 0},
-    [225] = {"cublasLtMatmulMatrixScale_t", members_225, 7, CG_TYPE_ENUM, 4, 0},
-    [226] = {"cublasLtMatmulDescAttributes_t", members_226, 37, CG_TYPE_ENUM, 4, 0},
-    [227] = {"cublasLtMatmulPreferenceAttributes_t", members_227, 9, CG_TYPE_ENUM, 4, 0},
-    [228] = {"cublasLtOrder_t", members_228, 5, CG_TYPE_ENUM, 4, 0},
-    [229] = {"cublasLtBatchMode_t", members_229, 2, CG_TYPE_ENUM, 4, 0},
-    [230] = {"cublasLtMatrixLayoutAttribute_t", members_230, 9, CG_TYPE_ENUM, 4, 0},
-    [231] = {"cublasLtMatrixTransformDesc_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [232] = {"cublasLtMatrixTransformDescAttributes_t", members_232, 4, CG_TYPE_ENUM, 4, 0},
-    [233] = {"__nv_bfloat16", members_233, 1, CG_TYPE_STRUCT, 2, 0},
-    [234] = {"cublasXtHandle_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [235] = {"cublasXtPinnedMemMode_t", members_235, 2, CG_TYPE_ENUM, 4, 0},
-    [236] = {"cublasXtBlasOp_t", members_236, 13, CG_TYPE_ENUM, 4, 0},
-    [237] = {"cublasXtOpType_t", members_237, 4, CG_TYPE_ENUM, 4, 0},
-    [238] = {"cudaChannelFormatKind", members_238, 32, CG_TYPE_ENUM, 4, 0},
-    [239] = {"cudaChannelFormatDesc", members_239, 5, CG_TYPE_STRUCT, 20, 0},
-    [240] = {"cudaExtent", members_240, 3, CG_TYPE_STRUCT, 24, 0},
-    [241] = {"cudaArray_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [242] = {"cudaArrayMemoryRequirements", members_242, 2, CG_TYPE_STRUCT, 32, 0},
-    [243] = {"cudaArraySparseProperties_tileExtent", members_243, 3, CG_TYPE_STRUCT, 12, 0},
-    [244] = {"cudaArraySparseProperties", members_244, 4, CG_TYPE_STRUCT, 48, 0},
-    [245] = {"char[256]", NULL, 0, CG_TYPE_ARRAY, 256, 8},
-    [246] = {"char[8]", NULL, 0, CG_TYPE_ARRAY, 8, 8},
-    [247] = {"int32_t[2]", NULL, 0, CG_TYPE_ARRAY, 8, 9},
-    [248] = {"cudaDeviceProp", members_248, 91, CG_TYPE_STRUCT, 1008, 0},
-    [249] = {"cudaDeviceProp", members_249, 92, CG_TYPE_STRUCT, 1032, 0},
-    [250] = {"cudaResourceType", members_250, 4, CG_TYPE_ENUM, 4, 0},
-    [251] = {"cudaResourceDesc_res", NULL, 0, CG_TYPE_UNION, 128, 0},
-    [252] = {"cudaResourceDesc", members_252, 3, CG_TYPE_STRUCT, 144, 0},
-    [253] = {"cudaResourceDesc_res", NULL, 0, CG_TYPE_UNION, 56, 0},
-    [254] = {"cudaResourceDesc", members_254, 2, CG_TYPE_STRUCT, 64, 0},
-    [255] = {"cudaTextureAddressMode", members_255, 4, CG_TYPE_ENUM, 4, 0},
-    [256] = {"cudaTextureAddressMode[3]", NULL, 0, CG_TYPE_ARRAY, 12, 255},
-    [257] = {"cudaTextureFilterMode", members_257, 2, CG_TYPE_ENUM, 4, 0},
-    [258] = {"cudaTextureReadMode", members_258, 2, CG_TYPE_ENUM, 4, 0},
-    [259] = {"cudaTextureDesc", members_259, 13, CG_TYPE_STRUCT, 72, 0},
-    [260] = {"cudaResourceViewFormat", members_260, 35, CG_TYPE_ENUM, 4, 0},
-    [261] = {"cudaResourceViewDesc", members_261, 8, CG_TYPE_STRUCT, 112, 0},
-    [262] = {"cudaResourceViewDesc", members_262, 8, CG_TYPE_STRUCT, 48, 0},
-    [263] = {"cudaExternalMemory_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [264] = {"cudaExternalSemaphore_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [265] = {"cudaFlushGPUDirectRDMAWritesTarget", members_265, 1, CG_TYPE_ENUM, 4, 0},
-    [266] = {"cudaFlushGPUDirectRDMAWritesScope", members_266, 2, CG_TYPE_ENUM, 4, 0},
-    [267] = {"cudaDeviceAttr", members_267, 140, CG_TYPE_ENUM, 4, 0},
-    [268] = {"cudaFuncCache", members_268, 4, CG_TYPE_ENUM, 4, 0},
-    [269] = {"cudaMemPool_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [270] = {"cudaGraphMemAttributeType", members_270, 4, CG_TYPE_ENUM, 4, 0},
-    [271] = {"cudaAtomicOperation", members_271, 13, CG_TYPE_ENUM, 4, 0},
-    [272] = {"cudaLimit", members_272, 7, CG_TYPE_ENUM, 4, 0},
-    [273] = {"cudaDeviceP2PAttr", members_273, 5, CG_TYPE_ENUM, 4, 0},
-    [274] = {"cudaSharedMemConfig", members_274, 3, CG_TYPE_ENUM, 4, 0},
-    [275] = {"cudaAsyncCallbackHandle_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [276] = {"cudaEglStreamConnection", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [277] = {"cudaGraphicsResource_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [278] = {"cudaEglFrame_frame", NULL, 0, CG_TYPE_UNION, 96, 0},
-    [279] = {"cudaEglPlaneDesc", members_279, 6, CG_TYPE_STRUCT, 56, 0},
-    [280] = {"cudaEglPlaneDesc[3]", NULL, 0, CG_TYPE_ARRAY, 168, 279},
-    [281] = {"cudaEglFrameType", members_281, 2, CG_TYPE_ENUM, 4, 0},
-    [282] = {"cudaEglColorFormat", members_282, 113, CG_TYPE_ENUM, 4, 0},
-    [283] = {"cudaEglFrame", members_283, 5, CG_TYPE_STRUCT, 280, 0},
-    [284] = {"cudaEvent_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [285] = {"cudaExternalMemoryBufferDesc", members_285, 3, CG_TYPE_STRUCT, 88, 0},
-    [286] = {"cudaExternalMemoryBufferDesc", members_286, 3, CG_TYPE_STRUCT, 24, 0},
-    [287] = {"cudaMipmappedArray_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [288] = {"cudaExternalMemoryMipmappedArrayDesc", members_288, 5, CG_TYPE_STRUCT, 128, 0},
-    [289] = {"cudaExternalMemoryMipmappedArrayDesc", members_289, 5, CG_TYPE_STRUCT, 64, 0},
-    [290] = {"cudaFuncAttributes", members_290, 16, CG_TYPE_STRUCT, 144, 0},
-    [291] = {"cudaFuncAttribute", members_291, 9, CG_TYPE_ENUM, 4, 0},
-    [292] = {"cudaGLDeviceList", members_292, 3, CG_TYPE_ENUM, 4, 0},
-    [293] = {"cudaArray_const_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [294] = {"cudaDriverEntryPointQueryResult", members_294, 3, CG_TYPE_ENUM, 4, 0},
-    [295] = {"cudaFunction_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [296] = {"cudaMipmappedArray_const_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [297] = {"cudaGraphNode_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [298] = {"cudaGraph_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [299] = {"cudaGraphEdgeData", members_299, 3, CG_TYPE_STRUCT, 8, 0},
-    [300] = {"cudaExternalSemaphoreSignalNodeParams", members_300, 3, CG_TYPE_STRUCT, 24, 0},
-    [301] = {"cudaExternalSemaphoreWaitNodeParams", members_301, 3, CG_TYPE_STRUCT, 24, 0},
-    [302] = {"cudaHostNodeParams", members_302, 2, CG_TYPE_STRUCT, 16, 0},
-    [303] = {"cudaKernelNodeParams", members_303, 6, CG_TYPE_STRUCT, 56, 0},
-    [304] = {"cudaMemAllocationType", members_304, 4, CG_TYPE_ENUM, 4, 0},
-    [305] = {"cudaMemAllocationHandleType", members_305, 5, CG_TYPE_ENUM, 4, 0},
-    [306] = {"cudaMemLocationType", members_306, 6, CG_TYPE_ENUM, 4, 0},
-    [307] = {"cudaMemLocation", members_307, 2, CG_TYPE_STRUCT, 8, 0},
-    [308] = {"cudaMemPoolProps", members_308, 6, CG_TYPE_STRUCT, 88, 0},
-    [309] = {"cudaMemAllocNodeParams", members_309, 5, CG_TYPE_STRUCT, 120, 0},
-    [310] = {"cudaPos", members_310, 3, CG_TYPE_STRUCT, 24, 0},
-    [311] = {"cudaPitchedPtr", members_311, 4, CG_TYPE_STRUCT, 32, 0},
-    [312] = {"cudaMemcpyKind", members_312, 5, CG_TYPE_ENUM, 4, 0},
-    [313] = {"cudaMemcpy3DParms", members_313, 8, CG_TYPE_STRUCT, 160, 0},
-    [314] = {"cudaMemsetParams", members_314, 6, CG_TYPE_STRUCT, 40, 0},
-    [315] = {"cudaGraphNodeType", members_315, 14, CG_TYPE_ENUM, 4, 0},
-    [316] = {"cudaGraphNodeParams", members_316, 1, CG_TYPE_STRUCT, 256, 0},
-    [317] = {"cudaGraphExec_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [318] = {"cudaGraphExecUpdateResult", members_318, 9, CG_TYPE_ENUM, 4, 0},
-    [319] = {"cudaGraphExecUpdateResultInfo", members_319, 3, CG_TYPE_STRUCT, 24, 0},
-    [320] = {"cudaGraphInstantiateResult", members_320, 6, CG_TYPE_ENUM, 4, 0},
-    [321] = {"cudaGraphInstantiateParams", members_321, 4, CG_TYPE_STRUCT, 32, 0},
-    [322] = {"cudaLaunchAttributeID", members_322, 16, CG_TYPE_ENUM, 4, 0},
-    [323] = {"cudaLaunchAttributeValue", NULL, 0, CG_TYPE_UNION, 64, 0},
-    [324] = {"cudaUserObject_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [325] = {"cudaExternalMemoryHandleType", members_325, 8, CG_TYPE_ENUM, 4, 0},
-    [326] = {"cudaExternalMemoryHandleDesc_handle", NULL, 0, CG_TYPE_UNION, 16, 0},
-    [327] = {"cudaExternalMemoryHandleDesc", members_327, 4, CG_TYPE_STRUCT, 104, 0},
-    [328] = {"cudaExternalMemoryHandleDesc", members_328, 4, CG_TYPE_STRUCT, 40, 0},
-    [329] = {"cudaExternalSemaphoreHandleType", members_329, 10, CG_TYPE_ENUM, 4, 0},
-    [330] = {"cudaExternalSemaphoreHandleDesc_handle", NULL, 0, CG_TYPE_UNION, 16, 0},
-    [331] = {"cudaExternalSemaphoreHandleDesc", members_331, 3, CG_TYPE_STRUCT, 96, 0},
-    [332] = {"cudaExternalSemaphoreHandleDesc", members_332, 3, CG_TYPE_STRUCT, 32, 0},
-    [333] = {"cudaIpcEventHandle_t", NULL, 0, CG_TYPE_STRUCT, 64, 0},
-    [334] = {"cudaIpcMemHandle_t", NULL, 0, CG_TYPE_STRUCT, 64, 0},
-    [335] = {"cudaLaunchParams", members_335, 6, CG_TYPE_STRUCT, 56, 0},
-    [336] = {"cudaLaunchConfig_t", members_336, 6, CG_TYPE_STRUCT, 56, 0},
-    [337] = {"cudaLibrary_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [338] = {"cudaJitOption", members_338, 17, CG_TYPE_ENUM, 4, 0},
-    [339] = {"cudaLibraryOption", members_339, 2, CG_TYPE_ENUM, 4, 0},
-    [340] = {"cudaLogsCallbackHandle", NULL, 0, CG_TYPE_HANDLE, 8, 0},
-    [341] = {"cudaMemoryAdvise", members_341, 6, CG_TYPE_ENUM, 4, 0},
-    [342] = {"cudaMemPoolPtrExportData", NULL, 0, CG_TYPE_STRUCT, 64, 0},
-    [343] = {"cudaMemAccessFlags", members_343, 3, CG_TYPE_ENUM, 4, 0},
-    [344] = {"cudaMemPoolAttr", members_344, 8, CG_TYPE_ENUM, 4, 0},
-    [345] = {"cudaMemAccessDesc", members_345, 2, CG_TYPE_STRUCT, 12, 0},
-    [346] = {"cudaMemRangeAttribute", members_346, 8, CG_TYPE_ENUM, 4, 0},
-    [347] = {"cudaMemcpy3DOperandType", members_347, 3, CG_TYPE_ENUM, 4, 0},
-    [348] = {"cudaMemcpy3DOperand_op", NULL, 0, CG_TYPE_UNION, 32, 0},
-    [349] = {"cudaMemcpy3DOperand", members_349, 2, CG_TYPE_STRUCT, 40, 0},
-    [350] = {"cudaMemcpySrcAccessOrder", members_350, 5, CG_TYPE_ENUM, 4, 0},
-    [351] = {"cudaMemcpy3DBatchOp", members_351, 5, CG_TYPE_STRUCT, 112, 0},
-    [352] = {"cudaMemcpy3DPeerParms", members_352, 9, CG_TYPE_STRUCT, 168, 0},
-    [353] = {"cudaMemcpyAttributes", members_353, 4, CG_TYPE_STRUCT, 24, 0},
-    [354] = {"cudaMemoryType", members_354, 4, CG_TYPE_ENUM, 4, 0},
-    [355] = {"cudaPointerAttributes", members_355, 4, CG_TYPE_STRUCT, 88, 0},
-    [356] = {"cudaPointerAttributes", members_356, 4, CG_TYPE_STRUCT, 24, 0},
-    [357] = {"cudaExternalSemaphoreSignalParams_params_fence", members_357, 1, CG_TYPE_STRUCT, 8, 0},
-    [358] = {"cudaExternalSemaphoreSignalParams_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
-    [359] = {"cudaExternalSemaphoreSignalParams_params_keyedMutex", members_359, 1, CG_TYPE_STRUCT, 8, 0},
-    [360] = {"cudaExternalSemaphoreSignalParams_params", members_360, 3, CG_TYPE_STRUCT, 72, 0},
-    [361] = {"cudaExternalSemaphoreSignalParams", members_361, 2, CG_TYPE_STRUCT, 144, 0},
-    [362] = {"cudaExternalSemaphoreSignalParams_v1_params_fence", members_362, 1, CG_TYPE_STRUCT, 8, 0},
-    [363] = {"cudaExternalSemaphoreSignalParams_v1_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
-    [364] = {"cudaExternalSemaphoreSignalParams_v1_params_keyedMutex", members_364, 1, CG_TYPE_STRUCT, 8, 0},
-    [365] = {"cudaExternalSemaphoreSignalParams_v1_params", members_365, 3, CG_TYPE_STRUCT, 24, 0},
-    [366] = {"cudaExternalSemaphoreSignalParams_v1", members_366, 2, CG_TYPE_STRUCT, 32, 0},
-    [367] = {"cudaStreamCaptureMode", members_367, 3, CG_TYPE_ENUM, 4, 0},
-    [368] = {"cudaStreamCaptureStatus", members_368, 3, CG_TYPE_ENUM, 4, 0},
-    [369] = {"cudaExternalSemaphoreWaitParams_params_fence", members_369, 1, CG_TYPE_STRUCT, 8, 0},
-    [370] = {"cudaExternalSemaphoreWaitParams_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
-    [371] = {"cudaExternalSemaphoreWaitParams_params_keyedMutex", members_371, 2, CG_TYPE_STRUCT, 16, 0},
-    [372] = {"cudaExternalSemaphoreWaitParams_params", members_372, 3, CG_TYPE_STRUCT, 72, 0},
-    [373] = {"cudaExternalSemaphoreWaitParams", members_373, 2, CG_TYPE_STRUCT, 144, 0},
-    [374] = {"cudaExternalSemaphoreWaitParams_v1_params_fence", members_374, 1, CG_TYPE_STRUCT, 8, 0},
-    [375] = {"cudaExternalSemaphoreWaitParams_v1_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
-    [376] = {"cudaExternalSemaphoreWaitParams_v1_params_keyedMutex", members_376, 2, CG_TYPE_STRUCT, 16, 0},
-    [377] = {"cudaExternalSemaphoreWaitParams_v1_params", members_377, 3, CG_TYPE_STRUCT, 32, 0},
-    [378] = {"cudaExternalSemaphoreWaitParams_v1", members_378, 2, CG_TYPE_STRUCT, 40, 0},
-    [379] = {"cudnnHandle_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [380] = {"cudnnActivationDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [381] = {"cudnnTensorDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [382] = {"cudnnStatus_t", members_382, 54, CG_TYPE_ENUM, 4, 0},
-    [383] = {"cudnnBackendDescriptorType_t", members_383, 44, CG_TYPE_ENUM, 4, 0},
-    [384] = {"cudnnBackendDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [385] = {"cudnnBackendAttributeName_t", members_385, 293, CG_TYPE_ENUM, 4, 0},
-    [386] = {"cudnnDataType_t", members_386, 22, CG_TYPE_ENUM, 4, 0},
-    [387] = {"cudnnConvolutionMode_t", members_387, 2, CG_TYPE_ENUM, 4, 0},
-    [388] = {"cudnnBackendHeurMode_t", members_388, 5, CG_TYPE_ENUM, 4, 0},
-    [389] = {"cudnnBackendKnobType_t", members_389, 45, CG_TYPE_ENUM, 4, 0},
-    [390] = {"cudnnNanPropagation_t", members_390, 2, CG_TYPE_ENUM, 4, 0},
-    [391] = {"cudnnBackendNumericalNote_t", members_391, 11, CG_TYPE_ENUM, 4, 0},
-    [392] = {"cudnnBackendLayoutType_t", members_392, 5, CG_TYPE_ENUM, 4, 0},
-    [393] = {"cudnnPointwiseMode_t", members_393, 51, CG_TYPE_ENUM, 4, 0},
-    [394] = {"cudnnGenStatsMode_t", members_394, 1, CG_TYPE_ENUM, 4, 0},
-    [395] = {"cudnnBnFinalizeStatsMode_t", members_395, 2, CG_TYPE_ENUM, 4, 0},
-    [396] = {"cudnnReduceTensorOp_t", members_396, 9, CG_TYPE_ENUM, 4, 0},
-    [397] = {"cudnnBackendBehaviorNote_t", members_397, 6, CG_TYPE_ENUM, 4, 0},
-    [398] = {"cudnnBackendTensorReordering_t", members_398, 4, CG_TYPE_ENUM, 4, 0},
-    [399] = {"cudnnResampleMode_t", members_399, 6, CG_TYPE_ENUM, 4, 0},
-    [400] = {"cudnnPaddingMode_t", members_400, 3, CG_TYPE_ENUM, 4, 0},
-    [401] = {"cudnnSignalMode_t", members_401, 2, CG_TYPE_ENUM, 4, 0},
-    [402] = {"cudnnFraction_t", members_402, 2, CG_TYPE_STRUCT, 16, 0},
-    [403] = {"cudnnBackendNormMode_t", members_403, 6, CG_TYPE_ENUM, 4, 0},
-    [404] = {"cudnnBackendNormFwdPhase_t", members_404, 2, CG_TYPE_ENUM, 4, 0},
-    [405] = {"cudnnRngDistribution_t", members_405, 3, CG_TYPE_ENUM, 4, 0},
-    [406] = {"cudnnMoeGroupedMatmulMode_t", members_406, 3, CG_TYPE_ENUM, 4, 0},
-    [407] = {"cudnnBackendAttributeType_t", members_407, 31, CG_TYPE_ENUM, 4, 0},
-    [408] = {"cudnnBatchNormMode_t", members_408, 3, CG_TYPE_ENUM, 4, 0},
-    [409] = {"cudnnBatchNormOps_t", members_409, 3, CG_TYPE_ENUM, 4, 0},
-    [410] = {"cudnnRNNDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [411] = {"cudnnCTCLossAlgo_t", members_411, 2, CG_TYPE_ENUM, 4, 0},
-    [412] = {"cudnnCTCLossDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [413] = {"cudnnFilterDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [414] = {"cudnnConvolutionDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [415] = {"cudnnConvolutionBwdDataAlgo_t", members_415, 7, CG_TYPE_ENUM, 4, 0},
-    [416] = {"cudnnConvolutionBwdFilterAlgo_t", members_416, 8, CG_TYPE_ENUM, 4, 0},
-    [417] = {"cudnnConvolutionFwdAlgo_t", members_417, 9, CG_TYPE_ENUM, 4, 0},
-    [418] = {"cudnnAttnDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [419] = {"cudnnDropoutDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [420] = {"cudnnFusedOpsConstParamPack_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [421] = {"cudnnFusedOps_t", members_421, 7, CG_TYPE_ENUM, 4, 0},
-    [422] = {"cudnnFusedOpsPlan_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [423] = {"cudnnFusedOpsVariantParamPack_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [424] = {"cudnnLRNDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [425] = {"cudnnOpTensorDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [426] = {"cudnnPoolingDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [427] = {"cudnnRNNDataDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [428] = {"cudnnReduceTensorDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [429] = {"cudnnSeqDataDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [430] = {"cudnnSpatialTransformerDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [431] = {"cudnnTensorTransformDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
-    [432] = {"cudnnNormMode_t", members_432, 2, CG_TYPE_ENUM, 4, 0},
-    [433] = {"cudnnDivNormMode_t", members_433, 1, CG_TYPE_ENUM, 4, 0},
-    [434] = {"cudnnDeterminism_t", members_434, 2, CG_TYPE_ENUM, 4, 0},
-    [435] = {"cudnnMathType_t", members_435, 4, CG_TYPE_ENUM, 4, 0},
-    [436] = {"cudnnConvolutionBwdDataAlgoPerf_t", members_436, 6, CG_TYPE_STRUCT, 48, 0},
-    [437] = {"cudnnConvolutionBwdFilterAlgoPerf_t", members_437, 6, CG_TYPE_STRUCT, 48, 0},
-    [438] = {"cudnnConvolutionFwdAlgoPerf_t", members_438, 6, CG_TYPE_STRUCT, 48, 0},
-    [439] = {"cudnnActivationMode_t", members_439, 7, CG_TYPE_ENUM, 4, 0},
-    [440] = {"cudnnLossNormalizationMode_t", members_440, 2, CG_TYPE_ENUM, 4, 0},
-    [441] = {"cudnnCTCGradMode_t", members_441, 2, CG_TYPE_ENUM, 4, 0},
-    [442] = {"cudnnReorderType_t", members_442, 2, CG_TYPE_ENUM, 4, 0},
-    [443] = {"cudnnTensorFormat_t", members_443, 3, CG_TYPE_ENUM, 4, 0},
-    [444] = {"cudnnFusedOpsConstParamLabel_t", members_444, 39, CG_TYPE_ENUM, 4, 0},
-    [445] = {"cudnnFusedOpsVariantParamLabel_t", members_445, 28, CG_TYPE_ENUM, 4, 0},
-    [446] = {"cudnnMultiHeadAttnWeightKind_t", members_446, 8, CG_TYPE_ENUM, 4, 0},
-    [447] = {"cudnnNormOps_t", members_447, 3, CG_TYPE_ENUM, 4, 0},
-    [448] = {"cudnnNormAlgo_t", members_448, 2, CG_TYPE_ENUM, 4, 0},
-    [449] = {"cudnnOpTensorOp_t", members_449, 6, CG_TYPE_ENUM, 4, 0},
-    [450] = {"cudnnPoolingMode_t", members_450, 4, CG_TYPE_ENUM, 4, 0},
-    [451] = {"cudnnRNNDataLayout_t", members_451, 3, CG_TYPE_ENUM, 4, 0},
-    [452] = {"cudnnRNNAlgo_t", members_452, 5, CG_TYPE_ENUM, 4, 0},
-    [453] = {"cudnnRNNMode_t", members_453, 4, CG_TYPE_ENUM, 4, 0},
-    [454] = {"cudnnRNNBiasMode_t", members_454, 4, CG_TYPE_ENUM, 4, 0},
-    [455] = {"cudnnDirectionMode_t", members_455, 2, CG_TYPE_ENUM, 4, 0},
-    [456] = {"cudnnRNNInputMode_t", members_456, 2, CG_TYPE_ENUM, 4, 0},
-    [457] = {"cudnnForwardMode_t", members_457, 2, CG_TYPE_ENUM, 4, 0},
-    [458] = {"cudnnReduceTensorIndices_t", members_458, 2, CG_TYPE_ENUM, 4, 0},
-    [459] = {"cudnnIndicesType_t", members_459, 4, CG_TYPE_ENUM, 4, 0},
-    [460] = {"cudnnSeqDataAxis_t", members_460, 4, CG_TYPE_ENUM, 4, 0},
-    [461] = {"cudnnFoldingDirection_t", members_461, 2, CG_TYPE_ENUM, 4, 0},
-    [462] = {"cudnnLRNMode_t", members_462, 1, CG_TYPE_ENUM, 4, 0},
-    [463] = {"cudnnWgradMode_t", members_463, 2, CG_TYPE_ENUM, 4, 0},
-    [464] = {"cudnnErrQueryMode_t", members_464, 3, CG_TYPE_ENUM, 4, 0},
-    [465] = {"cudnnRNNClipMode_t", members_465, 2, CG_TYPE_ENUM, 4, 0},
-    [466] = {"cudnnSamplerType_t", members_466, 1, CG_TYPE_ENUM, 4, 0},
-    [467] = {"cudnnSoftmaxAlgorithm_t", members_467, 3, CG_TYPE_ENUM, 4, 0},
-    [468] = {"cudnnSoftmaxMode_t", members_468, 2, CG_TYPE_ENUM, 4, 0},
+    [53] = {"CUgraphMem_attribute", members_53, 4, CG_TYPE_ENUM, 4, 0},
+    [54] = {"CUatomicOperation", members_54, 14, CG_TYPE_ENUM, 4, 0},
+    [55] = {"CUdevice_P2PAttribute", members_55, 6, CG_TYPE_ENUM, 4, 0},
+    [56] = {"int32_t[3]", NULL, 0, CG_TYPE_ARRAY, 12, 9},
+    [57] = {"CUdevprop_v1", members_57, 10, CG_TYPE_STRUCT, 56, 0},
+    [58] = {"CUasyncCallbackHandle", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [59] = {"CUeglStreamConnection", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [60] = {"CUgraphicsResource", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [61] = {"CUstream", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [62] = {"EGLStreamKHR", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [63] = {"CUeglFrame_v1_frame", NULL, 0, CG_TYPE_UNION, 24, 0},
+    [64] = {"CUeglFrameType", members_64, 2, CG_TYPE_ENUM, 4, 0},
+    [65] = {"CUeglColorFormat", members_65, 118, CG_TYPE_ENUM, 4, 0},
+    [66] = {"CUeglFrame_v1", members_66, 10, CG_TYPE_STRUCT, 64, 0},
+    [67] = {"EGLSyncKHR", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [68] = {"float", NULL, 0, CG_TYPE_FLOAT, 4, 0},
+    [69] = {"CUdeviceptr", NULL, 0, CG_TYPE_POINTER, 8, 0},
+    [70] = {"CUDA_EXTERNAL_MEMORY_BUFFER_DESC_v1", members_70, 3, CG_TYPE_STRUCT, 88, 0},
+    [71] = {"CUmipmappedArray", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [72] = {"CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC_v1", members_72, 3, CG_TYPE_STRUCT, 120, 0},
+    [73] = {"CUfabricCpyOperandType", members_73, 3, CG_TYPE_ENUM, 4, 0},
+    [74] = {"CUfabricCpyOperand_op", NULL, 0, CG_TYPE_UNION, 16, 0},
+    [75] = {"CUfabricCpyOperand", members_75, 2, CG_TYPE_STRUCT, 24, 0},
+    [76] = {"CUDA_FABRIC_COPY_BATCH_OP_v1", members_76, 4, CG_TYPE_STRUCT, 64, 0},
+    [77] = {"CUflushGPUDirectRDMAWritesTarget", members_77, 1, CG_TYPE_ENUM, 4, 0},
+    [78] = {"CUflushGPUDirectRDMAWritesScope", members_78, 2, CG_TYPE_ENUM, 4, 0},
+    [79] = {"CUfunction_attribute", members_79, 19, CG_TYPE_ENUM, 4, 0},
+    [80] = {"CUfunction", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [81] = {"CUmodule", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [82] = {"CUfunctionLoadingState", members_82, 3, CG_TYPE_ENUM, 4, 0},
+    [83] = {"CUGLDeviceList", members_83, 3, CG_TYPE_ENUM, 4, 0},
+    [84] = {"CUdriverProcAddressQueryResult", members_84, 3, CG_TYPE_ENUM, 4, 0},
+    [85] = {"CUgraphNode", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [86] = {"CUgraph", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [87] = {"CUDA_BATCH_MEM_OP_NODE_PARAMS_v1", members_87, 4, CG_TYPE_STRUCT, 32, 0},
+    [88] = {"CUgraphEdgeData", members_88, 3, CG_TYPE_STRUCT, 8, 0},
+    [89] = {"CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1", members_89, 3, CG_TYPE_STRUCT, 24, 0},
+    [90] = {"CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1", members_90, 3, CG_TYPE_STRUCT, 24, 0},
+    [91] = {"CUDA_HOST_NODE_PARAMS_v1", members_91, 2, CG_TYPE_STRUCT, 16, 0},
+    [92] = {"CUDA_KERNEL_NODE_PARAMS_v1", members_92, 10, CG_TYPE_STRUCT, 56, 0},
+    [93] = {"CUkernel", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [94] = {"CUDA_KERNEL_NODE_PARAMS_v2", members_94, 12, CG_TYPE_STRUCT, 72, 0},
+    [95] = {"CUmemAllocationType", members_95, 4, CG_TYPE_ENUM, 4, 0},
+    [96] = {"CUmemAllocationHandleType", members_96, 6, CG_TYPE_ENUM, 4, 0},
+    [97] = {"CUmemLocationType", members_97, 9, CG_TYPE_ENUM, 4, 0},
+    [98] = {"CUmemLocation_v1", members_98, 2, CG_TYPE_STRUCT, 8, 0},
+    [99] = {"uint16_t", NULL, 0, CG_TYPE_UNSIGNED, 2, 0},
+    [100] = {"CUmemPoolProps_v1", members_100, 7, CG_TYPE_STRUCT, 88, 0},
+    [101] = {"CUDA_MEM_ALLOC_NODE_PARAMS_v1", members_101, 5, CG_TYPE_STRUCT, 120, 0},
+    [102] = {"CUmemorytype", members_102, 4, CG_TYPE_ENUM, 4, 0},
+    [103] = {"CUDA_MEMCPY3D_v2", members_103, 23, CG_TYPE_STRUCT, 200, 0},
+    [104] = {"CUDA_MEMSET_NODE_PARAMS_v1", members_104, 6, CG_TYPE_STRUCT, 40, 0},
+    [105] = {"CUgraphNodeType", members_105, 18, CG_TYPE_ENUM, 4, 0},
+    [106] = {"CUgraphNodeParams", members_106, 1, CG_TYPE_STRUCT, 256, 0},
+    [107] = {"CUgraphExec", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [108] = {"CUgraphExecUpdateResult", members_108, 9, CG_TYPE_ENUM, 4, 0},
+    [109] = {"CUgraphExecUpdateResultInfo_v1", members_109, 3, CG_TYPE_STRUCT, 24, 0},
+    [110] = {"CUgraphInstantiateResult", members_110, 6, CG_TYPE_ENUM, 4, 0},
+    [111] = {"CUDA_GRAPH_INSTANTIATE_PARAMS", members_111, 4, CG_TYPE_STRUCT, 32, 0},
+    [112] = {"CUlaunchAttributeID", members_112, 19, CG_TYPE_ENUM, 4, 0},
+    [113] = {"CUkernelNodeAttrValue_v1", NULL, 0, CG_TYPE_UNION, 64, 0},
+    [114] = {"CUuserObject", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [115] = {"EGLImageKHR", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [116] = {"CUexternalMemoryHandleType", members_116, 9, CG_TYPE_ENUM, 4, 0},
+    [117] = {"CUDA_EXTERNAL_MEMORY_HANDLE_DESC_v1_handle", NULL, 0, CG_TYPE_UNION, 16, 0},
+    [118] = {"CUDA_EXTERNAL_MEMORY_HANDLE_DESC_v1", members_118, 4, CG_TYPE_STRUCT, 104, 0},
+    [119] = {"CUexternalSemaphoreHandleType", members_119, 10, CG_TYPE_ENUM, 4, 0},
+    [120] = {"CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_v1_handle", NULL, 0, CG_TYPE_UNION, 16, 0},
+    [121] = {"CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_v1", members_121, 3, CG_TYPE_STRUCT, 96, 0},
+    [122] = {"CUipcEventHandle_v1", NULL, 0, CG_TYPE_STRUCT, 64, 0},
+    [123] = {"CUipcMemHandle_v1", NULL, 0, CG_TYPE_STRUCT, 64, 0},
+    [124] = {"CUlibrary", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [125] = {"CUDA_LAUNCH_PARAMS_v1", members_125, 10, CG_TYPE_STRUCT, 56, 0},
+    [126] = {"CUlaunchConfig", members_126, 10, CG_TYPE_STRUCT, 56, 0},
+    [127] = {"CUjit_option", members_127, 37, CG_TYPE_ENUM, 4, 0},
+    [128] = {"CUlibraryOption", members_128, 3, CG_TYPE_ENUM, 4, 0},
+    [129] = {"CUlinkState", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [130] = {"CUjitInputType", members_130, 7, CG_TYPE_ENUM, 4, 0},
+    [131] = {"CUlogicalEndpointType", members_131, 3, CG_TYPE_ENUM, 4, 0},
+    [132] = {"CUlogicalEndpointProp", members_132, 4, CG_TYPE_STRUCT, 24, 0},
+    [133] = {"CUlogicalEndpointIpcHandleType", members_133, 2, CG_TYPE_ENUM, 4, 0},
+    [134] = {"CUlogsCallbackHandle", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [135] = {"CUmem_advise", members_135, 6, CG_TYPE_ENUM, 4, 0},
+    [136] = {"CUmemDecompressAlgorithm", members_136, 4, CG_TYPE_ENUM, 4, 0},
+    [137] = {"CUmemDecompressParams", members_137, 6, CG_TYPE_STRUCT, 64, 0},
+    [138] = {"CUmemAllocationProp_v1_allocFlags", members_138, 3, CG_TYPE_STRUCT, 8, 0},
+    [139] = {"CUmemAllocationProp_v1", members_139, 5, CG_TYPE_STRUCT, 32, 0},
+    [140] = {"CUmemAllocationGranularity_flags", members_140, 2, CG_TYPE_ENUM, 4, 0},
+    [141] = {"CUmemRangeHandleType", members_141, 2, CG_TYPE_ENUM, 4, 0},
+    [142] = {"CUresourcetype", members_142, 4, CG_TYPE_ENUM, 4, 0},
+    [143] = {"CUarrayMapInfo_v1_resource", NULL, 0, CG_TYPE_UNION, 8, 0},
+    [144] = {"CUarraySparseSubresourceType", members_144, 2, CG_TYPE_ENUM, 4, 0},
+    [145] = {"CUarrayMapInfo_v1_subresource", NULL, 0, CG_TYPE_UNION, 32, 0},
+    [146] = {"CUmemOperationType", members_146, 2, CG_TYPE_ENUM, 4, 0},
+    [147] = {"CUmemHandleType", members_147, 1, CG_TYPE_ENUM, 4, 0},
+    [148] = {"CUarrayMapInfo_v1_memHandle", NULL, 0, CG_TYPE_UNION, 8, 0},
+    [149] = {"CUarrayMapInfo_v1", members_149, 10, CG_TYPE_STRUCT, 96, 0},
+    [150] = {"CUmemPoolPtrExportData_v1", NULL, 0, CG_TYPE_STRUCT, 64, 0},
+    [151] = {"CUmemAccess_flags", members_151, 4, CG_TYPE_ENUM, 4, 0},
+    [152] = {"CUmemPool_attribute", members_152, 15, CG_TYPE_ENUM, 4, 0},
+    [153] = {"CUmemAccessDesc_v1", members_153, 2, CG_TYPE_STRUCT, 12, 0},
+    [154] = {"CUmem_range_attribute", members_154, 8, CG_TYPE_ENUM, 4, 0},
+    [155] = {"CUDA_MEMCPY2D_v1", members_155, 16, CG_TYPE_STRUCT, 96, 0},
+    [156] = {"CUDA_MEMCPY2D_v2", members_156, 16, CG_TYPE_STRUCT, 128, 0},
+    [157] = {"CUDA_MEMCPY3D_v1", members_157, 23, CG_TYPE_STRUCT, 144, 0},
+    [158] = {"CUmemcpy3DOperandType", members_158, 3, CG_TYPE_ENUM, 4, 0},
+    [159] = {"CUmemcpy3DOperand_v1_op", NULL, 0, CG_TYPE_UNION, 32, 0},
+    [160] = {"CUmemcpy3DOperand_v1", members_160, 2, CG_TYPE_STRUCT, 40, 0},
+    [161] = {"CUextent3D_v1", members_161, 3, CG_TYPE_STRUCT, 24, 0},
+    [162] = {"CUmemcpySrcAccessOrder", members_162, 5, CG_TYPE_ENUM, 4, 0},
+    [163] = {"CUDA_MEMCPY3D_BATCH_OP_v1", members_163, 5, CG_TYPE_STRUCT, 112, 0},
+    [164] = {"CUDA_MEMCPY3D_PEER_v1", members_164, 25, CG_TYPE_STRUCT, 200, 0},
+    [165] = {"CUmemcpyAttributes_v1", members_165, 4, CG_TYPE_STRUCT, 24, 0},
+    [166] = {"CUmoduleLoadingMode", members_166, 2, CG_TYPE_ENUM, 4, 0},
+    [167] = {"CUsurfref", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [168] = {"CUtexref", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [169] = {"CUmulticastObjectProp_v1", members_169, 4, CG_TYPE_STRUCT, 32, 0},
+    [170] = {"CUmulticastGranularity_flags", members_170, 2, CG_TYPE_ENUM, 4, 0},
+    [171] = {"CUpointer_attribute", members_171, 22, CG_TYPE_ENUM, 4, 0},
+    [172] = {"CUoutput_mode", members_172, 2, CG_TYPE_ENUM, 4, 0},
+    [173] = {"CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1_params_fence", members_173, 1, CG_TYPE_STRUCT, 8, 0},
+    [174] = {"CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
+    [175] = {"CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1_params_keyedMutex", members_175, 1, CG_TYPE_STRUCT, 8, 0},
+    [176] = {"CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1_params", members_176, 3, CG_TYPE_STRUCT, 72, 0},
+    [177] = {"CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1", members_177, 2, CG_TYPE_STRUCT, 144, 0},
+    [178] = {"CUstreamBatchMemOpParams_v1", NULL, 0, CG_TYPE_UNION, 48, 0},
+    [179] = {"CUstreamCigCaptureParams", members_179, 1, CG_TYPE_STRUCT, 8, 0},
+    [180] = {"CUstreamCaptureMode", members_180, 3, CG_TYPE_ENUM, 4, 0},
+    [181] = {"CUstreamCaptureStatus", members_181, 3, CG_TYPE_ENUM, 4, 0},
+    [182] = {"CUDA_RESOURCE_DESC_v1_res", NULL, 0, CG_TYPE_UNION, 128, 0},
+    [183] = {"CUDA_RESOURCE_DESC_v1", members_183, 3, CG_TYPE_STRUCT, 144, 0},
+    [184] = {"uint64_t[16]", NULL, 0, CG_TYPE_ARRAY, 128, 19},
+    [185] = {"CUtensorMap", members_185, 1, CG_TYPE_STRUCT, 128, 0},
+    [186] = {"CUtensorMapDataType", members_186, 16, CG_TYPE_ENUM, 4, 0},
+    [187] = {"CUtensorMapInterleave", members_187, 3, CG_TYPE_ENUM, 4, 0},
+    [188] = {"CUtensorMapSwizzle", members_188, 7, CG_TYPE_ENUM, 4, 0},
+    [189] = {"CUtensorMapL2promotion", members_189, 4, CG_TYPE_ENUM, 4, 0},
+    [190] = {"CUtensorMapFloatOOBfill", members_190, 2, CG_TYPE_ENUM, 4, 0},
+    [191] = {"CUtensorMapIm2ColWideMode", members_191, 2, CG_TYPE_ENUM, 4, 0},
+    [192] = {"CUtensorMapAllocClass", members_192, 3, CG_TYPE_ENUM, 4, 0},
+    [193] = {"CUaddress_mode", members_193, 4, CG_TYPE_ENUM, 4, 0},
+    [194] = {"CUaddress_mode[3]", NULL, 0, CG_TYPE_ARRAY, 12, 193},
+    [195] = {"CUfilter_mode", members_195, 2, CG_TYPE_ENUM, 4, 0},
+    [196] = {"float[4]", NULL, 0, CG_TYPE_ARRAY, 16, 68},
+    [197] = {"CUDA_TEXTURE_DESC_v1", members_197, 9, CG_TYPE_STRUCT, 104, 0},
+    [198] = {"CUresourceViewFormat", members_198, 35, CG_TYPE_ENUM, 4, 0},
+    [199] = {"CUDA_RESOURCE_VIEW_DESC_v1", members_199, 8, CG_TYPE_STRUCT, 112, 0},
+    [200] = {"CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1_params_fence", members_200, 1, CG_TYPE_STRUCT, 8, 0},
+    [201] = {"CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
+    [202] = {"CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1_params_keyedMutex", members_202, 2, CG_TYPE_STRUCT, 16, 0},
+    [203] = {"CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1_params", members_203, 3, CG_TYPE_STRUCT, 72, 0},
+    [204] = {"CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1", members_204, 2, CG_TYPE_STRUCT, 144, 0},
+    [205] = {"cublasStatus_t", members_205, 10, CG_TYPE_ENUM, 4, 0},
+    [206] = {"cublasHandle_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [207] = {"cudaDataType", members_207, 36, CG_TYPE_ENUM, 4, 0},
+    [208] = {"int64_t", NULL, 0, CG_TYPE_SIGNED, 8, 0},
+    [209] = {"float2", members_209, 2, CG_TYPE_STRUCT, 8, 0},
+    [210] = {"cublasSideMode_t", members_210, 2, CG_TYPE_ENUM, 4, 0},
+    [211] = {"cublasOperation_t", members_211, 5, CG_TYPE_ENUM, 4, 0},
+    [212] = {"cublasFillMode_t", members_212, 3, CG_TYPE_ENUM, 4, 0},
+    [213] = {"cublasDiagType_t", members_213, 2, CG_TYPE_ENUM, 4, 0},
+    [214] = {"double", NULL, 0, CG_TYPE_FLOAT, 8, 0},
+    [215] = {"double2", members_215, 2, CG_TYPE_STRUCT, 16, 0},
+    [216] = {"cublasComputeType_t", members_216, 13, CG_TYPE_ENUM, 4, 0},
+    [217] = {"cublasGemmAlgo_t", members_217, 45, CG_TYPE_ENUM, 4, 0},
+    [218] = {"cublasAtomicsMode_t", members_218, 2, CG_TYPE_ENUM, 4, 0},
+    [219] = {"cudaEmulationSpecialValuesSupport", members_219, 4, CG_TYPE_ENUM, 4, 0},
+    [220] = {"cublasEmulationStrategy_t", members_220, 3, CG_TYPE_ENUM, 4, 0},
+    [221] = {"cudaEmulationMantissaControl", members_221, 2, CG_TYPE_ENUM, 4, 0},
+    [222] = {"cublasMath_t", members_222, 7, CG_TYPE_ENUM, 4, 0},
+    [223] = {"cublasPointerMode_t", members_223, 2, CG_TYPE_ENUM, 4, 0},
+    [224] = {"libraryPropertyType", members_224, 3, CG_TYPE_ENUM, 4, 0},
+    [225] = {"__half", members_225, 1, CG_TYPE_STRUCT, 2, 0},
+    [226] = {"cublasLtHandle_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [227] = {"cublasLtEmulationDesc_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [228] = {"cublasLtEmulationDescAttributes_t", members_228, 6, CG_TYPE_ENUM, 4, 0},
+    [229] = {"cublasLtMatrixLayout_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [230] = {"cublasLtMatmulDesc_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [231] = {"uint64_t[8]", NULL, 0, CG_TYPE_ARRAY, 64, 19},
+    [232] = {"cublasLtMatmulAlgo_t", members_232, 1, CG_TYPE_STRUCT, 64, 0},
+    [233] = {"cublasLtMatmulAlgoCapAttributes_t", members_233, 22, CG_TYPE_ENUM, 4, 0},
+    [234] = {"cublasLtMatmulHeuristicResult_t", members_234, 4, CG_TYPE_STRUCT, 96, 0},
+    [235] = {"cublasLtMatmulAlgoConfigAttributes_t", members_235, 9, CG_TYPE_ENUM, 4, 0},
+    [236] = {"cublasLtMatmulPreference_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [237] = {"cublasLtPointerMode_t", members_237, 5, CG_TYPE_ENUM, 4, 0},
+    [238] = {"cublasLtEpilogue_t", members_238, 16, CG_TYPE_ENUM, 4, 0},
+    [239] = {"cublasLtMatmulMatrixScale_t", members_239, 12, CG_TYPE_ENUM, 4, 0},
+    [240] = {"cublasLtMatmulDescAttributes_t", members_240, 40, CG_TYPE_ENUM, 4, 0},
+    [241] = {"cublasLtMatmulPreferenceAttributes_t", members_241, 13, CG_TYPE_ENUM, 4, 0},
+    [242] = {"cublasLtOrder_t", members_242, 5, CG_TYPE_ENUM, 4, 0},
+    [243] = {"cublasLtBatchMode_t", members_243, 3, CG_TYPE_ENUM, 4, 0},
+    [244] = {"cublasLtMatrixLayoutAttribute_t", members_244, 14, CG_TYPE_ENUM, 4, 0},
+    [245] = {"cublasLtMatrixTransformDesc_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [246] = {"cublasLtMatrixTransformDescAttributes_t", members_246, 4, CG_TYPE_ENUM, 4, 0},
+    [247] = {"__nv_bfloat16", members_247, 1, CG_TYPE_STRUCT, 2, 0},
+    [248] = {"cublasXtHandle_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [249] = {"cublasXtPinnedMemMode_t", members_249, 2, CG_TYPE_ENUM, 4, 0},
+    [250] = {"cublasXtBlasOp_t", members_250, 13, CG_TYPE_ENUM, 4, 0},
+    [251] = {"cublasXtOpType_t", members_251, 4, CG_TYPE_ENUM, 4, 0},
+    [252] = {"cudaChannelFormatKind", members_252, 46, CG_TYPE_ENUM, 4, 0},
+    [253] = {"cudaChannelFormatDesc", members_253, 5, CG_TYPE_STRUCT, 20, 0},
+    [254] = {"cudaExtent", members_254, 3, CG_TYPE_STRUCT, 24, 0},
+    [255] = {"cudaArray_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [256] = {"cudaArrayMemoryRequirements", members_256, 2, CG_TYPE_STRUCT, 32, 0},
+    [257] = {"cudaArraySparseProperties_tileExtent", members_257, 3, CG_TYPE_STRUCT, 12, 0},
+    [258] = {"cudaArraySparseProperties", members_258, 4, CG_TYPE_STRUCT, 48, 0},
+    [259] = {"char[256]", NULL, 0, CG_TYPE_ARRAY, 256, 8},
+    [260] = {"char[8]", NULL, 0, CG_TYPE_ARRAY, 8, 8},
+    [261] = {"int32_t[2]", NULL, 0, CG_TYPE_ARRAY, 8, 9},
+    [262] = {"cudaDeviceProp", members_262, 91, CG_TYPE_STRUCT, 1008, 0},
+    [263] = {"cudaDeviceProp", members_263, 92, CG_TYPE_STRUCT, 1032, 0},
+    [264] = {"cudaResourceType", members_264, 4, CG_TYPE_ENUM, 4, 0},
+    [265] = {"cudaResourceDesc_res", NULL, 0, CG_TYPE_UNION, 128, 0},
+    [266] = {"cudaResourceDesc", members_266, 3, CG_TYPE_STRUCT, 144, 0},
+    [267] = {"cudaResourceDesc_res", NULL, 0, CG_TYPE_UNION, 56, 0},
+    [268] = {"cudaResourceDesc", members_268, 2, CG_TYPE_STRUCT, 64, 0},
+    [269] = {"cudaTextureAddressMode", members_269, 4, CG_TYPE_ENUM, 4, 0},
+    [270] = {"cudaTextureAddressMode[3]", NULL, 0, CG_TYPE_ARRAY, 12, 269},
+    [271] = {"cudaTextureFilterMode", members_271, 2, CG_TYPE_ENUM, 4, 0},
+    [272] = {"cudaTextureReadMode", members_272, 2, CG_TYPE_ENUM, 4, 0},
+    [273] = {"cudaTextureDesc", members_273, 13, CG_TYPE_STRUCT, 72, 0},
+    [274] = {"cudaResourceViewFormat", members_274, 35, CG_TYPE_ENUM, 4, 0},
+    [275] = {"cudaResourceViewDesc", members_275, 8, CG_TYPE_STRUCT, 112, 0},
+    [276] = {"cudaResourceViewDesc", members_276, 8, CG_TYPE_STRUCT, 48, 0},
+    [277] = {"cudaExternalMemory_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [278] = {"cudaExternalSemaphore_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [279] = {"cudaDevResourceDesc_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [280] = {"cudaDevResourceType", members_280, 4, CG_TYPE_ENUM, 4, 0},
+    [281] = {"cudaDevResource", members_281, 3, CG_TYPE_STRUCT, 144, 0},
+    [282] = {"cudaDevSmResourceGroupParams", members_282, 5, CG_TYPE_STRUCT, 64, 0},
+    [283] = {"cudaFlushGPUDirectRDMAWritesTarget", members_283, 1, CG_TYPE_ENUM, 4, 0},
+    [284] = {"cudaFlushGPUDirectRDMAWritesScope", members_284, 2, CG_TYPE_ENUM, 4, 0},
+    [285] = {"cudaDeviceAttr", members_285, 146, CG_TYPE_ENUM, 4, 0},
+    [286] = {"cudaFuncCache", members_286, 4, CG_TYPE_ENUM, 4, 0},
+    [287] = {"cudaMemPool_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [288] = {"cudaExecutionContext_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [289] = {"cudaGraphMemAttributeType", members_289, 4, CG_TYPE_ENUM, 4, 0},
+    [290] = {"cudaAtomicOperation", members_290, 13, CG_TYPE_ENUM, 4, 0},
+    [291] = {"cudaLimit", members_291, 8, CG_TYPE_ENUM, 4, 0},
+    [292] = {"cudaDeviceP2PAttr", members_292, 5, CG_TYPE_ENUM, 4, 0},
+    [293] = {"cudaSharedMemConfig", members_293, 3, CG_TYPE_ENUM, 4, 0},
+    [294] = {"cudaAsyncCallbackHandle_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [295] = {"cudaEglStreamConnection", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [296] = {"cudaGraphicsResource_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [297] = {"cudaEglFrame_frame", NULL, 0, CG_TYPE_UNION, 96, 0},
+    [298] = {"cudaEglPlaneDesc", members_298, 6, CG_TYPE_STRUCT, 56, 0},
+    [299] = {"cudaEglPlaneDesc[3]", NULL, 0, CG_TYPE_ARRAY, 168, 298},
+    [300] = {"cudaEglFrameType", members_300, 2, CG_TYPE_ENUM, 4, 0},
+    [301] = {"cudaEglColorFormat", members_301, 113, CG_TYPE_ENUM, 4, 0},
+    [302] = {"cudaEglFrame", members_302, 5, CG_TYPE_STRUCT, 280, 0},
+    [303] = {"cudaEvent_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [304] = {"cudaExternalMemoryBufferDesc", members_304, 3, CG_TYPE_STRUCT, 88, 0},
+    [305] = {"cudaExternalMemoryBufferDesc", members_305, 3, CG_TYPE_STRUCT, 24, 0},
+    [306] = {"cudaMipmappedArray_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [307] = {"cudaExternalMemoryMipmappedArrayDesc", members_307, 5, CG_TYPE_STRUCT, 128, 0},
+    [308] = {"cudaExternalMemoryMipmappedArrayDesc", members_308, 5, CG_TYPE_STRUCT, 64, 0},
+    [309] = {"cudaSharedMemoryMode", members_309, 5, CG_TYPE_ENUM, 4, 0},
+    [310] = {"cudaFuncAttributes", members_310, 18, CG_TYPE_STRUCT, 144, 0},
+    [311] = {"cudaFuncAttributes", members_311, 16, CG_TYPE_STRUCT, 144, 0},
+    [312] = {"cudaFuncAttribute", members_312, 10, CG_TYPE_ENUM, 4, 0},
+    [313] = {"cudaGLDeviceList", members_313, 3, CG_TYPE_ENUM, 4, 0},
+    [314] = {"cudaArray_const_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [315] = {"cudaDriverEntryPointQueryResult", members_315, 3, CG_TYPE_ENUM, 4, 0},
+    [316] = {"cudaFunction_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [317] = {"cudaMipmappedArray_const_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [318] = {"cudaGraphNode_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [319] = {"cudaGraph_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [320] = {"cudaGraphEdgeData", members_320, 3, CG_TYPE_STRUCT, 8, 0},
+    [321] = {"cudaExternalSemaphoreSignalNodeParams", members_321, 3, CG_TYPE_STRUCT, 24, 0},
+    [322] = {"cudaExternalSemaphoreWaitNodeParams", members_322, 3, CG_TYPE_STRUCT, 24, 0},
+    [323] = {"cudaHostNodeParams", members_323, 2, CG_TYPE_STRUCT, 16, 0},
+    [324] = {"cudaKernelNodeParams", members_324, 6, CG_TYPE_STRUCT, 56, 0},
+    [325] = {"cudaMemAllocationType", members_325, 4, CG_TYPE_ENUM, 4, 0},
+    [326] = {"cudaMemAllocationHandleType", members_326, 5, CG_TYPE_ENUM, 4, 0},
+    [327] = {"cudaMemLocationType", members_327, 8, CG_TYPE_ENUM, 4, 0},
+    [328] = {"cudaMemLocation", members_328, 2, CG_TYPE_STRUCT, 8, 0},
+    [329] = {"cudaMemPoolProps", members_329, 6, CG_TYPE_STRUCT, 88, 0},
+    [330] = {"cudaMemAllocNodeParams", members_330, 5, CG_TYPE_STRUCT, 120, 0},
+    [331] = {"cudaPos", members_331, 3, CG_TYPE_STRUCT, 24, 0},
+    [332] = {"cudaPitchedPtr", members_332, 4, CG_TYPE_STRUCT, 32, 0},
+    [333] = {"cudaMemcpyKind", members_333, 5, CG_TYPE_ENUM, 4, 0},
+    [334] = {"cudaMemcpy3DParms", members_334, 8, CG_TYPE_STRUCT, 160, 0},
+    [335] = {"cudaMemsetParams", members_335, 6, CG_TYPE_STRUCT, 40, 0},
+    [336] = {"cudaGraphNodeType", members_336, 17, CG_TYPE_ENUM, 4, 0},
+    [337] = {"cudaGraphNodeParams", members_337, 1, CG_TYPE_STRUCT, 256, 0},
+    [338] = {"cudaGraphExec_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [339] = {"cudaGraphExecUpdateResult", members_339, 9, CG_TYPE_ENUM, 4, 0},
+    [340] = {"cudaGraphExecUpdateResultInfo", members_340, 3, CG_TYPE_STRUCT, 24, 0},
+    [341] = {"cudaGraphInstantiateResult", members_341, 6, CG_TYPE_ENUM, 4, 0},
+    [342] = {"cudaGraphInstantiateParams", members_342, 4, CG_TYPE_STRUCT, 32, 0},
+    [343] = {"cudaLaunchAttributeID", members_343, 18, CG_TYPE_ENUM, 4, 0},
+    [344] = {"cudaLaunchAttributeValue", NULL, 0, CG_TYPE_UNION, 64, 0},
+    [345] = {"cudaUserObject_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [346] = {"cudaExternalMemoryHandleType", members_346, 8, CG_TYPE_ENUM, 4, 0},
+    [347] = {"cudaExternalMemoryHandleDesc_handle", NULL, 0, CG_TYPE_UNION, 16, 0},
+    [348] = {"cudaExternalMemoryHandleDesc", members_348, 4, CG_TYPE_STRUCT, 104, 0},
+    [349] = {"cudaExternalMemoryHandleDesc", members_349, 4, CG_TYPE_STRUCT, 40, 0},
+    [350] = {"cudaExternalSemaphoreHandleType", members_350, 10, CG_TYPE_ENUM, 4, 0},
+    [351] = {"cudaExternalSemaphoreHandleDesc_handle", NULL, 0, CG_TYPE_UNION, 16, 0},
+    [352] = {"cudaExternalSemaphoreHandleDesc", members_352, 3, CG_TYPE_STRUCT, 96, 0},
+    [353] = {"cudaExternalSemaphoreHandleDesc", members_353, 3, CG_TYPE_STRUCT, 32, 0},
+    [354] = {"cudaIpcEventHandle_t", NULL, 0, CG_TYPE_STRUCT, 64, 0},
+    [355] = {"cudaIpcMemHandle_t", NULL, 0, CG_TYPE_STRUCT, 64, 0},
+    [356] = {"cudaLaunchParams", members_356, 6, CG_TYPE_STRUCT, 56, 0},
+    [357] = {"cudaLaunchConfig_t", members_357, 6, CG_TYPE_STRUCT, 56, 0},
+    [358] = {"cudaLibrary_t", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [359] = {"cudaJitOption", members_359, 17, CG_TYPE_ENUM, 4, 0},
+    [360] = {"cudaLibraryOption", members_360, 2, CG_TYPE_ENUM, 4, 0},
+    [361] = {"cudaLogsCallbackHandle", NULL, 0, CG_TYPE_HANDLE, 8, 0},
+    [362] = {"cudaMemoryAdvise", members_362, 6, CG_TYPE_ENUM, 4, 0},
+    [363] = {"cudaMemPoolPtrExportData", NULL, 0, CG_TYPE_STRUCT, 64, 0},
+    [364] = {"cudaMemAccessFlags", members_364, 3, CG_TYPE_ENUM, 4, 0},
+    [365] = {"cudaMemPoolAttr", members_365, 15, CG_TYPE_ENUM, 4, 0},
+    [366] = {"cudaMemAccessDesc", members_366, 2, CG_TYPE_STRUCT, 12, 0},
+    [367] = {"cudaMemRangeAttribute", members_367, 8, CG_TYPE_ENUM, 4, 0},
+    [368] = {"cudaMemcpy3DOperandType", members_368, 3, CG_TYPE_ENUM, 4, 0},
+    [369] = {"cudaMemcpy3DOperand_op", NULL, 0, CG_TYPE_UNION, 32, 0},
+    [370] = {"cudaMemcpy3DOperand", members_370, 2, CG_TYPE_STRUCT, 40, 0},
+    [371] = {"cudaMemcpySrcAccessOrder", members_371, 5, CG_TYPE_ENUM, 4, 0},
+    [372] = {"cudaMemcpy3DBatchOp", members_372, 5, CG_TYPE_STRUCT, 112, 0},
+    [373] = {"cudaMemcpy3DPeerParms", members_373, 9, CG_TYPE_STRUCT, 168, 0},
+    [374] = {"cudaMemcpyAttributes", members_374, 4, CG_TYPE_STRUCT, 24, 0},
+    [375] = {"cudaMemoryType", members_375, 4, CG_TYPE_ENUM, 4, 0},
+    [376] = {"cudaPointerAttributes", members_376, 4, CG_TYPE_STRUCT, 88, 0},
+    [377] = {"cudaPointerAttributes", members_377, 4, CG_TYPE_STRUCT, 24, 0},
+    [378] = {"cudaExternalSemaphoreSignalParams_params_fence", members_378, 1, CG_TYPE_STRUCT, 8, 0},
+    [379] = {"cudaExternalSemaphoreSignalParams_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
+    [380] = {"cudaExternalSemaphoreSignalParams_params_keyedMutex", members_380, 1, CG_TYPE_STRUCT, 8, 0},
+    [381] = {"cudaExternalSemaphoreSignalParams_params", members_381, 3, CG_TYPE_STRUCT, 72, 0},
+    [382] = {"cudaExternalSemaphoreSignalParams", members_382, 2, CG_TYPE_STRUCT, 144, 0},
+    [383] = {"cudaExternalSemaphoreSignalParams_v1_params_fence", members_383, 1, CG_TYPE_STRUCT, 8, 0},
+    [384] = {"cudaExternalSemaphoreSignalParams_v1_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
+    [385] = {"cudaExternalSemaphoreSignalParams_v1_params_keyedMutex", members_385, 1, CG_TYPE_STRUCT, 8, 0},
+    [386] = {"cudaExternalSemaphoreSignalParams_v1_params", members_386, 3, CG_TYPE_STRUCT, 24, 0},
+    [387] = {"cudaExternalSemaphoreSignalParams_v1", members_387, 2, CG_TYPE_STRUCT, 32, 0},
+    [388] = {"cudaStreamCaptureMode", members_388, 3, CG_TYPE_ENUM, 4, 0},
+    [389] = {"cudaGraphRecaptureCallbackData", members_389, 2, CG_TYPE_STRUCT, 16, 0},
+    [390] = {"cudaStreamCaptureStatus", members_390, 3, CG_TYPE_ENUM, 4, 0},
+    [391] = {"cudaExternalSemaphoreWaitParams_params_fence", members_391, 1, CG_TYPE_STRUCT, 8, 0},
+    [392] = {"cudaExternalSemaphoreWaitParams_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
+    [393] = {"cudaExternalSemaphoreWaitParams_params_keyedMutex", members_393, 2, CG_TYPE_STRUCT, 16, 0},
+    [394] = {"cudaExternalSemaphoreWaitParams_params", members_394, 3, CG_TYPE_STRUCT, 72, 0},
+    [395] = {"cudaExternalSemaphoreWaitParams", members_395, 2, CG_TYPE_STRUCT, 144, 0},
+    [396] = {"cudaExternalSemaphoreWaitParams_v1_params_fence", members_396, 1, CG_TYPE_STRUCT, 8, 0},
+    [397] = {"cudaExternalSemaphoreWaitParams_v1_params_nvSciSync", NULL, 0, CG_TYPE_UNION, 8, 0},
+    [398] = {"cudaExternalSemaphoreWaitParams_v1_params_keyedMutex", members_398, 2, CG_TYPE_STRUCT, 16, 0},
+    [399] = {"cudaExternalSemaphoreWaitParams_v1_params", members_399, 3, CG_TYPE_STRUCT, 32, 0},
+    [400] = {"cudaExternalSemaphoreWaitParams_v1", members_400, 2, CG_TYPE_STRUCT, 40, 0},
+    [401] = {"cudnnHandle_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [402] = {"cudnnActivationDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [403] = {"cudnnTensorDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [404] = {"cudnnStatus_t", members_404, 54, CG_TYPE_ENUM, 4, 0},
+    [405] = {"cudnnDataType_t", members_405, 24, CG_TYPE_ENUM, 4, 0},
+    [406] = {"cudnnBackendDescriptorType_t", members_406, 51, CG_TYPE_ENUM, 4, 0},
+    [407] = {"cudnnBackendDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [408] = {"cudnnBackendAttributeName_t", members_408, 388, CG_TYPE_ENUM, 4, 0},
+    [409] = {"cudnnConvolutionMode_t", members_409, 2, CG_TYPE_ENUM, 4, 0},
+    [410] = {"cudnnBackendHeurMode_t", members_410, 5, CG_TYPE_ENUM, 4, 0},
+    [411] = {"cudnnBackendKnobType_t", members_411, 48, CG_TYPE_ENUM, 4, 0},
+    [412] = {"cudnnNanPropagation_t", members_412, 2, CG_TYPE_ENUM, 4, 0},
+    [413] = {"cudnnBackendNumericalNote_t", members_413, 12, CG_TYPE_ENUM, 4, 0},
+    [414] = {"cudnnBackendLayoutType_t", members_414, 5, CG_TYPE_ENUM, 4, 0},
+    [415] = {"cudnnPointwiseMode_t", members_415, 52, CG_TYPE_ENUM, 4, 0},
+    [416] = {"cudnnGenStatsMode_t", members_416, 1, CG_TYPE_ENUM, 4, 0},
+    [417] = {"cudnnBnFinalizeStatsMode_t", members_417, 2, CG_TYPE_ENUM, 4, 0},
+    [418] = {"cudnnReduceTensorOp_t", members_418, 9, CG_TYPE_ENUM, 4, 0},
+    [419] = {"cudnnBackendBehaviorNote_t", members_419, 6, CG_TYPE_ENUM, 4, 0},
+    [420] = {"cudnnBackendTensorReordering_t", members_420, 4, CG_TYPE_ENUM, 4, 0},
+    [421] = {"cudnnResampleMode_t", members_421, 6, CG_TYPE_ENUM, 4, 0},
+    [422] = {"cudnnPaddingMode_t", members_422, 3, CG_TYPE_ENUM, 4, 0},
+    [423] = {"cudnnSignalMode_t", members_423, 2, CG_TYPE_ENUM, 4, 0},
+    [424] = {"cudnnFraction_t", members_424, 2, CG_TYPE_STRUCT, 16, 0},
+    [425] = {"cudnnBackendNormMode_t", members_425, 6, CG_TYPE_ENUM, 4, 0},
+    [426] = {"cudnnBackendNormFwdPhase_t", members_426, 2, CG_TYPE_ENUM, 4, 0},
+    [427] = {"cudnnRngDistribution_t", members_427, 3, CG_TYPE_ENUM, 4, 0},
+    [428] = {"cudnnMoeGroupedMatmulMode_t", members_428, 3, CG_TYPE_ENUM, 4, 0},
+    [429] = {"cudnnBackendReshapeMode_t", members_429, 2, CG_TYPE_ENUM, 4, 0},
+    [430] = {"cudnnBackendOperationGraphMode_t", members_430, 17, CG_TYPE_ENUM, 4, 0},
+    [431] = {"cudnnCudaGraphRetention_t", members_431, 2, CG_TYPE_ENUM, 4, 0},
+    [432] = {"cudnnBackendAttributeType_t", members_432, 34, CG_TYPE_ENUM, 4, 0},
+    [433] = {"cudnnBatchNormMode_t", members_433, 3, CG_TYPE_ENUM, 4, 0},
+    [434] = {"cudnnBatchNormOps_t", members_434, 3, CG_TYPE_ENUM, 4, 0},
+    [435] = {"cudnnRNNDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [436] = {"cudnnCTCLossAlgo_t", members_436, 2, CG_TYPE_ENUM, 4, 0},
+    [437] = {"cudnnCTCLossDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [438] = {"cudnnCausalConv1dActivation_t", members_438, 2, CG_TYPE_ENUM, 4, 0},
+    [439] = {"cudnnFilterDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [440] = {"cudnnConvolutionDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [441] = {"cudnnConvolutionBwdDataAlgo_t", members_441, 7, CG_TYPE_ENUM, 4, 0},
+    [442] = {"cudnnConvolutionBwdFilterAlgo_t", members_442, 8, CG_TYPE_ENUM, 4, 0},
+    [443] = {"cudnnConvolutionFwdAlgo_t", members_443, 9, CG_TYPE_ENUM, 4, 0},
+    [444] = {"cudnnAttnDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [445] = {"cudnnDropoutDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [446] = {"cudnnFusedOpsConstParamPack_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [447] = {"cudnnFusedOps_t", members_447, 7, CG_TYPE_ENUM, 4, 0},
+    [448] = {"cudnnFusedOpsPlan_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [449] = {"cudnnFusedOpsVariantParamPack_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [450] = {"cudnnLRNDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [451] = {"cudnnOpTensorDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [452] = {"cudnnPoolingDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [453] = {"cudnnRNNDataDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [454] = {"cudnnReduceTensorDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [455] = {"cudnnSeqDataDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [456] = {"cudnnSpatialTransformerDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [457] = {"cudnnTensorTransformDescriptor_t", NULL, 0, CG_TYPE_OBJECT, 8, 0},
+    [458] = {"cudnnNormMode_t", members_458, 2, CG_TYPE_ENUM, 4, 0},
+    [459] = {"cudnnDivNormMode_t", members_459, 1, CG_TYPE_ENUM, 4, 0},
+    [460] = {"cudnnDeterminism_t", members_460, 2, CG_TYPE_ENUM, 4, 0},
+    [461] = {"cudnnMathType_t", members_461, 4, CG_TYPE_ENUM, 4, 0},
+    [462] = {"cudnnConvolutionBwdDataAlgoPerf_t", members_462, 6, CG_TYPE_STRUCT, 48, 0},
+    [463] = {"cudnnConvolutionBwdFilterAlgoPerf_t", members_463, 6, CG_TYPE_STRUCT, 48, 0},
+    [464] = {"cudnnConvolutionFwdAlgoPerf_t", members_464, 6, CG_TYPE_STRUCT, 48, 0},
+    [465] = {"cudnnActivationMode_t", members_465, 7, CG_TYPE_ENUM, 4, 0},
+    [466] = {"cudnnLossNormalizationMode_t", members_466, 2, CG_TYPE_ENUM, 4, 0},
+    [467] = {"cudnnCTCGradMode_t", members_467, 2, CG_TYPE_ENUM, 4, 0},
+    [468] = {"cudnnReorderType_t", members_468, 2, CG_TYPE_ENUM, 4, 0},
+    [469] = {"cudnnTensorFormat_t", members_469, 3, CG_TYPE_ENUM, 4, 0},
+    [470] = {"cudnnFusedOpsConstParamLabel_t", members_470, 39, CG_TYPE_ENUM, 4, 0},
+    [471] = {"cudnnFusedOpsVariantParamLabel_t", members_471, 28, CG_TYPE_ENUM, 4, 0},
+    [472] = {"cudnnMultiHeadAttnWeightKind_t", members_472, 8, CG_TYPE_ENUM, 4, 0},
+    [473] = {"cudnnNormOps_t", members_473, 3, CG_TYPE_ENUM, 4, 0},
+    [474] = {"cudnnNormAlgo_t", members_474, 2, CG_TYPE_ENUM, 4, 0},
+    [475] = {"cudnnOpTensorOp_t", members_475, 6, CG_TYPE_ENUM, 4, 0},
+    [476] = {"cudnnPoolingMode_t", members_476, 4, CG_TYPE_ENUM, 4, 0},
+    [477] = {"cudnnRNNDataLayout_t", members_477, 3, CG_TYPE_ENUM, 4, 0},
+    [478] = {"cudnnRNNAlgo_t", members_478, 5, CG_TYPE_ENUM, 4, 0},
+    [479] = {"cudnnRNNMode_t", members_479, 4, CG_TYPE_ENUM, 4, 0},
+    [480] = {"cudnnRNNBiasMode_t", members_480, 4, CG_TYPE_ENUM, 4, 0},
+    [481] = {"cudnnDirectionMode_t", members_481, 2, CG_TYPE_ENUM, 4, 0},
+    [482] = {"cudnnRNNInputMode_t", members_482, 2, CG_TYPE_ENUM, 4, 0},
+    [483] = {"cudnnForwardMode_t", members_483, 2, CG_TYPE_ENUM, 4, 0},
+    [484] = {"cudnnReduceTensorIndices_t", members_484, 2, CG_TYPE_ENUM, 4, 0},
+    [485] = {"cudnnIndicesType_t", members_485, 4, CG_TYPE_ENUM, 4, 0},
+    [486] = {"cudnnSeqDataAxis_t", members_486, 4, CG_TYPE_ENUM, 4, 0},
+    [487] = {"cudnnFoldingDirection_t", members_487, 2, CG_TYPE_ENUM, 4, 0},
+    [488] = {"cudnnGnnCscGraph_t", members_488, 9, CG_TYPE_STRUCT, 72, 0},
+    [489] = {"cudnnGnnAggOp_t", members_489, 4, CG_TYPE_ENUM, 4, 0},
+    [490] = {"cudnnGnnActivationOp_t", members_490, 7, CG_TYPE_ENUM, 4, 0},
+    [491] = {"cudnnGnnMhaParams_t", members_491, 4, CG_TYPE_STRUCT, 16, 0},
+    [492] = {"cudnnLRNMode_t", members_492, 1, CG_TYPE_ENUM, 4, 0},
+    [493] = {"cudnnWgradMode_t", members_493, 2, CG_TYPE_ENUM, 4, 0},
+    [494] = {"cudnnErrQueryMode_t", members_494, 3, CG_TYPE_ENUM, 4, 0},
+    [495] = {"cudnnRNNClipMode_t", members_495, 2, CG_TYPE_ENUM, 4, 0},
+    [496] = {"cudnnSamplerType_t", members_496, 1, CG_TYPE_ENUM, 4, 0},
+    [497] = {"cudnnSoftmaxAlgorithm_t", members_497, 3, CG_TYPE_ENUM, 4, 0},
+    [498] = {"cudnnSoftmaxMode_t", members_498, 2, CG_TYPE_ENUM, 4, 0},
 };
-const size_t cg_type_count = 469;
+const size_t cg_type_count = 499;

@@ -124,6 +124,8 @@ const struct cg_effect_row cg_effects[CG_EFFECT_TOTAL] = {
     [CG_EFFECT_LAUNCH] = {WORK, .prepare = cg_prepare_launch},
     /* The driver's launch has the same shape, so this one's matters only if that is not reached. */
     [CG_EFFECT_RUNTIME_LAUNCH] = {.inputs = CG_INPUTS_ON_FAILURE},
+    [CG_EFFECT_LAUNCH_MANY] = {CG_IS_WORK | CG_LISTED_INSIDE, .before = cg_before_many_launches,
+                               .after = cg_after_many_launches},
     [CG_EFFECT_TRANSFER] = {WORK},
     [CG_EFFECT_WORK] = {WORK},
     [CG_EFFECT_GATE] = {WORK},

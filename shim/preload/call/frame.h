@@ -25,6 +25,7 @@ struct cg_call {
     union {
         struct cg_work work;
         struct cg_graph_draft draft;
+        struct cg_call *parts; /* ends with one that has no record */
         struct {
             struct cg_lane *lane;
             struct cg_marks marks;

@@ -7,6 +7,8 @@
 /* work_effects.c */
 void cg_before_work(struct cg_call *call);
 int cg_after_work(struct cg_call *call, int status);
+void cg_before_many_launches(struct cg_call *call);
+int cg_after_many_launches(struct cg_call *call, int status);
 void cg_prepare_launch(struct cg_call *call);
 void cg_got_kernel(struct cg_record *record);
 

@@ -81,6 +81,9 @@ int cg_after_capture_begin(struct cg_call *call, int status)
 {
     struct cg_lane *lane = call->order.lane;
 
+    /* A recapture keeps the graph's nodes, but other calls fill them. */
+    if (status == CUDA_SUCCESS && cg_role_index(call->function, CG_ROLE_GRAPH) >= 0)
+        cg_graph_origins_forget((CUgraph)cg_record_arg(call->record, CG_ROLE_GRAPH));
     if (status == CUDA_SUCCESS && lane)
         lane->capture_graph = cg_graph_being_captured(cg_stream_of(call->record));
     /* With no lane to see the end by, probes stay forbidden: that is safe. */

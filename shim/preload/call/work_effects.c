@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/options.h"
@@ -155,4 +156,47 @@ int cg_after_work(struct cg_call *call, int status)
     if (fault)
         cg_failure_report_fault(record, fault);
     return status != CUDA_SUCCESS ? status : (int)waited;
+}
+
+/* Each device's part is followed as a cooperative launch of its own, inside the call. */
+void cg_before_many_launches(struct cg_call *call)
+{
+    const struct cg_capture *list = cg_record_capture(call->record, 0);
+    const struct cg_function *single =
+        cg_entry_function(cg_entry_search("cuLaunchCooperativeKernel"));
+    struct cg_call *part = call->parts = list ? calloc(list->count + 1, sizeof *part) : NULL;
+
+    for (uint32_t i = 0; part && i < list->count; i++, part++) {
+        const CUDA_LAUNCH_PARAMS *it = (const CUDA_LAUNCH_PARAMS *)list->data + i;
+        const uint64_t args[] = {(uintptr_t)it->function,
+                                 it->gridDimX,
+                                 it->gridDimY,
+                                 it->gridDimZ,
+                                 it->blockDimX,
+                                 it->blockDimY,
+                                 it->blockDimZ,
+                                 it->sharedMemBytes,
+                                 (uintptr_t)it->hStream,
+                                 (uintptr_t)it->kernelParams};
+
+        part->function = single;
+        if (!(part->record = cg_record_new(single, args, call->record)))
+            return;
+        cg_prepare_launch(part);
+        cg_before_work(part);
+    }
+}
+
+int cg_after_many_launches(struct cg_call *call, int status)
+{
+    int result = status;
+
+    for (struct cg_call *part = call->parts; part && part->record; part++) {
+        int waited = cg_after_work(part, status);
+
+        result = result ? result : waited;
+        cg_record_release(part->record);
+    }
+    free(call->parts);
+    return result;
 }

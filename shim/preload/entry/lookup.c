@@ -26,7 +26,12 @@ static void *ask_driver(const char *name, unsigned entry)
     int version = cg_entries[entry].lookup_version;
     CUdriverProcAddressQueryResult outcome;
     void *function = NULL;
+    int newest = version;
 
+    /* The driver would refuse, and put an error into the log that the program may show. */
+    CG_DRIVER(cuDriverGetVersion, &newest);
+    if (version > newest)
+        return NULL;
     if (cg_driver.cuGetProcAddress_v2)
         CG_DRIVER(cuGetProcAddress_v2, name, &function, version, flags, &outcome);
     else

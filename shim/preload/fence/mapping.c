@@ -24,7 +24,7 @@ void cg_mapping_prepare(struct cg_arena *arena, int device)
     size_t granule = 0;
 
     properties->type = CU_MEM_ALLOCATION_TYPE_PINNED;
-    properties->location = (CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, device};
+    properties->location = (CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, {device}};
     /* What cudaMalloc gives can be shared with other processes, and with network cards. */
     if (supports(device, CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED))
         properties->requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
@@ -38,7 +38,7 @@ void cg_mapping_prepare(struct cg_arena *arena, int device)
 
 static CUresult open_to(const struct cg_mapping *mapping, int device)
 {
-    CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, device},
+    CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, {device}},
                               CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
 
     return CG_DRIVER(cuMemSetAccess, mapping->start, mapping->bytes, &access, 1);

@@ -68,7 +68,9 @@ void cg_work_begin(struct cg_work *work, struct cg_record *record, struct cg_gra
 
     *work = (struct cg_work){.wait.stream = cg_stream_of(record)};
     struct cg_lane *lane = work->wait.lane = cg_lane_of(work->wait.stream);
-    work->is_captured = lane && cg_stream_is_capturing(work->wait.stream);
+    /* A capture into a graphics command list has no graph, and may not count as a capture. */
+    work->is_captured = lane && ((lane->began_capture && !lane->capture_graph) ||
+                                 cg_stream_is_capturing(work->wait.stream));
     atomic_store_explicit(&record->stream, (uintptr_t)work->wait.stream, memory_order_relaxed);
     if (lane)
         atomic_store_explicit(&record->device, lane->context->device, memory_order_relaxed);

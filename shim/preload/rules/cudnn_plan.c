@@ -66,6 +66,11 @@ static bool loosens_shapes(uint64_t attribute)
     case CUDNN_ATTR_OPERATION_SDPA_FWD_SEQ_LEN_KVDESC:
     case CUDNN_ATTR_OPERATION_SDPA_BWD_SEQ_LEN_QDESC:
     case CUDNN_ATTR_OPERATION_SDPA_BWD_SEQ_LEN_KVDESC:
+    case CUDNN_ATTR_OPERATION_SDPA_FWD_CU_SEQ_LEN_QDESC:
+    case CUDNN_ATTR_OPERATION_SDPA_FWD_CU_SEQ_LEN_KVDESC:
+    case CUDNN_ATTR_OPERATION_SDPA_BWD_CU_SEQ_LEN_QDESC:
+    case CUDNN_ATTR_OPERATION_SDPA_BWD_CU_SEQ_LEN_KVDESC:
+    case CUDNN_ATTR_OPERATION_REDUCTION_GROUP_OFFSET_DESC:
     case CUDNN_ATTR_OPERATION_MOE_GROUPED_MATMUL_FIRST_TOKEN_OFFSET_DESC:
         return true;
     default:
@@ -120,6 +125,7 @@ static void add_tensor(struct builder *builder, const struct cg_object *object, 
 
     if (cg_backend_number(object, CUDNN_ATTR_TENSOR_IS_VIRTUAL, 0) ||
         cg_backend_number(object, CUDNN_ATTR_TENSOR_IS_BY_VALUE, 0) ||
+        cg_object_setting(object, CUDNN_ATTR_TENSOR_CONSTANT_VALUE) ||
         !cg_backend_values(object, CUDNN_ATTR_TENSOR_UNIQUE_ID) ||
         cg_backend_has_new_attribute(object) || plan->count == MOST_TENSORS)
         return;
@@ -144,11 +150,12 @@ static void add_tensor(struct builder *builder, const struct cg_object *object, 
     plan->count++;
 }
 
+/* Later kinds, such as a slice, may touch only part of a tensor. */
 static bool has_plain_extents(int kind)
 {
     return kind != CUDNN_BACKEND_OPERATION_EXPAND_BAND_MATRIX_DESCRIPTOR &&
            kind != CUDNN_BACKEND_OPERATION_CONTRACT_BAND_MATRIX_DESCRIPTOR &&
-           cg_type_enumerator(cg_type_named("cudnnBackendDescriptorType_t"), kind);
+           kind <= CUDNN_BACKEND_OPERATION_SDPA_BWD_DESCRIPTOR;
 }
 
 /* Tensors are found by their kind, whichever attribute of whichever operation holds them. */
@@ -190,7 +197,8 @@ static struct cg_plan *build(const struct cg_object *descriptor)
     const struct cg_object *graph = graph_behind(descriptor);
     struct builder builder = {
         malloc(sizeof(struct cg_plan) + MOST_TENSORS * sizeof(struct cg_plan_tensor)),
-        cg_backend_number(graph, CUDNN_ATTR_OPERATIONGRAPH_IS_DYNAMIC_SHAPE_ENABLED, 0)};
+        cg_backend_number(graph, CUDNN_ATTR_OPERATIONGRAPH_IS_DYNAMIC_SHAPE_ENABLED, 0) ||
+            cg_backend_number(graph, CUDNN_ATTR_OPERATIONGRAPH_IS_OVERRIDE_SHAPE_ENABLED, 0)};
 
     if (!builder.plan)
         return NULL;

@@ -183,6 +183,27 @@ STREAM_API(cuStreamBeginCaptureToGraph, , _ptsz, 12030, (stream, graph, after, e
     return begin(stream, graph, &(struct node_list){(CUgraphNode *)after, count}, mode);
 }
 
+/* Only for a graph that is still empty. */
+API(cuStreamBeginRecaptureToGraph, , 13030, CUstream stream, CUstreamCaptureMode mode,
+    CUgraph graph, void *callback UNUSED, void *data UNUSED)
+{
+    ENTER(NEEDS_INIT);
+    return begin(stream, graph, &(struct node_list){0}, mode);
+}
+
+/* The stream does not count as capturing, and what it is given runs at once. */
+API(cuStreamBeginCaptureToCig, , 13010, CUstream stream, CUstreamCigCaptureParams *params UNUSED)
+{
+    ENTER(NEEDS_INIT);
+    return stream_resolve(&stream);
+}
+
+API(cuStreamEndCaptureToCig, , 13010, CUstream stream)
+{
+    ENTER(NEEDS_INIT);
+    return stream_resolve(&stream);
+}
+
 static void visit_ancestors(const struct node_list *nodes, uint64_t visit)
 {
     for (size_t i = 0; i < nodes->count; i++) {

@@ -257,3 +257,22 @@ API(cuMemcpyBatchAsync, _v2, 13000, CUdeviceptr *to, CUdeviceptr *from, size_t *
                     ASYNC));
     return CUDA_SUCCESS;
 }
+
+API(cuMemcpyWithAttributesAsync, , 13020, CUdeviceptr to, CUdeviceptr from, size_t bytes,
+    CUmemcpyAttributes *attributes UNUSED, CUstream stream)
+{
+    ENTER(NEEDS_INIT);
+    return copy_1d(CU_MEMORYTYPE_UNIFIED, to, CU_MEMORYTYPE_UNIFIED, from, bytes, stream, ASYNC);
+}
+
+/* Clears each range. Unlike the driver it checks none at the call, so that a test can fault it. */
+API(cuMemDiscardBatchAsync, , 13000, CUdeviceptr *starts, size_t *bytes, size_t count,
+    uint64_t flags UNUSED, CUstream stream)
+{
+    ENTER(NEEDS_INIT);
+    TRY(stream_resolve(&stream));
+    for (size_t i = 0; i < count; i++)
+        TRY(stream_submit(stream,
+                          &(struct work){.kind = SET, .set = {starts[i], 0, 0, 1, bytes[i], 1}}));
+    return CUDA_SUCCESS;
+}

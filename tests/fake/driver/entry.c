@@ -76,9 +76,17 @@ API(cuDriverGetVersion, , 2020, int *version)
     return CUDA_SUCCESS;
 }
 
+static unsigned long lookups_refused;
+
+unsigned long fake_lookups_refused(void)
+{
+    return lookups_refused;
+}
+
 static CUresult look_up(const char *name, void **function, int version, uint64_t flags,
                         CUdriverProcAddressQueryResult *outcome)
 {
+    lookups_refused += version > driver_version();
     REQUIRE(name && function && version <= driver_version(), INVALID_VALUE);
     REQUIRE(flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, INVALID_VALUE);
     bool per_thread = flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;

@@ -108,3 +108,16 @@ STREAM_API(cuLaunchKernelEx, , _ptsz, 11060, (config, function, params, extra),
     ENTER(NEEDS_INIT);
     return launch(function, config, params, extra);
 }
+
+API(cuLaunchCooperativeKernelMultiDevice, , 9000, CUDA_LAUNCH_PARAMS *list, unsigned count,
+    unsigned flags UNUSED)
+{
+    ENTER(NEEDS_INIT);
+    for (const CUDA_LAUNCH_PARAMS *it = list; it < list + count; it++)
+        TRY(launch(it->function,
+                   &(CUlaunchConfig){it->gridDimX, it->gridDimY, it->gridDimZ, it->blockDimX,
+                                     it->blockDimY, it->blockDimZ, it->sharedMemBytes, it->hStream,
+                                     NULL, 0},
+                   it->kernelParams, NULL));
+    return CUDA_SUCCESS;
+}

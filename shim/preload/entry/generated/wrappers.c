@@ -48,6 +48,8 @@ void cg_driver_cuArrayGetPlane(void);
 void cg_lookup_cuArrayGetPlane(void);
 void cg_driver_cuArrayGetSparseProperties(void);
 void cg_lookup_cuArrayGetSparseProperties(void);
+void cg_driver_cuCheckpointOperationComplete(void);
+void cg_lookup_cuCheckpointOperationComplete(void);
 void cg_driver_cuCheckpointProcessCheckpoint(void);
 void cg_lookup_cuCheckpointProcessCheckpoint(void);
 void cg_driver_cuCheckpointProcessGetRestoreThreadId(void);
@@ -60,10 +62,18 @@ void cg_driver_cuCheckpointProcessRestore(void);
 void cg_lookup_cuCheckpointProcessRestore(void);
 void cg_driver_cuCheckpointProcessUnlock(void);
 void cg_lookup_cuCheckpointProcessUnlock(void);
+void cg_driver_cuCoredumpDeregisterCompleteCallback(void);
+void cg_lookup_cuCoredumpDeregisterCompleteCallback(void);
+void cg_driver_cuCoredumpDeregisterStartCallback(void);
+void cg_lookup_cuCoredumpDeregisterStartCallback(void);
 void cg_driver_cuCoredumpGetAttribute(void);
 void cg_lookup_cuCoredumpGetAttribute(void);
 void cg_driver_cuCoredumpGetAttributeGlobal(void);
 void cg_lookup_cuCoredumpGetAttributeGlobal(void);
+void cg_driver_cuCoredumpRegisterCompleteCallback(void);
+void cg_lookup_cuCoredumpRegisterCompleteCallback(void);
+void cg_driver_cuCoredumpRegisterStartCallback(void);
+void cg_lookup_cuCoredumpRegisterStartCallback(void);
 void cg_driver_cuCoredumpSetAttribute(void);
 void cg_lookup_cuCoredumpSetAttribute(void);
 void cg_driver_cuCoredumpSetAttributeGlobal(void);
@@ -148,6 +158,8 @@ void cg_driver_cuDestroyExternalSemaphore(void);
 void cg_lookup_cuDestroyExternalSemaphore(void);
 void cg_driver_cuDevResourceGenerateDesc(void);
 void cg_lookup_cuDevResourceGenerateDesc(void);
+void cg_driver_cuDevSmResourceSplit(void);
+void cg_lookup_cuDevSmResourceSplit(void);
 void cg_driver_cuDevSmResourceSplitByCount(void);
 void cg_lookup_cuDevSmResourceSplitByCount(void);
 void cg_driver_cuDeviceCanAccessPeer(void);
@@ -160,6 +172,10 @@ void cg_driver_cuDeviceGetAttribute(void);
 void cg_lookup_cuDeviceGetAttribute(void);
 void cg_driver_cuDeviceGetByPCIBusId(void);
 void cg_lookup_cuDeviceGetByPCIBusId(void);
+void cg_driver_cuDeviceGetCliqueCount(void);
+void cg_lookup_cuDeviceGetCliqueCount(void);
+void cg_driver_cuDeviceGetCliqueInfo(void);
+void cg_lookup_cuDeviceGetCliqueInfo(void);
 void cg_driver_cuDeviceGetCount(void);
 void cg_lookup_cuDeviceGetCount(void);
 void cg_driver_cuDeviceGetDefaultMemPool(void);
@@ -168,6 +184,8 @@ void cg_driver_cuDeviceGetDevResource(void);
 void cg_lookup_cuDeviceGetDevResource(void);
 void cg_driver_cuDeviceGetExecAffinitySupport(void);
 void cg_lookup_cuDeviceGetExecAffinitySupport(void);
+void cg_driver_cuDeviceGetFabricClusterUuid(void);
+void cg_lookup_cuDeviceGetFabricClusterUuid(void);
 void cg_driver_cuDeviceGetGraphMemAttribute(void);
 void cg_lookup_cuDeviceGetGraphMemAttribute(void);
 void cg_driver_cuDeviceGetHostAtomicCapabilities(void);
@@ -272,6 +290,10 @@ void cg_driver_cuExternalMemoryGetMappedBuffer(void);
 void cg_lookup_cuExternalMemoryGetMappedBuffer(void);
 void cg_driver_cuExternalMemoryGetMappedMipmappedArray(void);
 void cg_lookup_cuExternalMemoryGetMappedMipmappedArray(void);
+void cg_driver_cuFabricCpyBatchAsync(void);
+void cg_lookup_cuFabricCpyBatchAsync(void);
+void cg_driver_cuFabricCpyBatchAsync_ptsz(void);
+void cg_lookup_cuFabricCpyBatchAsync_ptsz(void);
 void cg_driver_cuFlushGPUDirectRDMAWrites(void);
 void cg_lookup_cuFlushGPUDirectRDMAWrites(void);
 void cg_driver_cuFuncGetAttribute(void);
@@ -280,6 +302,8 @@ void cg_driver_cuFuncGetModule(void);
 void cg_lookup_cuFuncGetModule(void);
 void cg_driver_cuFuncGetName(void);
 void cg_lookup_cuFuncGetName(void);
+void cg_driver_cuFuncGetParamCount(void);
+void cg_lookup_cuFuncGetParamCount(void);
 void cg_driver_cuFuncGetParamInfo(void);
 void cg_lookup_cuFuncGetParamInfo(void);
 void cg_driver_cuFuncIsLoaded(void);
@@ -374,6 +398,8 @@ void cg_driver_cuGraphAddNode(void);
 void cg_lookup_cuGraphAddNode(void);
 void cg_driver_cuGraphAddNode_v2(void);
 void cg_lookup_cuGraphAddNode_v2(void);
+void cg_driver_cuGraphAddNode_v3(void);
+void cg_lookup_cuGraphAddNode_v3(void);
 void cg_driver_cuGraphBatchMemOpNodeGetParams(void);
 void cg_lookup_cuGraphBatchMemOpNodeGetParams(void);
 void cg_driver_cuGraphBatchMemOpNodeSetParams(void);
@@ -416,6 +442,8 @@ void cg_driver_cuGraphExecExternalSemaphoresWaitNodeSetParams(void);
 void cg_lookup_cuGraphExecExternalSemaphoresWaitNodeSetParams(void);
 void cg_driver_cuGraphExecGetFlags(void);
 void cg_lookup_cuGraphExecGetFlags(void);
+void cg_driver_cuGraphExecGetId(void);
+void cg_lookup_cuGraphExecGetId(void);
 void cg_driver_cuGraphExecHostNodeSetParams(void);
 void cg_lookup_cuGraphExecHostNodeSetParams(void);
 void cg_driver_cuGraphExecKernelNodeSetParams(void);
@@ -444,6 +472,8 @@ void cg_driver_cuGraphGetEdges(void);
 void cg_lookup_cuGraphGetEdges(void);
 void cg_driver_cuGraphGetEdges_v2(void);
 void cg_lookup_cuGraphGetEdges_v2(void);
+void cg_driver_cuGraphGetId(void);
+void cg_lookup_cuGraphGetId(void);
 void cg_driver_cuGraphGetNodes(void);
 void cg_lookup_cuGraphGetNodes(void);
 void cg_driver_cuGraphGetRootNodes(void);
@@ -494,6 +524,8 @@ void cg_driver_cuGraphMemsetNodeSetParams(void);
 void cg_lookup_cuGraphMemsetNodeSetParams(void);
 void cg_driver_cuGraphNodeFindInClone(void);
 void cg_lookup_cuGraphNodeFindInClone(void);
+void cg_driver_cuGraphNodeGetContainingGraph(void);
+void cg_lookup_cuGraphNodeGetContainingGraph(void);
 void cg_driver_cuGraphNodeGetDependencies(void);
 void cg_lookup_cuGraphNodeGetDependencies(void);
 void cg_driver_cuGraphNodeGetDependencies_v2(void);
@@ -504,12 +536,20 @@ void cg_driver_cuGraphNodeGetDependentNodes_v2(void);
 void cg_lookup_cuGraphNodeGetDependentNodes_v2(void);
 void cg_driver_cuGraphNodeGetEnabled(void);
 void cg_lookup_cuGraphNodeGetEnabled(void);
+void cg_driver_cuGraphNodeGetLocalId(void);
+void cg_lookup_cuGraphNodeGetLocalId(void);
+void cg_driver_cuGraphNodeGetParams(void);
+void cg_lookup_cuGraphNodeGetParams(void);
+void cg_driver_cuGraphNodeGetToolsId(void);
+void cg_lookup_cuGraphNodeGetToolsId(void);
 void cg_driver_cuGraphNodeGetType(void);
 void cg_lookup_cuGraphNodeGetType(void);
 void cg_driver_cuGraphNodeSetEnabled(void);
 void cg_lookup_cuGraphNodeSetEnabled(void);
 void cg_driver_cuGraphNodeSetParams(void);
 void cg_lookup_cuGraphNodeSetParams(void);
+void cg_driver_cuGraphNodeSetParams_v2(void);
+void cg_lookup_cuGraphNodeSetParams_v2(void);
 void cg_driver_cuGraphReleaseUserObject(void);
 void cg_lookup_cuGraphReleaseUserObject(void);
 void cg_driver_cuGraphRemoveDependencies(void);
@@ -596,6 +636,8 @@ void cg_driver_cuKernelGetLibrary(void);
 void cg_lookup_cuKernelGetLibrary(void);
 void cg_driver_cuKernelGetName(void);
 void cg_lookup_cuKernelGetName(void);
+void cg_driver_cuKernelGetParamCount(void);
+void cg_lookup_cuKernelGetParamCount(void);
 void cg_driver_cuKernelGetParamInfo(void);
 void cg_lookup_cuKernelGetParamInfo(void);
 void cg_driver_cuKernelSetAttribute(void);
@@ -618,6 +660,10 @@ void cg_driver_cuLaunchHostFunc(void);
 void cg_lookup_cuLaunchHostFunc(void);
 void cg_driver_cuLaunchHostFunc_ptsz(void);
 void cg_lookup_cuLaunchHostFunc_ptsz(void);
+void cg_driver_cuLaunchHostFunc_v2(void);
+void cg_lookup_cuLaunchHostFunc_v2(void);
+void cg_driver_cuLaunchHostFunc_v2_ptsz(void);
+void cg_lookup_cuLaunchHostFunc_v2_ptsz(void);
 void cg_driver_cuLaunchKernel(void);
 void cg_lookup_cuLaunchKernel(void);
 void cg_driver_cuLaunchKernelEx(void);
@@ -662,6 +708,30 @@ void cg_driver_cuLinkCreate_v2(void);
 void cg_lookup_cuLinkCreate_v2(void);
 void cg_driver_cuLinkDestroy(void);
 void cg_lookup_cuLinkDestroy(void);
+void cg_driver_cuLogicalEndpointAddDevice(void);
+void cg_lookup_cuLogicalEndpointAddDevice(void);
+void cg_driver_cuLogicalEndpointBindAddr(void);
+void cg_lookup_cuLogicalEndpointBindAddr(void);
+void cg_driver_cuLogicalEndpointBindMem(void);
+void cg_lookup_cuLogicalEndpointBindMem(void);
+void cg_driver_cuLogicalEndpointCreate(void);
+void cg_lookup_cuLogicalEndpointCreate(void);
+void cg_driver_cuLogicalEndpointDestroy(void);
+void cg_lookup_cuLogicalEndpointDestroy(void);
+void cg_driver_cuLogicalEndpointExport(void);
+void cg_lookup_cuLogicalEndpointExport(void);
+void cg_driver_cuLogicalEndpointGetLimits(void);
+void cg_lookup_cuLogicalEndpointGetLimits(void);
+void cg_driver_cuLogicalEndpointIdRelease(void);
+void cg_lookup_cuLogicalEndpointIdRelease(void);
+void cg_driver_cuLogicalEndpointIdReserve(void);
+void cg_lookup_cuLogicalEndpointIdReserve(void);
+void cg_driver_cuLogicalEndpointImport(void);
+void cg_lookup_cuLogicalEndpointImport(void);
+void cg_driver_cuLogicalEndpointQuery(void);
+void cg_lookup_cuLogicalEndpointQuery(void);
+void cg_driver_cuLogicalEndpointUnbind(void);
+void cg_lookup_cuLogicalEndpointUnbind(void);
 void cg_driver_cuLogsCurrent(void);
 void cg_lookup_cuLogsCurrent(void);
 void cg_driver_cuLogsDumpToFile(void);
@@ -746,6 +816,8 @@ void cg_driver_cuMemGetInfo(void);
 void cg_lookup_cuMemGetInfo(void);
 void cg_driver_cuMemGetInfo_v2(void);
 void cg_lookup_cuMemGetInfo_v2(void);
+void cg_driver_cuMemGetLocationInfo(void);
+void cg_lookup_cuMemGetLocationInfo(void);
 void cg_driver_cuMemGetMemPool(void);
 void cg_lookup_cuMemGetMemPool(void);
 void cg_driver_cuMemHostAlloc(void);
@@ -862,6 +934,10 @@ void cg_driver_cuMemcpy3DPeerAsync_ptsz(void);
 void cg_lookup_cuMemcpy3DPeerAsync_ptsz(void);
 void cg_driver_cuMemcpy3DPeer_ptds(void);
 void cg_lookup_cuMemcpy3DPeer_ptds(void);
+void cg_driver_cuMemcpy3DWithAttributesAsync(void);
+void cg_lookup_cuMemcpy3DWithAttributesAsync(void);
+void cg_driver_cuMemcpy3DWithAttributesAsync_ptsz(void);
+void cg_lookup_cuMemcpy3DWithAttributesAsync_ptsz(void);
 void cg_driver_cuMemcpy3D_v2(void);
 void cg_lookup_cuMemcpy3D_v2(void);
 void cg_driver_cuMemcpy3D_v2_ptds(void);
@@ -964,6 +1040,10 @@ void cg_driver_cuMemcpyPeerAsync_ptsz(void);
 void cg_lookup_cuMemcpyPeerAsync_ptsz(void);
 void cg_driver_cuMemcpyPeer_ptds(void);
 void cg_lookup_cuMemcpyPeer_ptds(void);
+void cg_driver_cuMemcpyWithAttributesAsync(void);
+void cg_lookup_cuMemcpyWithAttributesAsync(void);
+void cg_driver_cuMemcpyWithAttributesAsync_ptsz(void);
+void cg_lookup_cuMemcpyWithAttributesAsync_ptsz(void);
 void cg_driver_cuMemcpy_ptds(void);
 void cg_lookup_cuMemcpy_ptds(void);
 void cg_driver_cuMemsetD16(void);
@@ -1066,8 +1146,12 @@ void cg_driver_cuMulticastAddDevice(void);
 void cg_lookup_cuMulticastAddDevice(void);
 void cg_driver_cuMulticastBindAddr(void);
 void cg_lookup_cuMulticastBindAddr(void);
+void cg_driver_cuMulticastBindAddr_v2(void);
+void cg_lookup_cuMulticastBindAddr_v2(void);
 void cg_driver_cuMulticastBindMem(void);
 void cg_lookup_cuMulticastBindMem(void);
+void cg_driver_cuMulticastBindMem_v2(void);
+void cg_lookup_cuMulticastBindMem_v2(void);
 void cg_driver_cuMulticastCreate(void);
 void cg_lookup_cuMulticastCreate(void);
 void cg_driver_cuMulticastGetGranularity(void);
@@ -1132,6 +1216,10 @@ void cg_driver_cuStreamBatchMemOp_v2_ptsz(void);
 void cg_lookup_cuStreamBatchMemOp_v2_ptsz(void);
 void cg_driver_cuStreamBeginCapture(void);
 void cg_lookup_cuStreamBeginCapture(void);
+void cg_driver_cuStreamBeginCaptureToCig(void);
+void cg_lookup_cuStreamBeginCaptureToCig(void);
+void cg_driver_cuStreamBeginCaptureToCig_ptsz(void);
+void cg_lookup_cuStreamBeginCaptureToCig_ptsz(void);
 void cg_driver_cuStreamBeginCaptureToGraph(void);
 void cg_lookup_cuStreamBeginCaptureToGraph(void);
 void cg_driver_cuStreamBeginCaptureToGraph_ptsz(void);
@@ -1142,6 +1230,10 @@ void cg_driver_cuStreamBeginCapture_v2(void);
 void cg_lookup_cuStreamBeginCapture_v2(void);
 void cg_driver_cuStreamBeginCapture_v2_ptsz(void);
 void cg_lookup_cuStreamBeginCapture_v2_ptsz(void);
+void cg_driver_cuStreamBeginRecaptureToGraph(void);
+void cg_lookup_cuStreamBeginRecaptureToGraph(void);
+void cg_driver_cuStreamBeginRecaptureToGraph_ptsz(void);
+void cg_lookup_cuStreamBeginRecaptureToGraph_ptsz(void);
 void cg_driver_cuStreamCopyAttributes(void);
 void cg_lookup_cuStreamCopyAttributes(void);
 void cg_driver_cuStreamCopyAttributes_ptsz(void);
@@ -1156,6 +1248,10 @@ void cg_driver_cuStreamDestroy_v2(void);
 void cg_lookup_cuStreamDestroy_v2(void);
 void cg_driver_cuStreamEndCapture(void);
 void cg_lookup_cuStreamEndCapture(void);
+void cg_driver_cuStreamEndCaptureToCig(void);
+void cg_lookup_cuStreamEndCaptureToCig(void);
+void cg_driver_cuStreamEndCaptureToCig_ptsz(void);
+void cg_lookup_cuStreamEndCaptureToCig_ptsz(void);
 void cg_driver_cuStreamEndCapture_ptsz(void);
 void cg_lookup_cuStreamEndCapture_ptsz(void);
 void cg_driver_cuStreamGetAttribute(void);
@@ -1182,6 +1278,10 @@ void cg_driver_cuStreamGetCtx_v2(void);
 void cg_lookup_cuStreamGetCtx_v2(void);
 void cg_driver_cuStreamGetCtx_v2_ptsz(void);
 void cg_lookup_cuStreamGetCtx_v2_ptsz(void);
+void cg_driver_cuStreamGetDevResource(void);
+void cg_lookup_cuStreamGetDevResource(void);
+void cg_driver_cuStreamGetDevResource_ptsz(void);
+void cg_lookup_cuStreamGetDevResource_ptsz(void);
 void cg_driver_cuStreamGetDevice(void);
 void cg_lookup_cuStreamGetDevice(void);
 void cg_driver_cuStreamGetDevice_ptsz(void);
@@ -1278,6 +1378,8 @@ void cg_driver_cuTensorMapEncodeTiled(void);
 void cg_lookup_cuTensorMapEncodeTiled(void);
 void cg_driver_cuTensorMapReplaceAddress(void);
 void cg_lookup_cuTensorMapReplaceAddress(void);
+void cg_driver_cuTensorMapSetAllocationClass(void);
+void cg_lookup_cuTensorMapSetAllocationClass(void);
 void cg_driver_cuTexObjectCreate(void);
 void cg_lookup_cuTexObjectCreate(void);
 void cg_driver_cuTexObjectDestroy(void);
@@ -2140,6 +2242,8 @@ void cg_cublaslt13_cublasLtGetStatusString(void);
 void cg_cublaslt12_cublasLtGetStatusString(void);
 void cg_cublaslt13_cublasLtGetVersion(void);
 void cg_cublaslt12_cublasLtGetVersion(void);
+void cg_cublaslt13_cublasLtGroupedMatrixLayoutCreate(void);
+void cg_cublaslt13_cublasLtGroupedMatrixLayoutInit_internal(void);
 void cg_cublaslt13_cublasLtHeuristicsCacheGetCapacity(void);
 void cg_cublaslt12_cublasLtHeuristicsCacheGetCapacity(void);
 void cg_cublaslt13_cublasLtHeuristicsCacheSetCapacity(void);
@@ -2162,12 +2266,14 @@ void cg_cublaslt13_cublasLtMatmulAlgoCapGetAttribute(void);
 void cg_cublaslt12_cublasLtMatmulAlgoCapGetAttribute(void);
 void cg_cublaslt13_cublasLtMatmulAlgoCheck(void);
 void cg_cublaslt12_cublasLtMatmulAlgoCheck(void);
+void cg_cublaslt13_cublasLtMatmulAlgoCheckForStream(void);
 void cg_cublaslt13_cublasLtMatmulAlgoConfigGetAttribute(void);
 void cg_cublaslt12_cublasLtMatmulAlgoConfigGetAttribute(void);
 void cg_cublaslt13_cublasLtMatmulAlgoConfigSetAttribute(void);
 void cg_cublaslt12_cublasLtMatmulAlgoConfigSetAttribute(void);
 void cg_cublaslt13_cublasLtMatmulAlgoGetHeuristic(void);
 void cg_cublaslt12_cublasLtMatmulAlgoGetHeuristic(void);
+void cg_cublaslt13_cublasLtMatmulAlgoGetHeuristicForStream(void);
 void cg_cublaslt13_cublasLtMatmulAlgoGetIds(void);
 void cg_cublaslt12_cublasLtMatmulAlgoGetIds(void);
 void cg_cublaslt13_cublasLtMatmulAlgoInit(void);
@@ -2971,6 +3077,9 @@ void cg_cudart13_cudaDestroySurfaceObject(void);
 void cg_cudart12_cudaDestroySurfaceObject(void);
 void cg_cudart13_cudaDestroyTextureObject(void);
 void cg_cudart12_cudaDestroyTextureObject(void);
+void cg_cudart13_cudaDevResourceGenerateDesc(void);
+void cg_cudart13_cudaDevSmResourceSplit(void);
+void cg_cudart13_cudaDevSmResourceSplitByCount(void);
 void cg_cudart13_cudaDeviceCanAccessPeer(void);
 void cg_cudart12_cudaDeviceCanAccessPeer(void);
 void cg_cudart13_cudaDeviceDisablePeerAccess(void);
@@ -2987,6 +3096,8 @@ void cg_cudart13_cudaDeviceGetCacheConfig(void);
 void cg_cudart12_cudaDeviceGetCacheConfig(void);
 void cg_cudart13_cudaDeviceGetDefaultMemPool(void);
 void cg_cudart12_cudaDeviceGetDefaultMemPool(void);
+void cg_cudart13_cudaDeviceGetDevResource(void);
+void cg_cudart13_cudaDeviceGetExecutionCtx(void);
 void cg_cudart13_cudaDeviceGetGraphMemAttribute(void);
 void cg_cudart12_cudaDeviceGetGraphMemAttribute(void);
 void cg_cudart13_cudaDeviceGetHostAtomicCapabilities(void);
@@ -3070,6 +3181,14 @@ void cg_cudart13_cudaEventRecord_ptsz(void);
 void cg_cudart12_cudaEventRecord_ptsz(void);
 void cg_cudart13_cudaEventSynchronize(void);
 void cg_cudart12_cudaEventSynchronize(void);
+void cg_cudart13_cudaExecutionCtxDestroy(void);
+void cg_cudart13_cudaExecutionCtxGetDevResource(void);
+void cg_cudart13_cudaExecutionCtxGetDevice(void);
+void cg_cudart13_cudaExecutionCtxGetId(void);
+void cg_cudart13_cudaExecutionCtxRecordEvent(void);
+void cg_cudart13_cudaExecutionCtxStreamCreate(void);
+void cg_cudart13_cudaExecutionCtxSynchronize(void);
+void cg_cudart13_cudaExecutionCtxWaitEvent(void);
 void cg_cudart13_cudaExternalMemoryGetMappedBuffer(void);
 void cg_cudart12_cudaExternalMemoryGetMappedBuffer(void);
 void cg_cudart13_cudaExternalMemoryGetMappedMipmappedArray(void);
@@ -3090,6 +3209,7 @@ void cg_cudart13_cudaFuncGetAttributes(void);
 void cg_cudart12_cudaFuncGetAttributes(void);
 void cg_cudart13_cudaFuncGetName(void);
 void cg_cudart12_cudaFuncGetName(void);
+void cg_cudart13_cudaFuncGetParamCount(void);
 void cg_cudart13_cudaFuncGetParamInfo(void);
 void cg_cudart12_cudaFuncGetParamInfo(void);
 void cg_cudart13_cudaFuncSetAttribute(void);
@@ -3203,6 +3323,7 @@ void cg_cudart13_cudaGraphClone(void);
 void cg_cudart12_cudaGraphClone(void);
 void cg_cudart13_cudaGraphConditionalHandleCreate(void);
 void cg_cudart12_cudaGraphConditionalHandleCreate(void);
+void cg_cudart13_cudaGraphConditionalHandleCreate_v2(void);
 void cg_cudart13_cudaGraphCreate(void);
 void cg_cudart12_cudaGraphCreate(void);
 void cg_cudart13_cudaGraphDebugDotPrint(void);
@@ -3233,6 +3354,7 @@ void cg_cudart13_cudaGraphExecExternalSemaphoresWaitNodeSetParams(void);
 void cg_cudart12_cudaGraphExecExternalSemaphoresWaitNodeSetParams(void);
 void cg_cudart13_cudaGraphExecGetFlags(void);
 void cg_cudart12_cudaGraphExecGetFlags(void);
+void cg_cudart13_cudaGraphExecGetId(void);
 void cg_cudart13_cudaGraphExecHostNodeSetParams(void);
 void cg_cudart12_cudaGraphExecHostNodeSetParams(void);
 void cg_cudart13_cudaGraphExecKernelNodeSetParams(void);
@@ -3262,6 +3384,7 @@ void cg_cudart12_cudaGraphExternalSemaphoresWaitNodeSetParams(void);
 void cg_cudart13_cudaGraphGetEdges(void);
 void cg_cudart12_cudaGraphGetEdges(void);
 void cg_cudart12_cudaGraphGetEdges_v2(void);
+void cg_cudart13_cudaGraphGetId(void);
 void cg_cudart13_cudaGraphGetNodes(void);
 void cg_cudart12_cudaGraphGetNodes(void);
 void cg_cudart13_cudaGraphGetRootNodes(void);
@@ -3312,6 +3435,7 @@ void cg_cudart13_cudaGraphMemsetNodeSetParams(void);
 void cg_cudart12_cudaGraphMemsetNodeSetParams(void);
 void cg_cudart13_cudaGraphNodeFindInClone(void);
 void cg_cudart12_cudaGraphNodeFindInClone(void);
+void cg_cudart13_cudaGraphNodeGetContainingGraph(void);
 void cg_cudart13_cudaGraphNodeGetDependencies(void);
 void cg_cudart12_cudaGraphNodeGetDependencies(void);
 void cg_cudart12_cudaGraphNodeGetDependencies_v2(void);
@@ -3320,6 +3444,9 @@ void cg_cudart12_cudaGraphNodeGetDependentNodes(void);
 void cg_cudart12_cudaGraphNodeGetDependentNodes_v2(void);
 void cg_cudart13_cudaGraphNodeGetEnabled(void);
 void cg_cudart12_cudaGraphNodeGetEnabled(void);
+void cg_cudart13_cudaGraphNodeGetLocalId(void);
+void cg_cudart13_cudaGraphNodeGetParams(void);
+void cg_cudart13_cudaGraphNodeGetToolsId(void);
 void cg_cudart13_cudaGraphNodeGetType(void);
 void cg_cudart12_cudaGraphNodeGetType(void);
 void cg_cudart13_cudaGraphNodeSetEnabled(void);
@@ -3363,6 +3490,7 @@ void cg_cudart13_cudaGraphicsVDPAURegisterOutputSurface(void);
 void cg_cudart12_cudaGraphicsVDPAURegisterOutputSurface(void);
 void cg_cudart13_cudaGraphicsVDPAURegisterVideoSurface(void);
 void cg_cudart12_cudaGraphicsVDPAURegisterVideoSurface(void);
+void cg_cudart13_cudaGreenCtxCreate(void);
 void cg_cudart13_cudaHostAlloc(void);
 void cg_cudart12_cudaHostAlloc(void);
 void cg_cudart13_cudaHostGetDevicePointer(void);
@@ -3400,6 +3528,8 @@ void cg_cudart13_cudaLaunchHostFunc(void);
 void cg_cudart12_cudaLaunchHostFunc(void);
 void cg_cudart13_cudaLaunchHostFunc_ptsz(void);
 void cg_cudart12_cudaLaunchHostFunc_ptsz(void);
+void cg_cudart13_cudaLaunchHostFunc_v2(void);
+void cg_cudart13_cudaLaunchHostFunc_v2_ptsz(void);
 void cg_cudart13_cudaLaunchKernel(void);
 void cg_cudart12_cudaLaunchKernel(void);
 void cg_cudart13_cudaLaunchKernelExC(void);
@@ -3465,6 +3595,7 @@ void cg_cudart13_cudaMemDiscardBatchAsync_ptsz(void);
 void cg_cudart13_cudaMemGetDefaultMemPool(void);
 void cg_cudart13_cudaMemGetInfo(void);
 void cg_cudart12_cudaMemGetInfo(void);
+void cg_cudart13_cudaMemGetLocationInfo(void);
 void cg_cudart13_cudaMemGetMemPool(void);
 void cg_cudart13_cudaMemPoolCreate(void);
 void cg_cudart12_cudaMemPoolCreate(void);
@@ -3549,6 +3680,8 @@ void cg_cudart13_cudaMemcpy3DPeerAsync_ptsz(void);
 void cg_cudart12_cudaMemcpy3DPeerAsync_ptsz(void);
 void cg_cudart13_cudaMemcpy3DPeer_ptds(void);
 void cg_cudart12_cudaMemcpy3DPeer_ptds(void);
+void cg_cudart13_cudaMemcpy3DWithAttributesAsync(void);
+void cg_cudart13_cudaMemcpy3DWithAttributesAsync_ptsz(void);
 void cg_cudart13_cudaMemcpy3D_ptds(void);
 void cg_cudart12_cudaMemcpy3D_ptds(void);
 void cg_cudart13_cudaMemcpyArrayToArray(void);
@@ -3599,6 +3732,8 @@ void cg_cudart13_cudaMemcpyToSymbolAsync_ptsz(void);
 void cg_cudart12_cudaMemcpyToSymbolAsync_ptsz(void);
 void cg_cudart13_cudaMemcpyToSymbol_ptds(void);
 void cg_cudart12_cudaMemcpyToSymbol_ptds(void);
+void cg_cudart13_cudaMemcpyWithAttributesAsync(void);
+void cg_cudart13_cudaMemcpyWithAttributesAsync_ptsz(void);
 void cg_cudart13_cudaMemcpy_ptds(void);
 void cg_cudart12_cudaMemcpy_ptds(void);
 void cg_cudart13_cudaMemset(void);
@@ -3679,6 +3814,8 @@ void cg_cudart13_cudaStreamBeginCaptureToGraph_ptsz(void);
 void cg_cudart12_cudaStreamBeginCaptureToGraph_ptsz(void);
 void cg_cudart13_cudaStreamBeginCapture_ptsz(void);
 void cg_cudart12_cudaStreamBeginCapture_ptsz(void);
+void cg_cudart13_cudaStreamBeginRecaptureToGraph(void);
+void cg_cudart13_cudaStreamBeginRecaptureToGraph_ptsz(void);
 void cg_cudart13_cudaStreamCopyAttributes(void);
 void cg_cudart12_cudaStreamCopyAttributes(void);
 void cg_cudart13_cudaStreamCopyAttributes_ptsz(void);
@@ -3707,6 +3844,8 @@ void cg_cudart12_cudaStreamGetCaptureInfo_v2(void);
 void cg_cudart12_cudaStreamGetCaptureInfo_v2_ptsz(void);
 void cg_cudart12_cudaStreamGetCaptureInfo_v3(void);
 void cg_cudart12_cudaStreamGetCaptureInfo_v3_ptsz(void);
+void cg_cudart13_cudaStreamGetDevResource(void);
+void cg_cudart13_cudaStreamGetDevResource_ptsz(void);
 void cg_cudart13_cudaStreamGetDevice(void);
 void cg_cudart12_cudaStreamGetDevice(void);
 void cg_cudart13_cudaStreamGetDevice_ptsz(void);
@@ -3777,6 +3916,8 @@ void cg_cudnn9_cudnnActivationBackward(void);
 void cg_cudnn9_cudnnActivationForward(void);
 void cg_cudnn9_cudnnAddTensor(void);
 void cg_cudnn9_cudnnAdvVersionCheck(void);
+void cg_cudnn9_cudnnB2BCausalConv1dBackward(void);
+void cg_cudnn9_cudnnB2BCausalConv1dForward(void);
 void cg_cudnn9_cudnnBackendCreateDescriptor(void);
 void cg_cudnn9_cudnnBackendDestroyDescriptor(void);
 void cg_cudnn9_cudnnBackendExecute(void);
@@ -3794,6 +3935,10 @@ void cg_cudnn9_cudnnBatchNormalizationForwardTrainingEx(void);
 void cg_cudnn9_cudnnBuildRNNDynamic(void);
 void cg_cudnn9_cudnnCTCLoss(void);
 void cg_cudnn9_cudnnCTCLoss_v8(void);
+void cg_cudnn9_cudnnCausalConv1dBackward(void);
+void cg_cudnn9_cudnnCausalConv1dForward(void);
+void cg_cudnn9_cudnnCausalConv1dNwhBackward(void);
+void cg_cudnn9_cudnnCausalConv1dNwhForward(void);
 void cg_cudnn9_cudnnCnnVersionCheck(void);
 void cg_cudnn9_cudnnConvolutionBackwardBias(void);
 void cg_cudnn9_cudnnConvolutionBackwardData(void);
@@ -3848,6 +3993,8 @@ void cg_cudnn9_cudnnDropoutBackward(void);
 void cg_cudnn9_cudnnDropoutForward(void);
 void cg_cudnn9_cudnnDropoutGetReserveSpaceSize(void);
 void cg_cudnn9_cudnnDropoutGetStatesSize(void);
+void cg_cudnn9_cudnnFFTCausalConv1dBackward(void);
+void cg_cudnn9_cudnnFFTCausalConv1dForward(void);
 void cg_cudnn9_cudnnFindConvolutionBackwardDataAlgorithm(void);
 void cg_cudnn9_cudnnFindConvolutionBackwardDataAlgorithmEx(void);
 void cg_cudnn9_cudnnFindConvolutionBackwardFilterAlgorithm(void);
@@ -3887,6 +4034,7 @@ void cg_cudnn9_cudnnGetConvolutionReorderType(void);
 void cg_cudnn9_cudnnGetCudartVersion(void);
 void cg_cudnn9_cudnnGetDropoutDescriptor(void);
 void cg_cudnn9_cudnnGetErrorString(void);
+void cg_cudnn9_cudnnGetExecutionPlanWorkspaceSize(void);
 void cg_cudnn9_cudnnGetFilter4dDescriptor(void);
 void cg_cudnn9_cudnnGetFilterNdDescriptor(void);
 void cg_cudnn9_cudnnGetFilterSizeInBytes(void);
@@ -3922,11 +4070,24 @@ void cg_cudnn9_cudnnGetTensorNdDescriptor(void);
 void cg_cudnn9_cudnnGetTensorSizeInBytes(void);
 void cg_cudnn9_cudnnGetTensorTransformDescriptor(void);
 void cg_cudnn9_cudnnGetVersion(void);
+void cg_cudnn9_cudnnGnnAggHgBasisPostBackward(void);
+void cg_cudnn9_cudnnGnnAggHgBasisPostForward(void);
+void cg_cudnn9_cudnnGnnAggSimpleBackward(void);
+void cg_cudnn9_cudnnGnnAggSimpleForward(void);
+void cg_cudnn9_cudnnGnnMhaGatBackward(void);
+void cg_cudnn9_cudnnGnnMhaGatForward(void);
+void cg_cudnn9_cudnnGnnMhaGatV2Backward(void);
+void cg_cudnn9_cudnnGnnMhaGatV2Forward(void);
+void cg_cudnn9_cudnnGnnMhaSimpleBackward(void);
+void cg_cudnn9_cudnnGnnMhaSimpleForward(void);
 void cg_cudnn9_cudnnGraphVersionCheck(void);
 void cg_cudnn9_cudnnIm2Col(void);
 void cg_cudnn9_cudnnInitTransformDest(void);
 void cg_cudnn9_cudnnLRNCrossChannelBackward(void);
 void cg_cudnn9_cudnnLRNCrossChannelForward(void);
+void cg_cudnn9_cudnnLongFFTCausalConv1dBackward(void);
+void cg_cudnn9_cudnnLongFFTCausalConv1dForward(void);
+void cg_cudnn9_cudnnLongFFTCausalConv1dGetBufferSizes(void);
 void cg_cudnn9_cudnnMakeFusedOpsPlan(void);
 void cg_cudnn9_cudnnMultiHeadAttnBackwardData(void);
 void cg_cudnn9_cudnnMultiHeadAttnBackwardWeights(void);
@@ -3990,6 +4151,7 @@ void cg_cudnn9_cudnnSpatialTfGridGeneratorBackward(void);
 void cg_cudnn9_cudnnSpatialTfGridGeneratorForward(void);
 void cg_cudnn9_cudnnSpatialTfSamplerBackward(void);
 void cg_cudnn9_cudnnSpatialTfSamplerForward(void);
+void cg_cudnn9_cudnnSubquadraticOpsVersionCheck(void);
 void cg_cudnn9_cudnnTransformFilter(void);
 void cg_cudnn9_cudnnTransformTensor(void);
 void cg_cudnn9_cudnnTransformTensorEx(void);
@@ -4042,6 +4204,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuArrayGetPlane,
     cg_driver_cuArrayGetSparseProperties,
     cg_lookup_cuArrayGetSparseProperties,
+    cg_driver_cuCheckpointOperationComplete,
+    cg_lookup_cuCheckpointOperationComplete,
     cg_driver_cuCheckpointProcessCheckpoint,
     cg_lookup_cuCheckpointProcessCheckpoint,
     cg_driver_cuCheckpointProcessGetRestoreThreadId,
@@ -4054,10 +4218,18 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuCheckpointProcessRestore,
     cg_driver_cuCheckpointProcessUnlock,
     cg_lookup_cuCheckpointProcessUnlock,
+    cg_driver_cuCoredumpDeregisterCompleteCallback,
+    cg_lookup_cuCoredumpDeregisterCompleteCallback,
+    cg_driver_cuCoredumpDeregisterStartCallback,
+    cg_lookup_cuCoredumpDeregisterStartCallback,
     cg_driver_cuCoredumpGetAttribute,
     cg_lookup_cuCoredumpGetAttribute,
     cg_driver_cuCoredumpGetAttributeGlobal,
     cg_lookup_cuCoredumpGetAttributeGlobal,
+    cg_driver_cuCoredumpRegisterCompleteCallback,
+    cg_lookup_cuCoredumpRegisterCompleteCallback,
+    cg_driver_cuCoredumpRegisterStartCallback,
+    cg_lookup_cuCoredumpRegisterStartCallback,
     cg_driver_cuCoredumpSetAttribute,
     cg_lookup_cuCoredumpSetAttribute,
     cg_driver_cuCoredumpSetAttributeGlobal,
@@ -4142,6 +4314,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuDestroyExternalSemaphore,
     cg_driver_cuDevResourceGenerateDesc,
     cg_lookup_cuDevResourceGenerateDesc,
+    cg_driver_cuDevSmResourceSplit,
+    cg_lookup_cuDevSmResourceSplit,
     cg_driver_cuDevSmResourceSplitByCount,
     cg_lookup_cuDevSmResourceSplitByCount,
     cg_driver_cuDeviceCanAccessPeer,
@@ -4154,6 +4328,10 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuDeviceGetAttribute,
     cg_driver_cuDeviceGetByPCIBusId,
     cg_lookup_cuDeviceGetByPCIBusId,
+    cg_driver_cuDeviceGetCliqueCount,
+    cg_lookup_cuDeviceGetCliqueCount,
+    cg_driver_cuDeviceGetCliqueInfo,
+    cg_lookup_cuDeviceGetCliqueInfo,
     cg_driver_cuDeviceGetCount,
     cg_lookup_cuDeviceGetCount,
     cg_driver_cuDeviceGetDefaultMemPool,
@@ -4162,6 +4340,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuDeviceGetDevResource,
     cg_driver_cuDeviceGetExecAffinitySupport,
     cg_lookup_cuDeviceGetExecAffinitySupport,
+    cg_driver_cuDeviceGetFabricClusterUuid,
+    cg_lookup_cuDeviceGetFabricClusterUuid,
     cg_driver_cuDeviceGetGraphMemAttribute,
     cg_lookup_cuDeviceGetGraphMemAttribute,
     cg_driver_cuDeviceGetHostAtomicCapabilities,
@@ -4266,6 +4446,10 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuExternalMemoryGetMappedBuffer,
     cg_driver_cuExternalMemoryGetMappedMipmappedArray,
     cg_lookup_cuExternalMemoryGetMappedMipmappedArray,
+    cg_driver_cuFabricCpyBatchAsync,
+    cg_lookup_cuFabricCpyBatchAsync,
+    cg_driver_cuFabricCpyBatchAsync_ptsz,
+    cg_lookup_cuFabricCpyBatchAsync_ptsz,
     cg_driver_cuFlushGPUDirectRDMAWrites,
     cg_lookup_cuFlushGPUDirectRDMAWrites,
     cg_driver_cuFuncGetAttribute,
@@ -4274,6 +4458,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuFuncGetModule,
     cg_driver_cuFuncGetName,
     cg_lookup_cuFuncGetName,
+    cg_driver_cuFuncGetParamCount,
+    cg_lookup_cuFuncGetParamCount,
     cg_driver_cuFuncGetParamInfo,
     cg_lookup_cuFuncGetParamInfo,
     cg_driver_cuFuncIsLoaded,
@@ -4368,6 +4554,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuGraphAddNode,
     cg_driver_cuGraphAddNode_v2,
     cg_lookup_cuGraphAddNode_v2,
+    cg_driver_cuGraphAddNode_v3,
+    cg_lookup_cuGraphAddNode_v3,
     cg_driver_cuGraphBatchMemOpNodeGetParams,
     cg_lookup_cuGraphBatchMemOpNodeGetParams,
     cg_driver_cuGraphBatchMemOpNodeSetParams,
@@ -4410,6 +4598,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuGraphExecExternalSemaphoresWaitNodeSetParams,
     cg_driver_cuGraphExecGetFlags,
     cg_lookup_cuGraphExecGetFlags,
+    cg_driver_cuGraphExecGetId,
+    cg_lookup_cuGraphExecGetId,
     cg_driver_cuGraphExecHostNodeSetParams,
     cg_lookup_cuGraphExecHostNodeSetParams,
     cg_driver_cuGraphExecKernelNodeSetParams,
@@ -4438,6 +4628,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuGraphGetEdges,
     cg_driver_cuGraphGetEdges_v2,
     cg_lookup_cuGraphGetEdges_v2,
+    cg_driver_cuGraphGetId,
+    cg_lookup_cuGraphGetId,
     cg_driver_cuGraphGetNodes,
     cg_lookup_cuGraphGetNodes,
     cg_driver_cuGraphGetRootNodes,
@@ -4488,6 +4680,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuGraphMemsetNodeSetParams,
     cg_driver_cuGraphNodeFindInClone,
     cg_lookup_cuGraphNodeFindInClone,
+    cg_driver_cuGraphNodeGetContainingGraph,
+    cg_lookup_cuGraphNodeGetContainingGraph,
     cg_driver_cuGraphNodeGetDependencies,
     cg_lookup_cuGraphNodeGetDependencies,
     cg_driver_cuGraphNodeGetDependencies_v2,
@@ -4498,12 +4692,20 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuGraphNodeGetDependentNodes_v2,
     cg_driver_cuGraphNodeGetEnabled,
     cg_lookup_cuGraphNodeGetEnabled,
+    cg_driver_cuGraphNodeGetLocalId,
+    cg_lookup_cuGraphNodeGetLocalId,
+    cg_driver_cuGraphNodeGetParams,
+    cg_lookup_cuGraphNodeGetParams,
+    cg_driver_cuGraphNodeGetToolsId,
+    cg_lookup_cuGraphNodeGetToolsId,
     cg_driver_cuGraphNodeGetType,
     cg_lookup_cuGraphNodeGetType,
     cg_driver_cuGraphNodeSetEnabled,
     cg_lookup_cuGraphNodeSetEnabled,
     cg_driver_cuGraphNodeSetParams,
     cg_lookup_cuGraphNodeSetParams,
+    cg_driver_cuGraphNodeSetParams_v2,
+    cg_lookup_cuGraphNodeSetParams_v2,
     cg_driver_cuGraphReleaseUserObject,
     cg_lookup_cuGraphReleaseUserObject,
     cg_driver_cuGraphRemoveDependencies,
@@ -4590,6 +4792,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuKernelGetLibrary,
     cg_driver_cuKernelGetName,
     cg_lookup_cuKernelGetName,
+    cg_driver_cuKernelGetParamCount,
+    cg_lookup_cuKernelGetParamCount,
     cg_driver_cuKernelGetParamInfo,
     cg_lookup_cuKernelGetParamInfo,
     cg_driver_cuKernelSetAttribute,
@@ -4612,6 +4816,10 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuLaunchHostFunc,
     cg_driver_cuLaunchHostFunc_ptsz,
     cg_lookup_cuLaunchHostFunc_ptsz,
+    cg_driver_cuLaunchHostFunc_v2,
+    cg_lookup_cuLaunchHostFunc_v2,
+    cg_driver_cuLaunchHostFunc_v2_ptsz,
+    cg_lookup_cuLaunchHostFunc_v2_ptsz,
     cg_driver_cuLaunchKernel,
     cg_lookup_cuLaunchKernel,
     cg_driver_cuLaunchKernelEx,
@@ -4656,6 +4864,30 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuLinkCreate_v2,
     cg_driver_cuLinkDestroy,
     cg_lookup_cuLinkDestroy,
+    cg_driver_cuLogicalEndpointAddDevice,
+    cg_lookup_cuLogicalEndpointAddDevice,
+    cg_driver_cuLogicalEndpointBindAddr,
+    cg_lookup_cuLogicalEndpointBindAddr,
+    cg_driver_cuLogicalEndpointBindMem,
+    cg_lookup_cuLogicalEndpointBindMem,
+    cg_driver_cuLogicalEndpointCreate,
+    cg_lookup_cuLogicalEndpointCreate,
+    cg_driver_cuLogicalEndpointDestroy,
+    cg_lookup_cuLogicalEndpointDestroy,
+    cg_driver_cuLogicalEndpointExport,
+    cg_lookup_cuLogicalEndpointExport,
+    cg_driver_cuLogicalEndpointGetLimits,
+    cg_lookup_cuLogicalEndpointGetLimits,
+    cg_driver_cuLogicalEndpointIdRelease,
+    cg_lookup_cuLogicalEndpointIdRelease,
+    cg_driver_cuLogicalEndpointIdReserve,
+    cg_lookup_cuLogicalEndpointIdReserve,
+    cg_driver_cuLogicalEndpointImport,
+    cg_lookup_cuLogicalEndpointImport,
+    cg_driver_cuLogicalEndpointQuery,
+    cg_lookup_cuLogicalEndpointQuery,
+    cg_driver_cuLogicalEndpointUnbind,
+    cg_lookup_cuLogicalEndpointUnbind,
     cg_driver_cuLogsCurrent,
     cg_lookup_cuLogsCurrent,
     cg_driver_cuLogsDumpToFile,
@@ -4740,6 +4972,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuMemGetInfo,
     cg_driver_cuMemGetInfo_v2,
     cg_lookup_cuMemGetInfo_v2,
+    cg_driver_cuMemGetLocationInfo,
+    cg_lookup_cuMemGetLocationInfo,
     cg_driver_cuMemGetMemPool,
     cg_lookup_cuMemGetMemPool,
     cg_driver_cuMemHostAlloc,
@@ -4856,6 +5090,10 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuMemcpy3DPeerAsync_ptsz,
     cg_driver_cuMemcpy3DPeer_ptds,
     cg_lookup_cuMemcpy3DPeer_ptds,
+    cg_driver_cuMemcpy3DWithAttributesAsync,
+    cg_lookup_cuMemcpy3DWithAttributesAsync,
+    cg_driver_cuMemcpy3DWithAttributesAsync_ptsz,
+    cg_lookup_cuMemcpy3DWithAttributesAsync_ptsz,
     cg_driver_cuMemcpy3D_v2,
     cg_lookup_cuMemcpy3D_v2,
     cg_driver_cuMemcpy3D_v2_ptds,
@@ -4958,6 +5196,10 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuMemcpyPeerAsync_ptsz,
     cg_driver_cuMemcpyPeer_ptds,
     cg_lookup_cuMemcpyPeer_ptds,
+    cg_driver_cuMemcpyWithAttributesAsync,
+    cg_lookup_cuMemcpyWithAttributesAsync,
+    cg_driver_cuMemcpyWithAttributesAsync_ptsz,
+    cg_lookup_cuMemcpyWithAttributesAsync_ptsz,
     cg_driver_cuMemcpy_ptds,
     cg_lookup_cuMemcpy_ptds,
     cg_driver_cuMemsetD16,
@@ -5060,8 +5302,12 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuMulticastAddDevice,
     cg_driver_cuMulticastBindAddr,
     cg_lookup_cuMulticastBindAddr,
+    cg_driver_cuMulticastBindAddr_v2,
+    cg_lookup_cuMulticastBindAddr_v2,
     cg_driver_cuMulticastBindMem,
     cg_lookup_cuMulticastBindMem,
+    cg_driver_cuMulticastBindMem_v2,
+    cg_lookup_cuMulticastBindMem_v2,
     cg_driver_cuMulticastCreate,
     cg_lookup_cuMulticastCreate,
     cg_driver_cuMulticastGetGranularity,
@@ -5126,6 +5372,10 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuStreamBatchMemOp_v2_ptsz,
     cg_driver_cuStreamBeginCapture,
     cg_lookup_cuStreamBeginCapture,
+    cg_driver_cuStreamBeginCaptureToCig,
+    cg_lookup_cuStreamBeginCaptureToCig,
+    cg_driver_cuStreamBeginCaptureToCig_ptsz,
+    cg_lookup_cuStreamBeginCaptureToCig_ptsz,
     cg_driver_cuStreamBeginCaptureToGraph,
     cg_lookup_cuStreamBeginCaptureToGraph,
     cg_driver_cuStreamBeginCaptureToGraph_ptsz,
@@ -5136,6 +5386,10 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuStreamBeginCapture_v2,
     cg_driver_cuStreamBeginCapture_v2_ptsz,
     cg_lookup_cuStreamBeginCapture_v2_ptsz,
+    cg_driver_cuStreamBeginRecaptureToGraph,
+    cg_lookup_cuStreamBeginRecaptureToGraph,
+    cg_driver_cuStreamBeginRecaptureToGraph_ptsz,
+    cg_lookup_cuStreamBeginRecaptureToGraph_ptsz,
     cg_driver_cuStreamCopyAttributes,
     cg_lookup_cuStreamCopyAttributes,
     cg_driver_cuStreamCopyAttributes_ptsz,
@@ -5150,6 +5404,10 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuStreamDestroy_v2,
     cg_driver_cuStreamEndCapture,
     cg_lookup_cuStreamEndCapture,
+    cg_driver_cuStreamEndCaptureToCig,
+    cg_lookup_cuStreamEndCaptureToCig,
+    cg_driver_cuStreamEndCaptureToCig_ptsz,
+    cg_lookup_cuStreamEndCaptureToCig_ptsz,
     cg_driver_cuStreamEndCapture_ptsz,
     cg_lookup_cuStreamEndCapture_ptsz,
     cg_driver_cuStreamGetAttribute,
@@ -5176,6 +5434,10 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuStreamGetCtx_v2,
     cg_driver_cuStreamGetCtx_v2_ptsz,
     cg_lookup_cuStreamGetCtx_v2_ptsz,
+    cg_driver_cuStreamGetDevResource,
+    cg_lookup_cuStreamGetDevResource,
+    cg_driver_cuStreamGetDevResource_ptsz,
+    cg_lookup_cuStreamGetDevResource_ptsz,
     cg_driver_cuStreamGetDevice,
     cg_lookup_cuStreamGetDevice,
     cg_driver_cuStreamGetDevice_ptsz,
@@ -5272,6 +5534,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_lookup_cuTensorMapEncodeTiled,
     cg_driver_cuTensorMapReplaceAddress,
     cg_lookup_cuTensorMapReplaceAddress,
+    cg_driver_cuTensorMapSetAllocationClass,
+    cg_lookup_cuTensorMapSetAllocationClass,
     cg_driver_cuTexObjectCreate,
     cg_lookup_cuTexObjectCreate,
     cg_driver_cuTexObjectDestroy,
@@ -6134,6 +6398,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cublaslt12_cublasLtGetStatusString,
     cg_cublaslt13_cublasLtGetVersion,
     cg_cublaslt12_cublasLtGetVersion,
+    cg_cublaslt13_cublasLtGroupedMatrixLayoutCreate,
+    cg_cublaslt13_cublasLtGroupedMatrixLayoutInit_internal,
     cg_cublaslt13_cublasLtHeuristicsCacheGetCapacity,
     cg_cublaslt12_cublasLtHeuristicsCacheGetCapacity,
     cg_cublaslt13_cublasLtHeuristicsCacheSetCapacity,
@@ -6156,12 +6422,14 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cublaslt12_cublasLtMatmulAlgoCapGetAttribute,
     cg_cublaslt13_cublasLtMatmulAlgoCheck,
     cg_cublaslt12_cublasLtMatmulAlgoCheck,
+    cg_cublaslt13_cublasLtMatmulAlgoCheckForStream,
     cg_cublaslt13_cublasLtMatmulAlgoConfigGetAttribute,
     cg_cublaslt12_cublasLtMatmulAlgoConfigGetAttribute,
     cg_cublaslt13_cublasLtMatmulAlgoConfigSetAttribute,
     cg_cublaslt12_cublasLtMatmulAlgoConfigSetAttribute,
     cg_cublaslt13_cublasLtMatmulAlgoGetHeuristic,
     cg_cublaslt12_cublasLtMatmulAlgoGetHeuristic,
+    cg_cublaslt13_cublasLtMatmulAlgoGetHeuristicForStream,
     cg_cublaslt13_cublasLtMatmulAlgoGetIds,
     cg_cublaslt12_cublasLtMatmulAlgoGetIds,
     cg_cublaslt13_cublasLtMatmulAlgoInit,
@@ -6965,6 +7233,9 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaDestroySurfaceObject,
     cg_cudart13_cudaDestroyTextureObject,
     cg_cudart12_cudaDestroyTextureObject,
+    cg_cudart13_cudaDevResourceGenerateDesc,
+    cg_cudart13_cudaDevSmResourceSplit,
+    cg_cudart13_cudaDevSmResourceSplitByCount,
     cg_cudart13_cudaDeviceCanAccessPeer,
     cg_cudart12_cudaDeviceCanAccessPeer,
     cg_cudart13_cudaDeviceDisablePeerAccess,
@@ -6981,6 +7252,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaDeviceGetCacheConfig,
     cg_cudart13_cudaDeviceGetDefaultMemPool,
     cg_cudart12_cudaDeviceGetDefaultMemPool,
+    cg_cudart13_cudaDeviceGetDevResource,
+    cg_cudart13_cudaDeviceGetExecutionCtx,
     cg_cudart13_cudaDeviceGetGraphMemAttribute,
     cg_cudart12_cudaDeviceGetGraphMemAttribute,
     cg_cudart13_cudaDeviceGetHostAtomicCapabilities,
@@ -7064,6 +7337,14 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaEventRecord_ptsz,
     cg_cudart13_cudaEventSynchronize,
     cg_cudart12_cudaEventSynchronize,
+    cg_cudart13_cudaExecutionCtxDestroy,
+    cg_cudart13_cudaExecutionCtxGetDevResource,
+    cg_cudart13_cudaExecutionCtxGetDevice,
+    cg_cudart13_cudaExecutionCtxGetId,
+    cg_cudart13_cudaExecutionCtxRecordEvent,
+    cg_cudart13_cudaExecutionCtxStreamCreate,
+    cg_cudart13_cudaExecutionCtxSynchronize,
+    cg_cudart13_cudaExecutionCtxWaitEvent,
     cg_cudart13_cudaExternalMemoryGetMappedBuffer,
     cg_cudart12_cudaExternalMemoryGetMappedBuffer,
     cg_cudart13_cudaExternalMemoryGetMappedMipmappedArray,
@@ -7084,6 +7365,7 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaFuncGetAttributes,
     cg_cudart13_cudaFuncGetName,
     cg_cudart12_cudaFuncGetName,
+    cg_cudart13_cudaFuncGetParamCount,
     cg_cudart13_cudaFuncGetParamInfo,
     cg_cudart12_cudaFuncGetParamInfo,
     cg_cudart13_cudaFuncSetAttribute,
@@ -7197,6 +7479,7 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaGraphClone,
     cg_cudart13_cudaGraphConditionalHandleCreate,
     cg_cudart12_cudaGraphConditionalHandleCreate,
+    cg_cudart13_cudaGraphConditionalHandleCreate_v2,
     cg_cudart13_cudaGraphCreate,
     cg_cudart12_cudaGraphCreate,
     cg_cudart13_cudaGraphDebugDotPrint,
@@ -7227,6 +7510,7 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaGraphExecExternalSemaphoresWaitNodeSetParams,
     cg_cudart13_cudaGraphExecGetFlags,
     cg_cudart12_cudaGraphExecGetFlags,
+    cg_cudart13_cudaGraphExecGetId,
     cg_cudart13_cudaGraphExecHostNodeSetParams,
     cg_cudart12_cudaGraphExecHostNodeSetParams,
     cg_cudart13_cudaGraphExecKernelNodeSetParams,
@@ -7256,6 +7540,7 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart13_cudaGraphGetEdges,
     cg_cudart12_cudaGraphGetEdges,
     cg_cudart12_cudaGraphGetEdges_v2,
+    cg_cudart13_cudaGraphGetId,
     cg_cudart13_cudaGraphGetNodes,
     cg_cudart12_cudaGraphGetNodes,
     cg_cudart13_cudaGraphGetRootNodes,
@@ -7306,6 +7591,7 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaGraphMemsetNodeSetParams,
     cg_cudart13_cudaGraphNodeFindInClone,
     cg_cudart12_cudaGraphNodeFindInClone,
+    cg_cudart13_cudaGraphNodeGetContainingGraph,
     cg_cudart13_cudaGraphNodeGetDependencies,
     cg_cudart12_cudaGraphNodeGetDependencies,
     cg_cudart12_cudaGraphNodeGetDependencies_v2,
@@ -7314,6 +7600,9 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaGraphNodeGetDependentNodes_v2,
     cg_cudart13_cudaGraphNodeGetEnabled,
     cg_cudart12_cudaGraphNodeGetEnabled,
+    cg_cudart13_cudaGraphNodeGetLocalId,
+    cg_cudart13_cudaGraphNodeGetParams,
+    cg_cudart13_cudaGraphNodeGetToolsId,
     cg_cudart13_cudaGraphNodeGetType,
     cg_cudart12_cudaGraphNodeGetType,
     cg_cudart13_cudaGraphNodeSetEnabled,
@@ -7357,6 +7646,7 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaGraphicsVDPAURegisterOutputSurface,
     cg_cudart13_cudaGraphicsVDPAURegisterVideoSurface,
     cg_cudart12_cudaGraphicsVDPAURegisterVideoSurface,
+    cg_cudart13_cudaGreenCtxCreate,
     cg_cudart13_cudaHostAlloc,
     cg_cudart12_cudaHostAlloc,
     cg_cudart13_cudaHostGetDevicePointer,
@@ -7394,6 +7684,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaLaunchHostFunc,
     cg_cudart13_cudaLaunchHostFunc_ptsz,
     cg_cudart12_cudaLaunchHostFunc_ptsz,
+    cg_cudart13_cudaLaunchHostFunc_v2,
+    cg_cudart13_cudaLaunchHostFunc_v2_ptsz,
     cg_cudart13_cudaLaunchKernel,
     cg_cudart12_cudaLaunchKernel,
     cg_cudart13_cudaLaunchKernelExC,
@@ -7459,6 +7751,7 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart13_cudaMemGetDefaultMemPool,
     cg_cudart13_cudaMemGetInfo,
     cg_cudart12_cudaMemGetInfo,
+    cg_cudart13_cudaMemGetLocationInfo,
     cg_cudart13_cudaMemGetMemPool,
     cg_cudart13_cudaMemPoolCreate,
     cg_cudart12_cudaMemPoolCreate,
@@ -7543,6 +7836,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaMemcpy3DPeerAsync_ptsz,
     cg_cudart13_cudaMemcpy3DPeer_ptds,
     cg_cudart12_cudaMemcpy3DPeer_ptds,
+    cg_cudart13_cudaMemcpy3DWithAttributesAsync,
+    cg_cudart13_cudaMemcpy3DWithAttributesAsync_ptsz,
     cg_cudart13_cudaMemcpy3D_ptds,
     cg_cudart12_cudaMemcpy3D_ptds,
     cg_cudart13_cudaMemcpyArrayToArray,
@@ -7593,6 +7888,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaMemcpyToSymbolAsync_ptsz,
     cg_cudart13_cudaMemcpyToSymbol_ptds,
     cg_cudart12_cudaMemcpyToSymbol_ptds,
+    cg_cudart13_cudaMemcpyWithAttributesAsync,
+    cg_cudart13_cudaMemcpyWithAttributesAsync_ptsz,
     cg_cudart13_cudaMemcpy_ptds,
     cg_cudart12_cudaMemcpy_ptds,
     cg_cudart13_cudaMemset,
@@ -7673,6 +7970,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaStreamBeginCaptureToGraph_ptsz,
     cg_cudart13_cudaStreamBeginCapture_ptsz,
     cg_cudart12_cudaStreamBeginCapture_ptsz,
+    cg_cudart13_cudaStreamBeginRecaptureToGraph,
+    cg_cudart13_cudaStreamBeginRecaptureToGraph_ptsz,
     cg_cudart13_cudaStreamCopyAttributes,
     cg_cudart12_cudaStreamCopyAttributes,
     cg_cudart13_cudaStreamCopyAttributes_ptsz,
@@ -7701,6 +8000,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudart12_cudaStreamGetCaptureInfo_v2_ptsz,
     cg_cudart12_cudaStreamGetCaptureInfo_v3,
     cg_cudart12_cudaStreamGetCaptureInfo_v3_ptsz,
+    cg_cudart13_cudaStreamGetDevResource,
+    cg_cudart13_cudaStreamGetDevResource_ptsz,
     cg_cudart13_cudaStreamGetDevice,
     cg_cudart12_cudaStreamGetDevice,
     cg_cudart13_cudaStreamGetDevice_ptsz,
@@ -7771,6 +8072,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudnn9_cudnnActivationForward,
     cg_cudnn9_cudnnAddTensor,
     cg_cudnn9_cudnnAdvVersionCheck,
+    cg_cudnn9_cudnnB2BCausalConv1dBackward,
+    cg_cudnn9_cudnnB2BCausalConv1dForward,
     cg_cudnn9_cudnnBackendCreateDescriptor,
     cg_cudnn9_cudnnBackendDestroyDescriptor,
     cg_cudnn9_cudnnBackendExecute,
@@ -7788,6 +8091,10 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudnn9_cudnnBuildRNNDynamic,
     cg_cudnn9_cudnnCTCLoss,
     cg_cudnn9_cudnnCTCLoss_v8,
+    cg_cudnn9_cudnnCausalConv1dBackward,
+    cg_cudnn9_cudnnCausalConv1dForward,
+    cg_cudnn9_cudnnCausalConv1dNwhBackward,
+    cg_cudnn9_cudnnCausalConv1dNwhForward,
     cg_cudnn9_cudnnCnnVersionCheck,
     cg_cudnn9_cudnnConvolutionBackwardBias,
     cg_cudnn9_cudnnConvolutionBackwardData,
@@ -7842,6 +8149,8 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudnn9_cudnnDropoutForward,
     cg_cudnn9_cudnnDropoutGetReserveSpaceSize,
     cg_cudnn9_cudnnDropoutGetStatesSize,
+    cg_cudnn9_cudnnFFTCausalConv1dBackward,
+    cg_cudnn9_cudnnFFTCausalConv1dForward,
     cg_cudnn9_cudnnFindConvolutionBackwardDataAlgorithm,
     cg_cudnn9_cudnnFindConvolutionBackwardDataAlgorithmEx,
     cg_cudnn9_cudnnFindConvolutionBackwardFilterAlgorithm,
@@ -7881,6 +8190,7 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudnn9_cudnnGetCudartVersion,
     cg_cudnn9_cudnnGetDropoutDescriptor,
     cg_cudnn9_cudnnGetErrorString,
+    cg_cudnn9_cudnnGetExecutionPlanWorkspaceSize,
     cg_cudnn9_cudnnGetFilter4dDescriptor,
     cg_cudnn9_cudnnGetFilterNdDescriptor,
     cg_cudnn9_cudnnGetFilterSizeInBytes,
@@ -7916,11 +8226,24 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudnn9_cudnnGetTensorSizeInBytes,
     cg_cudnn9_cudnnGetTensorTransformDescriptor,
     cg_cudnn9_cudnnGetVersion,
+    cg_cudnn9_cudnnGnnAggHgBasisPostBackward,
+    cg_cudnn9_cudnnGnnAggHgBasisPostForward,
+    cg_cudnn9_cudnnGnnAggSimpleBackward,
+    cg_cudnn9_cudnnGnnAggSimpleForward,
+    cg_cudnn9_cudnnGnnMhaGatBackward,
+    cg_cudnn9_cudnnGnnMhaGatForward,
+    cg_cudnn9_cudnnGnnMhaGatV2Backward,
+    cg_cudnn9_cudnnGnnMhaGatV2Forward,
+    cg_cudnn9_cudnnGnnMhaSimpleBackward,
+    cg_cudnn9_cudnnGnnMhaSimpleForward,
     cg_cudnn9_cudnnGraphVersionCheck,
     cg_cudnn9_cudnnIm2Col,
     cg_cudnn9_cudnnInitTransformDest,
     cg_cudnn9_cudnnLRNCrossChannelBackward,
     cg_cudnn9_cudnnLRNCrossChannelForward,
+    cg_cudnn9_cudnnLongFFTCausalConv1dBackward,
+    cg_cudnn9_cudnnLongFFTCausalConv1dForward,
+    cg_cudnn9_cudnnLongFFTCausalConv1dGetBufferSizes,
     cg_cudnn9_cudnnMakeFusedOpsPlan,
     cg_cudnn9_cudnnMultiHeadAttnBackwardData,
     cg_cudnn9_cudnnMultiHeadAttnBackwardWeights,
@@ -7984,6 +8307,7 @@ void (*const cg_wrappers[CG_ENTRY_COUNT])(void) = {
     cg_cudnn9_cudnnSpatialTfGridGeneratorForward,
     cg_cudnn9_cudnnSpatialTfSamplerBackward,
     cg_cudnn9_cudnnSpatialTfSamplerForward,
+    cg_cudnn9_cudnnSubquadraticOpsVersionCheck,
     cg_cudnn9_cudnnTransformFilter,
     cg_cudnn9_cudnnTransformTensor,
     cg_cudnn9_cudnnTransformTensorEx,
