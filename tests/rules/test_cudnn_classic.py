@@ -280,7 +280,7 @@ def test_less_workspace_is_no_error_where_cudnn_gets_by(run):
     source = """
         ask_workspace(1)
         forward(algorithm=1, workspace=(alloc(1000), 1000))
-        forward(algorithm=1, workspace=(alloc(10), 10))
+        forward(algorithm=1, workspace=(alloc(10), 10), handle=create())
     """
     assert_keeps(run(source, real=[]), "cudnn-workspace", FAMILY)
 
