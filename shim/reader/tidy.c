@@ -96,7 +96,8 @@ static cJSON *copy_frame(const cJSON *frame, size_t *copied)
 }
 
 /* Only the stack that holds the user's line. */
-static void copy_stack(cJSON *holder, struct table stacks, struct table frames, size_t *copied)
+static void copy_stack(cJSON *to, const cJSON *holder, struct table stacks, struct table frames,
+                       size_t *copied)
 {
     const cJSON *python = look_up(stacks, cg_json_get(holder, "python_stack_ref"));
     const cJSON *shared =
@@ -105,7 +106,7 @@ static void copy_stack(cJSON *holder, struct table stacks, struct table frames, 
     if (!shared)
         return;
 
-    cJSON *stack = cg_json_set(holder, python ? "python_stack" : "native_stack", cg_json_array());
+    cJSON *stack = cg_json_set(to, python ? "python_stack" : "native_stack", cg_json_array());
     for (const cJSON *index = shared->child; index && *copied < MOST_COPIED_BYTES;
          index = index->next)
         cg_json_push(stack, copy_frame(look_up(frames, index), copied));
@@ -120,11 +121,23 @@ void cg_tidy_stack_references(cJSON *trace)
 
     /* Newest first. */
     for (size_t i = calls.count; i-- > 0;) {
-        copy_stack(calls.items[i], stacks, frames, &copied);
-        copy_stack(cg_json_get(calls.items[i], "origin"), stacks, frames, &copied);
-        copy_stack(cg_json_get(calls.items[i], "backward"), stacks, frames, &copied);
+        cJSON *holders[] = {calls.items[i], cg_json_get(calls.items[i], "origin"),
+                            cg_json_get(calls.items[i], "backward")};
+
+        for (size_t j = 0; j < CG_COUNT(holders); j++)
+            copy_stack(holders[j], holders[j], stacks, frames, &copied);
     }
     free(calls.items);
+    free(stacks.items);
+    free(frames.items);
+}
+
+void cg_tidy_copy_stack(cJSON *to, const cJSON *holder, const cJSON *tables)
+{
+    struct table stacks = table_of(cg_json_get(tables, "stacks"));
+    struct table frames = table_of(cg_json_get(tables, "frames"));
+
+    copy_stack(to, holder, stacks, frames, &(size_t){0});
     free(stacks.items);
     free(frames.items);
 }

@@ -11,6 +11,9 @@ void cg_tidy_values(cJSON *trace);
 /* Gives each recent call its own copy of the stack that it refers to. */
 void cg_tidy_stack_references(cJSON *trace);
 
+/* Gives `to` the stack that `holder` refers to, from the `stacks` and `frames` of `tables`. */
+void cg_tidy_copy_stack(cJSON *to, const cJSON *holder, const cJSON *tables);
+
 /* Visits every object that has a stack. */
 void cg_visit_stack_holders(cJSON *item, void (*visit)(cJSON *holder, void *context),
                             void *context);

@@ -121,6 +121,10 @@ static cJSON *run_json(const struct cg_run *run, struct cg_stack_table *table)
     }
     if (cg_operation_kernel(operation))
         cg_json_set(json, "kernel", kernel_json(operation));
+    if (operation->effect == CG_EFFECT_TRANSFER && operation->param_bytes) {
+        cg_json_set(json, "fill", cg_json_unsigned(operation->fill));
+        cg_json_set(json, "fill_size", cg_json_unsigned(operation->param_bytes));
+    }
     cg_json_set(json, "finished", cg_json_bool(run->is_finished));
     cg_json_set(json, "stream", run->is_finished ? NULL : cg_json_hex(run->stream));
     cg_json_set(json, "opaque", operation->is_opaque ? cg_json_bool(true) : NULL);

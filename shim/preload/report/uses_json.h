@@ -12,6 +12,7 @@
  *   opaque     it may have been given more addresses than are listed
  *   node       its place in the graph that the call replays; `origin` made it
  *   kernel     with its first parameters, and `blocks`, the grid's first dimension
+ *   fill       the value that a set writes, of `fill_size` bytes
  *   buffers    each `address` that it was given, as a kernel's `argument` and `field_offset`, as a
  *              library function's `operand`, or as an `end` of a copy or set, with its `bytes` and
  *              whether that `has_gaps`. With `has_others`, the same line was given other parts of

@@ -138,11 +138,22 @@ static void finish(struct cg_operation *operation, size_t trailing_bytes)
                                  trailing_bytes);
 }
 
+static void note_fill(struct cg_operation *operation, const struct cg_record *call)
+{
+    int index = cg_role_index(call->function, CG_ROLE_FILL);
+
+    if (index < 0)
+        return;
+    operation->fill = (uint32_t)call->args[index];
+    operation->param_bytes = (uint8_t)cg_types[call->function->params[index].type].size;
+}
+
 static size_t add_transfer(struct cg_operation *operation, const struct cg_record *call)
 {
     struct ends ends;
 
     ends.operation = operation;
+    note_fill(operation, call);
     if (!cg_copy_visit_ends(call, add_region, &ends))
         operation->is_opaque = true;
     return add_extents(&ends);

@@ -38,7 +38,10 @@ struct cg_operation {
     uint16_t outermost;
     uint16_t size; /* in bytes, with all that follows */
     uint16_t count;
-    uint32_t blocks; /* the grid's first dimension */
+    union {
+        uint32_t blocks; /* of a launch: the grid's first dimension */
+        uint32_t fill;   /* of a set, with `param_bytes` as its size */
+    };
     uint8_t param_bytes;
     uint8_t effect;  /* enum cg_effect: launch, transfer, graph launch or other work */
     bool is_opaque;  /* it may have been given addresses that are not listed */

@@ -1,0 +1,14 @@
+/* Tells reads from writes in a use, which is an entry of the library's answer to "uses". */
+#ifndef CG_EXPLAIN_USE_H
+#define CG_EXPLAIN_USE_H
+
+#include "explain/access.h"
+#include "trace/json.h"
+
+/* `given` is one of the use's `buffers`. */
+struct cg_access cg_access_of(const cJSON *use, const cJSON *given);
+
+/* The call that has the function and the stacks: for a graph's node, the one that made it. */
+const cJSON *cg_use_maker(const cJSON *use);
+
+#endif

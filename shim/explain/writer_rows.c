@@ -1,0 +1,155 @@
+#include <string.h>
+
+#include "base/util.h"
+#include "explain/page.h"
+#include "explain/signature.h"
+#include "explain/use.h"
+#include "explain/user_line.h"
+#include "explain/writer.h"
+
+#define NAME_LIMIT 60
+
+/* PyTorch's template arguments say little, and the quoted line says the rest. */
+static void append_kernel(struct cg_page *page, const char *name)
+{
+    struct cg_text bare = {0};
+
+    cg_signature_short(&bare, name, SIZE_MAX);
+    if (bare.length)
+        bare.data[strcspn(bare.data, "<")] = '\0';
+    if (strstr(name, "at::native::") && strstr(bare.data, "elementwise"))
+        cg_text_printf(page->text, "an elementwise operation");
+    else
+        cg_text_printable(page->text, cg_text_string(&bare), NAME_LIMIT);
+    cg_text_free(&bare);
+}
+
+static void append_work(struct cg_page *page, const cJSON *call, const char *action)
+{
+    static const char *const libraries[] = {"cublas", "cudnn"};
+    const cJSON *outermost = cg_json_first(cg_json_get(cg_use_maker(call), "inside"));
+    const char *function = outermost ? outermost->valuestring : NULL;
+    const char *name = cg_json_text(cg_json_get(call, "kernel"), "name");
+
+    if (strcmp(action, "upload") == 0)
+        cg_text_printf(page->text, "a copy from the host");
+    else if (strcmp(action, "copy") == 0)
+        cg_text_printf(page->text, "a copy");
+    else if (strcmp(action, "fill") == 0)
+        cg_text_printf(page->text, name ? "a fill" : "a memset");
+    else if (function && (strcasestr(function, "gemm") || strstr(function, "Matmul")))
+        cg_text_printf(page->text, "a matrix product");
+    else if (name && !CG_CONTAINS_ANY(function, libraries))
+        append_kernel(page, name);
+    else
+        cg_page_outermost(page, cg_json_get(cg_use_maker(call), "api") ? cg_use_maker(call) : call);
+}
+
+static void append_place(struct cg_page *page, const cJSON *call)
+{
+    cg_page_where(page, cg_capture_of(call) ? " captured at " : " at ", cg_use_maker(call));
+    cg_page_quote(page, cg_telling_frame(cg_use_maker(call)));
+}
+
+static bool is_true(const cJSON *object, const char *key)
+{
+    const cJSON *item = cg_json_get(object, key);
+
+    return item && item->type & cJSON_True;
+}
+
+static void append_nobody(struct cg_page *page, const cJSON *step)
+{
+    if (cg_json_is(step, "finding", "unwritten")) {
+        cg_text_printf(page->text, "nothing: no work has written there since it was allocated");
+        append_place(page, cg_json_get(step, "allocation"));
+    } else if (cg_json_is(step, "finding", "stray")) {
+        cg_text_printf(page->text, "work that was not given this buffer, such as an overrun; its "
+                                   "last writer put another value there");
+        append_place(page, cg_json_get(step, "call"));
+    } else if (cg_json_is(step, "finding", "shared")) {
+        cg_text_printf(page->text,
+                       "no GPU work of this process; the host or another process can write there");
+    } else {
+        cg_text_printf(page->text, "unknown: some earlier work is no longer on record");
+    }
+}
+
+static void add_step(struct cg_page *page, const char *label, const cJSON *step, bool is_inferred,
+                     const char *remark)
+{
+    const cJSON *passed_to = cg_json_get(step, "passed_to");
+
+    if (passed_to) {
+        cg_page_row(page, strcmp(label, "written by") ? label : "last passed to");
+        if (strcmp(label, "written by") != 0)
+            cg_text_printf(page->text, "a buffer last passed to ");
+        append_work(page, passed_to, "");
+        append_place(page, passed_to);
+        label = "before that";
+    }
+    if (cg_json_is(step, "finding", "passed"))
+        return;
+    cg_page_row(page, label);
+    if (!cg_json_is(step, "finding", "written")) {
+        append_nobody(page, step);
+        return;
+    }
+    cg_text_printf(page->text, "%s%s", is_inferred ? "probably " : "",
+                   passed_to ? "written by " : "");
+    append_work(page, cg_json_get(step, "call"), cg_json_words(step, "action"));
+    cg_text_printf(page->text, "%s", remark);
+    append_place(page, cg_json_get(step, "call"));
+}
+
+static void describe_end(struct cg_text *remark, const cJSON *writer, const cJSON *last)
+{
+    const char *holds = cg_json_is(last, "holds", "nan") ? "NaN" : "infinity";
+
+    if (cg_json_is(writer, "end", "other-type")) {
+        cg_text_printf(remark, " of ");
+        cg_text_printable(remark, cg_json_words(last, "type"), NAME_LIMIT);
+        cg_text_printf(remark, " values");
+    } else if (cg_json_is(writer, "end", "made") && cg_json_get(last, "holds") &&
+               !cg_json_is(last, "action", "fill")) {
+        cg_text_printf(remark, ", which made %s from finite inputs,", holds);
+    }
+}
+
+static void add_end(struct cg_page *page, const cJSON *writer)
+{
+    static const struct {
+        const char *end;
+        const char *words;
+    } ends[] = {
+        {"overwritten", "there: its input has since been overwritten or handed out again"},
+        {"unreadable", "there: its input could not be read"},
+        {"untold", "there: not all of its input could be searched"},
+        {"limit", "there, at the most steps that are followed"},
+    };
+
+    for (size_t i = 0; i < CG_COUNT(ends); i++)
+        if (cg_json_is(writer, "end", ends[i].end))
+            cg_page_prose(page, "trail ends", ends[i].words);
+}
+
+void cg_writer_rows(struct cg_page *page, const cJSON *writer)
+{
+    const cJSON *last = writer;
+    bool is_inferred = is_true(writer, "inferred");
+    struct cg_text remark = {0};
+
+    if (!writer)
+        return;
+    CG_JSON_EACH (step, cg_json_get(writer, "trail")) {
+        is_inferred |= is_true(step, "inferred") || cg_json_get(step, "skipped");
+        last = step;
+    }
+    describe_end(&remark, writer, last);
+    if (last != writer)
+        add_step(page, "written by", writer, is_true(writer, "inferred"), "");
+    add_step(page, last == writer ? "written by" : "came from", last, is_inferred,
+             cg_text_string(&remark));
+    add_end(page, writer);
+    cg_text_free(&remark);
+}
