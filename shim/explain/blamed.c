@@ -31,6 +31,13 @@ bool cg_buffer_is_stray(const cJSON *buffer)
            (cg_json_is(buffer, "memory", "host") && !cg_json_text(buffer, "argument"));
 }
 
+uint64_t cg_buffer_room(const cJSON *buffer)
+{
+    const cJSON *block = cg_json_get(buffer, "block");
+
+    return cg_json_word(block ? block : buffer, "bytes_to_end");
+}
+
 enum cg_element cg_buffer_element(const cJSON *call, const cJSON *buffer)
 {
     const cJSON *params = cg_json_get(cg_json_get(call, "kernel"), "params");

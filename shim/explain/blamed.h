@@ -14,6 +14,9 @@ const cJSON *cg_telling_buffers(const cJSON *call);
 /* Whether it leads to freed, unmapped or host memory, and is likely to have been used. */
 bool cg_buffer_is_stray(const cJSON *buffer);
 
+/* The bytes from the pointer to the end of its tensor's block, or else of its allocation. */
+uint64_t cg_buffer_room(const cJSON *buffer);
+
 /* What a whole argument points to, if the kernel's signature says. */
 enum cg_element cg_buffer_element(const cJSON *call, const cJSON *buffer);
 

@@ -1,5 +1,6 @@
 #include "explain/explain.h"
 
+#include "base/util.h"
 #include "explain/hints.h"
 #include "explain/names.h"
 #include "explain/ranking.h"
@@ -27,10 +28,17 @@ static cJSON *open_culprit(const cJSON *event)
 static void rank(cJSON *trace, struct cg_process *process)
 {
     cg_names_decode(trace);
-    for (cJSON *event = trace; event; event = next_event(trace, event))
+    for (cJSON *event = trace; event; event = next_event(trace, event)) {
+        const cJSON *value =
+            cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "value");
+
+        /* The limit is for the whole trace. */
+        if (process)
+            process->values_left -=
+                CG_MIN(cg_json_length(cg_json_get(value, "items")), process->values_left);
         if (open_culprit(event))
-            cg_rank(open_culprit(event), cg_json_is(event, "reason", "hang"),
-                    next_event(trace, event) ? NULL : process);
+            cg_rank(event, next_event(trace, event) ? NULL : process);
+    }
 }
 
 void cg_explain_briefly(cJSON *trace)

@@ -13,17 +13,24 @@ cJSON *cg_process_ask(struct cg_process *process, const char *name, cJSON *argum
     return answer;
 }
 
-bool cg_process_read(struct cg_process *process, uint64_t address, void *to, size_t size)
+static bool is_in_time(struct cg_process *process)
 {
-    if (!process)
-        return false;
     if (!process->reading_deadline)
         process->reading_deadline = cg_now() + CG_READING_SECONDS * CG_SECOND;
-    for (size_t at = 0; at < size; at += CG_LARGEST_READ) {
-        process->ran_out_of_time |= cg_now() > process->reading_deadline;
-        if (process->ran_out_of_time ||
+    process->ran_out_of_time |= cg_now() > process->reading_deadline;
+    return !process->ran_out_of_time;
+}
+
+bool cg_process_has_time(struct cg_process *process)
+{
+    return process && (process->steps++ % 1024 ? !process->ran_out_of_time : is_in_time(process));
+}
+
+bool cg_process_read(struct cg_process *process, uint64_t address, void *to, size_t size)
+{
+    for (size_t at = 0; at < size; at += CG_LARGEST_READ)
+        if (!process || !is_in_time(process) ||
             !process->read(address + at, (char *)to + at, CG_MIN(size - at, CG_LARGEST_READ)))
             return false;
-    }
     return true;
 }

@@ -14,15 +14,19 @@ struct cg_process {
     /* The caller deletes the answer, which is NULL if there is none. */
     cJSON *(*ask)(const cJSON *question);
     bool (*read)(uint64_t address, void *to, size_t size);
-    bool withholds_values; /* none from memory may enter the trace */
+    int values_left; /* how many from memory may still enter the trace */
     int64_t reading_deadline;
+    unsigned steps;
     bool ran_out_of_time;
 };
 
-/* Both accept a NULL process, as `cudaguard show` has, and then fail. */
+/* All accept a NULL process, as `cudaguard show` has, and then fail. */
 
 /* Takes `arguments` over. Names in the answer are decoded. */
 cJSON *cg_process_ask(struct cg_process *process, const char *name, cJSON *arguments);
+
+/* For loops that scan: cheap enough to ask for each element. */
+bool cg_process_has_time(struct cg_process *process);
 
 /* All or nothing. */
 bool cg_process_read(struct cg_process *process, uint64_t address, void *to, size_t size);

@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "explain/cause.h"
 #include "trace/collective.h"
 
 #define MOST_FULL_CALLS 32
+#define NAMED_SCORE 100
 
 struct suspect {
     cJSON *call;
@@ -73,36 +75,95 @@ static int by_rank(const void *left, const void *right)
                            : (a->index > b->index) - (a->index < b->index);
 }
 
-static cJSON *in_full(struct suspect suspect, struct cg_process *process)
+/* NULL if it is in full already, or cannot be had so. */
+static cJSON *ask_in_full(const struct suspect *suspect, struct cg_process *process)
 {
-    if (cg_json_get(suspect.call, "buffers"))
-        return suspect.call;
+    if (cg_json_get(suspect->call, "buffers"))
+        return NULL;
 
     cJSON *question = cg_json_object();
-    cg_json_set(question, "index", cg_json_unsigned(suspect.index));
-
-    cJSON *full = cg_process_ask(process, "suspect", question);
-    if (full)
-        cg_json_delete(suspect.call);
-    return full ? full : suspect.call;
+    cg_json_set(question, "index", cg_json_unsigned(suspect->index));
+    return cg_process_ask(process, "suspect", question);
 }
 
-void cg_rank(cJSON *culprit, bool is_hang, struct cg_process *process)
+static void replace_call(struct suspect *suspect, cJSON *full)
 {
+    if (full) {
+        cg_json_delete(suspect->call);
+        suspect->call = full;
+    }
+}
+
+/* Puts first the one that most speaks against. The search ends at the first that explains it all.
+ */
+static void choose(struct cg_evidence *best, struct suspect *suspects, size_t count,
+                   const cJSON *error, struct cg_process *process)
+{
+    for (size_t i = 0; i < count && best->weight < CG_LEADS_THERE &&
+                       (i < MOST_FULL_CALLS || cg_process_has_time(process));
+         i++) {
+        cJSON *full = ask_in_full(&suspects[i], process);
+        struct cg_evidence evidence;
+
+        cg_evidence_gather(&evidence, error, full ? full : suspects[i].call, process);
+        if (i && evidence.weight <= best->weight) {
+            cg_json_delete(full);
+            continue;
+        }
+        replace_call(&suspects[i], full);
+        *best = evidence;
+
+        struct suspect chosen = suspects[i];
+        memmove(suspects + 1, suspects, i * sizeof *suspects);
+        suspects[0] = chosen;
+    }
+}
+
+/* If the list is whole, and the GPU itself names the kernel of just one, that one is proven. */
+static bool is_proven_by_name(const cJSON *culprit, size_t named)
+{
+    return named == 1 && !cg_json_get(culprit, "unlisted") &&
+           (cg_json_is(culprit, "doubt", "overlap") ||
+            cg_json_is(culprit, "doubt", "unmarked-graph"));
+}
+
+void cg_rank(cJSON *event, struct cg_process *process)
+{
+    const cJSON *error = cg_json_get(event, "error");
+    cJSON *culprit = cg_json_get(event, "culprit");
     cJSON *calls = cg_json_list(culprit, "calls");
     size_t count = (size_t)cg_json_length(calls);
     struct suspect *suspects = calloc(count + 1, sizeof *suspects);
+    struct cg_evidence evidence = {0};
+    size_t named = 0;
 
     for (size_t i = 0; i < count; i++) {
         cJSON *call = cg_json_take(calls, calls->child);
+        bool is_named = cg_is_named_by(error, call, process);
 
-        suspects[i] =
-            (struct suspect){call, is_hang ? !cg_json_get(call, "waiting") : score_of(call), i};
+        named += is_named;
+        suspects[i] = (struct suspect){call,
+                                       cg_json_is(event, "reason", "hang")
+                                           ? !cg_json_get(call, "waiting")
+                                           : score_of(call) + is_named * NAMED_SCORE,
+                                       i};
     }
     qsort(suspects, count, sizeof *suspects, by_rank);
-    for (size_t i = 0; i < count; i++)
-        cg_json_push(calls, i < MOST_FULL_CALLS ? in_full(suspects[i], process) : suspects[i].call);
+    if (is_proven_by_name(culprit, named)) {
+        while (count > 1)
+            cg_json_delete(suspects[--count].call);
+        cg_json_set(culprit, "certainty", cg_json_string("exact"));
+        cg_json_remove(culprit, "doubt");
+    }
+    if (cg_has_evidence(error))
+        choose(&evidence, suspects, named ? named : count, error, process);
+    for (size_t i = 0; i < count; i++) {
+        if (i < MOST_FULL_CALLS)
+            replace_call(&suspects[i], ask_in_full(&suspects[i], process));
+        cg_json_push(calls, suspects[i].call);
+    }
     free(suspects);
+    cg_cause_set(culprit, error, &evidence, process);
     for (size_t i = 0; i < CG_COUNT(notes); i++)
         if (cg_json_is(culprit, "doubt", notes[i].doubt))
             cg_json_set(culprit, "note", cg_json_string(notes[i].note));

@@ -4,7 +4,10 @@
 
 #include "explain/process.h"
 
-/* Sorts the calls of `culprit`, has the process describe the first in full, and sets `note`. */
-void cg_rank(cJSON *culprit, bool is_hang, struct cg_process *process);
+/*
+ * Sorts the calls of the event's culprit, has the process describe the first in full, and sets
+ * `note`, and `cause` for the first.
+ */
+void cg_rank(cJSON *event, struct cg_process *process);
 
 #endif

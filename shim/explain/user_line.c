@@ -21,12 +21,18 @@ static bool is_users_python(const char *file)
     return file && !CG_CONTAINS_ANY(file, installed);
 }
 
+/* torch.compile makes it with exec. A script given to `python -c` has the same file name. */
+static bool is_generated_launcher(const cJSON *frame)
+{
+    return cg_json_is(frame, "file", "<string>") && cg_json_is(frame, "function", "launcher");
+}
+
 const cJSON *cg_user_python_frame(const cJSON *holder)
 {
     const cJSON *innermost = cg_json_first(cg_json_get(holder, "python_stack"));
     const cJSON *frame = innermost;
 
-    while (frame && !is_users_python(cg_json_text(frame, "file")))
+    while (frame && (!is_users_python(cg_json_text(frame, "file")) || is_generated_launcher(frame)))
         frame = frame->next;
     return frame ? frame : innermost;
 }

@@ -6,6 +6,7 @@
 #include "base/loaded.h"
 #include "explain/blamed.h"
 #include "explain/buffer_row.h"
+#include "explain/cause_rows.h"
 #include "explain/meaning.h"
 #include "explain/page.h"
 #include "explain/user_line.h"
@@ -83,20 +84,28 @@ static int interest(const cJSON *buffer, double device)
     return cg_json_is(buffer, "memory", "host") ? 0 : 1;
 }
 
-static void add_buffers(struct cg_page *page, const cJSON *call)
+static bool has_bad_value(const cJSON *culprit)
 {
-    const cJSON *buffers = cg_telling_buffers(call);
+    return cg_json_get(cg_json_get(culprit, "cause"), "value");
+}
+
+/* Those that the cause speaks of come first. Beside a bad value, ordinary ones are only noise. */
+static void add_buffers(struct cg_page *page, const cJSON *culprit)
+{
+    const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
     double device = cg_json_number(call, "device", -1);
     int shown = 0;
 
-    for (int wanted = 2; wanted >= 1; wanted--)
-        for (const cJSON *buffer = cg_json_first(buffers); buffer; buffer = buffer->next)
-            if (interest(buffer, device) == wanted && shown++ < MOST_BUFFERS)
+    for (int wanted = 3; wanted >= (has_bad_value(culprit) ? 2 : 1); wanted--)
+        CG_JSON_EACH (buffer, cg_telling_buffers(call))
+            if ((cg_cause_mentions(culprit, buffer) ? 3 : interest(buffer, device)) == wanted &&
+                shown++ < MOST_BUFFERS)
                 cg_page_buffer(page, buffer, device);
 }
 
-static void add_exact(struct cg_page *page, const cJSON *call, const char *label)
+static void add_exact(struct cg_page *page, const cJSON *culprit, const char *label)
 {
+    const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
     const cJSON *origin = cg_capture_of(call);
 
     cg_page_place(page, origin ? "captured at" : "launched at", origin ? origin : call);
@@ -106,8 +115,8 @@ static void add_exact(struct cg_page *page, const cJSON *call, const char *label
     cg_page_work(page, call);
     cg_text_printf(page->text, "  (exact)");
     add_route(page, call);
-    add_buffers(page, call);
-    if (!cg_library_call(call))
+    add_buffers(page, culprit);
+    if (!cg_library_call(call) && !has_bad_value(culprit))
         cg_page_scalars(page, call);
 }
 
@@ -115,10 +124,12 @@ static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_h
 {
     const cJSON *calls = cg_json_get(culprit, "calls");
     double count = cg_json_length(calls) + cg_json_number(culprit, "unlisted", 0);
+    const cJSON *address = cg_json_get(cg_json_get(culprit, "cause"), "address");
+    bool is_explained = has_bad_value(culprit) || cg_json_is(address, "place", "argument");
+    int most = is_hang ? MOST_STUCK : is_explained ? 1 : MOST_CANDIDATES;
     int shown = 0;
 
-    for (const cJSON *call = cg_json_first(calls);
-         call && shown < (is_hang ? MOST_STUCK : MOST_CANDIDATES); call = call->next) {
+    for (const cJSON *call = cg_json_first(calls); call && shown < most; call = call->next) {
         const cJSON *origin = cg_capture_of(call);
 
         cg_page_place_briefly(page, origin ? "captured at" : "launched at", origin ? origin : call);
@@ -131,6 +142,8 @@ static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_h
         cg_page_text(page, call, "stream");
         if (!is_hang)
             cg_text_printf(page->text, "  (%d of %.0f)", shown, count);
+        if (is_explained)
+            add_buffers(page, culprit);
     }
     if (cg_capture_of(cg_json_first(calls)))
         cg_page_place_briefly(page, "replayed at", cg_json_first(calls));
@@ -146,7 +159,7 @@ static void add_culprit(struct cg_page *page, const cJSON *culprit, bool is_hang
     const char *note = cg_json_text(culprit, "note");
 
     if (first && cg_json_is(culprit, "certainty", "exact"))
-        add_exact(page, first, is_hang ? "stuck" : "caused by");
+        add_exact(page, culprit, is_hang ? "stuck" : "caused by");
     else if (first)
         add_candidates(page, culprit, is_hang);
     else
@@ -220,12 +233,16 @@ static bool has_finding(const cJSON *trace, const cJSON *culprit, const char *ru
 
 static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *culprit)
 {
+    const cJSON *address = cg_json_get(cg_json_get(culprit, "cause"), "address");
     int shown = 0;
 
     CG_JSON_EACH (hint, cg_json_get(culprit, "hints")) {
         const char *message = cg_json_text(hint, "message");
-        bool is_said = cg_json_is(hint, "kind", "misaligned") &&
-                       has_finding(trace, culprit, "launch-arg-misaligned");
+        bool is_said = (cg_json_is(hint, "kind", "misaligned") &&
+                        has_finding(trace, culprit, "launch-arg-misaligned")) ||
+                       has_bad_value(culprit) ||
+                       (address && !(cg_json_is(hint, "kind", "near-end") &&
+                                     cg_json_is(address, "basis", "nearest")));
 
         if (message && !is_said && (!shown++ || page->lines < OPTIONAL_ROWS))
             cg_page_prose(page, "hint", message);
@@ -287,6 +304,8 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
     else
         cg_text_printf(page->text, "possible hang: GPU work has stopped making progress");
     add_header(page, trace, device);
+
+    bool is_specific = cg_cause_rows(page, event);
     add_culprit(page, culprit, !code);
     add_findings(page, trace, event);
     add_hints(page, trace, culprit);
@@ -294,7 +313,9 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
         add_noticed_by(page, event);
     add_earlier_error(page, trace);
     add_fence(page, trace);
-    if (!cg_json_get(culprit, "hints") || page->lines < OPTIONAL_ROWS + FINDING_ROWS)
+    cg_cause_stopped_row(page, event);
+    if (!is_specific &&
+        (!cg_json_get(culprit, "hints") || page->lines < OPTIONAL_ROWS + FINDING_ROWS))
         cg_page_prose(
             page, "meaning",
             code ? cg_meaning_of(code)->usually

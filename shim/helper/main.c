@@ -5,6 +5,7 @@
 
 #include "base/output.h"
 #include "base/shortage.h"
+#include "explain/bad_value.h"
 #include "explain/explain.h"
 #include "explain/sources.h"
 #include "explain/verdict.h"
@@ -107,8 +108,10 @@ int main(void)
     if (!trace)
         return 1;
 
-    struct cg_process process = {
-        .ask = ask, .read = read_memory, .withholds_values = !cg_json_number(task, "values", 0)};
+    struct cg_process process = {.ask = ask,
+                                 .read = read_memory,
+                                 .values_left =
+                                     cg_json_number(task, "values", 0) ? CG_MOST_VALUES : 0};
     struct cg_page pages[2] = {{.folder = cg_trace_folder(trace)},
                                {.folder = cg_trace_folder(trace)}};
     struct cg_text rows = {0};

@@ -1,6 +1,7 @@
 /* shim/explain as a library for support/explain.py, which stands in for the process. */
 #include <stdlib.h>
 
+#include "explain/bad_value.h"
 #include "explain/explain.h"
 #include "explain/verdict.h"
 #include "reader/reader.h"
@@ -25,7 +26,8 @@ static cJSON *ask(const cJSON *question)
 EXPORT char *explain(const char *text, const char *(*on_question)(const char *question),
                      bool (*read)(uint64_t address, void *to, size_t size), bool withholds_values)
 {
-    struct cg_process process = {.ask = ask, .read = read, .withholds_values = withholds_values};
+    struct cg_process process = {
+        .ask = ask, .read = read, .values_left = withholds_values ? 0 : CG_MOST_VALUES};
     cJSON *trace = cg_json_load() ? cg_json_parse(text, NULL) : NULL;
     cJSON *result = cg_json_object();
     struct cg_page page = {0};

@@ -154,7 +154,7 @@ def test_missing_cjson_is_explained(tmp_path):
     result = run_without(tmp_path, "libcjson.so.1")
     (message,) = result.messages
     assert not result.traces
-    assert all(part in message for part in ("illegal memory", "libcjson.so.1", "cudaguard-libs"))
+    assert all(part in message for part in ("ILLEGAL_ADDRESS", "libcjson.so.1", "cudaguard-libs"))
 
 
 def test_missing_libunwind_costs_only_native_stacks(tmp_path):

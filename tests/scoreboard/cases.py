@@ -130,5 +130,6 @@ EXCLUDED = {
     "scaffold.py": "shared by the programs",
     "scaffold.cuh": "shared by the programs",
     "blas_odd_integers.py": "a survey of what cuBLAS refuses, with no one fault to find",
+    "planted_value.py": "a survey of operations, with a fault for each",
     "two_ranks.py": "the fault of index_assert.py again, to test the merging of traces",
 }

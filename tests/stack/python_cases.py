@@ -15,6 +15,7 @@ MAX_FRAMES = 128
 class Frame(ctypes.Structure):
     _fields_ = (
         ("module", ctypes.c_char_p),
+        ("module_id", ctypes.c_uint),
         ("offset", ctypes.c_uint64),
         ("function", ctypes.c_char_p),
         ("file", ctypes.c_char_p),

@@ -1,0 +1,129 @@
+#include "explain/cause.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/generated/driver.h"
+#include "explain/address.h"
+#include "explain/demangle.h"
+#include "explain/inductor.h"
+#include "explain/signature.h"
+#include "explain/torch_checks.h"
+#include "explain/value_json.h"
+
+/* Without its scopes, template arguments and parameters. The caller frees it. */
+static char *bare_name(const char *function)
+{
+    struct cg_text name = {0};
+
+    cg_signature_short(&name, function, SIZE_MAX);
+
+    char *whole = strndup(cg_text_string(&name), strcspn(cg_text_string(&name), "<("));
+    char *last = whole + strlen(whole);
+    while (last > whole && !strchr(": ", last[-1]))
+        last--;
+    memmove(whole, last, strlen(last) + 1);
+    cg_text_free(&name);
+    return whole;
+}
+
+bool cg_is_named_by(const cJSON *error, const cJSON *call, const struct cg_process *process)
+{
+    const cJSON *assertion = cg_json_get(error, "assertion");
+    const char *kernel = cg_json_words(cg_json_get(call, "kernel"), "name");
+    char *excepted = cg_demangle(cg_json_words(cg_json_get(error, "exception"), "kernel"));
+    char *named = bare_name(*excepted ? excepted : cg_json_words(assertion, "function"));
+    char *own = bare_name(kernel);
+    bool is_named = *own && strcmp(named, own) == 0;
+
+    free(excepted);
+    free(named);
+    free(own);
+    /* Without the process, the trace may be a stranger's, and its file any. */
+    return is_named || (assertion && process && cg_inductor_asserted(assertion, call));
+}
+
+bool cg_has_evidence(const cJSON *error)
+{
+    return cg_json_word(error, "code") == CUDA_ERROR_ASSERT ||
+           cg_fault_range(error, &(uint64_t){0}, &(uint64_t){0});
+}
+
+static void weigh_assertion(struct cg_evidence *evidence, const cJSON *assertion, const cJSON *call,
+                            struct cg_process *process)
+{
+    evidence->is_computed =
+        cg_inductor_find(&evidence->value, &evidence->index, assertion, call, process);
+    if (evidence->is_computed || cg_torch_find(&evidence->value, assertion, call, process))
+        evidence->weight = CG_FAILS_CHECK;
+}
+
+static void weigh_address(struct cg_evidence *evidence, uint64_t start, uint64_t span,
+                          const cJSON *call, struct cg_process *process)
+{
+    uint64_t shift;
+
+    if (cg_address_in_stray(start, span, call)) {
+        evidence->weight = CG_LIES_THERE;
+    } else if (cg_address_wrapped(start, call, &shift)) {
+        evidence->weight = CG_LEADS_THERE;
+        cg_lead_find(&evidence->lead, start, span, call, process);
+    } else if (cg_lead_find(&evidence->lead, start, span, call, process) &&
+               !evidence->lead.is_count) {
+        evidence->weight = CG_LEADS_THERE;
+    } else if (cg_address_beside(start, span, call)) {
+        evidence->weight = CG_BESIDE;
+    }
+}
+
+void cg_evidence_gather(struct cg_evidence *evidence, const cJSON *error, const cJSON *call,
+                        struct cg_process *process)
+{
+    uint64_t start, span;
+
+    *evidence = (struct cg_evidence){0};
+    if (cg_json_word(error, "code") == CUDA_ERROR_ASSERT && process)
+        weigh_assertion(evidence, cg_json_get(error, "assertion"), call, process);
+    else if (cg_fault_range(error, &start, &span))
+        weigh_address(evidence, start, span, call, process);
+}
+
+static cJSON *value_json(const struct cg_evidence *evidence, const cJSON *call, int room)
+{
+    const struct cg_bad_value *found = &evidence->value;
+
+    if (!found->count)
+        return evidence->lead.source ? cg_lead_json(&evidence->lead, room) : NULL;
+
+    cJSON *json = cg_checked_value_json(found, call, room);
+    uint64_t change =
+        (uint64_t)evidence->index -
+        (uint64_t)cg_element_integer(found->check.operand.element, found->offenders->bits);
+    if (evidence->is_computed && change && change != (uint64_t)found->check.bound) {
+        cg_json_remove(json, "story");
+        cg_json_set(json, "computed", cg_json_bool(true));
+    }
+    return json;
+}
+
+void cg_cause_set(cJSON *culprit, const cJSON *error, const struct cg_evidence *evidence,
+                  struct cg_process *process)
+{
+    const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
+    bool is_about_call = evidence->weight || cg_json_is(culprit, "certainty", "exact");
+    cJSON *cause = cg_json_object();
+    uint64_t start, span;
+
+    if (cg_fault_range(error, &start, &span))
+        cg_json_set(cause, "address",
+                    cg_address_json(start, span, is_about_call ? call : NULL,
+                                    evidence->lead.source ? &evidence->lead : NULL, process));
+
+    cg_json_set(cause, "value", value_json(evidence, call, process ? process->values_left : 0));
+    if (process && process->ran_out_of_time)
+        cg_json_set(cause, "stopped", cg_json_string("time"));
+    if (cg_json_first(cause))
+        cg_json_set(culprit, "cause", cause);
+    else
+        cg_json_delete(cause);
+}

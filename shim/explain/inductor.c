@@ -1,0 +1,109 @@
+#include "explain/inductor.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "explain/inductor_source.h"
+
+#define ASSERTION "tl.device_assert("
+#define MESSAGE "\"index out of bounds: "
+#define MOST_ELEMENTS (UINT64_C(1) << 32)
+
+static struct cg_inductor_source *open_source(const cJSON *assertion, const cJSON *call,
+                                              struct cg_process *process)
+{
+    return cg_inductor_source_open(cg_json_words(assertion, "file"),
+                                   cg_json_word(assertion, "line"), call, process);
+}
+
+bool cg_inductor_asserted(const cJSON *assertion, const cJSON *call)
+{
+    struct cg_inductor_source *source = open_source(assertion, call, NULL);
+
+    if (source)
+        cg_inductor_source_close(source);
+    return source;
+}
+
+/* The load whose value becomes the term's, rather than deciding on it. */
+static const struct cg_term *load_behind(const struct cg_formula *formula,
+                                         const struct cg_term *term)
+{
+    bool flows[CG_MOST_TERMS] = {false};
+
+    for (flows[term - formula->terms] = true; term >= formula->terms; term--) {
+        if (!flows[term - formula->terms])
+            continue;
+        if (term->operation == CG_LOAD)
+            return term;
+        for (int i = term->operation == CG_CHOOSE; i < 3 && term->parts[i]; i++)
+            flows[term->parts[i] - formula->terms] = true;
+    }
+    return NULL;
+}
+
+/* Many threads may load one element. Returns whether its bit is new. */
+static bool mark(unsigned char *seen, uint64_t bit)
+{
+    bool is_new = !(seen[bit / 8] >> bit % 8 & 1);
+
+    seen[bit / 8] |= 1 << bit % 8;
+    return is_new;
+}
+
+static void search(struct cg_bad_value *found, int64_t *first_index,
+                   struct cg_inductor_source *source, const struct cg_term *condition,
+                   const struct cg_term *index)
+{
+    const struct cg_term *load = load_behind(&source->formula, index);
+    uint64_t elements =
+        load ? (load->window.end - load->pointer) / cg_element_size(load->element) : 0;
+
+    if (!elements || elements > MOST_ELEMENTS)
+        return;
+
+    unsigned char *seen = calloc(elements / 4 + 1, 1);
+    found->check.operand = (struct cg_operand){
+        load->pointer, load->element, 1, {{elements, cg_element_size(load->element)}}};
+    do {
+        found->is_cut =
+            !cg_process_has_time(source->process) || !cg_formula_evaluate(&source->formula);
+
+        uint64_t position = (load->address - load->pointer) / cg_element_size(load->element);
+        if (found->is_cut || position >= elements)
+            continue;
+        found->total += mark(seen, 2 * position);
+        if (!condition->value && mark(seen, 2 * position + 1)) {
+            *first_index = found->count ? *first_index : index->value;
+            cg_bad_value_add(found, load->address, cg_element_load(load->element, &load->value));
+        }
+    } while (!found->is_cut && cg_formula_advance(&source->formula));
+    free(seen);
+}
+
+bool cg_inductor_find(struct cg_bad_value *found, int64_t *index, const cJSON *assertion,
+                      const cJSON *call, struct cg_process *process)
+{
+    struct cg_inductor_source *source = open_source(assertion, call, process);
+    const char *line = source ? strstr(source->lines[source->line_count - 1], ASSERTION) : NULL;
+    const char *message = line ? strstr(line, MESSAGE) : NULL;
+
+    *found = (struct cg_bad_value){.is_proven = true};
+    if (message) {
+        /* It reads "0 <= tmp4 < 1000". Where the sign is known, only "tmp4 < 1000". */
+        message += strlen(MESSAGE);
+        message += strncmp(message, "0 <= ", 5) ? 0 : 5;
+
+        const struct cg_term *condition =
+            cg_inductor_source_parse(source, line + strlen(ASSERTION));
+        const struct cg_term *comparison = cg_inductor_source_parse(source, message);
+        if (condition && comparison && comparison->operation == CG_LESS &&
+            comparison->parts[1]->operation == CG_CONSTANT) {
+            found->check.bound = comparison->parts[1]->value;
+            search(found, index, source, condition, comparison->parts[0]);
+        }
+    }
+    if (source)
+        cg_inductor_source_close(source);
+    return found->count;
+}

@@ -1,0 +1,14 @@
+/* The bounds checks in kernels from torch.compile, worked through again on the process's memory. */
+#ifndef CG_EXPLAIN_INDUCTOR_H
+#define CG_EXPLAIN_INDUCTOR_H
+
+#include "explain/bad_value.h"
+
+/* Whether the assertion lies in the generated source of the kernel that `call` launched. */
+bool cg_inductor_asserted(const cJSON *assertion, const cJSON *call);
+
+/* `index` is what the first offender came to by the time that it was checked. */
+bool cg_inductor_find(struct cg_bad_value *found, int64_t *index, const cJSON *assertion,
+                      const cJSON *call, struct cg_process *process);
+
+#endif

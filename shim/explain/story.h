@@ -1,0 +1,13 @@
+/* The usual ways in which an index goes bad. All are inferred from its bits. */
+#ifndef CG_EXPLAIN_STORY_H
+#define CG_EXPLAIN_STORY_H
+
+#include "base/text.h"
+#include "explain/element.h"
+
+/* Appends a sentence and returns its kind, or NULL. `bound` is what valid values stay below, or 0.
+ */
+const char *cg_story_of(struct cg_text *sentence, enum cg_element element, uint64_t bits,
+                        int64_t bound);
+
+#endif

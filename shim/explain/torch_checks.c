@@ -1,0 +1,174 @@
+#include "explain/torch_checks.h"
+
+#include <string.h>
+
+#include "base/util.h"
+#include "explain/blamed.h"
+#include "explain/torch_kernels.h"
+#include "explain/torch_structs.h"
+
+/* Anything larger is a pointer, so the layout is not the known one. */
+#define LARGEST_BOUND (UINT64_C(1) << 36)
+
+struct search {
+    const struct cg_torch_kernel *known;
+    const cJSON *call;
+    const cJSON *kernel;
+    const char *asserted;
+    struct cg_process *process;
+    struct cg_bad_value *found;
+};
+
+static const cJSON *param_at(const struct search *search, int position)
+{
+    return cg_torch_param(search->kernel, search->known, position);
+}
+
+static uint64_t number_at(const struct search *search, int position)
+{
+    return cg_json_word(param_at(search, position), "value");
+}
+
+/* A layout that was misread would hardly give a tensor that lies within one of the arguments. */
+static bool scan(const struct search *search, const struct cg_check *check)
+{
+    double bytes = cg_element_size(check->operand.element);
+
+    for (int i = 0; i < check->operand.dims; i++)
+        bytes +=
+            ((double)check->operand.shape[i].size - 1) * (double)check->operand.shape[i].stride;
+    CG_JSON_EACH (buffer, cg_json_get(search->call, "buffers"))
+        if (cg_json_word(buffer, "address") == check->operand.address &&
+            bytes <= (double)cg_buffer_room(buffer))
+            return cg_bad_value_scan(search->found, check, search->process);
+    return false;
+}
+
+static void set_contiguous(struct cg_operand *operand, uint64_t count)
+{
+    operand->dims = 1;
+    operand->shape[0] = (struct cg_dim){count, cg_element_size(operand->element)};
+}
+
+static bool scan_pointer(const struct search *search, struct cg_check *check)
+{
+    const struct cg_torch_kernel *known = search->known;
+    uint64_t count = known->count == CG_NONE ? 1 : number_at(search, known->count);
+    uint64_t next = number_at(search, known->count + 1);
+
+    if (known->passing == CG_ROWS) {
+        check->row_length = next;
+        count *= next;
+    } else if (known->passing == CG_MAPS && next) {
+        const cJSON *blocks = cg_json_first(cg_json_get(search->kernel, "grid"));
+
+        check->row_length = count;
+        count *= blocks ? (uint64_t)blocks->valueint / next : 0;
+    }
+    check->operand.address = number_at(search, known->operand);
+    check->operand.element =
+        cg_element_of_type(cg_json_text(param_at(search, known->operand), "type"));
+    /* The gather kernel's last parameter allows negative indices. */
+    check->wraps = known->shape[strlen(known->shape) - 1] == 'b' &&
+                   number_at(search, (int)strlen(known->shape) - 1);
+    set_contiguous(&check->operand, count);
+    return scan(search, check);
+}
+
+static bool scan_accessor(const struct search *search, struct cg_check *check)
+{
+    struct cg_operand scores = {0};
+
+    if (!cg_read_accessor(&scores, param_at(search, search->known->bound)))
+        return false;
+    check->bound = (int64_t)scores.shape[1].size;
+    return cg_read_accessor(&check->operand, param_at(search, search->known->operand)) &&
+           scan(search, check);
+}
+
+static bool scan_iterator(const struct search *search, struct cg_check *check)
+{
+    const struct cg_torch_kernel *known = search->known;
+    const char *name = cg_json_words(search->kernel, "name");
+    const cJSON *closure = param_at(search, 1);
+    uint64_t members = cg_read_offset_calculator(&check->operand, closure, known->column,
+                                                 known->count, number_at(search, 0));
+    /* Advanced indexing has an array of tensors, after their number, and an array of bounds. */
+    uint64_t tensors = known->bound > CG_MOST_DIMS
+                           ? cg_param_field(closure, members + 8 * (known->operand - 1), 8)
+                           : 1;
+
+    check->operand.element =
+        cg_template_element(name, "gather_internal_kernel<", 2,
+                            cg_template_element(name, "fill_internal_kernel<", 1, CG_INT64));
+    for (uint64_t i = 0; members && i < tensors && tensors <= CG_MOST_DIMS; i++) {
+        check->operand.address = cg_param_field(closure, members + 8 * (known->operand + i), 8);
+        check->bound = (int64_t)cg_param_field(closure, members + 8 * (known->bound + i), 8);
+        if ((uint64_t)check->bound < LARGEST_BOUND && scan(search, check))
+            return true;
+    }
+    return false;
+}
+
+/* The output comes first among the three pointers, then the input and the target. */
+static bool scan_elementwise(const struct search *search, struct cg_check *check)
+{
+    const cJSON *params = cg_json_get(search->kernel, "params");
+    const cJSON *pointers = cg_json_at(params, 2);
+    uint64_t count = cg_json_word(cg_json_first(params), "value");
+    int column = strstr(search->asserted, "target") ? 2 : 1;
+    uint64_t start = 0;
+
+    for (const char *at = cg_json_words(search->kernel, "name");
+         !cg_element_is_float(check->operand.element) && (at = strstr(at, "{lambda(")); at++)
+        check->operand.element = cg_element_of_type(at + strlen("{lambda("));
+    set_contiguous(&check->operand, count);
+    if (!pointers && !(start = cg_read_offset_calculator(
+                           &check->operand, pointers = cg_json_at(params, 1), column, 3, count)))
+        return false;
+    check->operand.address = cg_param_field(pointers, start + 8 * column, 8);
+    return cg_element_is_float(check->operand.element) &&
+           (start || cg_json_word(pointers, "size") == 3 * 8) && scan(search, check);
+}
+
+static bool scan_as_passed(const struct search *search)
+{
+    const struct cg_torch_kernel *known = search->known;
+    struct cg_check check = {
+        .subject = known->subject,
+        .bound = (int64_t)number_at(search, known->bound),
+        .wraps = known->wraps,
+        .has_ignored = known->ignored,
+        .ignored = (int64_t)number_at(search, known->ignored),
+    };
+
+    switch (known->passing) {
+    case CG_TENSOR_INFO:
+        return cg_read_tensor_info(&check.operand, param_at(search, known->operand)) &&
+               scan(search, &check);
+    case CG_ACCESSOR:
+        return scan_accessor(search, &check);
+    case CG_ITERATOR:
+        return scan_iterator(search, &check);
+    case CG_ELEMENTWISE:
+        return scan_elementwise(search, &check);
+    case CG_FLAG:
+        return false;
+    default:
+        return scan_pointer(search, &check);
+    }
+}
+
+bool cg_torch_find(struct cg_bad_value *found, const cJSON *assertion, const cJSON *call,
+                   struct cg_process *process)
+{
+    const cJSON *kernel = cg_json_get(call, "kernel");
+    struct search search = {cg_torch_kernel_of(kernel),       call,    kernel,
+                            cg_json_words(assertion, "text"), process, found};
+
+    if (!search.known || !search.known->passing || (search.known->shape && !param_at(&search, 0)) ||
+        (assertion && !strstr(search.asserted, search.known->asserted)) || !scan_as_passed(&search))
+        return false;
+    found->is_proven &= assertion != NULL;
+    return true;
+}
