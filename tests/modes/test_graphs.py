@@ -192,7 +192,7 @@ def test_graph_still_runs_where_marks_are_refused(program):
         STORES + "        replay(instantiate(capture(1 << 28)))",
         env={"FAKE_CUDA_WITHOUT": "cuGraphAddBatchMemOpNode"},
     )
-    assert blamed(run) == ("candidates", ["fake_nop_first", "fake_store", "fake_nop_last"])
+    assert blamed(run) == ("candidates", ["fake_store", "fake_nop_first", "fake_nop_last"])
 
 
 @pytest.mark.parametrize("setup", SETUPS)

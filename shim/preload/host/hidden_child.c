@@ -73,7 +73,6 @@ UNCHECKED static int supervise(void *stack)
 static void *run(void *unused)
 {
     static _Alignas(16) char stacks[2][STACK_BYTES];
-    int socket = child.socket;
     int pid = __clone(supervise, stacks[0] + STACK_BYTES, CLONE_VM | CLONE_VFORK,
                       stacks[1] + STACK_BYTES);
 
@@ -82,8 +81,7 @@ static void *run(void *unused)
     else
         waitpid(pid, NULL, __WCLONE);
     /* A fork of the program's may hold a copy, so closing would not do. */
-    shutdown(socket, SHUT_RDWR);
-    close(socket);
+    shutdown(child.socket, SHUT_RDWR);
     return unused;
 }
 
@@ -116,5 +114,7 @@ int cg_hidden_child_end(struct cg_channel channel)
         got = recv(channel.socket, (char[256]){0}, 256, MSG_DONTWAIT);
     }
     close(channel.socket);
+    if (!got)
+        close(child.socket);
     return got ? ETIMEDOUT : child.error;
 }
