@@ -48,7 +48,8 @@ static bool passes(const struct cg_check *check, uint64_t bits)
     if (check->subject >= CG_PROBABILITY) {
         double number = cg_element_number(check->operand.element, bits);
 
-        return number >= 0 && (check->subject == CG_PROBABILITY ? isfinite(number) : number <= 1);
+        return isfinite(number) && (check->subject == CG_STATED || number >= 0) &&
+               (check->subject != CG_UNIT_INTERVAL || number <= 1);
     }
 
     int64_t index = cg_element_integer(check->operand.element, bits);

@@ -10,6 +10,7 @@
 #include "explain/signature.h"
 #include "explain/torch_checks.h"
 #include "explain/value_json.h"
+#include "explain/writer.h"
 
 /* Without its scopes, template arguments and parameters. The caller frees it. */
 static char *bare_name(const char *function)
@@ -106,6 +107,18 @@ static cJSON *value_json(const struct cg_evidence *evidence, const cJSON *call, 
     return json;
 }
 
+/* Its address is 0 if no bad value lies in memory. */
+static struct cg_bad_bytes bad_bytes(const struct cg_evidence *evidence)
+{
+    const struct cg_bad_value *found = &evidence->value;
+
+    if (found->count)
+        return (struct cg_bad_bytes){found->offenders->address, found->check.operand.element,
+                                     found->offenders->bits};
+    return (struct cg_bad_bytes){evidence->lead.address, evidence->lead.element,
+                                 evidence->lead.bits};
+}
+
 void cg_cause_set(cJSON *culprit, const cJSON *error, const struct cg_evidence *evidence,
                   struct cg_process *process)
 {
@@ -120,6 +133,8 @@ void cg_cause_set(cJSON *culprit, const cJSON *error, const struct cg_evidence *
                                     evidence->lead.source ? &evidence->lead : NULL, process));
 
     cg_json_set(cause, "value", value_json(evidence, call, process ? process->values_left : 0));
+    if (bad_bytes(evidence).address)
+        cg_json_set(cause, "writer", cg_writer_find(process, call, bad_bytes(evidence)));
     if (process && process->ran_out_of_time)
         cg_json_set(cause, "stopped", cg_json_string("time"));
     if (cg_json_first(cause))

@@ -7,7 +7,7 @@
 #include "explain/blamed.h"
 #include "explain/buffer_row.h"
 #include "explain/page.h"
-#include "explain/user_line.h"
+#include "explain/writer.h"
 
 #define MOST_MORE_VALUES 3
 
@@ -255,8 +255,13 @@ static void add_checked(struct cg_page *page, const cJSON *value, const cJSON *c
     append_rule(page, value, subject);
     if (is_true(value, "whole_row") && row)
         cg_text_printf(page->text, ", nor can the rest of row %.0f", row->valuedouble);
-    cg_text_printf(page->text, "  (%.0f of %s%.0f values; %s)", cg_json_number(value, "count", 0),
-                   is_true(value, "cut") ? "the first " : "", cg_json_number(value, "total", 0),
+    cg_text_printf(page->text, "  (%.0f", cg_json_number(value, "count", 0));
+    if (cg_json_get(value, "total"))
+        cg_text_printf(page->text, " of %s%.0f", is_true(value, "cut") ? "the first " : "",
+                       cg_json_number(value, "total", 0));
+    cg_text_printf(page->text, " value%s; %s)",
+                   cg_json_number(value, "total", cg_json_number(value, "count", 0)) == 1 ? ""
+                                                                                          : "s",
                    is_true(value, "proven") ? "proven" : "inferred");
     for (const cJSON *item = first ? first->next : NULL; item && more < MOST_MORE_VALUES;
          item = item->next) {
@@ -281,6 +286,7 @@ bool cg_cause_rows(struct cg_page *page, const cJSON *event)
     else if (value)
         add_lead(page, value);
     cg_page_prose(page, "likely", cg_json_words(cg_json_get(value, "story"), "message"));
+    cg_writer_rows(page, cg_json_get(cg_json_get(culprit, "cause"), "writer"));
     return address || value;
 }
 

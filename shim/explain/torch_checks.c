@@ -1,9 +1,11 @@
 #include "explain/torch_checks.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/util.h"
 #include "explain/blamed.h"
+#include "explain/tested.h"
 #include "explain/torch_kernels.h"
 #include "explain/torch_structs.h"
 
@@ -131,6 +133,31 @@ static bool scan_elementwise(const struct search *search, struct cg_check *check
            (start || cg_json_word(pointers, "size") == 3 * 8) && scan(search, check);
 }
 
+static bool is_no_probability(double number)
+{
+    return !(number >= 0 && isfinite(number));
+}
+
+/* The tensor lies some kernels back, and that the flag came from it is inferred. */
+static bool scan_behind_flag(const struct search *search)
+{
+    bool is_sampling = strstr(search->asserted, "probability");
+    struct cg_tested tested;
+
+    if (!cg_tested_find(search->process, search->call, number_at(search, 0),
+                        is_sampling ? is_no_probability : NULL, &tested))
+        return false;
+
+    struct cg_check check = {.subject = is_sampling ? CG_PROBABILITY : CG_STATED,
+                             .operand = {.address = tested.address, .element = tested.type},
+                             .row_length = tested.row_length};
+    set_contiguous(&check.operand, tested.count);
+    cg_bad_value_scan(search->found, &check, search->process);
+    search->found->is_proven = false;
+    search->found->total *= tested.is_count_known;
+    return search->found->count;
+}
+
 static bool scan_as_passed(const struct search *search)
 {
     const struct cg_torch_kernel *known = search->known;
@@ -153,7 +180,7 @@ static bool scan_as_passed(const struct search *search)
     case CG_ELEMENTWISE:
         return scan_elementwise(search, &check);
     case CG_FLAG:
-        return false;
+        return scan_behind_flag(search);
     default:
         return scan_pointer(search, &check);
     }

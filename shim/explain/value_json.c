@@ -63,7 +63,7 @@ static bool fills_one_row(const struct cg_bad_value *found)
     uint64_t row_bytes = found->check.row_length * cg_element_size(operand->element);
 
     return found->count > 1 && found->count == found->check.row_length &&
-           found->count < found->total && operand->dims == 1 &&
+           found->count < operand->shape->size && operand->dims == 1 &&
            (found->offenders->address - operand->address) / row_bytes ==
                (found->last_address - operand->address) / row_bytes;
 }
@@ -87,7 +87,8 @@ cJSON *cg_checked_value_json(const struct cg_bad_value *found, const cJSON *call
     if (check->has_ignored)
         cg_json_set(json, "ignored", cg_json_signed(check->ignored));
     cg_json_set(json, "count", cg_json_unsigned(found->count));
-    cg_json_set(json, "total", cg_json_unsigned(found->total));
+    if (found->total)
+        cg_json_set(json, "total", cg_json_unsigned(found->total));
     if (found->is_cut)
         cg_json_set(json, "cut", cg_json_bool(true));
     if (fills_one_row(found))
