@@ -7,6 +7,7 @@
 #include "explain/blamed.h"
 #include "explain/buffer_row.h"
 #include "explain/page.h"
+#include "explain/user_line.h"
 #include "explain/writer.h"
 
 #define MOST_MORE_VALUES 3
