@@ -1,6 +1,7 @@
 #include "explain/explain.h"
 
 #include "base/util.h"
+#include "explain/exception.h"
 #include "explain/hints.h"
 #include "explain/names.h"
 #include "explain/ranking.h"
@@ -36,8 +37,13 @@ static void rank(cJSON *trace, struct cg_process *process)
         if (process)
             process->values_left -=
                 CG_MIN(cg_json_length(cg_json_get(value, "items")), process->values_left);
-        if (open_culprit(event))
-            cg_rank(event, next_event(trace, event) ? NULL : process);
+        if (!open_culprit(event))
+            continue;
+
+        struct cg_process *its_process = next_event(trace, event) ? NULL : process;
+        cg_exception_explain(event, its_process);
+        cg_rank(event, its_process);
+        cg_internals_explain(event, its_process);
     }
 }
 

@@ -7,15 +7,21 @@
 
 #define CG_LIBDW_FUNCTIONS(X)                                                                      \
     X(dwarf_attr_integrate)                                                                        \
+    X(dwarf_begin_elf)                                                                             \
     X(dwarf_child)                                                                                 \
+    X(dwarf_end)                                                                                   \
     X(dwarf_filesrc)                                                                               \
     X(dwarf_formstring)                                                                            \
     X(dwarf_formudata)                                                                             \
     X(dwarf_getsrc_die)                                                                            \
     X(dwarf_getsrcfiles)                                                                           \
     X(dwarf_haspc)                                                                                 \
+    X(dwarf_lineaddr)                                                                              \
+    X(dwarf_lineendsequence)                                                                       \
     X(dwarf_lineno)                                                                                \
     X(dwarf_linesrc)                                                                               \
+    X(dwarf_next_lines)                                                                            \
+    X(dwarf_onesrcline)                                                                            \
     X(dwarf_siblingof)                                                                             \
     X(dwarf_tag)                                                                                   \
     X(dwfl_begin)                                                                                  \
@@ -27,7 +33,19 @@
     X(dwfl_offline_section_address)                                                                \
     X(dwfl_report_elf)                                                                             \
     X(dwfl_report_end)                                                                             \
-    X(dwfl_standard_find_debuginfo)
+    X(dwfl_standard_find_debuginfo)                                                                \
+    X(elf_end)                                                                                     \
+    X(elf_getdata)                                                                                 \
+    X(elf_getshdrstrndx)                                                                           \
+    X(elf_memory)                                                                                  \
+    X(elf_nextscn)                                                                                 \
+    X(elf_strptr)                                                                                  \
+    X(elf_version)                                                                                 \
+    X(gelf_getehdr)                                                                                \
+    X(gelf_getrel)                                                                                 \
+    X(gelf_getrela)                                                                                \
+    X(gelf_getshdr)                                                                                \
+    X(gelf_getsym)
 
 /* It declares a member. NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define CG_LIBDW_DECLARE(name) __typeof__(name) *name;

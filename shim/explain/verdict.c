@@ -7,6 +7,7 @@
 #include "explain/blamed.h"
 #include "explain/buffer_row.h"
 #include "explain/cause_rows.h"
+#include "explain/exception.h"
 #include "explain/meaning.h"
 #include "explain/page.h"
 #include "explain/user_line.h"
@@ -305,7 +306,10 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
         cg_text_printf(page->text, "possible hang: GPU work has stopped making progress");
     add_header(page, trace, device);
 
-    bool is_specific = cg_cause_rows(page, event);
+    bool is_specific = cg_cause_rows(page, event) || cg_exception_why(page, event);
+    cg_exception_heap(page, event);
+    cg_exception_place(page, event);
+    cg_assertion_row(page, event);
     add_culprit(page, culprit, !code);
     add_findings(page, trace, event);
     add_hints(page, trace, culprit);
@@ -314,6 +318,7 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
     add_earlier_error(page, trace);
     add_fence(page, trace);
     cg_cause_stopped_row(page, event);
+    cg_internals_row(page, event);
     if (!is_specific &&
         (!cg_json_get(culprit, "hints") || page->lines < OPTIONAL_ROWS + FINDING_ROWS))
         cg_page_prose(

@@ -70,6 +70,23 @@ def test_doctor_names_a_problem(cudaguard, variables, row):
     assert re.search(f"^PROBLEM +{row}", result.stdout, re.MULTILINE), result.stdout
 
 
+@pytest.mark.parametrize(
+    "options, variables, row",
+    [
+        ([], {"FAKE_CUDA_REPLIES": "refused"}, "ok +internals +known.*--use-gpu"),
+        ([], {"FAKE_CUDA_BRANCH": 999}, "note +internals .*driver 999"),
+        (["--use-gpu"], {}, "ok +internals +the kernel driver answers"),
+        (["--use-gpu"], {"CUDAGUARD_INTERNALS": 0}, "note +internals .*INTERNALS=0"),
+        (["--use-gpu"], {"FAKE_CUDA_REPLIES": "forbidden"}, "note +internals .*refused"),
+        (["--use-gpu"], {"FAKE_CUDA_WITHOUT": "cuMemAlloc"}, "note +internals +not tried"),
+    ],
+)
+def test_doctor_says_what_a_fault_would_tell(cudaguard, options, variables, row):
+    result = cudaguard("doctor", *options, **variables)
+    assert result.returncode == 0
+    assert re.search(f"^{row}", result.stdout, re.MULTILINE), result.stdout
+
+
 def test_a_broken_installation_is_noticed(installation, tmp_path):
     copy = shutil.copytree(installation, tmp_path / "copy")
     cudaguard = Command(copy / "bin/cudaguard", tmp_path)

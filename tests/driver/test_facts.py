@@ -5,11 +5,11 @@ import textwrap
 import pytest
 
 from support.programs import run_python
-from support.traces import succeeded
+from support.traces import succeeded, verdict_rows
 
 MODES = ["block", "record"]
 PRELUDE = """
-import struct, time
+import glob, struct, time
 start()
 
 def store(address):
@@ -60,7 +60,7 @@ def test_a_misaligned_access_is_an_exception(tmp_path):
 
 
 def test_an_exception_that_does_not_fit_the_error_is_not_believed(tmp_path):
-    source = 'launch(kernel("fake_exception"), "iII", 700, 0xF, 0); finish()'
+    source = 'launch(kernel("fake_exception"), "iIIP", 700, 0xF, 0, 0); finish()'
     error = run(tmp_path, source).trace["error"]
     assert "exception" not in error and "no address" in error["internals"]["problem"]
 
@@ -133,6 +133,18 @@ def test_what_cannot_be_learnt_says_why_and_the_launch_is_still_blamed(tmp_path,
     assert problem in result.trace["error"]["internals"]["problem"]
 
 
+@pytest.mark.parametrize("replies", ["", "no-reads"])
+def test_memory_that_the_driver_will_not_read_gets_one_row(tmp_path, replies):
+    source = """
+        table, indices = alloc(64), alloc(8)
+        cu("cuMemcpyHtoD_v2", indices, struct.pack("q", 1 << 30), 8)
+        launch(kernel("fake_gather"), "PPPqq", table, table, indices, 1, 0)
+    """
+    result = run(tmp_path, source, env={"FAKE_CUDA_REPLIES": replies})
+    assert result.trace["error"]["access"]["kind"] == "read"
+    assert ["refused" in row for row in verdict_rows(result, "not known")] == [True] * bool(replies)
+
+
 def test_a_descriptor_that_now_means_another_file_is_not_used(tmp_path):
     source = """
         paths = {fd: os.path.realpath(f"/proc/self/fd/{fd}") for fd in range(3, 30)}
@@ -163,8 +175,10 @@ def test_an_assertion_is_kept_once_and_printed_as_ever(tmp_path, mode, internals
 
 def test_the_monitor_finds_the_assertion_too(tmp_path):
     source = """
+        driver.fake_hold_gpu()
         fail(b"k.cu", b"f", b"x")
-        while not any(name.endswith(".json") for name in os.listdir()):
+        driver.fake_release_gpu()
+        while not glob.glob("cudaguard-*.json"):
             time.sleep(0.01)
         os._exit(0)
     """

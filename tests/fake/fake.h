@@ -7,11 +7,12 @@
  *                       more ABI of cuCtxSynchronize, of type fake_future_synchronize_fn
  *   FAKE_CUDA_BRANCH    the kernel driver's branch (default 580), whose layouts it then has
  *   FAKE_CUDA_REPLIES   how the kernel driver answers questions about a fault: "refused",
- * "forbidden" (as by a sandbox), "short", "nonsense"; or "shifted", for calls that are not laid out
- * as the branch promises FAKE_CUDA_PAGEABLE  1 makes the GPUs claim that they reach pageable memory
- *   FAKE_CUDA_CLEARS    if set, cuDNN and cuBLAS set the first byte of an output before its kernel
- *   FAKE_CUDA_WITHOUT   comma-separated driver functions that return CUDA_ERROR_NOT_SUPPORTED and
- *                       are absent from cuGetProcAddress; a name with no suffix covers every ABI
+ * "forbidden" (as by a sandbox), "no-reads", "short", "nonsense"; or "shifted", for calls that are
+ * not laid out as the branch promises FAKE_CUDA_PAGEABLE  1 makes the GPUs claim that they reach
+ * pageable memory FAKE_CUDA_CLEARS    if set, cuDNN and cuBLAS set the first byte of an output
+ * before its kernel FAKE_CUDA_WITHOUT   comma-separated driver functions that return
+ * CUDA_ERROR_NOT_SUPPORTED and are absent from cuGetProcAddress; a name with no suffix covers every
+ * ABI
  *
  * Any non-NULL image loads as a module or library. A kernel behaves as the first of these keywords
  * in its name, so mangled names work; a name with no keyword is not found.
@@ -27,9 +28,9 @@
  *                       out[i] = table[index[i]]; unless `bound` is 0, asserts that each is below
  * it fake_assert(char *file, char *function, char *text, unsigned line, int threads) each thread
  * prints the assertion, whose strings are the host's; ends with 710 fake_exception(int code,
- * unsigned warp_status, unsigned offset) ends with `code`, at that offset into the kernel of its
- * name in a cubin fake_no_image()                                    the launch fails with 209
- *   fake_shaped_710_8_4(...)                           ends with 710; takes 8 bytes, then 4
+ * unsigned warp_status, unsigned offset, void *address) ends with `code`, at that offset into the
+ * kernel of its name in a cubin fake_no_image()                                    the launch fails
+ * with 209 fake_shaped_710_8_4(...)                           ends with 710; takes 8 bytes, then 4
  * With "unloadable" in its name as well, looking it up fails with 209.
  *
  * For the runtime, pass __cudaRegisterFunction any address as the host function, and the name.

@@ -23,6 +23,9 @@ BUILD_FLAGS = {
     "shared_runtime": ["-cudart", "shared"],
     "per_thread_stream": ["--default-stream", "per-thread"],
     "turing_only": ["-gencode", "arch=compute_75,code=sm_75"],
+    "lines": ["-lineinfo"],
+    "lines_packed": ["-lineinfo", "-Xfatbin", "-compress-all"],
+    "lines_from_ptx": ["-lineinfo", "-gencode", "arch=compute_75,code=compute_75"],
     "library": ["-shared", "-Xcompiler", "-fPIC"],
 }
 

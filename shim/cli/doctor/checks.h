@@ -15,7 +15,11 @@ bool cg_doctor_row(enum cg_health health, const char *subject, const char *forma
 /* The file behind a handle from dlopen, with links resolved. Valid until the next call. */
 const char *cg_doctor_path_of(void *handle);
 
-bool cg_doctor_check_driver(bool is_preloaded);
+bool cg_doctor_check_driver(bool is_preloaded, bool uses_gpu);
+
+/* What the kernel driver would tell after a fault. Under the preload, once libcuda is initialised.
+ */
+void cg_doctor_check_internals(void *libcuda, bool uses_gpu);
 void cg_doctor_list_libraries(void);
 
 #endif

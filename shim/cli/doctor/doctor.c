@@ -21,9 +21,12 @@
 #define EXAMINING "_CUDAGUARD_DOCTOR"
 
 static const char help[] =
-    "Usage: cudaguard doctor\n"
+    "Usage: cudaguard doctor [--use-gpu]\n"
     "Says whether the preload works here, and which driver, GPUs and CUDA libraries\n"
-    "it finds. Exits 1 if there is a problem.\n";
+    "it finds. Exits 1 if there is a problem.\n"
+    "\n"
+    "  --use-gpu  Also make a context on GPU 0, and try the questions that are put to\n"
+    "             the kernel driver after a fault.\n";
 
 static bool check_preload(void)
 {
@@ -89,7 +92,7 @@ static void forget_settings(void)
     *kept = NULL;
 }
 
-static bool examine(void)
+static bool examine(bool uses_gpu)
 {
     cg_options_load();
     forget_settings();
@@ -101,12 +104,12 @@ static bool examine(void)
     is_well &= check_bundled("libunwind", "libunwind.so.8", CG_HEALTH_NOTE, "stacks will be slow");
     is_well &= check_mode();
     check_trace_folder();
-    is_well &= cg_doctor_check_driver(is_preloaded);
+    is_well &= cg_doctor_check_driver(is_preloaded, uses_gpu);
     cg_doctor_list_libraries();
     return is_well;
 }
 
-static bool examine_under_preload(void)
+static bool examine_under_preload(char *option)
 {
     struct cg_run_folder folder;
     char self[PATH_MAX];
@@ -116,7 +119,7 @@ static bool examine_under_preload(void)
         return cg_doctor_row(CG_HEALTH_PROBLEM, "preload", "cannot be tried");
     setenv(EXAMINING, "1", 1);
 
-    struct cg_ending ending = cg_child_run((char *[]){self, "doctor", NULL});
+    struct cg_ending ending = cg_child_run((char *[]){self, "doctor", option, NULL});
     cg_run_folder_close(&folder);
     if (ending.status > 1)
         cg_doctor_row(CG_HEALTH_PROBLEM, "preload", "the test under it ended with %s",
@@ -130,7 +133,9 @@ int cg_doctor_main(int argc, char **argv)
         fputs(help, stdout);
         return 0;
     }
-    if (argc > 1)
-        return cg_usage_error("doctor", "'%s' is not expected", argv[1]);
-    return !(getenv(EXAMINING) ? examine() : examine_under_preload());
+
+    bool uses_gpu = argc > 1 && strcmp(argv[1], "--use-gpu") == 0;
+    if (argc > 1 + uses_gpu)
+        return cg_usage_error("doctor", "'%s' is not expected", argv[1 + uses_gpu]);
+    return !(getenv(EXAMINING) ? examine(uses_gpu) : examine_under_preload(argv[1]));
 }

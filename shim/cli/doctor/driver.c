@@ -1,4 +1,4 @@
-/* The driver and its GPUs. No context is made, so that a busy GPU is not disturbed. */
+/* The driver and its GPUs. No context is made here, so that a busy GPU is not disturbed. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,7 +97,7 @@ static bool check_gpus(void)
                          name ? name : "an unknown error", (int)status);
 }
 
-bool cg_doctor_check_driver(bool is_preloaded)
+bool cg_doctor_check_driver(bool is_preloaded, bool uses_gpu)
 {
     void *handle = dlopen("libcuda.so.1", RTLD_NOW);
     int version = 0;
@@ -117,5 +117,7 @@ bool cg_doctor_check_driver(bool is_preloaded)
                   is_recent ? "" : "; cudaguard needs CUDA 12 or later");
     if (!check_gpus() || !is_recent)
         return false;
+    if (is_preloaded)
+        cg_doctor_check_internals(handle, uses_gpu);
     return !is_preloaded || check_interception(handle);
 }

@@ -110,4 +110,8 @@ struct cg_uvm_unmap {
     uint32_t status;
 };
 
+_Static_assert(sizeof(struct cg_rm_allocate) == 48 && sizeof(struct cg_rm_sm_errors) == 4824 &&
+                   sizeof(struct cg_rm_mmu_faults) == 72 && sizeof(struct cg_uvm_gpu) == 36,
+               "the driver's sizes");
+
 #endif

@@ -11,9 +11,9 @@
 #include "preload/driver/imports.h"
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
-#include "preload/progress/probe.h"
 
-#define LONGEST_WAIT (200 * CG_MILLISECOND)
+/* A thread of the driver's prints it, and has been seen to do so before any call fails. */
+#define LONGEST_WAIT (20 * CG_MILLISECOND)
 /* A function's name comes with all its template arguments. */
 #define LONGEST_MESSAGE 65536
 
@@ -180,11 +180,8 @@ static cJSON *parse(char *line)
     return json;
 }
 
-cJSON *cg_assertion_take(CUcontext dead)
+cJSON *cg_assertion_take(void)
 {
-    /* CUDA promises the message only by the next synchronisation, which returns at once. */
-    if (heard.state == LISTENING && dead)
-        cg_probe_synchronize(dead);
     for (int64_t deadline = cg_now() + LONGEST_WAIT;
          heard.state == LISTENING && cg_now() < deadline;)
         cg_sleep(CG_MILLISECOND);

@@ -7,12 +7,12 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/util.h"
+#include "preload/driver/instruction.h"
 #include "preload/driver/mappings.h"
 #include "preload/driver/memory.h"
 #include "preload/host/peek.h"
 
 #define TEXT_PREFIX ".text."
-#define INSTRUCTION_BYTES 16
 #define ENTRY_ALIGNMENT 128
 /* Of a kernel's instructions, no more than one in this many is taken to be relocated. */
 #define RELOCATED_SHARE 8
@@ -22,7 +22,7 @@
 #define POINTER_BITS 48
 /* How much of each of libcuda's structures is searched for pointers, and how many of them. */
 #define STRUCTURE_WORDS 128
-#define MOST_STRUCTURES 32768
+#define MOST_STRUCTURES 131072
 
 static void *copy_from_host(uint64_t address, uint64_t size)
 {
@@ -120,8 +120,9 @@ static size_t count_differences(const char *one, const char *other, size_t size,
 {
     size_t count = 0;
 
-    for (size_t at = 0; at + INSTRUCTION_BYTES <= size && count <= most; at += INSTRUCTION_BYTES)
-        count += memcmp(one + at, other + at, INSTRUCTION_BYTES) != 0;
+    for (size_t at = 0; at + CG_INSTRUCTION_BYTES <= size && count <= most;
+         at += CG_INSTRUCTION_BYTES)
+        count += memcmp(one + at, other + at, CG_INSTRUCTION_BYTES) != 0;
     return count;
 }
 
@@ -138,7 +139,7 @@ bool cg_code_matches(const struct cg_code *code, uint64_t pc, uint64_t *offset, 
     uint64_t span = before + CG_MIN(size, mapping.length);
     char *text = copy_from_host(code->text, size);
     char *loaded = text ? malloc(span) : NULL;
-    size_t too_many = size / INSTRUCTION_BYTES / RELOCATED_SHARE + 1;
+    size_t too_many = size / CG_INSTRUCTION_BYTES / RELOCATED_SHARE + 1;
 
     *differences = too_many;
     if (loaded && !cg_driver_read(pc - before, loaded, span)) {

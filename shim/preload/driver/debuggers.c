@@ -7,7 +7,6 @@
 #include "preload/host/process.h"
 #include "preload/state/devices.h"
 
-#define PAGE_BYTES 4096
 #define WARP_ERROR_MASK 0xffff
 /* The last of NV_PFAULT_FAULT_TYPE and of NV_PFAULT_ACCESS_TYPE that their fields can hold. */
 #define LAST_FAULT_TYPE 31
@@ -110,7 +109,6 @@ static const char *ask_fault(const struct debugger *debugger, struct cg_hardware
     /* The oldest is the one that killed the context. */
     fault->page = reply.faults[0];
     fault->has_page = reply.count <= CG_COUNT(reply.faults) &&
-                      fault->page.address % PAGE_BYTES == 0 &&
                       fault->page.type <= LAST_FAULT_TYPE && fault->page.access <= LAST_ACCESS_TYPE;
     return fault->has_page ? NULL : nonsense;
 }

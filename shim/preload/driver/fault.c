@@ -7,15 +7,22 @@
 #include "base/options.h"
 #include "preload/driver/assertion.h"
 #include "preload/driver/debuggers.h"
+#include "preload/driver/instruction.h"
 #include "preload/driver/ioctls.h"
 #include "preload/driver/memory.h"
 #include "preload/host/process.h"
 #include "preload/state/devices.h"
 
 #define LONGEST_SEARCH (500 * CG_MILLISECOND)
+#define PAGE_BYTES 4096
 /* An access below this is through NULL, which may have come from the device's malloc. */
 #define NEAR_NULL (1 << 20)
-#define OPCODE_MASK 0x1ff
+#define ADDRESS_BITS 49
+/* A thread's stack grows down from here, past a part that the driver keeps for itself. */
+#define STACK_TOP UINT64_C(0x1000000)
+#define STACK_SLACK 4096
+
+#define OUT_OF_RANGE 0x0e
 
 /* The low bits of an SM's warp status, each with the error that CUDA makes of it. */
 static const struct exception {
@@ -26,30 +33,10 @@ static const struct exception {
     {0x05, CUDA_ERROR_INVALID_PC, "invalid-pc"},
     {0x09, CUDA_ERROR_ILLEGAL_INSTRUCTION, "illegal-instruction"},
     {0x0b, CUDA_ERROR_ILLEGAL_INSTRUCTION, "illegal-instruction"},
-    {0x0e, CUDA_ERROR_ILLEGAL_ADDRESS, "out-of-range"},
+    {OUT_OF_RANGE, CUDA_ERROR_ILLEGAL_ADDRESS, "out-of-range"},
     {0x0f, CUDA_ERROR_MISALIGNED_ADDRESS, "misaligned"},
     {0x10, CUDA_ERROR_INVALID_ADDRESS_SPACE, "invalid-address-space"},
     {0x16, CUDA_ERROR_ILLEGAL_ADDRESS, "stack-overflow"},
-};
-
-/* The instructions that name their memory, by their low bits, which are alike from Volta on. */
-static const struct instruction {
-    uint16_t opcode;
-    const char *space;
-    const char *operation;
-} instructions[] = {
-    {0x180, NULL, "read"},       /* LD */
-    {0x185, NULL, "write"},      /* ST */
-    {0x181, "global", "read"},   /* LDG */
-    {0x186, "global", "write"},  /* STG */
-    {0x183, "local", "read"},    /* LDL */
-    {0x187, "local", "write"},   /* STL */
-    {0x184, "shared", "read"},   /* LDS */
-    {0x03b, "shared", "read"},   /* LDSM */
-    {0x188, "shared", "write"},  /* STS */
-    {0x044, "shared", "write"},  /* STSM */
-    {0x18c, "shared", "atomic"}, /* ATOMS */
-    {0x18d, "shared", "atomic"}, /* ATOMS.CAS */
 };
 
 static CG_PROCESS_STATE struct cg_code faulting_code;
@@ -99,7 +86,7 @@ static void locate(cJSON *json, uint64_t pc, const struct cg_suspects *suspects)
         if (!cg_code_find(kernel, deadline, &code) ||
             !cg_code_matches(&code, pc, &offset, &differences) || differences > fewest)
             continue;
-        is_sure = differences < fewest || (is_sure && strcmp(name, kernel->name) == 0);
+        is_sure = differences < fewest || (is_sure && name && strcmp(name, kernel->name) == 0);
         name = kernel->name, fewest = differences, best_offset = offset, faulting_code = code;
     }
     cg_map_clear(&tried, NULL);
@@ -111,53 +98,60 @@ static void locate(cJSON *json, uint64_t pc, const struct cg_suspects *suspects)
     cg_json_set(json, "offset", cg_json_unsigned(best_offset));
 }
 
-static void decode(cJSON *json, uint64_t pc)
+static struct cg_instruction instruction_at(uint64_t pc)
 {
-    uint16_t bits;
+    uint8_t bits[CG_INSTRUCTION_BYTES];
 
-    if (cg_driver_read(pc, &bits, sizeof bits))
-        return;
-    for (size_t i = 0; i < CG_COUNT(instructions); i++) {
-        if (instructions[i].opcode == (bits & OPCODE_MASK)) {
-            cg_json_set(json, "space", cg_json_string(instructions[i].space));
-            cg_json_set(json, "operation", cg_json_string(instructions[i].operation));
-        }
-    }
+    return cg_driver_read(pc, bits, sizeof bits) ? (struct cg_instruction){0}
+                                                 : cg_instruction_decode(bits);
 }
 
-static cJSON *exception_json(const struct cg_rm_sm_error *sm, int code,
-                             const struct cg_suspects *suspects)
+/* NULL unless the exception is what CUDA has made the error of. */
+static const char *kind_of(const struct cg_rm_sm_error *sm, int code)
 {
-    const struct exception *known = NULL;
-
     for (size_t i = 0; i < CG_COUNT(exceptions); i++)
         if (exceptions[i].status == sm->warp_status && exceptions[i].code == code)
-            known = &exceptions[i];
-    if (!known)
-        return NULL;
+            return exceptions[i].kind;
+    return NULL;
+}
 
+static cJSON *exception_json(const char *kind, const struct cg_rm_sm_error *sm,
+                             struct cg_instruction instruction, uint64_t stack_bytes)
+{
     cJSON *json = cg_json_object();
-    cg_json_set(json, "kind", cg_json_string(known->kind));
+
+    /* No window onto shared or local memory lies that high. */
+    if (!instruction.space && sm->warp_status == OUT_OF_RANGE && sm->address >> ADDRESS_BITS)
+        instruction.space = "global";
+    cg_json_set(json, "kind", cg_json_string(kind));
+    cg_json_set(json, "space", cg_json_string(instruction.space));
+    cg_json_set(json, "operation", cg_json_string(instruction.operation));
+    if (instruction.bytes)
+        cg_json_set(json, "bytes", cg_json_unsigned(instruction.bytes));
     if (sm->address)
         cg_json_set(json, "address", cg_json_hex(sm->address));
-    if (sm->pc) {
+    if (sm->pc)
         cg_json_set(json, "pc", cg_json_hex(sm->pc));
-        decode(json, sm->pc);
-        locate(json, sm->pc, suspects);
-    }
+    if (sm->warp_status == OUT_OF_RANGE && cg_json_is(json, "space", "local") &&
+        (instruction.fills_frame || STACK_TOP - sm->address <= stack_bytes + STACK_SLACK))
+        cg_json_set(json, "kind", cg_json_string("stack-overflow"));
     return json;
 }
 
-static cJSON *access_json(const struct cg_rm_mmu_fault *fault)
+static void add_access(cJSON *error, const struct cg_rm_mmu_fault *fault,
+                       const struct cg_suspects *suspects)
 {
     /* By NV_PFAULT_ACCESS_TYPE; the rest are by physical address, which no kernel has. */
     static const char *const kinds[] = {"read", "write", "atomic", "prefetch", "atomic"};
-    cJSON *json = cg_json_object();
+    const struct cg_kernel *kernel = suspects->count == 1 ? kernel_of(suspects->items) : NULL;
+    cJSON *json = cg_json_member(error, "access");
 
-    cg_json_set(json, "page", cg_json_hex(fault->address));
+    cg_json_set(json, "page", cg_json_hex(fault->address - fault->address % PAGE_BYTES));
     cg_json_set(json, "kind",
                 cg_json_string(fault->access < CG_COUNT(kinds) ? kinds[fault->access] : "other"));
-    return json;
+    if (kernel && fault->address < NEAR_NULL &&
+        !cg_code_find(kernel, cg_now() + LONGEST_SEARCH, &faulting_code))
+        faulting_code = (struct cg_code){0};
 }
 
 static cJSON *limits_json(const struct cg_context *dead)
@@ -185,20 +179,21 @@ static const char *ask_hardware(cJSON *error, int code, const struct cg_suspects
 {
     struct cg_hardware_fault fault;
     const char *problem = cg_debuggers_take_fault(&fault);
+    const char *kind = kind_of(&fault.sm, code);
 
-    if (cg_json_set(error, "exception", exception_json(&fault.sm, code, suspects)))
-        return problem;
-    if (!is_about_an_address(code))
-        return problem;
-    if (!fault.has_page || code == CUDA_ERROR_MISALIGNED_ADDRESS)
-        return problem ? problem : "The driver recorded no address for this fault.";
+    if (kind) {
+        cJSON *json = exception_json(kind, &fault.sm, instruction_at(fault.sm.pc),
+                                     cg_json_word(cg_json_get(error, "limits"), "stack_bytes"));
 
-    const struct cg_kernel *kernel = suspects->count == 1 ? kernel_of(suspects->items) : NULL;
-    cg_json_set(error, "access", access_json(&fault.page));
-    if (kernel && fault.page.address < NEAR_NULL &&
-        !cg_code_find(kernel, cg_now() + LONGEST_SEARCH, &faulting_code))
-        faulting_code = (struct cg_code){0};
-    return NULL;
+        if (fault.sm.pc)
+            locate(json, fault.sm.pc, suspects);
+        cg_json_set(error, "exception", json);
+    } else if (fault.has_page && is_about_an_address(code)) {
+        add_access(error, &fault.page, suspects);
+    } else if (!problem && is_about_an_address(code)) {
+        problem = "The driver recorded no address for this fault.";
+    }
+    return problem;
 }
 
 cJSON *cg_driver_describe(cJSON *error, int code, const struct cg_context *dead,
@@ -208,7 +203,7 @@ cJSON *cg_driver_describe(cJSON *error, int code, const struct cg_context *dead,
 
     faulting_code = (struct cg_code){0};
     if (code == CUDA_ERROR_ASSERT)
-        cg_json_set(error, "assertion", cg_assertion_take(dead ? dead->handle : NULL));
+        cg_json_set(error, "assertion", cg_assertion_take());
     if (dead)
         cg_json_set(error, "limits", limits_json(dead));
     if (!problem)
@@ -217,4 +212,13 @@ cJSON *cg_driver_describe(cJSON *error, int code, const struct cg_context *dead,
         cg_json_set(cg_json_set(error, "internals", cg_json_object()), "problem",
                     cg_json_string(problem));
     return error;
+}
+
+const char *cg_driver_rehearse(uint64_t address, void *to, size_t size)
+{
+    const char *problem = cg_ioctls_problem();
+
+    if (!problem && size)
+        problem = cg_debuggers_take_fault(&(struct cg_hardware_fault){0});
+    return problem ? problem : cg_driver_read(address, to, size);
 }

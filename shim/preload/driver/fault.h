@@ -16,6 +16,13 @@ void cg_driver_watch(void);
 cJSON *cg_driver_describe(cJSON *error, int code, const struct cg_context *dead,
                           const struct cg_suspects *suspects);
 
+/*
+ * Tries both questions on a healthy context, reading `size` bytes at `address`; for a size of 0,
+ * only checks the driver's version. Returns what would be missing after a fault, as a sentence; or
+ * NULL.
+ */
+const char *cg_driver_rehearse(uint64_t address, void *to, size_t size);
+
 /* The cubin that was found for the fault last described: of its exception, or its one suspect. */
 const struct cg_code *cg_driver_faulting_code(void);
 

@@ -14,8 +14,8 @@ struct cg_driver_mapping {
 };
 
 /* Each GPU, named by its UUID, has mappings of its own. A new one replaces what it overlaps. */
-void cg_mappings_add(const uint8_t gpu[16], const struct cg_driver_mapping *mapping);
-void cg_mappings_remove(const uint8_t gpu[16], uint64_t base, uint64_t length);
+void cg_mappings_add(const uint8_t uuid[16], const struct cg_driver_mapping *mapping);
+void cg_mappings_remove(const uint8_t uuid[16], uint64_t base, uint64_t length);
 
 /* Mappings are made within a range, and end with it. */
 void cg_mappings_range_created(uint64_t base, uint64_t length);

@@ -8,6 +8,8 @@
 /* RMAPI_PARAM_COPY_MAX_PARAMS_SIZE. Every user of the GPU waits while the driver copies. */
 #define LONGEST_READ (1 << 20)
 
+const char cg_driver_unmapped[] = "No memory that can be read is mapped there.";
+
 const char *cg_driver_read_host(uint64_t address, void *to, size_t size)
 {
     /* Pages that a driver has mapped, such as managed ones, may be closed to the quicker way. */
@@ -24,7 +26,7 @@ const char *cg_driver_read(uint64_t address, void *to, size_t size)
         struct cg_driver_mapping part;
 
         if (!cg_mappings_find(address + done, &part))
-            return "No memory that can be read is mapped there.";
+            return cg_driver_unmapped;
         part.length = CG_MIN(part.length, CG_MIN(size - done, LONGEST_READ));
         problem = cg_debuggers_read(&part, (char *)to + done);
         done += part.length;

@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The one failure that is the address's, and not the driver's. */
+extern const char cg_driver_unmapped[];
+
 /* Both read all or nothing, and return why they failed, as a sentence; or NULL. */
 
 /* Device memory, across as many mappings as it takes. */

@@ -9,8 +9,11 @@
 #include "preload/report/trace.h"
 #include "preload/report/uses_json.h"
 
-/* Why the last read failed, or NULL. The report's lock guards it. */
-static CG_PROCESS_STATE const char *read_problem;
+/* Why reads failed, or NULL. The report's lock guards them. */
+static CG_PROCESS_STATE struct {
+    const char *problem; /* of the last */
+    const char *refusal; /* of the last that found memory there */
+} reads;
 
 /* One of `culprit.calls` in full, by its `index` as the library listed them. */
 static cJSON *answer_suspect(const cJSON *question, const struct cg_suspects *suspects)
@@ -35,13 +38,14 @@ static cJSON *answer_uses(const cJSON *question, const struct cg_suspects *suspe
                         cg_json_word(question, "since"));
 }
 
-/* Why the last `read` was refused, as `problem`. */
+/* Why `read` has failed. */
 static cJSON *answer_unreadable(const cJSON *question, const struct cg_suspects *suspects)
 {
     cJSON *json = cg_json_object();
 
     (void)question, (void)suspects;
-    cg_json_set(json, "problem", cg_json_string(read_problem));
+    cg_json_set(json, "problem", cg_json_string(reads.problem));
+    cg_json_set(json, "refusal", cg_json_string(reads.refusal));
     return json;
 }
 
@@ -64,11 +68,8 @@ static const struct {
     const char *name;
     cJSON *(*answer)(const cJSON *question, const struct cg_suspects *suspects);
 } questions[] = {
-    {"suspect", answer_suspect},
-    {"memory", answer_memory},
-    {"uses", answer_uses},
-    {"unreadable", answer_unreadable},
-    {"cubin", answer_cubin},
+    {"suspect", answer_suspect},       {"memory", answer_memory}, {"uses", answer_uses},
+    {"unreadable", answer_unreadable}, {"cubin", answer_cubin},
 };
 
 static bool lies_within(uint64_t address, size_t size, uint64_t base, uint64_t length)
@@ -92,9 +93,11 @@ static bool is_open_on_host(uint64_t address, size_t size)
 
 static bool read_memory(uint64_t address, void *to, size_t size)
 {
-    read_problem = is_open_on_host(address, size) ? cg_driver_read_host(address, to, size)
-                                                  : cg_driver_read(address, to, size);
-    return !read_problem;
+    reads.problem = is_open_on_host(address, size) ? cg_driver_read_host(address, to, size)
+                                                   : cg_driver_read(address, to, size);
+    if (reads.problem && reads.problem != cg_driver_unmapped)
+        reads.refusal = reads.problem;
+    return !reads.problem;
 }
 
 static bool send_bytes(struct cg_channel helper, uint64_t address, uint64_t size)

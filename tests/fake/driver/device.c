@@ -44,6 +44,7 @@ API(cuInit, , 2000, unsigned flags)
         return CUDA_SUCCESS;
     device_count = setting("FAKE_CUDA_DEVICES", 1);
     REQUIRE(device_count > 0 && device_count <= MAX_DEVICES, NO_DEVICE);
+    module_open();
     gpu_start();
     driver_ready = true;
     return CUDA_SUCCESS;

@@ -278,6 +278,7 @@ CUresult set_run(const CUDA_MEMSET_NODE_PARAMS *set);
 
 /* kernel_module.c: what libcuda tells the kernel driver. */
 
+void module_open(void);
 void module_context_created(CUcontext context);
 void module_context_faulted(CUcontext context);
 void module_context_ended(CUcontext context);

@@ -95,7 +95,7 @@ static uint32_t control(uint32_t *call)
     /* Any other might change something. */
     if (call[2] != READ_MMU_FAULTS && call[2] != READ_MEMORY)
         abort();
-    if (replies_are("refused"))
+    if (replies_are("refused") || (replies_are("no-reads") && call[2] == READ_MEMORY))
         return NOT_SUPPORTED;
     pthread_mutex_lock(&driver_lock);
     FOR_EACH_HANDLE(CONTEXT, CUcontext, context)
@@ -139,10 +139,14 @@ static void free_object(uint64_t id)
     imported_ioctl(control_fd, ESCAPE_FREE, (uint32_t[4]){CLIENT, CLIENT, (uint32_t)id});
 }
 
+void module_open(void)
+{
+    control_fd = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    imported_ioctl(control_fd, ESCAPE_ALLOCATE, (uint64_t[6]){0, CLIENT});
+}
+
 void module_context_created(CUcontext context)
 {
-    if (control_fd < 0)
-        control_fd = open("/dev/zero", O_RDONLY | O_CLOEXEC);
     imported_ioctl(control_fd, ESCAPE_ALLOCATE,
                    (uint64_t[6]){CLIENT, (uint64_t)DEBUGGER_CLASS << 32 | (uint32_t)context->id});
 }

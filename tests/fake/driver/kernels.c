@@ -41,6 +41,7 @@ struct assert_params {
 struct exception_params {
     int code;
     uint32_t warp_status, offset;
+    CUdeviceptr address;
 };
 
 static CUresult reach(CUcontext context, CUdeviceptr address, size_t bytes, enum access access,
@@ -169,6 +170,7 @@ static CUresult run_exception(CUcontext context, const void *params, uint64_t us
     const struct exception_params *exception = params;
 
     context->fault = (struct hardware_fault){.warp_status = exception->warp_status,
+                                             .address = exception->address,
                                              .pc = running_entry + exception->offset};
     return (CUresult)exception->code;
 }
@@ -183,7 +185,7 @@ static const struct behaviour behaviours[] = {
     {"fake_struct", run_struct, 1, {{0, sizeof(struct fake_struct_params)}}, 0},
     {"fake_gather", run_gather, 5, {{0, 8}, {8, 8}, {16, 8}, {24, 8}, {32, 8}}, 0},
     {"fake_assert", run_assert, 5, {{0, 8}, {8, 8}, {16, 8}, {24, 4}, {28, 4}}, 0},
-    {"fake_exception", run_exception, 3, {{0, 4}, {4, 4}, {8, 4}}, 0},
+    {"fake_exception", run_exception, 4, {{0, 4}, {4, 4}, {8, 4}, {16, 8}}, 0},
     {"fake_no_image", NULL, 0, {{0, 0}}, 0},
 };
 
