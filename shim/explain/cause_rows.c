@@ -223,8 +223,9 @@ static void append_rule(struct cg_page *page, const cJSON *value, const char *su
     else if (strcmp(subject, "unit-interval") == 0)
         cg_text_printf(page->text, " is not between 0 and 1, as binary cross entropy needs");
     else
-        cg_text_printf(page->text, strcmp(subject, "probability") == 0 ? " cannot be sampled by"
-                                                                       : " fails the check");
+        cg_text_printf(page->text, strcmp(subject, "probability") == 0
+                                       ? " cannot be used for sampling"
+                                       : " fails the check");
     if (cg_json_get(value, "ignored"))
         cg_text_printf(page->text, ", and ignore_index is %.0f",
                        cg_json_number(value, "ignored", 0));

@@ -45,7 +45,7 @@ const char *cg_story_of(struct cg_text *sentence, enum cg_element element, uint6
     if (bound && value == bound) {
         cg_text_printf(
             sentence,
-            "it is just one too large: values that count from 1, or one new class or token");
+            "it is just one too large: do the values count from 1, or is the size one short?");
         return "off-by-one";
     }
     if (is_sentinel(value)) {

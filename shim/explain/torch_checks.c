@@ -10,7 +10,7 @@
 #include "explain/torch_structs.h"
 
 /* Anything larger is a pointer, so the layout is not the known one. */
-#define LARGEST_BOUND (UINT64_C(1) << 36)
+#define LARGEST_BOUND (INT64_C(1) << 36)
 
 struct search {
     const struct cg_torch_kernel *known;
@@ -95,18 +95,23 @@ static bool scan_iterator(const struct search *search, struct cg_check *check)
     const cJSON *closure = param_at(search, 1);
     uint64_t members = cg_read_offset_calculator(&check->operand, closure, known->column,
                                                  known->count, number_at(search, 0));
-    /* Advanced indexing has an array of tensors, after their number, and an array of bounds. */
-    uint64_t tensors = known->bound > CG_MOST_DIMS
-                           ? cg_param_field(closure, members + 8 * (known->operand - 1), 8)
-                           : 1;
+    uint64_t tensors = 1;
 
+    /* Advanced indexing has the number of tensors, then arrays of them, of bounds and of strides.
+     */
+    if (known->bound > CG_MOST_DIMS) {
+        bool fits =
+            cg_json_word(closure, "size") == members + 8 * (known->bound + 2 * CG_MOST_DIMS + 1);
+
+        tensors = fits ? cg_param_field(closure, members + 8 * (known->operand - 1), 8) : 0;
+    }
     check->operand.element =
         cg_template_element(name, "gather_internal_kernel<", 2,
                             cg_template_element(name, "fill_internal_kernel<", 1, CG_INT64));
     for (uint64_t i = 0; members && i < tensors && tensors <= CG_MOST_DIMS; i++) {
         check->operand.address = cg_param_field(closure, members + 8 * (known->operand + i), 8);
         check->bound = (int64_t)cg_param_field(closure, members + 8 * (known->bound + i), 8);
-        if ((uint64_t)check->bound < LARGEST_BOUND && scan(search, check))
+        if (check->bound > 0 && check->bound < LARGEST_BOUND && scan(search, check))
             return true;
     }
     return false;

@@ -117,7 +117,9 @@ static void add_exact(struct cg_page *page, const cJSON *culprit, const char *la
     cg_text_printf(page->text, "  (exact)");
     add_route(page, call);
     add_buffers(page, culprit);
-    if (!cg_library_call(call) && !has_bad_value(culprit))
+    /* Of two scalars that were multiplied, either may be the wrong one. */
+    if (!cg_library_call(call) &&
+        !cg_json_get(cg_json_get(cg_json_get(culprit, "cause"), "value"), "items"))
         cg_page_scalars(page, call);
 }
 

@@ -415,7 +415,7 @@ def case_capture_rules():
             lambda on: cu("cuFuncGetName", byref(c_char_p()), NOP),
             harmless,
         ),
-        ("asking for its flags", GLOBAL, lambda on: cu("cuStreamGetFlags", on, status), harmless),
+        ("asking for its flags", GLOBAL, lambda on: cu("cuStreamGetFlags", on, status), barred),
         (
             "asking for its context",
             GLOBAL,
@@ -577,14 +577,18 @@ def fault_past_a_mapping():
         ("cuMemAlloc_v2", out, 8),
         ("cuMemGetInfo_v2", out, out),
         ("cuMemGetAddressRange_v2", out, out, buffer),
-        ("cuPointerGetAttribute", out, POINTER["type"], buffer),
         ("cuMemcpyDtoH_v2", out, buffer, 4),
         ("cuMemFree_v2", buffer),
     ):
         yield f"{name} returns the fault", cu(name, *args), ILLEGAL_ADDRESS
-    yield "so do pointer attributes", attributes(buffer, "type"), f"error {ILLEGAL_ADDRESS}"
-    yield "and another thread", in_another_thread(lambda: cu("cuStreamQuery", 0)), ILLEGAL_ADDRESS
+    yield "pointer attributes still answer", attributes(buffer, "type"), [2]
+    yield (
+        "another thread gets the fault",
+        in_another_thread(lambda: cu("cuStreamQuery", 0)),
+        ILLEGAL_ADDRESS,
+    )
     for name, *args in (
+        ("cuPointerGetAttribute", out, POINTER["type"], buffer),
         ("cuDriverGetVersion", out),
         ("cuGetErrorName", ILLEGAL_ADDRESS, out),
         ("cuGetProcAddress_v2", b"cuInit", out, 12000, 0, None),

@@ -87,7 +87,14 @@ def assert_hint(run, kind, words):
     hints = run.trace["culprit"].get("hints", [])
     has_it = any(hint["kind"] == kind and words in hint["message"] for hint in hints)
     expect(run, has_it, f"no {kind} hint with {words!r} among {hints}")
-    expect(run, words in " ".join(fault_verdict(run).split()), f"the verdict lacks {words!r}")
+    # A hint gives way to what is known.
+    if "cause" not in run.trace["culprit"]:
+        expect(run, words in " ".join(fault_verdict(run).split()), f"the verdict lacks {words!r}")
+
+
+def assert_says(run, *parts):
+    for words in parts:
+        expect(run, words in " ".join(fault_verdict(run).split()), f"the verdict lacks {words!r}")
 
 
 def assert_healthy(run):

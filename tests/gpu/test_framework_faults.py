@@ -77,8 +77,13 @@ def nested_lists(value):
         pytest.param("custom_backward", INDEX_KERNEL, DEVICE_ASSERT, id="custom_backward"),
     ],
 )
-def test_kernel_and_line_are_named(programs, name, kernel, code, mode):
-    run_and_check_blame(programs, name, mode, kernel, code)
+def test_kernel_line_and_value_are_named(programs, name, kernel, code, mode):
+    run = run_and_check_blame(programs, name, mode, kernel, code)
+    checks.assert_says(
+        run, "index 5000 at [3]" if code == DEVICE_ASSERT else f" is {1 << 40}, which"
+    )
+    if name != "cupy_raw_kernel":
+        checks.assert_verdict_line(run, FAULTS / "scaffold.py", "WROTE")
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -136,11 +141,15 @@ def test_buffer_beyond_32_bit_offsets_is_hinted_at(programs, mode):
     assert page_size == 276_480 and page * page_size >= 2**31
     assert f"argument 2: {page}, 3: 276480" in checks.fault_verdict(run)
     checks.assert_hint(run, "offset-32-bit", "argument 0 spans 4.2 GiB")
+    checks.assert_says(run, "before the start of argument 0 (4.2 GiB)", "wrapped round at 32 bits")
 
 
 def test_bad_label_is_hinted_at_with_the_number_of_classes(programs):
     run = run_and_check_blame(programs, "label_out_of_range", "block", "nll_loss", DEVICE_ASSERT)
     checks.assert_hint(run, "index-range", "has 10 classes, and ignore_index is -100")
+    checks.assert_says(
+        run, "label 10 at [3] is out of range for 10 classes, and ignore_index is -100"
+    )
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -195,6 +204,7 @@ def test_cublas_failure_after_a_bad_embedding_id_is_an_echo(programs, mode):
     names = [name for call in aftermath for name in api_names(call)]
     checks.expect(run, any(name.startswith("cublas") for name in names), f"no cuBLAS in {names}")
     checks.assert_hint(run, "index-range", "a dimension of size 1000")
+    checks.assert_says(run, "id 5000 at [3] is out of range for a table of 1000 rows")
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -20,6 +20,10 @@ class Case:
     sanitizer_options: tuple = ()
     # PyTorch's caching must stay on under compute-sanitizer, as it must for capturing a graph.
     needs_caching: bool = False
+    # A pattern for the one number that makes it fault, if there is one.
+    value: str | None = None
+    # The file whose WROTE line put that number into device memory, if one did.
+    writer: str | None = None
     # Seconds, if less than the usual limit.
     limit: float = float("inf")
 
@@ -31,6 +35,10 @@ VENDOR = (
     r"sm\d+_xmma|cutlass_\d+_|cutlass\d*(::)?Kernel|nvjet_|[a-z0-9]_[sh]gemm_\d|gemmSN|splitKreduce"
     r"|grad\w*_engine|nchwToNhwc|nhwcAddPadding|convolve_\w*gemm|cudnn_generated"
 )
+WILD = rf"\b{1 << 40}\b|\b{1 << 40:#x}\b"
+BAD_ID = {"value": r"(?<![:\w])5000\b", "writer": "scaffold.py"}
+# A small number is everywhere, so it needs a word that says what it is.
+TEN = r"\b(index|label|target|value|is) 10\b"
 IN_GRAPH = {"markers": ("CAPTURED", "REPLAYED"), "needs_caching": True}
 
 
@@ -56,7 +64,7 @@ def bad_kernel(name):
 
 # The slowest come first, so that the run ends evenly.
 CASES = {
-    "Bad index, then NCCL's watchdog aborts": Case("watchdog_abort.py", INDEX),
+    "Bad index, then NCCL's watchdog aborts": Case("watchdog_abort.py", INDEX, **BAD_ID),
     "Wild gradient in cuDNN's backward": Case("cudnn_backward.py", VENDOR),
     "The same on the autograd thread": Case("cudnn_backward.py", VENDOR, ("--engine-thread",)),
     "Short buffer in a convolution": Case(
@@ -68,19 +76,29 @@ CASES = {
     "GEMM stride wrapped at 32 bits": Case("gemm_wrapped_stride.py", VENDOR),
     "Graph with a freed cuBLAS workspace": Case("graph_freed_workspace.py", VENDOR, **IN_GRAPH),
     "Graph with a freed tensor": Case("graph_freed_scratch.py", "FillFunctor", **IN_GRAPH),
-    "Graph with stale indices": Case("graph_stale_positions.py", INDEX, **IN_GRAPH),
-    "Wild load in Triton": Case("triton_gather.py", "gather_values"),
+    "Graph with stale indices": Case(
+        "graph_stale_positions.py", INDEX, **IN_GRAPH, value=TEN, writer="graph_stale_positions.py"
+    ),
+    "Wild load in Triton": Case(
+        "triton_gather.py", "gather_values", value=WILD, writer="scaffold.py"
+    ),
     "Page offset wrapped at 32 bits in Triton": Case("triton_page_overflow.py", "read_page"),
     "Bad index in a built-in backward": Case(
-        "gather_backward.py", "scatter_gather_elementwise_kernel", ("FIRST",), ("FORWARD-FIRST",)
+        "gather_backward.py",
+        "scatter_gather_elementwise_kernel",
+        ("FIRST",),
+        ("FORWARD-FIRST",),
+        **BAD_ID | {"writer": "gather_backward.py"},
     ),
-    "Bad class label": Case("label_out_of_range.py", "nll_loss_forward"),
-    "Bad index": Case("index_assert.py", INDEX),
+    "Bad class label": Case(
+        "label_out_of_range.py", "nll_loss_forward", value=TEN, writer="scaffold.py"
+    ),
+    "Bad index": Case("index_assert.py", INDEX, **BAD_ID),
     "Bad embedding id, then cuBLAS": Case(
-        "embedding_then_linear.py", r"indexSelect|gather\w*_kernel"
+        "embedding_then_linear.py", r"indexSelect|gather\w*_kernel", **BAD_ID
     ),
-    "Bad index in a custom backward": Case("custom_backward.py", INDEX),
-    "Bad index on a second thread": Case("second_thread.py", INDEX),
+    "Bad index in a custom backward": Case("custom_backward.py", INDEX, **BAD_ID),
+    "Bad index on a second thread": Case("second_thread.py", INDEX, **BAD_ID),
     "Extension with an unchecked launch": Case(
         "unchecked_extension.py", "extension_store", library="extension.cu"
     ),
@@ -90,7 +108,7 @@ CASES = {
     "CuPy writes into a neighbour": silent("cupy_overrun.py", "write", "raw_store"),
     "Linear layer overruns its tensor": Case("linear_overruns_tensor.py", VENDOR),
     "Missing record_stream": Case("missing_record_stream.py", INDEX, needs_caching=True),
-    "Wild store in CuPy": Case("cupy_raw_kernel.py", "raw_store"),
+    "Wild store in CuPy": Case("cupy_raw_kernel.py", "raw_store", value=WILD),
     # Blocking launches make this hang for real, with a kernel that slows all other runs.
     "Two stuck streams": Case(
         "stuck_streams.cu",
@@ -111,12 +129,14 @@ CASES = {
     "Trap": bad_kernel("trap"),
     "Whole tiles past the end of a mapping": Case("whole_tiles.cu", "copy_tiles"),
     "Kernel uses freed memory": silent("silent_mistakes.cu", "freed", "touch_element"),
-    "Race between streams": Case("stream_race.cu", "racing_gather"),
+    "Race between streams": Case(
+        "stream_race.cu", "racing_gather", value=WILD, writer="stream_race.cu"
+    ),
     "Dependent launch, first kernel": chosen("dependent_launch.cu", "primary", function("primary")),
     "Dependent launch, second kernel": chosen(
         "dependent_launch.cu", "secondary", function("secondary")
     ),
-    "Updated graph": Case("updated_graph.cu", "add_at_offset", markers=("REPLAYED",)),
+    "Updated graph": Case("updated_graph.cu", "add_at_offset", markers=("REPLAYED",), value=WILD),
     "Host pointer as an argument": chosen("memory_mistakes.cu", "host_pointer", "copy_floats"),
     "Misaligned argument": chosen("memory_mistakes.cu", "misaligned", "load_bias"),
     "Block too large, status ignored": chosen("memory_mistakes.cu", "big_block", "copy_floats"),

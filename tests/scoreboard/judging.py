@@ -21,9 +21,13 @@ UNSUPPORTED = [r"^=+ Error: Device not supported"]
 CANDIDATES = [r"^ +candidate +"]
 DETAILS = {
     "thread": [r"\bthread:? [(\[]\d+,\d+,\d+[)\]]"],
-    "address": [r"\b(Access (to|at)|Address) 0x[0-9a-f]+"],
+    "address": [
+        r"\b(Access (to|at)|Address) 0x[0-9a-f]+",
+        r"^ +why .*\b(page|address) 0x[0-9a-f]+",
+    ],
     "device line": [
         r":\d+: .*: block: \[",
+        r"^ +in kernel +\S+:\d+",
         r"^=+ +(at|Device Frame:) ?.* in \S+:\d+",
         r"triggered at PC .*\S:\d+|^#\d+ .* at \S+:\d+|^Line \d+ of \"",
     ],
@@ -37,6 +41,8 @@ class Marks:
     line: bool = False
     among_candidates: bool = False
     details: tuple = ()
+    value: bool = False
+    writer: bool = False
     broken: bool = False
     timed_out: bool = False
     seconds: float = 0
@@ -65,4 +71,6 @@ def judge(case, run):
     marks.line = any(says(text, line_patterns(case.program, line)) for line in run["lines"])
     marks.among_candidates = marks.kernel and says(text, CANDIDATES)
     marks.details = tuple(name for name, patterns in DETAILS.items() if says(text, patterns))
+    marks.value = bool(case.value) and says(text, [case.value])
+    marks.writer = bool(case.writer) and says(text, line_patterns(case.writer, run["written_at"]))
     return marks

@@ -62,6 +62,7 @@ def run_case(case, tool, command, limit):
             steps.append(run_limited(dump_reader(), folder, limit, {}))
     return {
         "lines": [marked_line(FAULTS / case.program, marker) for marker in case.markers],
+        "written_at": case.writer and marked_line(FAULTS / case.writer, "WROTE"),
         "environment": setup.environment,
         "settings": setup.settings,
         "steps": steps,

@@ -22,8 +22,11 @@ def cell(marks):
     words = ["kernel?" if marks.among_candidates else "kernel"] * marks.kernel
     words += ["line"] * marks.line
     text = ", ".join(words) or ("noticed" if marks.noticed else "missed")
-    if marks.details:
-        text += " +" + "".join(name[0].upper() for name in marks.details)
+    letters = (
+        [name[0].upper() for name in marks.details] + ["V"] * marks.value + ["W"] * marks.writer
+    )
+    if letters:
+        text += " +" + "".join(letters)
     return text + " (time limit)" * marks.timed_out
 
 
@@ -55,6 +58,8 @@ def totals(column):
             f"Gave the {name} ({name[0].upper()})": str(sum(name in m.details for m in everything))
             for name in DETAILS
         },
+        "Gave the bad value (V)": share(lambda m: m.value, [m for case, m in ran if case.value]),
+        "Gave its writer (W)": share(lambda m: m.writer, [m for case, m in ran if case.writer]),
         "Median wall time, Python": median_time(".py"),
         "Median wall time, native": median_time(".cu"),
     }

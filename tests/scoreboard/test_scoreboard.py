@@ -70,7 +70,8 @@ OUTPUTS = [
 
 
 def recorded(output, seconds=1):
-    return {"lines": [12], "steps": [{"output": output, "seconds": seconds, "timed_out": False}]}
+    step = {"output": output, "seconds": seconds, "timed_out": False}
+    return {"lines": [12], "written_at": 7, "steps": [step]}
 
 
 def test_every_fault_program_is_a_case_or_excluded():
@@ -84,6 +85,7 @@ def test_every_fault_program_is_a_case_or_excluded():
 def test_case_can_be_run_and_judged(case):
     assert case.build in BUILD_FLAGS
     assert all(marked_line(FAULTS / case.program, marker) for marker in case.markers)
+    assert not case.writer or (case.value and marked_line(FAULTS / case.writer, "WROTE"))
     # Neither a path nor an error's name may pass for the kernel.
     words = f"CUDA error in {case.program}, cublasSgemm_v2: Trace/breakpoint trap, primary context"
     assert not judge(case, recorded(words)).kernel
@@ -92,6 +94,17 @@ def test_case_can_be_run_and_judged(case):
 @pytest.mark.parametrize(("output", "expected"), OUTPUTS, ids=[cell for _, cell in OUTPUTS])
 def test_marks(output, expected):
     assert tables.cell(judge(Case("train.py", "scatter"), recorded(output))) == expected
+
+
+def test_marks_for_the_cause():
+    case = Case("train.py", "scatter", value="5000", writer="data.py")
+    why = "  why         a read fell near NULL  (page 0x0)\n"
+    rows = f"{why}  bad value   argument 1 is 5000\n  written by  a fill at data.py:7 in load\n"
+    assert tables.cell(judge(case, recorded(VERDICT + rows))) == "kernel, line +AVW"
+    assert (
+        tables.cell(judge(case, recorded(VERDICT + rows.replace(":7", ":8")))) == "kernel, line +AV"
+    )
+    assert tables.cell(judge(case, recorded(SANITIZER))) == "kernel, line +TAD"
 
 
 def test_long_output_is_bounded_and_keeps_its_marks():

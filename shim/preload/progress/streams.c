@@ -332,7 +332,12 @@ static struct cg_lane *new_named_lane(CUstream stream)
 
     if (CG_DRIVER(cuStreamGetCtx, stream, &handle) == CUDA_ERROR_NOT_SUPPORTED)
         handle = cg_current_handle();
-    CG_DRIVER(cuStreamGetFlags, stream, &flags);
+    /* Asking for its flags would break a capture. Taken as non-blocking, it only gives more
+     * candidates. */
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    CG_DRIVER(cuStreamIsCapturing, stream, &capture);
+    if (capture == CU_STREAM_CAPTURE_STATUS_NONE)
+        CG_DRIVER(cuStreamGetFlags, stream, &flags);
 
     struct cg_context *context = obtain_context(handle);
     return context ? attach_in(&streams.named_lanes, (uintptr_t)stream, context, stream,

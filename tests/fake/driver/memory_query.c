@@ -73,7 +73,7 @@ static CUresult get_attribute(void *data, CUpointer_attribute attribute, CUdevic
 
 API(cuPointerGetAttribute, , 4000, void *data, CUpointer_attribute attribute, CUdeviceptr address)
 {
-    ENTER(NEEDS_HEALTH);
+    ENTER(NEEDS_INIT);
     REQUIRE(region_find(address), INVALID_VALUE);
     return get_attribute(data, attribute, address);
 }
@@ -92,7 +92,7 @@ API(cuPointerSetAttribute, , 6000, const void *value UNUSED, CUpointer_attribute
 API(cuPointerGetAttributes, , 7000, unsigned count, CUpointer_attribute *attributes, void **data,
     CUdeviceptr address)
 {
-    ENTER(NEEDS_HEALTH);
+    ENTER(NEEDS_INIT);
     REQUIRE(attributes && data, INVALID_VALUE);
     for (unsigned i = 0; i < count; i++)
         TRY(get_attribute(data[i], attributes[i], address));

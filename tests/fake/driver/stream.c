@@ -122,6 +122,7 @@ STREAM_API(cuStreamGetFlags, , _ptsz, 5050, (stream, flags), CUstream stream, un
 {
     ENTER(NEEDS_INIT);
     TRY(stream_resolve(&stream));
+    TRY(capture_check_stream(stream));
     REQUIRE(flags, INVALID_VALUE);
     *flags = stream->queue->blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
     return CUDA_SUCCESS;

@@ -12,7 +12,7 @@ for index in (0, 0 if REPAIRED else 5000):
     hidden = values.gather(0, first)  # FORWARD-FIRST
     output = hidden.gather(0, second)  # FORWARD-SECOND
     # Through .data, which autograd's check for changed tensors does not see.
-    (second if "SECOND" in sys.argv else first).data.fill_(index)
+    (second if "SECOND" in sys.argv else first).data.fill_(index)  # WROTE
     let_host_run_ahead()
     torch.autograd.grad(output, values, gradient)  # BACKWARD
     launch_innocent_kernels()

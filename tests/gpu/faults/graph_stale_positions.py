@@ -9,7 +9,7 @@ refreshed = positions[: 8 if REPAIRED else 5]
 
 graph = torch.cuda.CUDAGraph()
 with torch.cuda.graph(graph):
-    positions.add_(1)
+    positions.add_(1)  # WROTE
     values = table[positions]  # CAPTURED
     launch_innocent_kernels(3)
 

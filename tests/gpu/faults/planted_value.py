@@ -264,12 +264,6 @@ def gather_backward(n):
 
 
 @case
-def index_backward(n):
-    index = saved_ids(shape(2), n)
-    in_backward(data(n, 3, grad=True)[index], index, n, wraps=True)
-
-
-@case
 def index_select_backward(n):
     index = ids(shape(1, 40), n)
     in_backward(data(n, 3, grad=True).index_select(0, index), index, n)

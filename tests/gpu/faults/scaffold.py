@@ -31,9 +31,8 @@ def launch_innocent_kernels(count=300):
 
 def good_and_bad_indices(bad_index):
     """Two index tensors. The second holds `bad_index` unless the program is repaired."""
-    return [
-        torch.tensor([0, 1, 2, last], device="cuda") for last in (3, 3 if REPAIRED else bad_index)
-    ]
+    lasts = 3, 3 if REPAIRED else bad_index
+    return [torch.tensor([0, 1, 2, last], device="cuda") for last in lasts]  # WROTE
 
 
 def good_and_wild_tensors(*shape):

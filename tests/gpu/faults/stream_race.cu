@@ -15,7 +15,7 @@ static void step(cudaStream_t side, int *data, long long *index, bool wait_for_s
 {
     cudaEvent_t index_ready;
     CHECK(cudaEventCreate(&index_ready));
-    set_index<<<1, 1>>>(index, WILD_OFFSET);
+    set_index<<<1, 1>>>(index, WILD_OFFSET); // WROTE
     CHECK(cudaDeviceSynchronize());
 
     delay<<<1, 1, 0, side>>>(200);

@@ -1,0 +1,120 @@
+"""PyTorch's own kernels, from launches that were saved on a GPU (PyTorch 2.11).
+
+Each line of torch_faults.jsonl has the facts of one operation in gpu/faults/planted_value.py, the
+memory of the tensor that its kernel checks, and what had been planted there.
+"""
+
+import base64
+import copy
+import json
+import random
+import struct
+from pathlib import Path
+
+import pytest
+
+from support.explain import Process, buffer, explain, facts, launch
+
+LINES = Path(__file__).with_name("torch_faults.jsonl").read_text().splitlines()
+FAULTS = {fault["name"]: fault for fault in map(json.loads, LINES)}
+each_fault = pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
+
+
+def diagnose(fault, *others, readable=True, **settings):
+    buffers = [buffer(*entry[:3], **entry[3]) for entry in fault["buffers"]]
+    call = launch("", *buffers, kernel=fault["kernel"])
+    error = {"assertion": fault["assertion"]} if fault["assertion"] else {}
+    process = Process({fault["start"]: base64.b64decode(fault["memory"])} if readable else {})
+    return explain(facts(*others, call, code=710, **error), process, **settings)
+
+
+def value_of(diagnosis):
+    return diagnosis.trace["culprit"].get("cause", {}).get("value")
+
+
+@each_fault
+def test_the_planted_value_is_proven(fault):
+    diagnosis = diagnose(fault)
+    value, planted = value_of(diagnosis), fault["planted"]
+    assert (value["proven"], value["count"], value.get("bound")) == (True, 1, planted.get("bound"))
+    (item,) = value["items"]
+    assert item["value"] == planted["value"]
+    is_in_place = item["address"] == planted["address"]
+    assert item["offset"] in ([planted["offset"]] if is_in_place else planted["offsets_in_copies"])
+    assert "; proven)" in diagnosis["why"] and not diagnosis.all("meaning")
+
+
+@each_fault
+def test_unreadable_memory_leaves_the_hint(fault):
+    diagnosis = diagnose(fault, readable=False)
+    assert not value_of(diagnosis) and diagnosis["hint"]
+
+
+@each_fault
+def test_a_layout_that_has_changed_proves_no_other_value(fault):
+    rng = random.Random(fault["name"])
+    for _ in range(20):
+        changed = copy.deepcopy(fault)
+        params = changed["kernel"]["params"]
+        param = rng.choice(params)
+        if "bytes" in param:
+            at = 8 * rng.randrange(len(param["bytes"]) // 8)
+            param["bytes"] = param["bytes"][:at] + "00" * 8 + param["bytes"][at:]
+            param["size"] += 8
+            for entry in changed["buffers"]:
+                if entry[0] == param["index"] and 2 * int(entry[3]["field_offset"], 16) >= at:
+                    entry[3]["field_offset"] = hex(int(entry[3]["field_offset"], 16) + 8)
+        else:
+            params.append({"index": len(params), "size": 4, "value": 1})
+        value = value_of(diagnose(changed))
+        assert not value or [item["value"] for item in value["items"]] == [
+            fault["planted"]["value"]
+        ]
+
+
+def test_another_assertion_of_the_same_kernel_accuses_no_value():
+    fault = FAULTS["embedding_bag"] | {"assertion": {"text": "end >= begin"}}
+    assert not value_of(diagnose(fault))
+
+
+def test_without_the_assertions_text_the_value_is_only_inferred():
+    assert "; inferred)" in diagnose(FAULTS["gather"] | {"assertion": None})["why"]
+
+
+def test_the_candidate_with_the_bad_value_comes_first():
+    diagnosis = diagnose(FAULTS["scatter"], launch("at::native::index_elementwise_kernel", seq=1))
+    assert diagnosis["candidate"].startswith("kernel _scatter_gather") and diagnosis["why"]
+
+
+def labels(values):
+    fault = copy.deepcopy(FAULTS["cross_entropy"])
+    fault["kernel"]["params"][6]["value"] = len(values)
+    fault["start"] = int(fault["kernel"]["params"][3]["value"], 16)
+    fault["buffers"] = [[3, fault["start"], 8 * len(values), {}]]
+    return fault | {"memory": base64.b64encode(struct.pack(f"{len(values)}q", *values))}
+
+
+def test_at_most_eight_values_enter_the_trace_and_all_offend():
+    diagnosis = diagnose(labels([0, -100, *range(7000, 7020), 7000, 3]))
+    assert [item["value"] for item in value_of(diagnosis)["items"]] == list(range(7000, 7008))
+    assert diagnosis["why"].startswith("label 7000 at [2] is out of range for 11 classes")
+    assert "(21 of 24 values" in diagnosis["why"]
+    assert diagnosis["also"] == "7001 at [3], 7002 at [4], 7003 at [5]"
+
+
+def test_values_can_be_withheld():
+    diagnosis = diagnose(labels([0, 65535, 7001]), values=False)
+    assert diagnosis["why"].startswith("label at [1] is out of range for 11 classes")
+    assert "65535" not in json.dumps(diagnosis.trace) and not diagnosis.all("likely")
+
+
+def test_scanning_stops_in_time_and_says_so():
+    class Endless(Process):
+        def read(self, address, size):
+            return struct.pack("q", 99) * (size // 8)
+
+    fault = labels([0])
+    fault["kernel"]["params"][6]["value"] = 2**31 - 1
+    call = launch("", buffer(3, fault["start"], 2**34), kernel=fault["kernel"])
+    diagnosis = explain(facts(call, code=710, assertion=fault["assertion"]), Endless())
+    assert "of the first" in diagnosis["why"] and "stopped after 2 s" in diagnosis["not known"]
