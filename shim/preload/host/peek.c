@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -85,6 +86,10 @@ bool cg_peek(void *to, uint64_t address, size_t size)
         copy_unchecked(to, (const char *)address, size);
         return true;
     }
+
+    /* A filter may punish the call by death, cannot be read, and may be added at any time. */
+    if (prctl(PR_GET_SECCOMP) > 0)
+        return cg_peek_through_pipe(to, address, size);
 
     struct iovec local = {to, size};
     struct iovec remote = {(void *)address, size};
