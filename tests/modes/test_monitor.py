@@ -125,3 +125,21 @@ def test_fault_replaces_the_hang(program):
     run = program("bad(after=900_000); synchronize()", mode="record", hang_seconds=0.2)
     assert run.trace["reason"] == "sticky-error"
     assert ["hang" in message.split("\n")[0] for message in run.messages] == [True, False]
+
+
+def test_monitor_that_cannot_start_is_mentioned_and_the_exit_is_still_checked(program):
+    source = """
+        libc, attributes = CDLL(None), create_string_buffer(128)
+        # No thread can have a stack of this size.
+        libc.pthread_attr_init(attributes)
+        call(libc, "pthread_attr_setstacksize", attributes, 1 << 60)
+        libc.pthread_setattr_default_np(attributes)
+        nop(), nop()
+        call(libc, "pthread_attr_setstacksize", attributes, 1 << 20)
+        libc.pthread_setattr_default_np(attributes)
+        bad(after=30_000)
+    """
+    run = program(source, mode="record")
+    assert run.stderr.count("thread could not be started") == 1
+    assert any("monitor" in limit for limit in run.trace["cudaguard"]["limits"])
+    assert_exact(run, "fake_fault")

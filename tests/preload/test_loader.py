@@ -77,12 +77,13 @@ def test_cuda_does_not_seem_present(build, tmp_path):
     result.assert_silent()
 
 
-def test_only_cuda_names_two_of_the_loaders_and_our_own_are_exported():
+def test_only_cuda_names_a_few_of_the_c_librarys_and_our_own_are_exported():
     table = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
     symbols = [line.split()[2] for line in table.splitlines() if line.split()[1] != "A"]
     allowed = (
         r"cu[A-Z]\w+@CUDAGUARD_DRIVER|(__)?cuda\w+@libcudart\.so\.1[23]|cudnn\w+@libcudnn\.so\.9"
         r"|cublas\w+@libcublas(Lt)?\.so\.1[23]|dlsym|dlclose|cudaguard_\w+"
+        r"|_[eE]xit|f?exec[lv]p?e?"
         r"|_ZN(3c1027reportMemory|2at15sequence_number|5torch\w*8autograd)\w+@CUDAGUARD_DRIVER"
     )
     assert "dlsym" in symbols

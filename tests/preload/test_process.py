@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from support.guarded import run
-from support.native import run_native
+from support.native import compile_c, run_native
 from support.programs import FAKES, run_python
 from support.traces import only_launch, succeeded
 
@@ -207,3 +207,37 @@ def test_files_that_take_over_closed_descriptors_are_left_alone(tmp_path):
 
     assert run.stdout == "{(0, b'precious')}\n"
     assert len(run.culprit["native_stack"]) > 5
+
+
+def test_filter_that_kills_for_reading_memory(tmp_path):
+    source = """
+        import platform, struct
+        start(), launch(kernel("fake_nop"))
+        number = {"x86_64": 310, "aarch64": 270}[platform.machine()]  # process_vm_readv
+        kill, allow = 0x8000_0000, 0x7FFF_0000
+        steps = [(0x20, 0, 0, 0), (0x15, 0, 1, number), (6, 0, 0, kill), (6, 0, 0, allow)]
+        code = create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+        no_new_privileges, set_filter = (38, 1, 0), (22, 2, struct.pack("HP", 4, addressof(code)))
+        for arguments in no_new_privileges, set_filter:
+            assert call(CDLL(None), "prctl", *arguments, 0, 0) == 0
+        host = create_string_buffer(8)
+        launch(kernel("fake_store"), "Pif", addressof(host), 0, 0)
+    """
+    result = succeeded(run_python(tmp_path, source))
+    assert result.culprit["buffers"][0]["memory"] == "host"
+
+
+def test_python_that_cannot_be_read_is_mentioned_once(tmp_path):
+    (tmp_path / "future.c").write_text(
+        """
+        int cuInit(int flags);
+        const char *Py_GetVersion(void) { return "3.99.0 (main)"; }
+        int main(void) { return cuInit(0); }
+        """
+    )
+    program = compile_c(
+        tmp_path / "future", tmp_path / "future.c", "-rdynamic", FAKES / "libcuda.so.1"
+    )
+    result = succeeded(run_native(tmp_path, program, trace_at_exit=1))
+    (limit,) = result.trace["cudaguard"]["limits"]
+    assert "this is Python 3.99.0" in limit and result.messages == [f"cudaguard: {limit}"]

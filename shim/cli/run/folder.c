@@ -108,6 +108,7 @@ static void add(struct cg_account *account, const struct cg_run_log *log)
         account->checked_calls += log->tallies[family];
     account->failed += log->outcome >= CG_OUTCOME_FINDING;
     account->stepped_aside += log->stepped_aside != 0;
+    account->unchecked += log->has_unchecked_work && log->outcome < CG_OUTCOME_FINDING;
     account->hung += log->outcome == CG_OUTCOME_HANG;
     if (log->outcome == CG_OUTCOME_HEALTHY && !log->location[0])
         return;

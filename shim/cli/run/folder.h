@@ -23,6 +23,7 @@ struct cg_account {
     uint64_t failed; /* processes with a sticky error or an error finding */
     uint64_t hung;   /* those with only a hang */
     uint64_t stepped_aside;
+    uint64_t unchecked; /* those without an error whose last work was not seen to finish */
     bool is_incomplete;
     struct cg_run_log *notable; /* the failed, the hung and others with a trace; weightiest first */
     size_t notable_count;

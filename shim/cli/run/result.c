@@ -74,6 +74,11 @@ void cg_result_totals(const struct cg_result *result, struct cg_text *text)
     append_count(text, result->account.processes, "process, ", "processes, ");
     append_count(text, result->account.launches, "launch, ", "launches, ");
     append_count(text, result->account.checked_calls, "call checked", "calls checked");
+    if (result->account.unchecked) {
+        cg_text_printf(text, ", but the last GPU work of ");
+        append_count(text, result->account.unchecked, "process", "processes");
+        cg_text_printf(text, " went unchecked");
+    }
     if (!result->account.stepped_aside)
         return;
     cg_text_printf(text, ", but ");
@@ -128,8 +133,9 @@ static const char *conclude(const struct cg_result *result, struct cg_text *text
         cg_text_printf(text, ", but a possible hang in ");
         append_count(text, account->hung, "process", "processes");
     }
-    return account->hung || account->stepped_aside || result->ending.status ? colours->yellow
-                                                                            : colours->green;
+    return account->hung || account->unchecked || account->stepped_aside || result->ending.status
+               ? colours->yellow
+               : colours->green;
 }
 
 void cg_result_print(const struct cg_result *result)

@@ -13,8 +13,12 @@
 #include "preload/progress/probe.h"
 #include "preload/report/report.h"
 #include "preload/report/run_log.h"
+#include "preload/report/trace.h"
 #include "preload/rules/findings.h"
 #include "preload/state/devices.h"
+
+/* A child of vfork or clone has our variables, but not our work. */
+static _Atomic pid_t own_pid;
 
 static void after_fork_in_child(void)
 {
@@ -26,19 +30,42 @@ static void after_fork_in_child(void)
         cg_phase = CG_PHASE_FORKED;
     else if (had_run_log)
         cg_phase = CG_PHASE_INERT; /* to get a log of its own, if it ever uses CUDA */
+    own_pid = getpid();
     cg_process_forget();
     cg_stack_after_fork();
+}
+
+static void check_last_work(bool is_sudden, bool stops)
+{
+    static const char message[] = "cudaguard: the program ends with GPU work that was not seen to "
+                                  "finish; a fault in it would be missed.\n";
+
+    if (cg_phase == CG_PHASE_ACTIVE && own_pid == getpid() &&
+        !cg_monitor_final_check(is_sudden, stops))
+        cg_write_all(STDERR_FILENO, message, sizeof message - 1);
+}
+
+void cg_lifecycle_leave_suddenly(void)
+{
+    check_last_work(true, false);
+}
+
+static void check_fences(void)
+{
+    cg_fence_final_check();
+    cg_report_findings();
 }
 
 static void at_exit(void)
 {
     bool was_in_shim = cg_thread.is_in_shim;
+    /* From a signal handler, this thread may hold locks of ours or of the driver's. */
+    bool is_interrupted = was_in_shim || cg_thread.current;
 
     cg_thread.is_in_shim = true;
-    if (cg_phase == CG_PHASE_ACTIVE && !was_in_shim) {
-        cg_monitor_final_check();
-        cg_fence_final_check();
-        cg_report_findings();
+    check_last_work(is_interrupted, true);
+    if (cg_phase == CG_PHASE_ACTIVE && !is_interrupted) {
+        check_fences();
         cg_report_exit();
     }
     cg_thread.is_in_shim = was_in_shim;
@@ -73,9 +100,11 @@ static void step_aside(bool is_first)
 
 static void install_hooks(void)
 {
-    static const struct cg_monitor_hooks hooks = {monitor_started, monitor_met_fault,
-                                                  cg_report_hang};
+    static const struct cg_monitor_hooks hooks = {
+        monitor_started, monitor_met_fault, cg_report_hang, check_fences, cg_run_log_unchecked};
 
+    own_pid = getpid();
+    at_quick_exit(cg_lifecycle_leave_suddenly);
     cg_monitor_set_hooks(&hooks);
     pthread_atfork(cg_stack_before_fork, cg_stack_after_fork, after_fork_in_child);
     cg_lifecycle_hook_exit();
@@ -95,6 +124,7 @@ void cg_lifecycle_start(void)
         pthread_once(&once, install_hooks);
         cg_stack_start();
         cg_report_start();
+        cg_trace_note_python();
     }
     atomic_compare_exchange_strong(&cg_phase, &inert,
                                    cg_options.mode == CG_MODE_OFF ? CG_PHASE_OFF : CG_PHASE_ACTIVE);

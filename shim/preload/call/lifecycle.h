@@ -11,4 +11,7 @@ void cg_lifecycle_start(void);
  */
 void cg_lifecycle_hook_exit(void);
 
+/* Before an end that runs no exit handlers, or an exec. Async-signal-safe, and bounded in time. */
+void cg_lifecycle_leave_suddenly(void);
+
 #endif

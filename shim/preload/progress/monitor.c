@@ -1,5 +1,7 @@
 #include "preload/progress/monitor.h"
 
+#include <linux/futex.h>
+
 #include "base/options.h"
 #include "base/shortage.h"
 #include "base/util.h"
@@ -9,19 +11,27 @@
 #include "preload/progress/probe.h"
 #include "preload/progress/streams.h"
 #include "preload/real/status.h"
+#include "preload/state/limits.h"
 
 #define TICK (100 * CG_MILLISECOND)
 /* A thread that stayed would keep alive a process whose own threads have all ended. */
 #define IDLE_TICKS 10
 #define LONGEST_ROUND (10 * CG_SECOND)
+/* A signal handler may have interrupted the holder of a lock that the thread needs. */
+#define LONGEST_SUDDEN_ROUND CG_SECOND
 
 static const struct cg_monitor_hooks *_Atomic hooks;
 /* Shared by its thread and the program's, with no lock. */
 static CG_PROCESS_STATE struct {
+    atomic_bool has_news; /* work came since the last round began */
     atomic_bool is_running;
     atomic_bool is_in_round;
-    atomic_bool is_exiting;
-    _Atomic int64_t exit_began_at;
+    atomic_bool is_reporting;
+    atomic_bool is_stopped;
+    atomic_int leavers; /* threads that are about to end the program; also a futex */
+    _Atomic int64_t leaving_since;
+    _Atomic int64_t checked_at; /* when the last whole round began */
+    _Atomic int64_t idle_at;    /* and the last that found no unfinished work */
 } monitor;
 
 void cg_monitor_set_hooks(const struct cg_monitor_hooks *given)
@@ -34,7 +44,7 @@ static int64_t stalled_for(struct cg_lane *lane, int64_t now)
 {
     cg_lane_trim(lane);
     /* Threads that go on launching must not hold up the exit. */
-    if (!lane->first || (monitor.exit_began_at && lane->first->enqueued_at > monitor.exit_began_at))
+    if (!lane->first || (monitor.leavers && lane->first->enqueued_at > monitor.leaving_since))
         return -1;
     if (lane->first->ticket != lane->stalled_ticket) {
         lane->stalled_ticket = lane->first->ticket;
@@ -71,10 +81,13 @@ static void probe(struct cg_context *context)
     int64_t now = cg_now();
     CUresult result = cg_probe_context(context->handle, &context->is_alive);
 
-    if (cg_code_is_sticky(result))
+    if (cg_code_is_sticky(result)) {
+        monitor.is_reporting = true;
         hooks->fault(result, context);
-    else if (result == CUDA_SUCCESS && context->legacy)
+        monitor.is_reporting = false;
+    } else if (result == CUDA_SUCCESS && context->legacy) {
         cg_lane_finished_before(context->legacy, now);
+    }
 }
 
 /* Streams that got stuck at about the same time make one report. */
@@ -123,10 +136,34 @@ static bool check_contexts(int64_t least_stall)
 
 static bool take_round(void)
 {
+    int64_t began = cg_now();
+    bool is_last = monitor.leavers;
+    bool is_busy = false;
+
     monitor.is_in_round = true;
-    bool is_busy = !monitor.is_exiting && check_contexts(1);
+    if (!monitor.is_stopped) {
+        monitor.has_news = false;
+        is_busy = check_contexts(is_last ? 0 : 1);
+        hooks->unchecked(is_busy);
+        /* It may have come during the round, and said so before the line above. */
+        if (monitor.has_news)
+            hooks->unchecked(true);
+        if (is_last && !is_busy)
+            hooks->drained();
+        if (!is_busy)
+            monitor.idle_at = began;
+        monitor.checked_at = began;
+    }
     monitor.is_in_round = false;
     return is_busy;
+}
+
+static void rest(void)
+{
+    if (monitor.leavers)
+        cg_sleep(CG_MILLISECOND);
+    else
+        syscall(SYS_futex, &monitor.leavers, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){0, TICK});
 }
 
 static void *watch(void *unused)
@@ -135,22 +172,54 @@ static void *watch(void *unused)
     pthread_setname_np(pthread_self(), "cudaguard");
     do {
         for (int idle = 0; idle < IDLE_TICKS; idle = take_round() ? 0 : idle + 1)
-            cg_sleep(TICK);
+            rest();
         monitor.is_running = false;
         /* Work that came just now found the thread still running, and did not start another. */
     } while (take_round() && !atomic_exchange(&monitor.is_running, true));
     return unused;
 }
 
-void cg_monitor_final_check(void)
+/* Takes no lock. */
+static bool has_unfinished_work(void)
 {
-    if (atomic_exchange(&monitor.is_exiting, true))
-        return;
-    monitor.exit_began_at = cg_now();
-    for (int64_t deadline = cg_now() + LONGEST_ROUND; monitor.is_in_round && cg_now() < deadline;)
-        cg_sleep(CG_MILLISECOND);
-    for (int64_t deadline = cg_now() + cg_options.wait; check_contexts(0) && cg_now() < deadline;)
-        cg_sleep(CG_MILLISECOND);
+    for (const struct cg_context *context = cg_contexts(); context; context = context->next)
+        for (struct cg_lane *lane = context->lanes; lane && is_watched(context); lane = lane->next)
+            if (cg_lane_reached(lane) < lane->issued)
+                return true;
+    return false;
+}
+
+static bool may_go_on_waiting(int64_t deadline, bool is_sudden)
+{
+    if (!is_sudden || monitor.is_reporting)
+        return cg_now() < deadline + LONGEST_ROUND;
+    return cg_now() < deadline + (monitor.is_running ? LONGEST_SUDDEN_ROUND : 0);
+}
+
+bool cg_monitor_final_check(bool is_sudden, bool stops)
+{
+    if (monitor.is_stopped)
+        return true;
+
+    int64_t began = monitor.leaving_since = cg_now();
+    int64_t deadline = began + cg_options.wait;
+    monitor.leavers++;
+    syscall(SYS_futex, &monitor.leavers, FUTEX_WAKE_PRIVATE, 1);
+    while (monitor.idle_at < began && (monitor.is_running || has_unfinished_work()) &&
+           monitor.checked_at < deadline && may_go_on_waiting(deadline, is_sudden)) {
+        if (!monitor.is_running && !is_sudden)
+            take_round();
+        cg_sleep(100 * CG_MICROSECOND);
+    }
+    if (stops)
+        monitor.is_stopped = true;
+    while (stops && monitor.is_in_round && may_go_on_waiting(deadline, is_sudden))
+        cg_sleep(100 * CG_MICROSECOND);
+
+    bool is_checked = monitor.idle_at >= began || !has_unfinished_work();
+    hooks->unchecked(!is_checked);
+    monitor.leavers--;
+    return is_checked;
 }
 
 void cg_monitor_drain(struct cg_context *context, int64_t limit)
@@ -169,8 +238,13 @@ void cg_monitor_drain(struct cg_context *context, int64_t limit)
 
 void cg_monitor_wake(void)
 {
-    if (CG_LIKELY(monitor.is_running) || monitor.is_exiting ||
-        atomic_exchange(&monitor.is_running, true))
+    if (CG_LIKELY(monitor.has_news) || monitor.is_stopped)
         return;
-    cg_thread_start(watch);
+    monitor.has_news = true;
+    hooks->unchecked(true);
+    if (atomic_exchange(&monitor.is_running, true) || cg_thread_start(watch))
+        return;
+    monitor.is_running = false;
+    cg_limit_announce("The monitor's thread could not be started. Hangs go unreported, and a fault "
+                      "is noticed only by a later CUDA call or at exit.");
 }

@@ -11,19 +11,23 @@ struct cg_monitor_hooks {
     void (*thread_started)(void);
     void (*fault)(int code, struct cg_context *context);
     void (*hang)(const struct cg_suspects *stuck);
+    void (*drained)(void); /* a final check has seen all work finish */
+    /* Whether a fault would be missed if the process died now. Must be async-signal-safe. */
+    void (*unchecked)(bool is_unchecked);
 };
 
 /* Once, before any work. The hooks must stay valid. */
 void cg_monitor_set_hooks(const struct cg_monitor_hooks *given);
 
-/* After enqueuing work that nobody waits for. Costs one load while the thread runs. */
+/* After enqueuing work that nobody waits for. Costs one load, but for once in each round. */
 void cg_monitor_wake(void);
 
 /*
- * At exit, while the driver is still there: stops the thread. A program may end without waiting
- * for its last kernels; they get one deadline in which to fault.
+ * A program may end without waiting for its last kernels; they get one deadline in which to fault.
+ * Returns false if some were still unfinished then. If `is_sudden`, it only waits for the thread,
+ * and is async-signal-safe. With `stops`, the driver is never asked again.
  */
-void cg_monitor_final_check(void);
+bool cg_monitor_final_check(bool is_sudden, bool stops);
 
 /* Before a context ends, which would erase a fault: its unfinished work gets `limit` to show one.
  */

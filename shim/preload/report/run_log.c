@@ -86,6 +86,12 @@ void cg_run_log_step_aside(void)
         own->stepped_aside = true;
 }
 
+void cg_run_log_unchecked(bool is_unchecked)
+{
+    if (own)
+        own->has_unchecked_work = is_unchecked;
+}
+
 void cg_run_log_mark(enum cg_outcome outcome)
 {
     marked = outcome;

@@ -14,7 +14,7 @@
 #define CG_RUN_FOLDER_VARIABLE "_CUDAGUARD_RUN_FOLDER"
 
 /* Raise it when the layout changes: a nested run may belong to another installation. */
-#define CG_RUN_LOG_FORMAT (0xc6040000U | CG_TALLY_TOTAL)
+#define CG_RUN_LOG_FORMAT (0xc6050000U | CG_TALLY_TOTAL)
 
 /* From the lightest to the weightiest. Unlike a trace's reason, a hang cannot hide an error. */
 enum cg_outcome { CG_OUTCOME_HEALTHY, CG_OUTCOME_HANG, CG_OUTCOME_FINDING, CG_OUTCOME_FAULT };
@@ -24,6 +24,7 @@ struct cg_run_log {
     int32_t pid;
     _Atomic uint32_t outcome;
     _Atomic uint32_t stepped_aside;
+    _Atomic uint32_t has_unchecked_work;
     _Atomic uint64_t tallies[CG_TALLY_TOTAL];
     char location[PATH_MAX]; /* of the trace, in the verdict's words */
     char verdicts[16384];    /* of the weightiest outcome, as explain/rows.h saves them */
@@ -37,6 +38,9 @@ bool cg_run_log_after_fork(void);
 
 /* Notes that the rest of the process goes unguarded. Needs no lock and no memory. */
 void cg_run_log_step_aside(void);
+
+/* Notes whether some work has not been seen to finish. Async-signal-safe. */
+void cg_run_log_unchecked(bool is_unchecked);
 
 /* The caller of these holds the report's lock. Mark first: writing a trace takes time. */
 void cg_run_log_mark(enum cg_outcome outcome);

@@ -174,6 +174,14 @@ static cJSON *fence_json(void)
     return json;
 }
 
+void cg_trace_note_python(void)
+{
+    const char *problem = cg_stack_python_problem();
+
+    if (problem && !cg_python_readable())
+        cg_limit_announce(problem);
+}
+
 static cJSON *shim_json(const cJSON *trace)
 {
     cJSON *json = cg_json_object();
@@ -187,8 +195,9 @@ static cJSON *shim_json(const cJSON *trace)
 
     cJSON *limits = cg_json_set(json, "limits", cg_json_array());
     cg_json_push(limits, cg_json_string(cg_stack_native_problem()));
+    cg_trace_note_python();
     /* That Python has shut down by the time of exit is no news. */
-    if (!cg_python_readable() || !cg_json_is(trace, "reason", "exit"))
+    if (cg_python_readable() && !cg_json_is(trace, "reason", "exit"))
         cg_json_push(limits, cg_json_string(cg_stack_python_problem()));
     cg_json_push(limits, cg_json_string(cg_autograd_problem()));
     cg_json_push(limits, cg_json_string(cg_pytorch_problem()));

@@ -29,4 +29,7 @@ void cg_trace_program_told(cJSON *trace, const struct cg_record *call);
 /* Fills in the status of a blamed call that had not returned when the trace was made. */
 void cg_trace_call_returned(cJSON *trace, const struct cg_record *call);
 
+/* Says once, and notes for the trace, if there is a Python whose stacks cannot be read. */
+void cg_trace_note_python(void);
+
 #endif
