@@ -55,7 +55,8 @@ def test_captures_race_with_blocking_launches(program):
                 cu("cuCtxSetCurrent", context)
                 s = stream()
                 while not done.is_set():
-                    launch(function, "I", 400, on=s)
+                    launch(function, "I", 400, on=s), time.sleep(0.0004)
+                cu("cuStreamSynchronize", s)
             thread = threading.Thread(target=keep_busy)
             thread.start()
             s = stream(blocking=True)
