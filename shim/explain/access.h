@@ -34,6 +34,8 @@ struct cg_access {
     bool is_partial;    /* it writes only some of the elements in its reach */
     bool is_index;      /* it only says which values are copied */
     bool may_cast;
+    bool may_add;  /* to what was there, as a matrix product does if beta is not 0 */
+    bool is_first; /* nothing had used the buffer before; only the search for a writer tells */
     bool is_guess; /* the direction is inferred */
 };
 

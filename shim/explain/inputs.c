@@ -230,15 +230,14 @@ enum cg_finding cg_inputs_search(struct cg_past *past, const cJSON *use,
     struct cg_wanted wanted = {.number = number};
     uint64_t index = (result->address - output->address) / cg_element_size(result->type);
     struct candidate candidates[MOST_INPUTS];
-    enum cg_finding worst = CG_ABSENT;
+    enum cg_finding worst = output->may_add && !output->is_first ? CG_UNSURE : CG_ABSENT;
     size_t count = 0;
 
     CG_JSON_EACH (given, cg_json_get(use, "buffers")) {
         struct cg_access read = cg_access_of(use, given);
 
-        if (read.direction == CG_UNTOLD || read.direction == CG_PERHAPS_UNUSED)
-            worst = read.address == output->address ? worst : CG_UNSURE;
-        if (read.direction != CG_READS || read.is_index || read.pair != output->pair)
+        if (read.direction == CG_UNUSED || read.direction == CG_WRITES || read.is_index ||
+            read.pair != output->pair || (read.address == output->address && output->is_first))
             continue;
         read.is_contiguous &= output->is_contiguous;
         if (count < MOST_INPUTS &&
@@ -256,6 +255,9 @@ enum cg_finding cg_inputs_search(struct cg_past *past, const cJSON *use,
             continue;
 
         enum cg_finding finding = search_one(past, &one->input, &one->read, index, wanted, found);
+        /* What may be no input at all can spoil a clean result, but is not followed. */
+        if (one->read.direction != CG_READS && finding != CG_ABSENT)
+            finding = CG_UNSURE;
         if (finding == CG_FOUND)
             return CG_FOUND;
         worst = CG_MAX(worst, finding);

@@ -28,8 +28,8 @@ enum cg_finding {
     CG_FOUND,
     CG_ABSENT,
     CG_UNSURE, /* not found, but only part could be searched, or it may have changed */
-    CG_OVERWRITTEN,
     CG_UNREADABLE,
+    CG_OVERWRITTEN,
 };
 
 /* The numbers that pass `test`, or without one those that equal `number`, which may be NaN. */

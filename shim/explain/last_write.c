@@ -5,7 +5,6 @@
 #include "base/util.h"
 #include "explain/user_line.h"
 
-#define BLOCK_UNIT 512
 /* Each check of a copy's source takes questions and reads. */
 #define MOST_CHECKS 6
 
@@ -65,14 +64,21 @@ static bool share_a_line(const struct cg_life *life, const cJSON *a, const cJSON
     return is_same;
 }
 
+static bool is_library_work(const cJSON *use)
+{
+    return cg_json_get(cg_json_first(cg_json_get(use, "buffers")), "operand") != NULL;
+}
+
+/* One call of a library may launch several kernels. */
 static bool is_first_use(const struct cg_life *life, const cJSON *use)
 {
-    for (const cJSON *older = use->next; older; older = older->next)
+    for (const cJSON *older = use->next; life->is_block && older; older = older->next)
         CG_JSON_EACH (given, cg_json_get(older, "buffers"))
             if (cg_life_holds(life, cg_json_word(given, "address")) &&
-                cg_access_of(older, given).direction != CG_UNUSED)
+                cg_access_of(older, given).direction != CG_UNUSED &&
+                !(is_library_work(use) && is_library_work(older) && share_a_line(life, use, older)))
                 return false;
-    return life->is_complete;
+    return life->is_block && life->is_complete;
 }
 
 /* An operator allocates its result and fills it. Inductor's code allocates on a line before. */
@@ -80,7 +86,7 @@ static bool fills_a_fresh_block(const struct cg_life *life, const cJSON *use)
 {
     const char *name = cg_json_words(cg_json_get(use, "kernel"), "name");
 
-    return life->is_block && is_first_use(life, use) &&
+    return is_first_use(life, use) &&
            ((strncmp(name, "triton_", 7) == 0 && strstr(name, "_fused")) ||
             is_from(life, use, cg_json_first(cg_json_get(life->range, "python_stack"))));
 }
@@ -100,11 +106,18 @@ static bool is_like_the_reader(const struct cg_spot *spot, const cJSON *use, con
     return false;
 }
 
+static uint64_t bytes_written(const struct cg_spot *spot, const struct cg_access *access)
+{
+    return access->bytes
+               ? access->bytes
+               : access->count * cg_element_size(access->type ? access->type : spot->type);
+}
+
 static enum reach reach_of(const struct cg_spot *spot, const struct cg_access *access)
 {
     const struct cg_life *life = &spot->life;
     uint64_t extent = cg_access_extent(access, spot->type);
-    uint64_t written = access->count * cg_element_size(access->type ? access->type : spot->type);
+    uint64_t written = bytes_written(spot, access);
 
     if (access->address > spot->address || (extent && spot->address - access->address >= extent))
         return MISSES;
@@ -114,8 +127,7 @@ static enum reach reach_of(const struct cg_spot *spot, const struct cg_access *a
         return FAINTLY;
     if (access->is_partial || access->direction != CG_WRITES)
         return PERHAPS;
-    if (extent ||
-        (life->is_block && written && written + BLOCK_UNIT > life->size && written >= BLOCK_UNIT))
+    if (extent || (life->is_block && written == life->size))
         return SURELY;
     /* With strides, a count that falls short of the block says only that some were written. */
     if (written && life->is_block)
@@ -244,7 +256,17 @@ static struct cg_write settle(const struct search *search, struct cg_write write
     return write;
 }
 
-struct cg_write cg_last_write(struct cg_past *past, const struct cg_spot *spot, bool has_bits)
+/* A write with strides is whole after all if it has as many elements as an earlier one that was. */
+static bool is_written_over(const struct search *search, const struct cg_access *whole)
+{
+    const struct cg_access *later = &search->doubtful.access;
+
+    return later->direction == CG_WRITES && !later->is_partial && later->count &&
+           later->address == whole->address &&
+           bytes_written(search->spot, later) == bytes_written(search->spot, whole);
+}
+
+static struct cg_write search_uses(struct cg_past *past, const struct cg_spot *spot, bool has_bits)
 {
     struct search search = {.past = past, .spot = spot, .checks_left = has_bits ? MOST_CHECKS : -1};
 
@@ -261,6 +283,10 @@ struct cg_write cg_last_write(struct cg_past *past, const struct cg_spot *spot, 
             search.faint = use;
         if (reach <= FAINTLY)
             continue;
+        if (reach == SURELY && is_written_over(&search, &access)) {
+            search.doubtful.is_inferred = search.has_doubt || search.faint;
+            return search.doubtful;
+        }
 
         enum proof proof = access.direction == CG_WRITES ? check(&search, use, &access) : UNPROVEN;
         if (proof == REFUTED && reach == SURELY && order == CG_BEFORE)
@@ -274,4 +300,12 @@ struct cg_write cg_last_write(struct cg_past *past, const struct cg_spot *spot, 
         search.has_doubt |= order == CG_UNORDERED;
     }
     return settle_without(&search, NULL);
+}
+
+struct cg_write cg_last_write(struct cg_past *past, const struct cg_spot *spot, bool has_bits)
+{
+    struct cg_write write = search_uses(past, spot, has_bits);
+
+    write.access.is_first = write.use && is_first_use(&spot->life, write.use);
+    return write;
 }

@@ -1,26 +1,28 @@
 #include "explain/past.h"
 
+#include <stdio.h>
+
+#include "base/clock.h"
 #include "base/util.h"
 #include "explain/user_line.h"
 #include "reader/tidy.h"
 
-/* Each takes the library a few milliseconds. */
-#define MOST_QUESTIONS 400
-
 struct cg_past cg_past_open(struct cg_process *process, const cJSON *guilty)
 {
-    return (struct cg_past){process, guilty, cg_json_array()};
+    return (struct cg_past){process, guilty, cg_json_array(), cg_json_object(),
+                            cg_now() + CG_READING_SECONDS * CG_SECOND};
 }
 
 void cg_past_close(struct cg_past *past)
 {
     cg_json_delete(past->answers);
+    cg_json_delete(past->uses_by_buffer);
 }
 
-static const cJSON *ask(struct cg_past *past, const char *name, cJSON *question)
+static cJSON *ask(struct cg_past *past, const char *name, cJSON *question)
 {
-    if (cg_json_length(past->answers) < MOST_QUESTIONS)
-        return cg_json_push(past->answers, cg_process_ask(past->process, name, question));
+    if (cg_now() < past->deadline)
+        return cg_process_ask(past->process, name, question);
     cg_json_delete(question);
     return NULL;
 }
@@ -31,7 +33,7 @@ static const cJSON *ask_memory(struct cg_past *past, uint64_t address, const cJS
 
     cg_json_set(question, "address", cg_json_hex(address));
     cg_json_set(question, "seq", cg_json_unsigned(cg_json_word(call, "seq")));
-    return ask(past, "memory", question);
+    return cg_json_push(past->answers, ask(past, "memory", question));
 }
 
 static const cJSON *range_of(const cJSON *place)
@@ -39,13 +41,29 @@ static const cJSON *range_of(const cJSON *place)
     return cg_json_get(place, cg_json_get(place, "block") ? "block" : "allocation");
 }
 
-static void keep_newer(cJSON *uses, uint64_t seq)
+/* A pool that reports no blocks is one buffer, with a long answer that is wanted again and again.
+ */
+static const cJSON *ask_uses(struct cg_past *past, const struct cg_life *life, uint64_t made)
 {
+    char key[64];
+
+    snprintf(key, sizeof key, "%lx %lx %lx", life->base, life->size, made);
+    if (cg_json_get(past->uses_by_buffer, key))
+        return cg_json_get(past->uses_by_buffer, key);
+
+    cJSON *question = cg_json_object();
+    cg_json_set(question, "address", cg_json_hex(life->base));
+    cg_json_set(question, "size", cg_json_unsigned(life->size));
+    cg_json_set(question, "since", cg_json_unsigned(made));
+
+    cJSON *answer = cg_json_set(past->uses_by_buffer, key, ask(past, "uses", question));
+    cJSON *uses = cg_json_get(answer, "uses");
     for (cJSON *use = cg_json_first(uses), *next; use; use = next) {
         next = use->next;
-        if (cg_json_word(use, "seq") <= seq)
+        if (cg_json_word(use, "seq") <= made)
             cg_json_delete(cg_json_take(uses, use));
     }
+    return answer;
 }
 
 bool cg_past_life(struct cg_past *past, uint64_t address, const cJSON *call, struct cg_life *life)
@@ -65,14 +83,8 @@ bool cg_past_life(struct cg_past *past, uint64_t address, const cJSON *call, str
         .is_shared = !cg_json_is(place, "memory", "device") ||
                      cg_json_is(cg_json_get(place, "allocation"), "kind", "ipc"),
     };
-
-    cJSON *question = cg_json_object();
-    cg_json_set(question, "address", cg_json_hex(life->base));
-    cg_json_set(question, "size", cg_json_unsigned(life->size));
-    cg_json_set(question, "since", cg_json_unsigned(made));
-    life->answer = ask(past, "uses", question);
+    life->answer = ask_uses(past, life, made);
     life->uses = cg_json_get(life->answer, "uses");
-    keep_newer(cg_json_get(life->answer, "uses"), made);
     life->is_complete =
         cg_json_word(life->answer, "forgotten_until") <= made &&
         (!freed || cg_json_word(life->answer, "pruned_until") <= cg_json_word(freed, "seq"));

@@ -9,6 +9,8 @@ struct cg_past {
     struct cg_process *process;
     const cJSON *guilty;
     cJSON *answers;
+    cJSON *uses_by_buffer;
+    int64_t deadline; /* for questions */
 };
 
 /* A tensor's block, or else a whole allocation, during one life. */

@@ -74,20 +74,35 @@ static enum cg_element input_type(const struct site *site, uint64_t index)
     return cg_element_of_type(lambda);
 }
 
+/* Up to a word of a parameter's bytes. False if they were not kept. */
+static bool read_param(const struct site *site, uint64_t argument, size_t offset, size_t size,
+                       uint64_t *bits)
+{
+    const char *digits = cg_json_words(param_at(site, argument), "bytes");
+
+    *bits = 0;
+    if (cg_json_get(param_at(site, argument), "value") &&
+        offset + size <= CG_MIN(size_at(site, argument), sizeof *bits)) {
+        memcpy(bits, (char *)&(uint64_t){value_at(site, argument)} + offset, size);
+        return true;
+    }
+    if (strlen(digits) < 2 * (offset + size))
+        return false;
+    for (size_t at = offset + size; at-- > offset;)
+        *bits = *bits << 8 | strtoul((char[]){digits[2 * at], digits[2 * at + 1], 0}, NULL, 16);
+    return true;
+}
+
 /* A loader or storer that casts starts with a c10::ScalarType for each of its operands. */
 static enum cg_element cast_type(const struct site *site, uint64_t argument, uint64_t index)
 {
     static const enum cg_element types[16] = {
         CG_UINT8,   CG_INT8,    CG_INT16,   CG_INT32,       CG_INT64,
         CG_FLOAT16, CG_FLOAT32, CG_FLOAT64, [11] = CG_BOOL, [15] = CG_BFLOAT16};
-    const char *digits = cg_json_text(param_at(site, argument), "bytes");
-    uint64_t code = UINT64_MAX;
+    uint64_t code;
 
-    if (digits && strlen(digits) >= 2 * index + 2)
-        code = strtoul((char[]){digits[2 * index], digits[2 * index + 1], 0}, NULL, 16);
-    else if (!index && cg_json_get(param_at(site, argument), "value"))
-        code = value_at(site, argument) & 0xff;
-    return code < CG_COUNT(types) ? types[code] : CG_NO_ELEMENT;
+    return read_param(site, argument, index, 1, &code) && code < CG_COUNT(types) ? types[code]
+                                                                                 : CG_NO_ELEMENT;
 }
 
 /* The operands of a TensorIterator: its outputs, and then its inputs. */
@@ -101,6 +116,11 @@ static void tell_operand(struct cg_access *access, const struct site *site, uint
     access->action = has(site, "FillFunctor<")         ? CG_FILLS
                      : has(site, "_copy_kernel_cuda(") ? CG_COPIES
                                                        : CG_COMPUTES;
+    /* It always works in place, and leaves the other elements as they were. */
+    if (has(site, "::masked_fill_kernel(")) {
+        access->action = CG_FILLS;
+        access->is_partial = true;
+    }
     access->may_cast =
         !has(site, "direct_copy_kernel") || has(site, "WithCast<") || has(site, "gpu_kernel_impl<");
     if (has(site, "LoadWithCast<"))
@@ -126,10 +146,10 @@ static void tell_contiguous(struct cg_access *access, const struct site *site)
     }
     tell_operand(access, site, site->offset / POINTER_BYTES);
     access->is_contiguous = !has(site, " OffsetCalculator<");
-    if (access->action == CG_FILLS && cg_json_get(param_at(site, 1), "value")) {
-        access->fill = value_at(site, 1);
-        access->fill_size = (unsigned)size_at(site, 1);
-    }
+    /* Both functors start with their value. */
+    if (access->action == CG_FILLS &&
+        read_param(site, 1, 0, cg_element_size(access->type), &access->fill))
+        access->fill_size = cg_element_size(access->type);
 }
 
 /* (count, {offsets, pointers, functor}) */
@@ -240,6 +260,16 @@ static void tell_gather(struct cg_access *access, const struct site *site)
         access->type = CG_NO_ELEMENT;
 }
 
+/* (output, {inputs, ...}, ...). An empty input has no address; unused slots have old ones. */
+static void tell_join(struct cg_access *access, const struct site *site)
+{
+    tell_gather(access, site);
+    if (site->argument > 1 ||
+        (site->offset > POINTER_BYTES && !has_address_at(site, 1, site->offset - POINTER_BYTES) &&
+         !has_address_at(site, 1, site->offset - POINTER_BYTES - POINTER_BYTES)))
+        access->direction = CG_UNUSED;
+}
+
 /* (output, input, classes), or (output, input, rows, stride, classes, ...) */
 static void tell_softmax(struct cg_access *access, const struct site *site)
 {
@@ -303,7 +333,7 @@ void cg_torch_access(struct cg_access *access, const cJSON *use, const cJSON *gi
         {"::elementwise_kernel_with_index<", tell_range},
         {"::vectorized_gather_kernel<", tell_gather},
         {"::indexSelect", tell_gather},
-        {"::CatArrayBatchedCopy", tell_gather},
+        {"::CatArrayBatchedCopy", tell_join},
         {"::softmax_warp_forward<", tell_softmax},
         {"::cunn_SoftMaxForward", tell_softmax},
         {"::nll_loss", tell_loss},

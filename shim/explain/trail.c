@@ -127,5 +127,9 @@ struct cg_step cg_trail_step(struct cg_past *past, const struct cg_spot *spot,
         step = step_from_non_finite(past, spot, write);
     else if (access->action == CG_COPIES)
         step.end = end_of(cg_inputs_search(past, write->use, access, spot, own, &step.source));
+    /* As through `where` or a clamp. */
+    else if (access->action == CG_COMPUTES && access->is_contiguous &&
+             cg_inputs_search(past, write->use, access, spot, own, &step.source) == CG_FOUND)
+        step.end = NULL;
     return step;
 }

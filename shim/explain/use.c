@@ -64,7 +64,9 @@ static const char *library_output(const cJSON *use)
 
 static enum cg_direction direction_of_operand(const char *operand, const char *output)
 {
-    if (!output || strcasestr(operand, "workspace"))
+    if (strcasestr(operand, "workspace"))
+        return CG_UNUSED;
+    if (!output)
         return CG_UNTOLD;
     return strcmp(operand, output) == 0 ? CG_WRITES : CG_READS;
 }
@@ -75,6 +77,21 @@ static bool is_also_an_operand(const cJSON *use, uint64_t address)
         if (cg_json_get(given, "operand") && cg_json_word(given, "address") == address)
             return true;
     return false;
+}
+
+static const cJSON *param_of(const cJSON *use, const cJSON *given)
+{
+    return cg_json_at(cg_json_get(cg_json_get(use, "kernel"), "params"),
+                      cg_json_word(given, "argument"));
+}
+
+/* An int and the padding after it can look like an address. */
+static bool is_partly_padding(const cJSON *use, const cJSON *given)
+{
+    const cJSON *param = param_of(use, given);
+
+    return param &&
+           cg_json_word(given, "field_offset") + sizeof(uint64_t) > cg_json_word(param, "size");
 }
 
 /* The type of the elements behind a pointer, or behind one of PyTorch's views; else NULL. */
@@ -115,7 +132,7 @@ static bool has_one_output(const cJSON *params)
 static void tell_by_signature(struct cg_access *access, const cJSON *use, const cJSON *given)
 {
     const cJSON *params = cg_json_get(cg_json_get(use, "kernel"), "params");
-    const cJSON *param = cg_json_at(params, cg_json_word(given, "argument"));
+    const cJSON *param = param_of(use, given);
     const char *type = pointee(cg_json_text(param, "type"));
 
     if (!type) {
@@ -143,7 +160,8 @@ struct cg_access cg_access_of(const cJSON *use, const cJSON *given)
         tell_by_end(&access, use, given);
     } else if (cg_json_get(given, "operand")) {
         access.direction = direction_of_operand(cg_json_words(given, "operand"), output);
-    } else if (output && is_also_an_operand(use, access.address)) {
+        access.may_add = true;
+    } else if (is_partly_padding(use, given) || is_also_an_operand(use, access.address)) {
         access.direction = CG_UNUSED;
     } else {
         tell_by_signature(&access, use, given);

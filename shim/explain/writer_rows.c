@@ -61,11 +61,11 @@ static bool is_true(const cJSON *object, const char *key)
 static void append_nobody(struct cg_page *page, const cJSON *step)
 {
     if (cg_json_is(step, "finding", "unwritten")) {
-        cg_text_printf(page->text, "nothing: no work has written there since it was allocated");
+        cg_text_printf(page->text, "nothing that was seen, since it was allocated");
         append_place(page, cg_json_get(step, "allocation"));
     } else if (cg_json_is(step, "finding", "stray")) {
-        cg_text_printf(page->text, "work that was not given this buffer, such as an overrun; its "
-                                   "last writer put another value there");
+        cg_text_printf(page->text,
+                       "unseen work, such as an overrun: another value had been put there");
         append_place(page, cg_json_get(step, "call"));
     } else if (cg_json_is(step, "finding", "shared")) {
         cg_text_printf(page->text,

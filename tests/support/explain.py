@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from support.guarded import BUILD
 
+ELEMENTS = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32")
+
 _ANSWER = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)
 _READ = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t)
 
@@ -49,11 +51,11 @@ class Diagnosis:
 @functools.cache
 def _library():
     library = ctypes.CDLL(str(BUILD / "fake" / "libexplain.so"))
-    library.explain.restype = ctypes.c_char_p
+    library.explain.restype = library.find_writer.restype = ctypes.c_char_p
     return library
 
 
-def explain(trace, process=None, *, values=True):
+def _callbacks(process):
     kept = []
 
     def answer(question):
@@ -67,10 +69,25 @@ def explain(trace, process=None, *, values=True):
             ctypes.memmove(to, bytes(content), size)
         return content is not None
 
-    callbacks = (_ANSWER(answer), _READ(read)) if process else (None, None)
-    result = json.loads(_library().explain(json.dumps(trace).encode(), *callbacks, not values))
+    return (_ANSWER(answer), _READ(read)) if process else (None, None)
+
+
+def _diagnosis(printed):
+    result = json.loads(printed)
     rows = [json.loads(line) for line in result["rows"].splitlines()]
     return Diagnosis(result["trace"], rows, result["text"])
+
+
+def explain(trace, process=None, *, values=True):
+    text = json.dumps(trace).encode()
+    return _diagnosis(_library().explain(text, *_callbacks(process), not values))
+
+
+def find_writer(guilty, process, address, element):
+    """The diagnosis has `writer` in place of a trace, and for a bool also `tested`."""
+    text, where = json.dumps(guilty).encode(), ctypes.c_uint64(address)
+    kind = ELEMENTS.index(element) + 1
+    return _diagnosis(_library().find_writer(text, *_callbacks(process), where, kind))
 
 
 def buffer(argument, address, size, **members):
