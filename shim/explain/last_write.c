@@ -289,6 +289,9 @@ static struct cg_write search_uses(struct cg_past *past, const struct cg_spot *s
         }
 
         enum proof proof = access.direction == CG_WRITES ? check(&search, use, &access) : UNPROVEN;
+        /* What it left alone this time, it may have written before. */
+        if (proof == REFUTED && reach != SURELY && cg_json_get(use, "repeated"))
+            proof = UNPROVEN;
         if (proof == REFUTED && reach == SURELY && order == CG_BEFORE)
             return settle_without(&search, use);
         if (proof == CONFIRMED || (proof == UNPROVEN && reach >= PRESUMABLY && order == CG_BEFORE))

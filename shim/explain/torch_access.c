@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
+#include "explain/torch_structs.h"
 
 #define POINTER_BYTES 8
 /* A ReduceOp ends with its source, two results, three scratch buffers and two words more. */
@@ -74,23 +75,17 @@ static enum cg_element input_type(const struct site *site, uint64_t index)
     return cg_element_of_type(lambda);
 }
 
-/* Up to a word of a parameter's bytes. False if they were not kept. */
-static bool read_param(const struct site *site, uint64_t argument, size_t offset, size_t size,
+/* Bytes of a parameter. False if they were not kept. */
+static bool read_param(const struct site *site, uint64_t argument, uint64_t offset, unsigned size,
                        uint64_t *bits)
 {
-    const char *digits = cg_json_words(param_at(site, argument), "bytes");
+    const cJSON *param = param_at(site, argument);
 
-    *bits = 0;
-    if (cg_json_get(param_at(site, argument), "value") &&
-        offset + size <= CG_MIN(size_at(site, argument), sizeof *bits)) {
-        memcpy(bits, (char *)&(uint64_t){value_at(site, argument)} + offset, size);
-        return true;
-    }
-    if (strlen(digits) < 2 * (offset + size))
-        return false;
-    for (size_t at = offset + size; at-- > offset;)
-        *bits = *bits << 8 | strtoul((char[]){digits[2 * at], digits[2 * at + 1], 0}, NULL, 16);
-    return true;
+    *bits = cg_param_field(param, offset, size);
+    if (!cg_json_get(param, "value") || offset + size > sizeof *bits)
+        return strlen(cg_json_words(param, "bytes")) >= 2 * (offset + size);
+    memcpy(bits, (char *)&(uint64_t){value_at(site, argument)} + offset, size);
+    return offset + size <= size_at(site, argument);
 }
 
 /* A loader or storer that casts starts with a c10::ScalarType for each of its operands. */
@@ -284,6 +279,17 @@ static void tell_softmax(struct cg_access *access, const struct site *site)
     access->is_contiguous = !is_by_warp || value_at(site, 3) == access->row_length;
 }
 
+/* Keys, and then values, come as two neighbouring parameters, of which the const one is read. */
+static void tell_sort(struct cg_access *access, const struct site *site)
+{
+    const char *other = cg_json_text(param_at(site, site->argument ^ 1), "type");
+
+    if (access->direction == CG_UNTOLD && other && strstr(other, " const*"))
+        access->direction = CG_WRITES;
+    access->action = CG_COPIES;
+    access->pair = (unsigned)(site->argument / 2);
+}
+
 /* Some of them take their labels without a const. */
 static void tell_loss(struct cg_access *access, const struct site *site)
 {
@@ -336,11 +342,14 @@ void cg_torch_access(struct cg_access *access, const cJSON *use, const cJSON *gi
         {"::CatArrayBatchedCopy", tell_join},
         {"::softmax_warp_forward<", tell_softmax},
         {"::cunn_SoftMaxForward", tell_softmax},
+        {"::DeviceRadixSortSingleTileKernel<", tell_sort},
+        {"::DeviceRadixSortOnesweepKernel<", tell_sort},
         {"::nll_loss", tell_loss},
         {"::ctc_loss", tell_loss},
         {"::multi_tensor_apply_kernel<", tell_lists},
     };
-    static const char *const marks[] = {"at::native::", "::softmax_warp_forward<"};
+    static const char *const marks[] = {
+        "at::native::", "at_cuda_detail::", "::softmax_warp_forward<"};
     struct site site = {use, cg_json_words(cg_json_get(use, "kernel"), "name"),
                         cg_json_word(given, "argument"), cg_json_word(given, "field_offset")};
 

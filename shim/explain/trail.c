@@ -41,8 +41,8 @@ void cg_trail_walk(struct cg_past *past, const cJSON *use, enum cg_element type,
             struct cg_access read = cg_access_of(use, given);
             struct cg_input input;
 
-            if (read.direction != CG_READS || read.is_index || read.pair ||
-                !cg_input_open(past, use, &read, queue.items[at].type, &input))
+            if ((read.direction != CG_READS && read.direction != CG_UNTOLD) || read.is_index ||
+                read.pair || !cg_input_open(past, use, &read, queue.items[at].type, &input))
                 continue;
 
             enum cg_walk next = visit(past, &input, depth, context);

@@ -71,6 +71,19 @@ def test_work_behind_the_fault_is_not_listed_and_replaces_nothing(answers):
     assert [use["finished"] for use in answer["uses"][:2]] == [False, True]
 
 
+def test_repeat_with_fewer_elements_stands_for_the_longer_turn(answers):
+    (answer,) = answers("""
+        data, function = alloc(64), kernel("counted_fake_shaped_0_4_8")
+        for count in [16] * 20 + [2]:
+            launch(function, "iP", count, data)
+        ask(data, 64)
+        bad(), synchronize()
+    """)
+    last = answer["uses"][0]
+    assert last["kernel"]["params"][0]["value"] == 2
+    assert last["repeated"] and last["buffers"][-1]["has_others"]
+
+
 def test_library_operands_are_named(answers):
     (answer,) = answers("""
         blas = CDLL("libcublas.so.13")
@@ -88,7 +101,7 @@ def test_library_operands_are_named(answers):
 GRAPH = """
         data, s = alloc(64), stream()
         begin_capture(s)
-        cu("cuMemsetD8Async", data, 0, 48, s)
+        cu("cuMemsetD8Async", data, 7, 48, s)
         touch("node", data, on=s)
         executable = instantiate(end_capture(s))
         for _ in range(3):
@@ -103,6 +116,7 @@ def test_nodes_count_as_of_their_last_replay(answers, mode):
     (answer,) = answers(GRAPH + "        bad(), synchronize()", mode=mode)
     node, fill = answer["uses"]
     assert names(answer) == ["node", "cuGraphLaunch"] and node["seq"] == fill["seq"]
+    assert node["repeated"] and (fill["fill"], fill["fill_size"]) == (7, 1)
     assert (fill["origin"]["api"], fill["buffers"][0]["bytes"]) == ("cuMemsetD8Async", 48)
 
 

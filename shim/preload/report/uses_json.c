@@ -127,6 +127,8 @@ static cJSON *run_json(const struct cg_run *run, struct cg_stack_table *table)
     }
     cg_json_set(json, "finished", cg_json_bool(run->is_finished));
     cg_json_set(json, "stream", run->is_finished ? NULL : cg_json_hex(run->stream));
+    if ((run->replay ? run->replay : operation)->is_repeated)
+        cg_json_set(json, "repeated", cg_json_bool(true));
     cg_json_set(json, "opaque", operation->is_opaque ? cg_json_bool(true) : NULL);
 
     cJSON *given = cg_json_set(json, "buffers", cg_json_array());

@@ -10,6 +10,7 @@
  * state/uses.h, the tables `stacks` and `frames`, and `uses`, newest first. Each is a brief call
  * with: finished   if not, it may be running, on `stream`. Work that cannot have begun is left out
  *   opaque     it may have been given more addresses than are listed
+ *   repeated   it stands for earlier turns too, which are forgotten
  *   node       its place in the graph that the call replays; `origin` made it
  *   kernel     with its first parameters, and `blocks`, the grid's first dimension
  *   fill       the value that a set writes, of `fill_size` bytes

@@ -128,6 +128,8 @@ static struct cg_node set_node(const CUDA_MEMSET_NODE_PARAMS *params)
 {
     return (struct cg_node){.type = CU_GRAPH_NODE_TYPE_MEMSET,
                             .destination = params->dst,
+                            .fill = params->value,
+                            .fill_size = (uint8_t)params->elementSize,
                             .bytes = params->height <= 1 ? params->width * params->elementSize : 0};
 }
 

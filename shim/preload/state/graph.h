@@ -13,6 +13,8 @@ struct cg_node {
     uint64_t source;          /* of a copy, unless that is from the host or an array */
     uint64_t destination;     /* of a copy or a set */
     uint64_t bytes;           /* of either, if it is one run of bytes; else 0 */
+    uint32_t fill;            /* of a set */
+    uint8_t fill_size;
     struct cg_record *origin; /* the call that captured or added it; NULL if unknown */
     uint64_t seq;             /* of the call that fixed its arguments */
 };

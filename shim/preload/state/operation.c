@@ -193,6 +193,8 @@ void cg_operation_of_node(union cg_operation_room *room, const struct cg_node *n
 
     if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY || node->type == CU_GRAPH_NODE_TYPE_MEMSET) {
         begin(operation, node->origin, CG_EFFECT_TRANSFER);
+        operation->fill = node->fill;
+        operation->param_bytes = node->fill_size;
         add_end(&ends, node->destination, node->bytes, false, !node->bytes);
         add_end(&ends, node->source, node->bytes, true, !node->bytes);
         finish(operation, add_extents(&ends));

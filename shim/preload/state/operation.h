@@ -43,9 +43,10 @@ struct cg_operation {
         uint32_t fill;   /* of a set, with `param_bytes` as its size */
     };
     uint8_t param_bytes;
-    uint8_t effect;  /* enum cg_effect: launch, transfer, graph launch or other work */
-    bool is_opaque;  /* it may have been given addresses that are not listed */
-    bool is_dropped; /* for whoever keeps it */
+    uint8_t effect;       /* enum cg_effect: launch, transfer, graph launch or other work */
+    bool is_opaque : 1;   /* it may have been given addresses that are not listed */
+    bool is_repeated : 1; /* it stands for earlier turns too, whose inputs may have differed */
+    bool is_dropped : 1;  /* for whoever keeps it */
     struct cg_given given[];
 };
 

@@ -1,6 +1,7 @@
 #include "preload/state/uses_pruning.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/map.h"
 #include "preload/host/sorted.h"
@@ -13,6 +14,16 @@ struct pruning {
     struct cg_sorted blocks;
     struct cg_map newest; /* a place and a buffer, to a use as `pack` gives it */
 };
+
+/* Where a kernel's reach can be told at all, its first parameter is the count of its elements. */
+static uint32_t leading_count(const struct cg_operation *operation)
+{
+    uint32_t count = 0;
+
+    if (cg_operation_kernel(operation) && operation->param_bytes >= sizeof count)
+        memcpy(&count, cg_operation_params(operation), sizeof count);
+    return count;
+}
 
 void cg_uses_drop_repeats(struct cg_operations *operations)
 {
@@ -27,8 +38,11 @@ void cg_uses_drop_repeats(struct cg_operations *operations)
         if (!dropped || dropped->count != kept->count)
             continue;
         dropped->is_dropped = true;
+        kept->is_repeated = true;
+
+        bool was_longer = leading_count(dropped) > leading_count(kept);
         for (size_t i = 0; i < kept->count; i++)
-            kept->given[i].has_others |= dropped->given[i].has_others;
+            kept->given[i].has_others |= dropped->given[i].has_others | was_longer;
     }
     cg_map_clear(&newest, NULL);
 }
@@ -111,7 +125,9 @@ static void supersede(struct use old, struct use new)
     struct cg_given *after = &new.operation->given[new.index];
 
     before->is_superseded = true;
+    new.operation->is_repeated = true;
     after->has_others |= before->has_others || before->address != after->address ||
+                         leading_count(old.operation) > leading_count(new.operation) ||
                          cg_operation_extent(old.operation, old.index) >
                              cg_operation_extent(new.operation, new.index);
 }
