@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/environment.h"
 #include "base/output.h"
 #include "base/text.h"
 
@@ -173,11 +174,12 @@ static bool split(const char *variable, struct span *name, struct span *value)
     return value->length && strncasecmp(name->start, PREFIX, strlen(PREFIX)) == 0;
 }
 
-static void read_variable(const char *variable)
+static void read_variable(const char *variable, void *unused)
 {
     struct span name;
     struct span value;
 
+    (void)unused;
     if (!split(variable, &name, &value))
         return;
     for (size_t i = 0; i < CG_COUNT(options); i++) {
@@ -207,8 +209,7 @@ void cg_options_read(void)
 {
     for (size_t i = 0; i < CG_COUNT(options); i++)
         assign(&options[i], trimmed(options[i].fallback, strlen(options[i].fallback)));
-    for (char **variable = environ; variable && *variable; variable++)
-        read_variable(*variable);
+    cg_environment_visit(read_variable, NULL);
     anchor_folder();
 }
 
@@ -230,18 +231,29 @@ bool cg_options_accept(size_t index, const char *value, struct cg_text *valid)
     return false;
 }
 
+struct search {
+    const struct option *option;
+    int64_t number;
+};
+
+static void take_if_valid(const char *variable, void *context)
+{
+    struct search *search = context;
+    struct span name;
+    struct span value;
+
+    if (split(variable, &name, &value) && choose(search->option->name, name) == 0 &&
+        parse(search->option, value) >= 0)
+        search->number = parse(search->option, value);
+}
+
 /* 0 if it is not set. Names ignore case, so there may be several: the last valid one wins. */
 static int64_t current_value(const struct option *option)
 {
-    struct span name;
-    struct span value;
-    int64_t number = 0;
+    struct search search = {option, 0};
 
-    for (char **variable = environ; variable && *variable; variable++)
-        if (split(*variable, &name, &value) && choose(option->name, name) == 0 &&
-            parse(option, value) >= 0)
-            number = parse(option, value);
-    return number;
+    cg_environment_visit(take_if_valid, &search);
+    return search.number;
 }
 
 bool cg_options_say_off(void)

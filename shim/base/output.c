@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -10,6 +11,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+
+static _Atomic bool distrusts_stderr;
 
 static bool write_loop(int fd, const char *bytes, size_t length)
 {
@@ -48,6 +51,27 @@ bool cg_write_all(int fd, const char *bytes, size_t length)
     return whole;
 }
 
+/* The mark names the signal that is the default anyway. */
+void cg_stderr_choose(void)
+{
+    int saved_errno = errno;
+
+    if (fcntl(STDERR_FILENO, F_GETSIG) == 0)
+        fcntl(STDERR_FILENO, F_SETSIG, SIGIO);
+    errno = saved_errno;
+}
+
+void cg_stderr_distrust(void)
+{
+    distrusts_stderr = true;
+}
+
+void cg_stderr_write(const char *bytes, size_t length)
+{
+    if (!distrusts_stderr || fcntl(STDERR_FILENO, F_GETSIG) != 0 || isatty(STDERR_FILENO))
+        cg_write_all(STDERR_FILENO, bytes, length);
+}
+
 void cg_say(const char *format, ...)
 {
     struct cg_text line = {0};
@@ -58,7 +82,7 @@ void cg_say(const char *format, ...)
     cg_text_printable_vprintf(&line, format, arguments);
     va_end(arguments);
     cg_text_printf(&line, "\n");
-    cg_write_all(STDERR_FILENO, line.data, line.length);
+    cg_stderr_write(line.data, line.length);
     cg_text_free(&line);
 }
 

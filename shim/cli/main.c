@@ -67,7 +67,7 @@ static void give_up(bool is_first)
     static const char message[] = "cudaguard: out of memory\n";
 
     (void)is_first;
-    cg_write_all(STDERR_FILENO, message, sizeof message - 1);
+    cg_stderr_write(message, sizeof message - 1);
     _exit(is_running ? CG_EXIT_OWN_FAILURE : CG_EXIT_USAGE);
 }
 
@@ -80,6 +80,8 @@ int main(int argc, char **argv)
 
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
-    cg_say("cannot write the output: %s", strerror(errno));
+    /* The reader has had enough, as `head` does. */
+    if (errno != EPIPE)
+        cg_say("cannot write the output: %s", strerror(errno));
     return CG_EXIT_USAGE;
 }

@@ -107,6 +107,7 @@ int main(void)
     }
     if (!trace)
         return 1;
+    cg_stderr_distrust();
 
     struct cg_process process = {.ask = ask,
                                  .read = read_memory,
@@ -128,7 +129,7 @@ int main(void)
     cg_message_send_json(library, result);
     cg_page_as_text(&text, &pages[0], NULL);
     cg_page_as_text(&text, &pages[1], NULL);
-    cg_write_all(STDERR_FILENO, text.data, text.length);
+    cg_stderr_write(text.data, text.length);
     cg_message_send_json(library, message("done"));
     _exit(0);
 }

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -96,3 +97,13 @@ def test_a_broken_installation_is_noticed(installation, tmp_path):
     assert result.returncode == 1 and "the loader did not load" in result.stdout
     library.unlink()
     assert_exits(cudaguard("run", "true"), 125, "libcudaguard.so is neither in")
+
+
+@pytest.mark.parametrize("ignores_the_signal", [False, True])
+def test_doctor_says_nothing_when_its_reader_leaves(cudaguard, ignores_the_signal):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    command = [cudaguard.path, "doctor"]
+    with subprocess.Popen(command, restore_signals=not ignores_the_signal, **pipes) as doctor:
+        doctor.stdout.readline()
+        doctor.stdout.close()
+        assert doctor.stderr.read() == b""

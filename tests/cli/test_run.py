@@ -2,12 +2,14 @@
 
 import os
 import re
+import select
+import shutil
 import subprocess
 
 import pytest
 
 from gen.definitions import options
-from support.command import assert_exits, closing_line, python
+from support.command import Command, assert_exits, closing_line, python
 from support.programs import FAKES
 
 
@@ -85,6 +87,48 @@ def test_a_command_may_choose_another_folder(cudaguard, tmp_path):
     assert_exits(result, 86, f"; trace: {tmp_path}/own/cudaguard-")
 
 
+@pytest.mark.parametrize(
+    "clear", ["os.environ.clear()", "__import__('ctypes').CDLL(None).clearenv()"]
+)
+def test_a_cleared_environment_loses_nothing_and_takes_new_settings(cudaguard, tmp_path, clear):
+    source = f"{clear}; os.putenv('CUDAGUARD_MODE', 'block'); crash()"
+    result = cudaguard.run(source, "--dir=traces", "--mode=off")
+    assert_exits(result, 86, f"; trace: {tmp_path}/traces/cudaguard-")
+
+
+def test_a_command_may_unset_one_setting(cudaguard):
+    assert_exits(cudaguard.run("del os.environ['CUDAGUARD_MODE']; crash()", "--mode=off"), 86)
+
+
+@pytest.mark.parametrize("name", ["$LIB", "a${ORIGIN}b"])
+def test_a_path_that_the_loader_would_expand(installation, tmp_path, name):
+    shutil.copytree(installation, tmp_path / name)
+    moved = Command(tmp_path / name / "bin/cudaguard", tmp_path)
+    result = moved.run("crash()", TMPDIR=tmp_path / name)
+    assert_exits(result, 86, "fake_fault<<<")
+    assert result.trace["cudaguard"]["limits"] == []
+    assert_exits(moved("doctor"), 0)
+
+
+def test_a_pipe_closes_when_the_command_closes_it(cudaguard):
+    source = "os.close(1); sys.stdin.read()"
+    with cudaguard.start(source, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert select.select([process.stdout], [], [], 20)[0] and process.stdout.read() == b""
+        assert process.poll() is None
+
+
+def test_a_child_built_for_musl_runs_and_its_own_children_are_guarded(cudaguard, tmp_path):
+    if not shutil.which("musl-gcc"):
+        pytest.skip("needs musl-gcc")
+    (tmp_path / "a.c").write_text(
+        "#include <unistd.h>\nint main(int n, char **v) { execv(v[1], v + 1); }"
+    )
+    subprocess.run(["musl-gcc", "a.c"], cwd=tmp_path, check=True)
+    result = cudaguard("run", "./a.out", *python("work()"))
+    assert_exits(result, 0)
+    assert result.stderr.startswith("cudaguard: guarded 1 process, 1 launch")
+
+
 @pytest.mark.parametrize("temporary, words", [(".", "./cudaguard-"), ("file/no", "printed on")])
 def test_a_trace_that_fell_back_counts(cudaguard, tmp_path, temporary, words):
     (tmp_path / "file").touch()
@@ -159,7 +203,9 @@ def test_an_existing_preload_stays_first(cudaguard, installation):
         "run", "printenv", "LD_PRELOAD", LD_PRELOAD=f"libm.so.6 {FAKES}/libcuda.so.1"
     )
     library = installation / "lib/cudaguard/libcudaguard.so"
-    assert result.stdout == f"libm.so.6:{FAKES}/libcuda.so.1:{library}\n"
+    # With musl installed, the path starts with a detour.
+    preload = result.stdout.replace("/${LIB}/../../..", "")
+    assert preload == f"libm.so.6:{FAKES}/libcuda.so.1:{library}\n"
 
 
 @pytest.mark.parametrize("option", options(), ids=lambda option: option.name)

@@ -1,6 +1,7 @@
 """`cudaguard run --junit`."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -49,3 +50,16 @@ def test_any_name_gives_valid_xml_without_secrets(cudaguard, tmp_path):
 
 def test_a_file_that_cannot_be_finished_fails_the_run(cudaguard):
     assert_exits(cudaguard.run("work()", "--junit=/dev/full"), 125, "No space left")
+
+
+def test_a_forgotten_file_name_does_not_cost_the_program(cudaguard, tmp_path):
+    (tmp_path / "app").write_text("#!/bin/sh\n")
+    assert_exits(cudaguard("run", "--junit", "./app", "true"), 2, "'./app' is no XML")
+    assert (tmp_path / "app").read_text() == "#!/bin/sh\n"
+    for _ in range(2):
+        assert_exits(cudaguard("run", "--junit", "result", "true"), 0)
+
+
+def test_the_file_may_be_standard_output(cudaguard):
+    with cudaguard.start("work()", "--junit=/dev/stdout", stdout=subprocess.PIPE) as process:
+        assert b'failures="0"' in process.stdout.read()

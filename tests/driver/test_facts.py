@@ -173,6 +173,12 @@ def test_an_assertion_is_kept_once_and_printed_as_ever(tmp_path, mode, internals
     assert plain.count("\n") == 70 and result.stderr.startswith(plain)
 
 
+def test_an_assertion_is_masked_as_source_is(tmp_path):
+    source = """fail(b"k.cu", b"f", b'tmp12 < key && "bad token id, hunter2"'); finish()"""
+    text = run(tmp_path, source).trace["error"]["assertion"]["text"]
+    assert text == 'tmp12 < key && "bad token id, ***"'
+
+
 def test_the_monitor_finds_the_assertion_too(tmp_path):
     source = """
         driver.fake_hold_gpu()

@@ -18,7 +18,10 @@ DLSYM_SOURCES = [
         for name in ("preload/entry/dlsym.c", "preload/real/target.c", "api/function.c")
     ),
     ROOT / "shim/preload/host/loader.c",
-    *(ROOT / f"shim/base/{name}.c" for name in ("loaded", "options", "output", "text")),
+    *(
+        ROOT / f"shim/base/{name}.c"
+        for name in ("environment", "loaded", "options", "output", "text")
+    ),
 ]
 
 
@@ -83,7 +86,7 @@ def test_only_cuda_names_a_few_of_the_c_librarys_and_our_own_are_exported():
     allowed = (
         r"cu[A-Z]\w+@CUDAGUARD_DRIVER|(__)?cuda\w+@libcudart\.so\.1[23]|cudnn\w+@libcudnn\.so\.9"
         r"|cublas\w+@libcublas(Lt)?\.so\.1[23]|dlsym|dlclose|cudaguard_\w+"
-        r"|_[eE]xit|f?exec[lv]p?e?"
+        r"|_[eE]xit|f?exec[lv]p?e?|dup[23]|freopen(64)?|__asan_default_options"
         r"|_ZN(3c1027reportMemory|2at15sequence_number|5torch\w*8autograd)\w+@CUDAGUARD_DRIVER"
     )
     assert "dlsym" in symbols

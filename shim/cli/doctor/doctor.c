@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <gnu/libc-version.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,8 +120,11 @@ static bool examine_under_preload(char *option)
         return cg_doctor_row(CG_HEALTH_PROBLEM, "preload", "cannot be tried");
     setenv(EXAMINING, "1", 1);
 
-    struct cg_ending ending = cg_child_run((char *[]){self, "doctor", option, NULL});
+    struct cg_ending ending =
+        cg_child_run((char *[]){self, "doctor", option, NULL}, "/proc/self/fd/1");
     cg_run_folder_close(&folder);
+    if (ending.signal == SIGPIPE)
+        cg_child_imitate_death(SIGPIPE);
     if (ending.status > 1)
         cg_doctor_row(CG_HEALTH_PROBLEM, "preload", "the test under it ended with %s",
                       ending.signal ? strsignal(ending.signal) : "an error");

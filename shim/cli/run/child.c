@@ -1,10 +1,13 @@
 #include "cli/run/child.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -95,7 +98,26 @@ static int wait_passing_signals(pid_t child, const sigset_t *taken, struct cg_si
     }
 }
 
-struct cg_ending cg_child_run(char **command)
+/* Whoever is at the other end of a pipe must notice when the command closes it. */
+static void close_inherited(const char *needed)
+{
+    DIR *list = opendir("/proc/self/fd");
+    struct stat kept = {0};
+    struct stat status;
+
+    stat(needed, &kept);
+    for (const struct dirent *entry; list && (entry = readdir(list));) {
+        int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+
+        if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && fstat(fd, &status) == 0 &&
+            (status.st_ino != kept.st_ino || status.st_dev != kept.st_dev))
+            close(fd);
+    }
+    if (list)
+        closedir(list);
+}
+
+struct cg_ending cg_child_run(char **command, const char *needed)
 {
     struct signal_state before;
     sigset_t taken;
@@ -106,6 +128,8 @@ struct cg_ending cg_child_run(char **command)
     int error = start(command, &before, &child);
     if (error)
         return (struct cg_ending){.start_error = error, .status = error == ENOENT ? 127 : 126};
+
+    close_inherited(needed);
 
     /* Second, so that it cannot have seen a signal that came too early for the command. */
     struct cg_signal_probe probe = cg_signal_probe_start();

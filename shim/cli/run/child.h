@@ -10,9 +10,9 @@ struct cg_ending {
 
 /*
  * Runs `command` to its end, and passes signals on. They stay blocked afterwards, so that the
- * result gets written.
+ * result gets written. Meanwhile it closes what it inherited, except stderr and the file `needed`.
  */
-struct cg_ending cg_child_run(char **command);
+struct cg_ending cg_child_run(char **command, const char *needed);
 
 /* Ends this process by the same signal, without a core dump. */
 void cg_child_imitate_death(int signal);

@@ -3,18 +3,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "cli/home.h"
 
-/* The loader splits LD_PRELOAD at these, and has no way to quote them. */
+/* The loader splits LD_PRELOAD at these, expands $LIB and its like, and has no way to quote. */
 #define PRELOAD_SEPARATORS " :"
+#define PRELOAD_SPECIALS PRELOAD_SEPARATORS "$"
 #define MOST_OPEN_FOLDERS 16
 
 /* nftw passes no context. */
@@ -22,10 +25,23 @@ static struct cg_account *being_read;
 
 static bool make_in(struct cg_run_folder *folder, const char *parent)
 {
-    if (!parent || parent[0] != '/' || strpbrk(parent, PRELOAD_SEPARATORS))
+    if (!parent || parent[0] != '/' || strpbrk(parent, PRELOAD_SPECIALS))
         return false;
     snprintf(folder->path, sizeof folder->path, "%s/cudaguard-run-XXXXXX", parent);
     return mkdtemp(folder->path);
+}
+
+/*
+ * musl's loader would fail on the library, but passes over a file that it cannot find. So on a
+ * machine with musl, the path starts with a way to the root that only glibc's loader can expand.
+ */
+static const char *detour(void)
+{
+    glob_t loaders;
+    bool has_musl = glob("/lib/ld-musl-*.so.1", GLOB_NOSORT, NULL, &loaders) == 0;
+
+    globfree(&loaders);
+    return has_musl ? "/${LIB}/../../.." : "";
 }
 
 /* After the user's own, since sanitizers insist on coming first. Two copies would both report. */
@@ -43,16 +59,28 @@ static void add_to_preload(const char *library)
             cg_text_printf(&list, "%.*s:", (int)length, earlier);
         earlier += length + (earlier[length] != '\0');
     }
-    cg_text_printf(&list, "%s", library);
+    cg_text_printf(&list, "%s%s", detour(), library);
     setenv("LD_PRELOAD", cg_text_string(&list), 1);
     cg_text_free(&list);
+}
+
+/* The library says so too, but a program's own default options hide that. */
+static void allow_sanitizer(void)
+{
+    const char *earlier = getenv("ASAN_OPTIONS");
+    struct cg_text options = {0};
+
+    cg_text_printf(&options, "verify_asan_link_order=0%s%s", earlier ? ":" : "",
+                   earlier ? earlier : "");
+    setenv("ASAN_OPTIONS", options.data, 1);
+    cg_text_free(&options);
 }
 
 static bool preload(const struct cg_run_folder *folder, const char *library)
 {
     char alias[PATH_MAX + sizeof CG_LIBRARY_NAME];
 
-    if (strpbrk(library, PRELOAD_SEPARATORS)) {
+    if (strpbrk(library, PRELOAD_SPECIALS)) {
         snprintf(alias, sizeof alias, "%s/" CG_LIBRARY_NAME, folder->path);
         if (symlink(library, alias) != 0) {
             cg_say("cannot make the link %s: %s", alias, strerror(errno));
@@ -61,6 +89,7 @@ static bool preload(const struct cg_run_folder *folder, const char *library)
         library = alias;
     }
     add_to_preload(library);
+    allow_sanitizer();
     return true;
 }
 

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -156,6 +158,17 @@ static bool write_file(const struct cg_result *result, const char *problem)
     return is_saved;
 }
 
+/* In "--junit ./program", the file's name was forgotten. */
+static bool is_something_else(const char *path)
+{
+    FILE *file = fnmatch("@(*.xml|/dev/*|/proc/*)", path, FNM_EXTMATCH) ? fopen(path, "re") : NULL;
+    int first = file ? getc(file) : EOF;
+
+    if (file)
+        fclose(file);
+    return first != EOF && first != '<';
+}
+
 bool cg_junit_begin(const struct cg_request *request)
 {
     struct stat status;
@@ -163,6 +176,11 @@ bool cg_junit_begin(const struct cg_request *request)
     /* A pipe or a terminal cannot take back what was written. */
     if (stat(request->junit, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         return true;
+    if (is_something_else(request->junit)) {
+        cg_say("--junit takes the file to write, but '%s' is no XML, and is not overwritten",
+               request->junit);
+        return false;
+    }
     return write_file(&(struct cg_result){.request = request}, "the run did not finish");
 }
 

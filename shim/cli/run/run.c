@@ -14,7 +14,7 @@ static int run(const struct cg_request *request)
 
     if (!cg_run_folder_open(&folder))
         return CG_EXIT_OWN_FAILURE;
-    result.ending = cg_child_run(request->command);
+    result.ending = cg_child_run(request->command, request->junit ? request->junit : "");
     result.seconds = (double)(cg_now() - start) / CG_SECOND;
     cg_run_folder_read(&folder, &result.account);
     cg_run_folder_close(&folder);

@@ -42,7 +42,7 @@ static void check_last_work(bool is_sudden, bool stops)
 
     if (cg_phase == CG_PHASE_ACTIVE && own_pid == getpid() &&
         !cg_monitor_final_check(is_sudden, stops))
-        cg_write_all(STDERR_FILENO, message, sizeof message - 1);
+        cg_stderr_write(message, sizeof message - 1);
 }
 
 void cg_lifecycle_leave_suddenly(void)
@@ -95,7 +95,7 @@ static void step_aside(bool is_first)
     cg_phase = CG_PHASE_ASIDE;
     cg_run_log_step_aside();
     if (is_first)
-        cg_write_all(STDERR_FILENO, message, sizeof message - 1);
+        cg_stderr_write(message, sizeof message - 1);
 }
 
 static void install_hooks(void)

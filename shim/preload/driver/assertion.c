@@ -11,6 +11,7 @@
 #include "preload/driver/imports.h"
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
+#include "trace/secrets.h"
 
 /* A thread of the driver's prints it, and has been seen to do so before any call fails. */
 #define LONGEST_WAIT (20 * CG_MILLISECOND)
@@ -166,13 +167,16 @@ static void set_place(cJSON *json, char *place)
 static cJSON *parse(char *line)
 {
     cJSON *json = cg_json_object();
+    struct cg_text masked = {0};
     char *block = strstr(line, before_block);
     char *text = strstr(block, before_text) + strlen(before_text);
     const char *thread = strchr(block + strlen(before_block), '[');
 
     *strstr(text, ending) = '\0';
     *block = '\0';
-    cg_json_set(json, "text", cg_json_string(text));
+    cg_secrets_mask_source(&masked, text, "/*");
+    cg_json_set(json, "text", cg_json_string(cg_text_string(&masked)));
+    cg_text_free(&masked);
     set_place(json, line);
     cg_json_set(json, "block", position_json(block + strlen(before_block)));
     if (thread)

@@ -13,3 +13,10 @@ __attribute__((visibility("default"))) const char *cudaguard_doctor_rehearse(uin
 {
     return cg_driver_rehearse(address, to, size);
 }
+
+/* AddressSanitizer's runtime would refuse to start behind a preload, even one with no malloc. */
+__attribute__((visibility("default"), no_sanitize("address"))) const char *
+__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

@@ -36,6 +36,7 @@ UNCHECKED static int become_child(void *unused)
     (void)unused;
     syscall(SYS_dup3, child.socket, CG_HELPER_SOCKET, 0);
     syscall(SYS_fcntl, CG_HELPER_SOCKET, F_SETFD, 0);
+    syscall(SYS_fcntl, STDERR_FILENO, F_SETFD, 0);
     syscall(SYS_execve, child.path, (const char *[]){child.path, NULL}, (const char *[]){NULL});
     child.error = errno;
     return 1;

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/loaded.h"
 #include "base/shortage.h"
@@ -189,6 +191,13 @@ void *cg_loader_open_private(const char *soname)
 
     cg_loader_private_path(path, sizeof path, soname);
 
+    /* dlopen would expand a $LIB or an $ORIGIN in it. */
+    int folder = strchr(path, '$') ? open(own_folder, O_PATH | O_CLOEXEC) : -1;
+    if (folder >= 0)
+        snprintf(path, sizeof path, "/proc/self/fd/%d/cudaguard-libs/%s", folder, soname);
+
     void *handle = open_locally(path);
+    if (folder >= 0)
+        close(folder);
     return handle ? handle : open_locally(soname);
 }

@@ -78,6 +78,6 @@ void cg_brief_print(const cJSON *task, const cJSON *trace, const char *problem)
         add_end(&text, location, problem);
     }
     if (!cg_shortage_happened())
-        cg_write_all(STDERR_FILENO, text.data, text.length);
+        cg_stderr_write(text.data, text.length);
     cg_text_free(&text);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/environment.h"
 #include "preload/frameworks/pytorch/pytorch.h"
 #include "preload/real/driver.h"
 #include "preload/state/libraries.h"
@@ -71,7 +72,7 @@ static cJSON *environment_json(void)
     cJSON *json = cg_json_object();
 
     for (size_t i = 0; i < CG_COUNT(names); i++) {
-        const char *value = getenv(names[i]);
+        const char *value = cg_environment_get(names[i]);
         struct cg_text masked = {0};
 
         if (!value)

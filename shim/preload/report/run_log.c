@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/output.h"
 #include "base/shortage.h"
 #include "base/text.h"
@@ -36,7 +37,7 @@ static struct cg_run_log *map_new_file(int fd)
 
 static void open_log(void)
 {
-    const char *folder = getenv(CG_RUN_FOLDER_VARIABLE);
+    const char *folder = cg_environment_get(CG_RUN_FOLDER_VARIABLE);
     struct cg_text path = {0};
 
     if (!folder || !*folder)

@@ -11,8 +11,6 @@
 
 #include "preload/state/tally.h"
 
-#define CG_RUN_FOLDER_VARIABLE "_CUDAGUARD_RUN_FOLDER"
-
 /* Raise it when the layout changes: a nested run may belong to another installation. */
 #define CG_RUN_LOG_FORMAT (0xc6050000U | CG_TALLY_TOTAL)
 

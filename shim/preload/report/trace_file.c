@@ -30,7 +30,7 @@ static void print(const cJSON *trace)
     cg_text_printable_json(&line, text ? text : "");
     cg_text_printf(&line, "\n");
     if (!cg_shortage_happened())
-        cg_write_all(STDERR_FILENO, line.data, line.length);
+        cg_stderr_write(line.data, line.length);
     cg_text_free(&line);
     cg_json_free_text(text);
 }
