@@ -175,6 +175,8 @@ void cg_secrets_mask_source(struct cg_text *text, const char *line, const char *
             is_secret |= matches(SECRET_NAMES, line, length);
             cg_text_printf(text, "%.1s", end);
             end += *end != '\0';
+        } else if (strchr("&;)", *line)) {
+            is_secret = false;
         } else if (length && !(*end && strchr("\"'", *end))) { /* not a string's prefix */
             is_secret = matches(SECRET_NAMES, line, length);
         }

@@ -1,9 +1,13 @@
 """Rules and verdicts speak of a tensor's block, over a stand-in for PyTorch's allocator."""
 
+import re
+import sys
+
 import pytest
 from modes.blame import blamed
 
-from support.guarded import marked_line
+from support.command import Command
+from support.guarded import BUILD, marked_line
 from support.rules import assert_breaks, assert_keeps
 from support.traces import succeeded, verdict_rows
 
@@ -216,3 +220,16 @@ def test_unknown_allocator_falls_back_to_segments(with_pool, build, falls_back):
     run = with_pool(f"store(tensor(512), {WILD})", build=build)
     assert ("pool segment" in run.verdict) == falls_back
     assert any("no blocks" in limit for limit in run.trace["cudaguard"]["limits"]) == falls_back
+
+
+def test_out_of_memory_is_laid_to_the_tensors_and_not_to_the_pools_growth(stand_in, tmp_path):
+    (tmp_path / "train.py").write_text(
+        "import sys\nfrom ctypes import *\nfrom support.cuda import *\n"
+        f"start(); new = CDLL('{stand_in('usual')}').tensor_new\n"
+        "new(c_size_t(512))\n"
+        "new(c_size_t(8192))\n"
+        "sys.exit(cu('cuMemAlloc_v2', byref(c_void_p()), 1 << 40))"
+    )
+    result = Command(BUILD / "cudaguard", tmp_path)("run", sys.executable, "train.py")
+    held = re.findall(r"(\d+) bytes from train.py:(\d)", result.stderr)
+    assert held == [("8192", "6"), ("512", "5")]

@@ -14,6 +14,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "cli/home.h"
+#include "reader/files.h"
 
 /* The loader splits LD_PRELOAD at these, expands $LIB and its like, and has no way to quote. */
 #define PRELOAD_SEPARATORS " :"
@@ -150,15 +151,34 @@ static void add(struct cg_account *account, const struct cg_run_log *log)
     }
 }
 
+static void add_out_of_memory(struct cg_account *account, const char *log_path)
+{
+    struct cg_text path = {0};
+    struct cg_text cause = {0};
+
+    cg_text_printf(&path, "%s" CG_OUT_OF_MEMORY_SUFFIX, log_path);
+    account->out_of_memory++;
+    if (!account->out_of_memory_facts.length)
+        cg_file_read(path.data, SIZE_MAX, &account->out_of_memory_facts, &cause);
+    cg_text_free(&path);
+    cg_text_free(&cause);
+}
+
 static int read_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     struct cg_run_log log;
 
-    (void)status, (void)place;
-    if (type == FTW_F && read_log(path, &log))
-        add(being_read, &log);
-    else if (type != FTW_D && type != FTW_SL)
+    (void)status;
+    /* Only a log's name has no dot. */
+    if (type == FTW_D || type == FTW_SL || strchr(path + place->base, '.'))
+        return 0;
+    if (type != FTW_F || !read_log(path, &log)) {
         being_read->is_incomplete = true;
+        return 0;
+    }
+    add(being_read, &log);
+    if (log.out_of_memory_at == cg_run_log_progress(&log))
+        add_out_of_memory(being_read, path);
     return 0;
 }
 

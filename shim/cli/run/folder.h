@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 
+#include "base/text.h"
 #include "preload/report/run_log.h"
 
 struct cg_run_folder {
@@ -23,7 +24,9 @@ struct cg_account {
     uint64_t failed; /* processes with a sticky error or an error finding */
     uint64_t hung;   /* those with only a hang */
     uint64_t stepped_aside;
-    uint64_t unchecked; /* those without an error whose last work was not seen to finish */
+    uint64_t unchecked;     /* those without an error whose last work was not seen to finish */
+    uint64_t out_of_memory; /* those that did nothing on the GPU after they ran out */
+    struct cg_text out_of_memory_facts; /* of one of them */
     bool is_incomplete;
     struct cg_run_log *notable; /* the failed, the hung and others with a trace; weightiest first */
     size_t notable_count;
@@ -32,7 +35,7 @@ struct cg_account {
 /* Makes it, and sets the environment for it and for the preload. False after saying why not. */
 bool cg_run_folder_open(struct cg_run_folder *folder);
 
-/* The caller frees `account->notable`. */
+/* The caller frees `notable` and `out_of_memory_facts`. */
 void cg_run_folder_read(const struct cg_run_folder *folder, struct cg_account *account);
 
 void cg_run_folder_close(const struct cg_run_folder *folder);

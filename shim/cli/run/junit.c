@@ -149,7 +149,8 @@ static bool write_file(const struct cg_result *result, const char *problem)
     }
     open_case(&xml, command, 0, result->seconds);
     if (problem)
-        append_failure(&xml, "command", problem, problem);
+        append_failure(&xml, "command", problem,
+                       result->out_of_memory.length ? result->out_of_memory.data : problem);
     append_output(&xml, result);
     cg_text_printf(&xml, "    </testcase>\n  </testsuite>\n</testsuites>\n");
 

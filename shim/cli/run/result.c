@@ -121,6 +121,11 @@ static const char *conclude(const struct cg_result *result, struct cg_text *text
         cg_text_printf(text, "FAILED: " INCOMPLETE);
         return colours->red;
     }
+    if (account->out_of_memory && result->ending.status) {
+        cg_text_printf(text, "out of memory in ");
+        append_count(text, account->out_of_memory, "process", "processes");
+        return colours->red;
+    }
     if (!saw_work(account)) {
         bool is_required = result->request->requires_cuda;
 
@@ -149,6 +154,7 @@ void cg_result_print(const struct cg_result *result)
         cg_text_free(&words);
         return;
     }
+    cg_stderr_write(result->out_of_memory.data, result->out_of_memory.length);
     list_traces(&result->account);
 
     const char *colour = conclude(result, &words);

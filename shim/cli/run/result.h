@@ -16,6 +16,7 @@ struct cg_result {
     struct cg_ending ending;
     struct cg_account account;
     double seconds;
+    struct cg_text out_of_memory; /* the verdict on that, if the command failed */
 };
 
 int cg_result_status(const struct cg_result *result);

@@ -5,6 +5,24 @@
 #include "base/clock.h"
 #include "cli/run/junit.h"
 #include "cli/usage.h"
+#include "explain/out_of_memory.h"
+#include "reader/reader.h"
+#include "render/text.h"
+
+/* A command that succeeds has dealt with it. */
+static void explain_out_of_memory(struct cg_result *result)
+{
+    const char *text = result->account.out_of_memory_facts.data;
+    cJSON *facts =
+        text && result->ending.status && cg_json_load() ? cg_json_parse(text, NULL) : NULL;
+    struct cg_page page = {0};
+
+    if (facts)
+        cg_out_of_memory_rows(&page, facts);
+    cg_page_as_text(&result->out_of_memory, &page, NULL);
+    cg_page_free(&page);
+    cg_json_delete(facts);
+}
 
 static int run(const struct cg_request *request)
 {
@@ -18,12 +36,15 @@ static int run(const struct cg_request *request)
     result.seconds = (double)(cg_now() - start) / CG_SECOND;
     cg_run_folder_read(&folder, &result.account);
     cg_run_folder_close(&folder);
+    explain_out_of_memory(&result);
 
     int status = cg_result_status(&result);
     if (request->junit && !cg_junit_finish(&result) && !status)
         status = CG_EXIT_OWN_FAILURE;
     cg_result_print(&result);
     free(result.account.notable);
+    cg_text_free(&result.account.out_of_memory_facts);
+    cg_text_free(&result.out_of_memory);
     if (result.ending.signal && !result.account.failed)
         cg_child_imitate_death(result.ending.signal);
     return status;

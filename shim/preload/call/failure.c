@@ -3,6 +3,7 @@
 #include "preload/progress/probe.h"
 #include "preload/progress/streams.h"
 #include "preload/real/status.h"
+#include "preload/report/out_of_memory.h"
 #include "preload/report/report.h"
 #include "preload/rules/rules.h"
 #include "preload/state/failures.h"
@@ -104,6 +105,8 @@ void cg_failure_handle(struct cg_call *call, int status)
     cg_contexts_end_visit();
     if (diagnosis.code)
         return;
+    if (status == CUDA_ERROR_OUT_OF_MEMORY && call->function->api == CG_API_DRIVER)
+        cg_out_of_memory_note(call->record);
     handle_ordinary(call);
     cg_rules_after(call->record);
 }

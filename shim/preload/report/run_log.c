@@ -18,6 +18,7 @@
 static CG_PROCESS_STATE pthread_once_t once;
 static CG_PROCESS_STATE struct cg_run_log *_Atomic own;
 static CG_PROCESS_STATE enum cg_outcome marked;
+static CG_PROCESS_STATE struct cg_text facts_path;
 
 /* Written in full, since a store into a hole would raise SIGBUS on a full disk. */
 static struct cg_run_log *map_new_file(int fd)
@@ -48,6 +49,7 @@ static void open_log(void)
     own = fd < 0 ? NULL : map_new_file(fd);
     if (own) {
         cg_tally_keep_in(own->tallies);
+        cg_text_printf(&facts_path, "%s" CG_OUT_OF_MEMORY_SUFFIX, path.data);
         if (cg_shortage_happened())
             cg_run_log_step_aside();
     } else if (errno != ENOENT) { /* the run is over, or on another machine */
@@ -91,6 +93,13 @@ void cg_run_log_unchecked(bool is_unchecked)
 {
     if (own)
         own->has_unchecked_work = is_unchecked;
+}
+
+const char *cg_run_log_out_of_memory(void)
+{
+    if (own)
+        own->out_of_memory_at = cg_run_log_progress(own);
+    return facts_path.data;
 }
 
 void cg_run_log_mark(enum cg_outcome outcome)

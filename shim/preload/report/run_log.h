@@ -12,7 +12,7 @@
 #include "preload/state/tally.h"
 
 /* Raise it when the layout changes: a nested run may belong to another installation. */
-#define CG_RUN_LOG_FORMAT (0xc6050000U | CG_TALLY_TOTAL)
+#define CG_RUN_LOG_FORMAT (0xc6060000U | CG_TALLY_TOTAL)
 
 /* From the lightest to the weightiest. Unlike a trace's reason, a hang cannot hide an error. */
 enum cg_outcome { CG_OUTCOME_HEALTHY, CG_OUTCOME_HANG, CG_OUTCOME_FINDING, CG_OUTCOME_FAULT };
@@ -23,10 +23,21 @@ struct cg_run_log {
     _Atomic uint32_t outcome;
     _Atomic uint32_t stepped_aside;
     _Atomic uint32_t has_unchecked_work;
+    _Atomic uint64_t out_of_memory_at; /* its progress when it last ran out, or 0 */
     _Atomic uint64_t tallies[CG_TALLY_TOTAL];
     char location[PATH_MAX]; /* of the trace, in the verdict's words */
     char verdicts[16384];    /* of the weightiest outcome, as explain/rows.h saves them */
 };
+
+/* After a log's name, for the facts of out_of_memory.h. */
+#define CG_OUT_OF_MEMORY_SUFFIX ".json"
+
+/* Never 0. It grows while a process gets GPU memory or gives the GPU work. */
+static inline uint64_t cg_run_log_progress(const struct cg_run_log *log)
+{
+    return 1 + log->tallies[CG_TALLY_KERNEL_LAUNCHES] + log->tallies[CG_TALLY_GRAPH_LAUNCHES] +
+           log->tallies[CG_TALLY_TRANSFERS] + log->tallies[CG_TALLY_ALLOCATIONS];
+}
 
 /* Thread-safe, and does its work once in each process. */
 void cg_run_log_start(void);
@@ -39,6 +50,9 @@ void cg_run_log_step_aside(void);
 
 /* Notes whether some work has not been seen to finish. Async-signal-safe. */
 void cg_run_log_unchecked(bool is_unchecked);
+
+/* Notes that it has run out of GPU memory. Returns the path for the facts, or NULL. */
+const char *cg_run_log_out_of_memory(void);
 
 /* The caller of these holds the report's lock. Mark first: writing a trace takes time. */
 void cg_run_log_mark(enum cg_outcome outcome);

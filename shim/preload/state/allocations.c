@@ -6,6 +6,7 @@
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
 #include "preload/host/sorted.h"
+#include "preload/state/tally.h"
 
 #define REMEMBERED_FREES 4096
 
@@ -143,6 +144,7 @@ void cg_allocations_add(struct cg_allocation allocation)
     allocation.made.seq = cg_record_last_seq();
     add(allocation);
     allocations.additions++;
+    cg_tally(CG_TALLY_ALLOCATIONS);
     allocations.highest = CG_MAX(allocations.highest, allocation.base + allocation.size);
     if (!allocations.lowest || allocation.base < allocations.lowest)
         allocations.lowest = allocation.base;
