@@ -201,7 +201,8 @@ bool cg_monitor_final_check(bool is_sudden, bool stops)
     if (monitor.is_stopped)
         return true;
 
-    int64_t began = monitor.leaving_since = cg_now();
+    int64_t began = cg_now();
+    monitor.leaving_since = began;
     int64_t deadline = began + cg_options.wait;
     monitor.leavers++;
     syscall(SYS_futex, &monitor.leavers, FUTEX_WAKE_PRIVATE, 1);
