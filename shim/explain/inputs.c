@@ -84,12 +84,11 @@ bool cg_input_open(struct cg_past *past, const cJSON *use, const struct cg_acces
     uint64_t bytes = cg_access_extent(access, spot->type);
     if (!bytes && shape.starts_here && shape.end > spot->start)
         bytes = shape.end - spot->start;
-    input->is_count_known = bytes || !spot->life.is_block;
-    if (!bytes && spot->life.is_block)
-        bytes = CG_MAX(room - CG_MIN(room, BLOCK_UNIT), cg_element_size(spot->type));
-    /* Further into an allocation, it may be one of many that a pool has carved out unseen. */
-    else if (!bytes && !(input->is_count_known = spot->start == spot->life.base))
-        bytes = cg_element_size(spot->type);
+    input->is_count_known =
+        bytes || (!spot->life.is_block && !spot->life.is_pool && spot->start == spot->life.base);
+    if (!input->is_count_known)
+        bytes = CG_MAX(spot->life.is_block ? room - CG_MIN(room, BLOCK_UNIT) : 0,
+                       cg_element_size(spot->type));
     input->count =
         spot->type ? (bytes ? CG_MIN(bytes, room) : room) / cg_element_size(spot->type) : 0;
     input->row_length = access->row_length ? access->row_length : shape.row_length;

@@ -36,20 +36,11 @@ static const cJSON *line_of(const struct cg_life *life, const cJSON *use, cJSON 
         cg_json_get(cg_forward_of(*owner) ? cg_forward_of(*owner) : *owner, "python_stack"));
 }
 
-static bool is_same_frame(const cJSON *a, const cJSON *b)
-{
-    for (; a && b; a = a->next, b = b->next)
-        if (!cg_json_is(a, "file", cg_json_words(b, "file")) ||
-            cg_json_word(a, "line") != cg_json_word(b, "line"))
-            return false;
-    return !a && !b;
-}
-
 /* `frame` starts a Python stack. */
 static bool is_from(const struct cg_life *life, const cJSON *use, const cJSON *frame)
 {
     cJSON *owner;
-    bool is_same = is_same_frame(line_of(life, use, &owner), frame) && frame;
+    bool is_same = cg_are_same_lines(line_of(life, use, &owner), frame) && frame;
 
     cg_json_delete(owner);
     return is_same;
@@ -122,7 +113,7 @@ static enum reach reach_of(const struct cg_spot *spot, const struct cg_access *a
     if (access->address > spot->address || (extent && spot->address - access->address >= extent))
         return MISSES;
     if (!extent && !life->is_block && access->address < spot->start)
-        return access->address == life->base ? PERHAPS : FAINTLY;
+        return access->address == life->base && !life->is_pool ? PERHAPS : FAINTLY;
     if (access->direction == CG_PERHAPS_UNUSED)
         return FAINTLY;
     if (access->is_partial || access->direction != CG_WRITES)
@@ -200,7 +191,7 @@ static enum reach best_access(struct search *search, const cJSON *use, struct cg
                 .address = address, .action = access.action, .direction = access.direction};
             reach = PERHAPS;
         }
-        if (reach > most) {
+        if (reach > most || (reach && reach == most && address > best->address)) {
             most = reach;
             *best = access;
         }

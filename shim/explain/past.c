@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "explain/buffer_row.h"
 #include "explain/user_line.h"
 #include "reader/tidy.h"
 
@@ -80,6 +81,7 @@ bool cg_past_life(struct cg_past *past, uint64_t address, const cJSON *call, str
         .size = cg_json_word(range, "size"),
         .range = range,
         .is_block = cg_json_get(place, "block") || cg_json_get(range, "fenced"),
+        .is_pool = !cg_json_get(place, "block") && cg_is_pool_segment(range),
         .is_shared = !cg_json_is(place, "memory", "device") ||
                      cg_json_is(cg_json_get(place, "allocation"), "kind", "ipc"),
     };

@@ -21,6 +21,7 @@ struct cg_life {
     const cJSON *answer; /* to "uses" */
     const cJSON *uses;   /* since it began, newest first; also after it ended */
     bool is_block;
+    bool is_pool;     /* of tensors that are not told apart */
     bool is_shared;   /* the host or another process can write it unseen */
     bool is_complete; /* none of its uses has been forgotten */
 };

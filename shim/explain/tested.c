@@ -27,12 +27,15 @@ static enum cg_walk consider(struct cg_past *past, const struct cg_input *input,
     if (!cg_element_is_float(spot->type))
         return CG_WALK_ON;
 
-    /* A maximum or a sum is only the test's own doing, and stands in if nothing better is left. */
-    bool is_summary = cg_last_write(past, spot, false).access.action == CG_REDUCES;
+    enum cg_action action = cg_last_write(past, spot, false).access.action;
+    /* A maximum or a sum stands in if nothing better is left, unless the test itself made it. */
+    bool is_summary = action == CG_REDUCES;
+    bool is_own = cg_are_same_lines(cg_json_first(cg_json_get(spot->life.range, "python_stack")),
+                                    cg_json_first(cg_json_get(past->guilty, "python_stack")));
     enum cg_finding finding =
         cg_input_search(past, input, 0, input->count, (struct cg_wanted){.test = search->offends},
                         &found, &offending);
-    if (finding == CG_FOUND && (!is_summary || !search->is_found)) {
+    if (finding == CG_FOUND && (!is_summary || !(search->is_found || is_own))) {
         *search->tested = (struct cg_tested){
             .address = spot->start,
             .type = spot->type,
@@ -45,7 +48,7 @@ static enum cg_walk consider(struct cg_past *past, const struct cg_input *input,
         };
         search->is_found = true;
     }
-    if (is_summary)
+    if (is_summary || (finding == CG_OVERWRITTEN && action == CG_COPIES))
         return CG_WALK_ON;
     return finding == CG_FOUND ? CG_WALK_STOP : CG_WALK_NO_DEEPER;
 }

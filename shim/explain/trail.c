@@ -65,17 +65,29 @@ bool cg_use_is_upload(struct cg_past *past, const cJSON *use)
     return false;
 }
 
-static enum cg_walk look_for_nan(struct cg_past *past, const struct cg_input *input, unsigned depth,
+struct search {
+    double number;
+    uint64_t index; /* that it had where it was last seen */
+    struct cg_step *step;
+};
+
+static enum cg_walk look_further(struct cg_past *past, const struct cg_input *input, unsigned depth,
                                  void *context)
 {
-    struct cg_step *step = context;
-    struct cg_wanted nan = {.number = NAN};
+    const struct search *search = context;
+    struct cg_wanted wanted = {.number = search->number};
+    struct cg_step *step = search->step;
 
     if (!cg_element_is_float(input->spot.type))
         return CG_WALK_NO_DEEPER;
 
-    enum cg_finding finding =
-        cg_input_search(past, input, 0, input->count, nan, &step->source, NULL);
+    step->is_inferred =
+        search->index >= input->count ||
+        cg_input_search(past, input, search->index, 1, wanted, &step->source, NULL) != CG_FOUND;
+
+    enum cg_finding finding = step->is_inferred ? cg_input_search(past, input, 0, input->count,
+                                                                  wanted, &step->source, NULL)
+                                                : CG_FOUND;
     if (finding != CG_FOUND || !depth)
         return finding == CG_OVERWRITTEN ? CG_WALK_ON : CG_WALK_NO_DEEPER;
     step->end = NULL;
@@ -107,8 +119,13 @@ static struct cg_step step_from_non_finite(struct cg_past *past, const struct cg
         finding =
             cg_inputs_search(past, write->use, &write->access, spot, suspects[i], &step.source);
     step.end = end_of(finding);
-    if (finding == CG_OVERWRITTEN && isnan(own))
-        cg_trail_walk(past, write->use, spot->type, look_for_nan, &step);
+    /* Temporaries are soon gone, while what they were made of often lives on. */
+    for (size_t i = 0; finding == CG_OVERWRITTEN && step.end && i < (isnan(own) ? 2U : 1U); i++) {
+        uint64_t index = (spot->address - write->access.address) / cg_element_size(spot->type);
+
+        cg_trail_walk(past, write->use, spot->type, look_further,
+                      &(struct search){suspects[i], index, &step});
+    }
     return step;
 }
 

@@ -8,6 +8,7 @@ struct cg_step {
     struct cg_spot source;
     const char *end;  /* NULL if there is a source; else why not, as in the trace */
     unsigned skipped; /* operations in between, whose results are gone */
+    bool is_inferred; /* the source has the value in another position than the spot */
 };
 
 /* `write` must have a use. */

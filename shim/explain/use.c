@@ -169,3 +169,12 @@ struct cg_access cg_access_of(const cJSON *use, const cJSON *given)
     }
     return access;
 }
+
+bool cg_are_same_lines(const cJSON *a, const cJSON *b)
+{
+    for (; a && b; a = a->next, b = b->next)
+        if (!cg_json_is(a, "file", cg_json_words(b, "file")) ||
+            cg_json_word(a, "line") != cg_json_word(b, "line"))
+            return false;
+    return !a && !b;
+}

@@ -99,6 +99,7 @@ cJSON *cg_writer_find(struct cg_process *process, const cJSON *guilty_call, stru
             }
             spot = step.source;
             write = cg_last_write(&past, &spot, true);
+            write.is_inferred |= step.is_inferred;
 
             cJSON *json =
                 cg_json_push(cg_json_list(writer, "trail"), write_json(&past, &spot, &write));

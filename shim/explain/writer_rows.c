@@ -176,7 +176,7 @@ void cg_writer_rows(struct cg_page *page, const cJSON *writer)
     if (!writer)
         return;
     CG_JSON_EACH (step, cg_json_get(writer, "trail")) {
-        is_inferred |= is_true(step, "inferred") || cg_json_get(step, "skipped");
+        is_inferred |= is_true(step, "inferred");
         last = step;
     }
     describe_end(&remark, writer, last);

@@ -41,6 +41,7 @@ class Job:
     def __init__(self):
         self.seq, self.top, self.uses, self.blocks, self.stacks = 1, SEGMENT, [], [], []
         self.memory = bytearray(b"\xff" * (1 << 17))  # NaN in every floating type
+        self.pool = None  # whose blocks are not told
         self.limits = {"pruned_until": 0, "forgotten_until": 0}
 
     def tensor(self, line, element, values, over=None):
@@ -127,6 +128,8 @@ class Job:
 
     def place(self, question):
         address = int(question["address"], 16)
+        if self.pool and address >= int(self.pool["base"], 16):
+            return {"memory": "device", "allocation": self.pool}
         blocks = [
             block
             for block in self.blocks
@@ -350,9 +353,11 @@ def sampled(job, *, weights=(1.0,) * 300, reuses=None):
     values = [math.inf if i == 107 else 1.0 for i in range(200)]
     logits = job.tensor(3, "float16", values)
     job.product(3, logits, head, hidden)
-    scaled = job.tensor(4, "float32", values)
-    job.cast(4, scaled, logits)
-    chances = job.tensor(5, "float32", [math.nan if i // 50 == 2 else 0.02 for i in range(200)])
+    wide, scaled = job.tensor(4, "float32", values), job.tensor(4, "float32", values)
+    job.cast(4, wide, logits), job.elementwise(4, "BUnaryFunctor<float>", scaled, wide)
+    chances = job.tensor(
+        5, "float32", [math.nan if i // 50 == 2 else 0.02 for i in range(200)], over=wide
+    )
     name, types = f"{NATIVE}cunn_SoftMaxForward<4>()", ["float*", "float const*"]
     job.plain(5, name, chances, scaled, types=types, numbers=[50], blocks=4)
     most = job.tensor(6, "float32", [math.nan], over=hidden if reuses else None)
@@ -389,14 +394,15 @@ def test_product_whose_input_is_gone_is_not_said_to_have_made_it(job):
     assert rows(found)[1] == ("came from", "a matrix product at 3") and found["trail ends"]
 
 
-def test_nan_is_found_again_beyond_a_result_that_is_gone(job):
-    first = job.tensor(1, "float32", [math.nan] * 4)
+@pytest.mark.parametrize(("position", "doubt"), [(0, ""), (3, "probably ")])
+def test_nan_is_found_again_beyond_a_result_that_is_gone(job, position, doubt):
+    first = job.tensor(1, "float32", [math.nan if i == position else 0 for i in range(4)])
     job.copy(1, first)
     middle = job.tensor(2, "float32", [math.nan] * 4)
     job.elementwise(2, "CUDAFunctor_add<float>", middle, first)
     job.elementwise(3, "CUDAFunctor_add<float>", middle, middle)
     job.fault(middle)
-    assert rows(job.writer(middle))[1] == ("came from", "probably a copy from the host at 1")
+    assert rows(job.writer(middle))[1] == ("came from", f"{doubt}a copy from the host at 1")
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -423,3 +429,33 @@ def test_line_in_an_installed_package_is_given(job):
     job.copy(1, ids), job.fault(ids)
     job.stacks[0][0] |= {"file": "/venv/site-packages/trainers/feed.py", "line": 27}
     assert rows(job.writer(ids)) == [("written by", "a copy from the host at feed.py:27")]
+
+
+def test_view_is_found_behind_the_copy_that_was_tested(job):
+    view = job.tensor(1, "float32", [0.5, 0.5, math.nan, 0.5])
+    job.copy(1, view)
+    dense = job.tensor(99, "float32", [0] * 4)
+    job.strided(99, 4, dense, view)
+    most = job.tensor(99, "float32", [math.nan])
+    job.reduce(99, most, dense)
+    flag = job.tensor(99, "bool", [False], over=dense)
+    job.elementwise(99, "compare_scalar_kernel<float>()::{lambda(float)#1}", flag, most)
+    job.fault(flag)
+    tested = job.writer(flag).trace["tested"]
+    assert (tested["address"], tested["first"]) == (hex(view.address), 2)
+
+
+def test_static_input_in_a_graphs_pool_is_followed_through_the_list_copy(job):
+    ids, labels = job.tensor(1, "int64", [1, 2, 10]), job.tensor(2, "int64", [3, 4, 10])
+    job.copy(1, ids), job.copy(2, labels)
+    static = [job.tensor(3, "int64", [1, 2, 10]), job.tensor(3, "int64", [3, 4, 10])]
+    job.pool = job.blocks[2] | {"size": 1024, "native_stack": [{"module": "/libc10_cuda.so"}]}
+    arguments = "at::native::TensorListMetadata<2>, UnaryOpFunctor<long, 2, 1, 1>, Copy<long, long>"
+    name = f"{NATIVE}multi_tensor_apply_kernel<{arguments}>"
+    slots = zip((0, 8, 512, 520), (ids, labels, *static), strict=True)
+    job.kernel(3, name, [{"size": 3144}], *((0, at, tensor.address) for at, tensor in slots))
+    job.plain(4, "triton_per_fused_embedding_0", static[0]), job.fault(static[1])
+    assert rows(job.writer(static[1], 2)) == [
+        ("written by", "a copy at 3"),
+        ("came from", "a copy from the host at 2"),
+    ]
