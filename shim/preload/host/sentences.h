@@ -5,14 +5,15 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
-#define CG_MOST_SENTENCES 16
+#define CG_MOST_SENTENCES 64
 
 struct cg_sentences {
     const char *_Atomic items[CG_MOST_SENTENCES];
 };
 
-/* Returns whether it is new, and found room. Sentences are told apart by their addresses. */
+/* Returns whether it is new, and found room.  */
 static inline bool cg_sentences_add(struct cg_sentences *sentences, const char *sentence)
 {
     for (size_t i = 0; i < CG_MOST_SENTENCES && sentences->items[i] != sentence; i++) {
@@ -20,7 +21,7 @@ static inline bool cg_sentences_add(struct cg_sentences *sentences, const char *
 
         if (atomic_compare_exchange_strong(&sentences->items[i], &noted, sentence))
             return true;
-        if (noted == sentence)
+        if (strcmp(noted, sentence) == 0)
             break;
     }
     return false;

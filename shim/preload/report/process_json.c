@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
+#include "base/loaded.h"
 #include "preload/frameworks/pytorch/pytorch.h"
 #include "preload/real/driver.h"
 #include "preload/state/libraries.h"
@@ -249,6 +250,6 @@ cJSON *cg_libraries_json(void)
 {
     cJSON *list = cg_json_array();
 
-    cg_libraries_visit(push_library, list);
+    cg_libraries_visit(cg_is_cuda_library, push_library, list);
     return list;
 }

@@ -88,7 +88,7 @@ static void compare_parts(struct cg_record *call)
 {
     struct parts parts = {0};
 
-    cg_libraries_visit_chosen(is_part, add_part, &parts);
+    cg_libraries_visit(is_part, add_part, &parts);
     if (parts.count > 1)
         cg_tally(CG_TALLY_CHECKED_INSTALLATION);
     for (const struct part *a = parts.items; a < parts.items + parts.count; a++)

@@ -197,26 +197,34 @@ static void visit_pitched(const struct walk *walk, const char *name, const cudaP
     (visit_pitched(walk, "dstPtr", &(copy)->dstPtr, (copy)->dstPos, &(copy)->extent),              \
      visit_pitched(walk, "srcPtr", &(copy)->srcPtr, (copy)->srcPos, &(copy)->extent))
 
-static void visit_described(const struct walk *walk, const void *first)
+/* For the functions whose first argument is a struct. */
+static bool visit_described(const struct walk *walk)
 {
     const struct cg_record *call = walk->call;
+    const void *first = struct_argument(call, 0);
 
+    if (!first)
+        return false;
     switch (call->function->check) {
     case CG_CHECK_COPY_2D:
         visit_2d(walk, first);
-        break;
+        return true;
+    case CG_CHECK_COPY_3D:
+    case CG_CHECK_COPY_3D_PEER:
+        visit_3d(walk, first);
+        return true;
     case CG_CHECK_RUNTIME_COPY_3D:
         VISIT_PITCHED_ENDS(walk, (const cudaMemcpy3DParms *)first);
-        break;
+        return true;
     case CG_CHECK_RUNTIME_COPY_3D_PEER:
         VISIT_PITCHED_ENDS(walk, (const cudaMemcpy3DPeerParms *)first);
-        break;
+        return true;
     case CG_CHECK_RUNTIME_SET_3D:
         if (struct_argument(call, 2))
             visit_pitched(walk, "pitchedDevPtr", first, (cudaPos){0}, struct_argument(call, 2));
-        break;
+        return true;
     default:
-        visit_3d(walk, first);
+        return false;
     }
 }
 
@@ -234,17 +242,7 @@ bool cg_copy_visit_ends(const struct cg_record *call, cg_copy_visitor visit, voi
     case CG_CHECK_COPY_3D_BATCH:
         visit_3d_batch(walk);
         return true;
-    case CG_CHECK_COPY_2D:
-    case CG_CHECK_COPY_3D:
-    case CG_CHECK_COPY_3D_PEER:
-    case CG_CHECK_RUNTIME_COPY_3D:
-    case CG_CHECK_RUNTIME_COPY_3D_PEER:
-    case CG_CHECK_RUNTIME_SET_3D:
-        if (!struct_argument(call, 0))
-            return false;
-        visit_described(walk, struct_argument(call, 0));
-        return true;
     default:
-        return false;
+        return visit_described(walk);
     }
 }

@@ -17,8 +17,12 @@ static CG_PROCESS_STATE struct {
     struct list lists[2];
 } failures;
 
-static bool add(struct list *list, struct cg_record *record, bool is_echo, bool keeps_newest)
+bool cg_failures_add(enum cg_era era, struct cg_record *record, bool is_echo)
 {
+    struct list *list = &failures.lists[era];
+    bool keeps_newest = era == CG_BEFORE_FAULT;
+
+    CG_HOLD(&failures.lock);
     for (size_t i = 0; i < list->count; i++) {
         const struct cg_record *known = list->items[i].record;
 
@@ -36,12 +40,6 @@ static bool add(struct list *list, struct cg_record *record, bool is_echo, bool 
     }
     list->items[list->count++] = (struct cg_failure){cg_record_retain(record), 1, is_echo};
     return true;
-}
-
-bool cg_failures_add(enum cg_era era, struct cg_record *record, bool is_echo)
-{
-    CG_HOLD(&failures.lock);
-    return add(&failures.lists[era], record, is_echo, era == CG_BEFORE_FAULT);
 }
 
 size_t cg_failures_copy(enum cg_era era, struct cg_failure copies[CG_MOST_FAILURES])

@@ -149,16 +149,9 @@ static bool visit_object(const char *path, void *context)
     return true;
 }
 
-void cg_libraries_visit(void (*visit)(const struct cg_loaded_library *library, void *context),
+void cg_libraries_visit(bool (*choose)(const char *path),
+                        void (*visit)(const struct cg_loaded_library *library, void *context),
                         void *context)
-{
-    cg_libraries_visit_chosen(cg_is_cuda_library, visit, context);
-}
-
-void cg_libraries_visit_chosen(bool (*choose)(const char *path),
-                               void (*visit)(const struct cg_loaded_library *library,
-                                             void *context),
-                               void *context)
 {
     cg_loaded_visit(visit_object, &(struct visitor){choose, visit, context});
 }

@@ -11,13 +11,9 @@ struct cg_loaded_library {
     bool is_from_package; /* the version is that of the wheel that lists the file */
 };
 
-void cg_libraries_visit(void (*visit)(const struct cg_loaded_library *library, void *context),
+/* Visits those whose path `choose` accepts. The others are asked nothing. */
+void cg_libraries_visit(bool (*choose)(const char *path),
+                        void (*visit)(const struct cg_loaded_library *library, void *context),
                         void *context);
-
-/* The same for those whose path `choose` accepts. The others are asked nothing. */
-void cg_libraries_visit_chosen(bool (*choose)(const char *path),
-                               void (*visit)(const struct cg_loaded_library *library,
-                                             void *context),
-                               void *context);
 
 #endif

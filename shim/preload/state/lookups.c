@@ -3,30 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "preload/host/sentences.h"
 #include "preload/state/tally.h"
 
-#define MOST_NAMES 64
-
 /* Not forgotten at a fork: the child still has the pointers. */
-static char *_Atomic names[MOST_NAMES];
+static struct cg_sentences names;
 
 void cg_lookups_note_unwrapped(const char *name)
 {
     char *copy = strdup(name);
 
     cg_tally(CG_TALLY_UNWRAPPED);
-    for (size_t i = 0; copy && i < MOST_NAMES; i++) {
-        char *present = NULL;
-
-        if (atomic_compare_exchange_strong(&names[i], &present, copy))
-            return;
-        if (strcmp(present, name) == 0)
-            break;
-    }
-    free(copy);
+    if (copy && !cg_sentences_add(&names, copy))
+        free(copy);
 }
 
 const char *cg_lookups_unwrapped(size_t index)
 {
-    return index < MOST_NAMES ? names[index] : NULL;
+    return cg_sentences_at(&names, index);
 }
