@@ -118,7 +118,7 @@ void cg_page_outermost(struct cg_page *page, const cJSON *call)
 
 static void append_shape(struct cg_page *page, const cJSON *shape)
 {
-    for (const cJSON *size = cg_json_first(shape); size; size = size->next)
+    CG_JSON_EACH (size, shape)
         cg_text_printf(page->text, "%s%.0f%s", size == shape->child ? "(" : ",", size->valuedouble,
                        size->next ? "" : ")");
 }
@@ -149,8 +149,7 @@ void cg_page_work(struct cg_page *page, const cJSON *call)
 
 static bool is_buffer(const cJSON *call, double index)
 {
-    for (const cJSON *buffer = cg_json_first(cg_json_get(call, "buffers")); buffer;
-         buffer = buffer->next)
+    CG_JSON_EACH (buffer, cg_json_get(call, "buffers"))
         if (cg_json_number(buffer, "argument", -1) == index)
             return true;
     return false;

@@ -101,8 +101,7 @@ const cJSON *cg_user_native_frame(const cJSON *holder)
     const char *stub = NULL;
     const cJSON *found = NULL;
 
-    for (const cJSON *frame = cg_json_first(cg_json_get(holder, "native_stack")); frame;
-         frame = frame->next) {
+    CG_JSON_EACH (frame, cg_json_get(holder, "native_stack")) {
         const char *function = cg_json_text(frame, "function");
 
         /* A static runtime's inner frames have no names to go by; the user's follow its entry. */

@@ -60,7 +60,7 @@ static void add_identity(struct cg_page *page, const cJSON *trace)
 
     if (cg_json_first(command))
         cg_page_row(page, "command");
-    for (const cJSON *word = cg_json_first(command); word; word = word->next) {
+    CG_JSON_EACH (word, command) {
         if (page->text->length > 2 * VALUE_LIMIT) {
             cg_text_printf(page->text, "...");
             break;

@@ -170,6 +170,12 @@ cJSON *cg_json_push(cJSON *array, cJSON *item)
     return NULL;
 }
 
+void cg_json_flag(cJSON *object, const char *key, bool holds)
+{
+    if (holds)
+        cg_json_set(object, key, cg_json_bool(true));
+}
+
 cJSON *cg_json_member(cJSON *object, const char *key)
 {
     cJSON *member = cg_json_get(object, key);

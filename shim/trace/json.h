@@ -35,6 +35,9 @@ cJSON *cg_json_float(float value);
 cJSON *cg_json_set(cJSON *object, const char *key, cJSON *item);
 cJSON *cg_json_push(cJSON *array, cJSON *item);
 
+/* Sets the member to true if `holds`. A trace leaves out what is false. */
+void cg_json_flag(cJSON *object, const char *key, bool holds);
+
 /* The object or list under `key`, which is made if need be. */
 cJSON *cg_json_member(cJSON *object, const char *key);
 cJSON *cg_json_list(cJSON *object, const char *key);

@@ -143,8 +143,7 @@ static cJSON *object_json(struct decoder *decoder, struct cg_object_ref ref)
 
     cJSON *json = cg_json_object();
     cg_json_set(json, "handle", cg_json_hex(ref.handle));
-    if (ref.object->is_destroyed)
-        cg_json_set(json, "destroyed", cg_json_bool(true));
+    cg_json_flag(json, "destroyed", ref.object->is_destroyed);
     decoder->depth_left--;
     for (uint16_t i = 0; i < ref.object->count; i++)
         add_setter(decoder, json, ref.object->settings[i]);

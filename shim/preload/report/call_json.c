@@ -45,10 +45,8 @@ static cJSON *basic_json(const struct cg_record *call, bool is_full)
         cg_json_set(json, "device", cg_json_signed(call->device));
     if (call->time)
         cg_json_set(json, "time_us", cg_json_signed(call->time / 1000));
-    if (call->is_captured)
-        cg_json_set(json, "captured", cg_json_bool(true));
-    if (call->is_overdue)
-        cg_json_set(json, "unverified", cg_json_bool(true));
+    cg_json_flag(json, "captured", call->is_captured);
+    cg_json_flag(json, "unverified", call->is_overdue);
     return json;
 }
 
@@ -94,13 +92,14 @@ cJSON *cg_call_json_brief(const struct cg_record *call, struct cg_stack_table *t
     return json;
 }
 
-static void push_enclosing(cJSON *list, const struct cg_record *call, bool is_full)
+/* Outermost first. */
+static void add_enclosing(cJSON *inner, const struct cg_record *call, bool is_full)
 {
     if (!call)
         return;
-    push_enclosing(list, call->enclosing, is_full);
+    add_enclosing(inner, call->enclosing, is_full);
 
-    cJSON *json = cg_json_push(list, basic_json(call, is_full));
+    cJSON *json = cg_json_push(cg_json_list(inner, "enclosing"), basic_json(call, is_full));
     /* The runtime's pointers are the driver call's own, or lead to its argument list. */
     if (is_full && call->function->api != CG_API_RUNTIME)
         cg_json_set(json, "buffers", cg_buffers_json(call, NULL));
@@ -109,8 +108,7 @@ static void push_enclosing(cJSON *list, const struct cg_record *call, bool is_fu
 /* The first module on the stack after the driver and the shared runtime. */
 static const char *launching_module(const cJSON *call)
 {
-    for (const cJSON *frame = cg_json_first(cg_json_get(call, "native_stack")); frame;
-         frame = frame->next) {
+    CG_JSON_EACH (frame, cg_json_get(call, "native_stack")) {
         const char *module = cg_json_text(frame, "module");
 
         if (module && strncmp(cg_file_name(module), "libcuda.", 8) != 0 &&
@@ -127,8 +125,7 @@ static cJSON *placed_json(const struct cg_record *call, bool is_full)
     cg_stacks_set(json, call->stacks);
     set_backward(json, call, NULL);
     cg_json_set(cg_json_get(json, "kernel"), "module", cg_json_string(launching_module(json)));
-    if (call->enclosing)
-        push_enclosing(cg_json_set(json, "enclosing", cg_json_array()), call->enclosing, is_full);
+    add_enclosing(json, call->enclosing, is_full);
     return json;
 }
 
@@ -148,8 +145,7 @@ cJSON *cg_origin_json(const struct cg_record *origin)
     cg_json_set(json, "args", cg_args_json(origin, true));
     cg_stacks_set(json, origin->stacks);
     set_backward(json, origin, NULL);
-    if (origin->enclosing)
-        push_enclosing(cg_json_set(json, "enclosing", cg_json_array()), origin->enclosing, true);
+    add_enclosing(json, origin->enclosing, true);
     return json;
 }
 
@@ -202,6 +198,6 @@ void cg_call_json_returned(cJSON *call, const struct cg_record *returned)
 {
     if (cg_json_number(call, "seq", 0) == (double)returned->seq)
         set_status(call, returned);
-    for (cJSON *outer = cg_json_first(cg_json_get(call, "enclosing")); outer; outer = outer->next)
+    CG_JSON_EACH (outer, cg_json_get(call, "enclosing"))
         cg_call_json_returned(outer, returned);
 }

@@ -59,8 +59,7 @@ static void set_milestone(cJSON *json, struct cg_call_site site, struct cg_stack
 
     cg_json_set(json, "api", cg_json_string(site.function->name));
     cg_json_set(json, "seq", cg_json_unsigned(site.seq));
-    if (site.is_in_backward)
-        cg_json_set(json, "in_backward", cg_json_bool(true));
+    cg_json_flag(json, "in_backward", site.is_in_backward);
     /* In the long list, the interpreter's native frames would be most of the file. */
     if (table && shown.python) {
         cg_stacks_set_refs(json, (struct cg_stacks){.native = shown.native}, table);
@@ -78,8 +77,7 @@ static cJSON *allocation_json(const struct cg_allocation *allocation, struct cg_
     cg_json_set(json, "kind", cg_json_string(kind_name(allocation->memory)));
     if (allocation->device != CG_NO_DEVICE)
         cg_json_set(json, "device", cg_json_signed(allocation->device));
-    if (allocation->is_fenced)
-        cg_json_set(json, "fenced", cg_json_bool(true));
+    cg_json_flag(json, "fenced", allocation->is_fenced);
     set_milestone(json, allocation->made, table);
     if (allocation->freed.function)
         set_milestone(cg_json_set(json, "freed", cg_json_object()), allocation->freed, table);
@@ -139,8 +137,7 @@ static cJSON *block_json(const struct buffer_list *list, uint64_t address,
 
     cJSON *json = cg_allocation_json(&block.range);
     set_position(json, address, &block.range);
-    if (cg_allocation_was_freed(&block.range, list->seq))
-        cg_json_set(json, "dangling", cg_json_bool(true));
+    cg_json_flag(json, "dangling", cg_allocation_was_freed(&block.range, list->seq));
     if (block.range.freed.function && cg_block_find_successor(&block, &successor))
         cg_json_set(json, "heir", cg_allocation_json(&successor.range));
     return json;
@@ -165,8 +162,7 @@ static cJSON *add_buffer(struct buffer_list *list, cJSON *argument, uint64_t add
     cg_json_set(json, "argument", argument);
     cg_json_set(json, "address", cg_json_hex(address));
     cg_json_set(json, "memory", cg_json_string(address ? place_name(place, &allocation) : "null"));
-    if (is_doubtful)
-        cg_json_set(json, "doubtful", cg_json_bool(true));
+    cg_json_flag(json, "doubtful", is_doubtful);
     if (is_allocated) {
         if (place == CG_PLACE_LIVE || list->node)
             cg_json_set(json, "block", block_json(list, address, &allocation));

@@ -65,9 +65,9 @@ static cJSON *given_json(const struct cg_operation *operation, size_t index)
         cg_json_set(json, "end",
                     cg_json_string(given.as == CG_GIVEN_AS_SOURCE ? "source" : "destination"));
         cg_json_set(json, "bytes", extent ? cg_json_unsigned(extent) : NULL);
-        cg_json_set(json, "has_gaps", given.slot ? cg_json_bool(true) : NULL);
+        cg_json_flag(json, "has_gaps", given.slot);
     }
-    cg_json_set(json, "has_others", given.has_others ? cg_json_bool(true) : NULL);
+    cg_json_flag(json, "has_others", given.has_others);
     return json;
 }
 
@@ -127,9 +127,8 @@ static cJSON *run_json(const struct cg_run *run, struct cg_stack_table *table)
     }
     cg_json_set(json, "finished", cg_json_bool(run->is_finished));
     cg_json_set(json, "stream", run->is_finished ? NULL : cg_json_hex(run->stream));
-    if ((run->replay ? run->replay : operation)->is_repeated)
-        cg_json_set(json, "repeated", cg_json_bool(true));
-    cg_json_set(json, "opaque", operation->is_opaque ? cg_json_bool(true) : NULL);
+    cg_json_flag(json, "repeated", (run->replay ? run->replay : operation)->is_repeated);
+    cg_json_flag(json, "opaque", operation->is_opaque);
 
     cJSON *given = cg_json_set(json, "buffers", cg_json_array());
     for (size_t i = 0; i < operation->count; i++)
