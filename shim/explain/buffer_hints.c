@@ -138,9 +138,9 @@ static bool just_reaches_fence(double count, const cJSON *call, const cJSON *buf
 static const cJSON *count_reaching_fence(const cJSON *call, const cJSON *buffer)
 {
     CG_JSON_EACH (param, cg_json_get(cg_json_get(call, "kernel"), "params")) {
-        const char *type = cg_json_text(param, "type");
+        const char *type = cg_json_words(param, "type");
 
-        if (type && (strstr(type, "int") || strstr(type, "long")) && !strpbrk(type, "*<") &&
+        if ((strstr(type, "int") || strstr(type, "long")) && !strpbrk(type, "*<") &&
             just_reaches_fence(cg_json_number(param, "value", 0), call, buffer))
             return param;
     }

@@ -11,7 +11,7 @@
 static bool was_made_by(const cJSON *allocation, const char *module)
 {
     CG_JSON_EACH (frame, cg_json_get(allocation, "native_stack"))
-        if (cg_json_text(frame, "module") && strstr(cg_json_text(frame, "module"), module))
+        if (strstr(cg_json_words(frame, "module"), module))
             return true;
     return false;
 }

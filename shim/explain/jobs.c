@@ -89,7 +89,7 @@ static enum cg_part part_of(const struct cg_summary *member, const struct cg_sum
     return member->outcome >= CG_OWN_HANG ? CG_HUNG : CG_ALSO_FAILED;
 }
 
-static bool group(struct cg_job *job)
+static void group(struct cg_job *job)
 {
     const struct cg_summary *lead = lead_of(job);
 
@@ -98,15 +98,13 @@ static bool group(struct cg_job *job)
         job->latest = CG_MAX(job->latest, job->members[i].noticed);
     }
     qsort(job->members, job->count, sizeof *job->members, by_failure_then_time);
-    if (!(job->groups = calloc(job->count + 1, sizeof *job->groups)))
-        return false;
+    job->groups = calloc(job->count, sizeof *job->groups);
     for (size_t i = 0; i < job->count; i++) {
         if (i == 0 || by_failure(&job->members[i - 1], &job->members[i]) != 0)
             job->groups[job->group_count++].members = &job->members[i];
         job->groups[job->group_count - 1].count++;
     }
     qsort(job->groups, job->group_count, sizeof *job->groups, by_part_then_time);
-    return true;
 }
 
 struct cg_job *cg_jobs_make(struct cg_summary *summaries, size_t count, size_t *job_count)
@@ -114,8 +112,6 @@ struct cg_job *cg_jobs_make(struct cg_summary *summaries, size_t count, size_t *
     struct cg_job *jobs = calloc(count, sizeof *jobs);
 
     *job_count = 0;
-    if (!jobs)
-        return NULL;
     qsort(summaries, count, sizeof *summaries, by_job_then_time);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || strcmp(summaries[i - 1].job, summaries[i].job) != 0)
@@ -123,10 +119,7 @@ struct cg_job *cg_jobs_make(struct cg_summary *summaries, size_t count, size_t *
         jobs[*job_count - 1].count++;
     }
     for (size_t i = 0; i < *job_count; i++)
-        if (!group(&jobs[i])) {
-            cg_jobs_free(jobs, i);
-            return NULL;
-        }
+        group(&jobs[i]);
     qsort(jobs, *job_count, sizeof *jobs, latest_first);
     return jobs;
 }

@@ -23,7 +23,7 @@ struct cg_job {
     double latest;
 };
 
-/* Reorders the summaries and sets their parts. The latest job comes first. NULL without memory. */
+/* Reorders the summaries and sets their parts. The latest job comes first.  */
 struct cg_job *cg_jobs_make(struct cg_summary *summaries, size_t count, size_t *job_count);
 void cg_jobs_free(struct cg_job *jobs, size_t count);
 

@@ -38,8 +38,7 @@ static struct ranks ranks_of(const struct cg_summary *members, size_t count, siz
     for (size_t i = 0; i < count; i++)
         if (has_rank(&members[i]))
             ranks.size = CG_MAX(ranks.size, (size_t)members[i].rank + 1);
-    if (!(ranks.flags = calloc(ranks.size + 1, 1)))
-        return (struct ranks){0};
+    ranks.flags = calloc(ranks.size + 1, 1);
     for (size_t i = 0; i < count; i++)
         if (has_rank(&members[i]) && !ranks.flags[(size_t)members[i].rank]) {
             ranks.flags[(size_t)members[i].rank] = 1;

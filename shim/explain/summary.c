@@ -106,19 +106,19 @@ static char *printable_copy(const char *string, size_t limit)
 {
     struct cg_text text = {0};
 
-    cg_text_printable(&text, string ? string : "", limit);
+    cg_text_printable(&text, string, limit);
     return text.data ? text.data : strdup("");
 }
 
-bool cg_summary_make(struct cg_summary *summary, const cJSON *trace, const char *path)
+void cg_summary_make(struct cg_summary *summary, const cJSON *trace, const char *path)
 {
     const cJSON *process = cg_json_get(trace, "process");
     double noticed = cg_trace_time(trace);
 
     *summary = (struct cg_summary){
         .path = printable_copy(path, PATH_MAX),
-        .host = printable_copy(cg_json_text(process, "host"), NAME_LIMIT),
-        .job = printable_copy(cg_json_text(process, "job"), NAME_LIMIT),
+        .host = printable_copy(cg_json_words(process, "host"), NAME_LIMIT),
+        .job = printable_copy(cg_json_words(process, "job"), NAME_LIMIT),
         .what = describe(trace),
         .pid = cg_json_number(process, "pid", 0),
         .rank = cg_json_number(process, "rank", -1),
@@ -128,7 +128,6 @@ bool cg_summary_make(struct cg_summary *summary, const cJSON *trace, const char 
         .outcome = outcome_of(trace),
         .source = path,
     };
-    return summary->path && summary->host && summary->job && summary->what;
 }
 
 void cg_summary_free(struct cg_summary *summary)

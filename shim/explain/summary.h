@@ -34,8 +34,7 @@ struct cg_summary {
     cJSON *trace;       /* kept only if that cannot be done */
 };
 
-/* False without memory. */
-bool cg_summary_make(struct cg_summary *summary, const cJSON *trace, const char *path);
+void cg_summary_make(struct cg_summary *summary, const cJSON *trace, const char *path);
 void cg_summary_free(struct cg_summary *summary);
 
 #endif

@@ -18,11 +18,11 @@ const cJSON *cg_blamed_calls(const cJSON *trace)
     return cg_json_get(cg_json_get(trace, "culprit"), "calls");
 }
 
-const char *cg_failure_of(const cJSON *call)
+static bool has_failed(const cJSON *call)
 {
     const char *status = cg_json_text(call, "status");
 
-    return status && !strcasestr(status, "success") ? status : NULL;
+    return status && !strcasestr(status, "success");
 }
 
 enum cg_mark cg_mark_of(const cJSON *trace, const cJSON *call)
@@ -39,7 +39,7 @@ enum cg_mark cg_mark_of(const cJSON *trace, const cJSON *call)
     }
     if (cg_json_number(cg_json_get(cg_json_get(trace, "error"), "noticed_by"), "seq", -2) == seq)
         return CG_NOTICED;
-    return cg_failure_of(call) ? CG_FAILED : CG_UNMARKED;
+    return has_failed(call) ? CG_FAILED : CG_UNMARKED;
 }
 
 const char *cg_mark_name(enum cg_mark mark)
@@ -59,7 +59,7 @@ void cg_call_inline(struct cg_page *page, const cJSON *call, size_t limit)
     }
     if (cg_json_get(call, "captured"))
         cg_text_printf(page->text, " (captured)");
-    if (cg_failure_of(call)) {
+    if (has_failed(call)) {
         cg_text_printf(page->text, " = ");
         cg_page_text(page, call, "status");
     }

@@ -16,9 +16,6 @@ const char *cg_mark_name(enum cg_mark mark);
 
 const cJSON *cg_blamed_calls(const cJSON *trace);
 
-/* The call's status if it is a failure, else NULL. */
-const char *cg_failure_of(const cJSON *call);
-
 /* Appends the kernel with its shape, or the function with its arguments. */
 void cg_call_inline(struct cg_page *page, const cJSON *call, size_t limit);
 

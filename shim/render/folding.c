@@ -39,13 +39,12 @@ int cg_fold_length(const cJSON *holder, const cJSON *frame)
 static void append_owner(struct cg_text *text, const cJSON *frame)
 {
     const char *module = cg_json_text(frame, "module");
-    const char *file = cg_json_text(frame, "file");
-    const char *package = file ? strstr(file, "-packages/") : NULL;
+    const char *file = cg_json_words(frame, "file");
+    const char *package = strstr(file, "-packages/");
     const char *name = module    ? cg_file_name(module)
                        : package ? package + strlen("-packages/")
-                       : file && (strstr(file, "/python3") || strstr(file, "<frozen "))
-                           ? "Python"
-                           : "generated code";
+                       : strstr(file, "/python3") || strstr(file, "<frozen ") ? "Python"
+                                                                              : "generated code";
 
     cg_text_append(text, name, strcspn(name, "/."));
 }

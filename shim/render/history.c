@@ -67,8 +67,8 @@ static void add_run(struct cg_page *page, const struct run *run)
 void cg_section_recent_calls(struct cg_page *page, const struct cg_view *view)
 {
     size_t most = (size_t)cg_json_length(cg_json_get(view->trace, "recent_calls"));
-    struct run *runs = view->recent_calls ? calloc(most + 1, sizeof *runs) : NULL;
-    int count = runs ? gather_runs(runs, view) : 0;
+    struct run *runs = calloc(most + 1, sizeof *runs);
+    int count = view->recent_calls ? gather_runs(runs, view) : 0;
     int blamed = 0;
     int later = 0;
 

@@ -97,13 +97,13 @@ static void append_stream(struct cg_html *html, const cJSON *call)
 
 static const char *kind_of(const cJSON *call)
 {
-    const char *api = cg_json_text(call, "api");
+    const char *api = cg_json_words(call, "api");
 
     if (cg_json_get(call, "captured"))
         return "captured";
-    if (cg_json_get(call, "kernel") || (api && strstr(api, "GraphLaunch")))
+    if (cg_json_get(call, "kernel") || strstr(api, "GraphLaunch"))
         return "kernel";
-    return api && (strstr(api, "Memcpy") || strstr(api, "Memset")) ? "copy" : "other";
+    return strstr(api, "Memcpy") || strstr(api, "Memset") ? "copy" : "other";
 }
 
 static void draw_step(struct cg_html *html, const struct timeline *timeline, size_t index)

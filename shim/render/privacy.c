@@ -1,5 +1,6 @@
 #include "render/privacy.h"
 
+#include <argz.h>
 #include <ctype.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -14,9 +15,7 @@
 
 static const char *next_in(const struct cg_text *list, const char *entry)
 {
-    const char *next = entry ? entry + strlen(entry) + 1 : list->data;
-
-    return list->length && next < list->data + list->length ? next : NULL;
+    return argz_next(list->data, list->length, entry);
 }
 
 static void remember(struct cg_text *list, const char *start, size_t length)

@@ -34,10 +34,10 @@ static int by_place_then_key(const void *left, const void *right)
 
 static const struct cg_function *function_of(const cJSON *call)
 {
-    const char *name = cg_json_text(call, "api");
-    unsigned entry = name ? cg_entry_search(name) : CG_ENTRY_COUNT;
+    const char *name = cg_json_words(call, "api");
+    unsigned entry = cg_entry_search(name);
 
-    return name && cg_entry_is(entry, name) ? cg_entry_function(entry) : NULL;
+    return cg_entry_is(entry, name) ? cg_entry_function(entry) : NULL;
 }
 
 /* An array's in their own order; an object's as `function` takes them, or else by name. */

@@ -83,8 +83,8 @@ static void summarize(struct gathering *all, const char *path, bool keeps_trace)
         cg_privacy_learn(&all->privacy, trace);
         cg_privacy_learn_text(&all->privacy, path);
     }
-    if (cg_summary_make(summary, trace, path) &&
-        (!all->request->job || strcmp(summary->job, all->request->job) == 0)) {
+    cg_summary_make(summary, trace, path);
+    if (!all->request->job || strcmp(summary->job, all->request->job) == 0) {
         summary->trace = keeps_trace ? trace : NULL;
         trace = keeps_trace ? NULL : trace;
         all->count++;
