@@ -8,7 +8,7 @@
 #include "preload/host/loader.h"
 #include "preload/real/driver.h"
 #include "preload/real/target.h"
-#include "preload/state/lookups.h"
+#include "preload/state/limits.h"
 
 /* Whether `symbol` is `name` with suffixes such as _v2 and _ptsz. */
 static bool is_form_of(const char *symbol, const char *name)
@@ -77,7 +77,7 @@ static void substitute(const char *name, void **slot)
     if (entry < CG_ENTRY_COUNT && cg_target_claim(entry, *slot))
         *slot = (void *)cg_wrappers[entry];
     else
-        cg_lookups_note_unwrapped(name);
+        cg_limit_note_unwrapped(name);
 }
 
 int cg_lookup_substitute(unsigned entry, const uint64_t *args, int status)

@@ -13,7 +13,7 @@ struct cg_sentences {
     const char *_Atomic items[CG_MOST_SENTENCES];
 };
 
-/* Returns whether it is new, and found room.  */
+/* Returns whether it is new, and found room. */
 static inline bool cg_sentences_add(struct cg_sentences *sentences, const char *sentence)
 {
     for (size_t i = 0; i < CG_MOST_SENTENCES && sentences->items[i] != sentence; i++) {

@@ -18,7 +18,7 @@ cJSON *cg_call_json_full(const struct cg_record *call, const struct cg_node *nod
 cJSON *cg_call_json_lean(const struct cg_record *call, const struct cg_node *node);
 
 /* Sets `backward`, and the forward operation as `origin`. With a `table`, stacks go there. */
-void cg_backward_set(cJSON *call, const struct cg_backward *step, struct cg_stack_table *table);
+void cg_backward_set(cJSON *json, const struct cg_backward *step, struct cg_stack_table *table);
 
 /* The call that put a node into a graph. */
 cJSON *cg_origin_json(const struct cg_record *origin);

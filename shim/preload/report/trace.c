@@ -14,7 +14,6 @@
 #include "preload/state/failures.h"
 #include "preload/state/history.h"
 #include "preload/state/limits.h"
-#include "preload/state/lookups.h"
 #include "preload/state/tally.h"
 
 /* A whole graph's nodes may be candidates. Past the first few they are listed briefly. */
@@ -209,8 +208,8 @@ static cJSON *shim_json(const cJSON *trace)
                                     "memory operations, or pinned memory."));
 
     cJSON *unwrapped = cg_json_set(json, "unwrapped", cg_json_array());
-    for (size_t i = 0; cg_lookups_unwrapped(i); i++)
-        cg_json_push(unwrapped, cg_json_string(cg_lookups_unwrapped(i)));
+    for (size_t i = 0; cg_limit_unwrapped(i); i++)
+        cg_json_push(unwrapped, cg_json_string(cg_limit_unwrapped(i)));
     return json;
 }
 
