@@ -1,5 +1,6 @@
 /* The program that the library starts to explain a trace. trace/message.h says how they talk. */
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -100,12 +101,12 @@ int main(void)
 
     cJSON *task = cg_message_receive_json(library);
     cJSON *trace = cg_message_receive_json(library);
-    if (!task) {
+    if (!task && getsockname(CG_HELPER_SOCKET, &(struct sockaddr){0}, &(socklen_t){0}) != 0) {
         cg_say("this program is started by libcudaguard.so. To explain a trace, use 'cudaguard "
                "show'.");
         return 2;
     }
-    if (!trace)
+    if (!task || !trace)
         return 1;
     cg_stderr_distrust();
 
