@@ -85,7 +85,12 @@ CUresult cg_probe_event(CUevent event, CUcontext context, const _Atomic bool *is
 
     CUresult result = *is_alive ? CG_DRIVER(cuCtxPushCurrent_v2, context) : CG_PROBE_FORBIDDEN;
     if (result == CUDA_SUCCESS) {
-        result = query(CU_STREAM_LEGACY, event);
+        /* Using the legacy stream would break a blocking stream's capture that began unseen. */
+        bool is_barred =
+            !event && CG_DRIVER(cuStreamIsCapturing, CU_STREAM_LEGACY,
+                                &(CUstreamCaptureStatus){0}) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+
+        result = is_barred ? CG_PROBE_FORBIDDEN : query(CU_STREAM_LEGACY, event);
         CG_DRIVER(cuCtxPopCurrent_v2, &context);
     }
     probes.under_way--;
