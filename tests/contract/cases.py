@@ -24,6 +24,7 @@ UNSUPPORTED, INVALIDATED, UNJOINED, ISOLATION, IMPLICIT = 900, 901, 904, 905, 90
 CAPTURED_EVENT, UPDATE_FAILURE = 907, 910
 GLOBAL, THREAD_LOCAL, RELAXED = range(3)
 PER_THREAD_STREAM = 2
+LAUNCH_EVENTS = 7, 12
 HOST, DEVICE = 1, 2
 KERNEL_NODE, COPY_NODE, SET_NODE, MEMORY_OP_NODE = 0, 1, 2, 12
 GRANULE = 2 << 20
@@ -233,6 +234,22 @@ def case_events():
     flags.set(second)
     must("cuStreamSynchronize", second)
     yield "an event orders two streams", flags.words[1], 1
+    for attribute in LAUNCH_EVENTS:
+        fired = make(driver, "cuEventCreate", 2)
+        listed = ctypes.create_string_buffer(struct.pack("iP56x", attribute, fired))
+        config = struct.pack("7I2PI4x", 1, 1, 1, 1, 1, 1, 0, first, ctypes.addressof(listed), 1)
+        flags = Flags()
+        flags.wait(first, 20)
+        flags.write(first, 2, 1)
+        must("cuLaunchKernelEx", config, NOP, None, None)
+        must("cuStreamWaitEvent", second, fired, 0)
+        flags.set(second)
+        must("cuStreamSynchronize", second)
+        yield (
+            f"attribute {attribute}'s event follows an earlier breadcrumb",
+            flags.words[1:3],
+            [1, 1],
+        )
 
 
 def case_breadcrumbs():

@@ -325,3 +325,27 @@ def test_freed_address_in_a_large_struct_may_be_stale_padding(recorded, size, fi
     )
     certainty, names = blamed(run)
     assert (certainty, len(names), names[0]) == ("candidates", 2, first)
+
+
+@pytest.mark.parametrize("attribute", [7, 12], ids=["programmatic", "launch completion"])
+@pytest.mark.parametrize("is_reached", [False, True])
+def test_event_that_a_launch_records(recorded, attribute, is_reached):
+    run = recorded(
+        f"""
+        import struct
+        slow, recorder, waiter = stream(), stream(), stream()
+        hold(), delay(5, on=slow)
+        event = record_event(slow) if {is_reached} else make(driver, "cuEventCreate", 2)
+        if not {is_reached}:
+            bad("_before", after=20_000, on=recorder)
+        attribute = create_string_buffer(struct.pack("iP56x", {attribute}, event))
+        config = struct.pack("7I2PI4x", 1, 1, 1, 1, 1, 1, 0, recorder, addressof(attribute), 1)
+        assert cu("cuLaunchKernelEx", config, kernel("fake_nop"), None, None) == 0
+        cu("cuStreamWaitEvent", waiter, event, 0), bad("_after", after=20_000, on=waiter)
+        release(), synchronize()
+        """
+    )
+    assert blamed(run)[1] == [
+        "fake_delay",
+        "fake_fault_after" if is_reached else "fake_fault_before",
+    ]

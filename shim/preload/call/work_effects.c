@@ -7,6 +7,7 @@
 #include "preload/fence/fence.h"
 #include "preload/fence/launch.h"
 #include "preload/progress/breadcrumbs.h"
+#include "preload/progress/ordering.h"
 #include "preload/progress/probe.h"
 #include "preload/report/report.h"
 #include "preload/state/devices.h"
@@ -126,6 +127,25 @@ static void submit_watch(const struct cg_call *call, int status)
                     (struct cg_mark){wait->lane, status ? wait->lane->issued : wait->ticket});
 }
 
+/* These events fire once the kernel has begun, so they stand for what it had to wait for. */
+static void record_events(const struct cg_work *work, const CUlaunchConfig *config)
+{
+    for (uint32_t i = 0; config && i < config->numAttrs; i++) {
+        const CUlaunchAttribute *attribute = &config->attrs[i];
+        uint64_t event;
+
+        if (attribute->id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT &&
+            attribute->id != CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
+            continue;
+
+        struct cg_marks marks = work->op ? work->op->needs : (struct cg_marks){0};
+        if (work->op)
+            cg_marks_add(&marks, (struct cg_mark){work->wait.lane, work->op->after});
+        memcpy(&event, &attribute->value, sizeof event);
+        cg_ordering_record(event, &marks);
+    }
+}
+
 int cg_after_work(struct cg_call *call, int status)
 {
     struct cg_record *record = call->record;
@@ -139,6 +159,8 @@ int cg_after_work(struct cg_call *call, int status)
         capture_params(record, status == CUDA_SUCCESS);
     if (status == CUDA_SUCCESS)
         count(call);
+    if (status == CUDA_SUCCESS && launch && record->captures)
+        record_events(&call->work, cg_record_data(record, CG_ROLE_CONFIG));
     if (status == CUDA_SUCCESS && call->work.is_captured) {
         record->is_captured = true;
         cg_graph_origins_captured(record, call->work.wait.stream);

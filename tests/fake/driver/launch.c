@@ -80,6 +80,16 @@ static CUresult launch(CUfunction function, const CUlaunchConfig *shape, void **
     TRY(stream_resolve(&stream));
     TRY(launch_prepare(&work, &config));
     REQUIRE(!function->context || function->context == stream->context, INVALID_HANDLE);
+    for (unsigned i = 0; i < shape->numAttrs; i++) {
+        CUevent event;
+
+        if (shape->attrs[i].id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT &&
+            shape->attrs[i].id != CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
+            continue;
+        memcpy(&event, &shape->attrs[i].value, sizeof(CUevent));
+        TRY(stream_order(stream));
+        event->mark = queue_mark(stream->queue);
+    }
     return stream_submit(stream, &work);
 }
 
@@ -120,4 +130,11 @@ API(cuLaunchCooperativeKernelMultiDevice, , 9000, CUDA_LAUNCH_PARAMS *list, unsi
                                      NULL, 0},
                    it->kernelParams, NULL));
     return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchFuture(CUfunction function, CUstream stream, void **params);
+API(cuLaunchFuture, , 13000, CUfunction function, CUstream stream, void **params)
+{
+    ENTER(NEEDS_INIT);
+    return launch(function, &(CUlaunchConfig){1, 1, 1, 1, 1, 1, 0, stream, NULL, 0}, params, NULL);
 }
