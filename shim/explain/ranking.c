@@ -24,7 +24,13 @@ static const struct {
     {"unseen-work", "The cause may be work that cudaguard did not see being enqueued."},
     {"lost-work", "Some unfinished work could not be kept, and the cause may be among it."},
     {"outside-error",
-     "This error comes from outside the program; any work listed was only running at the time."},
+     "This error can come from outside the program, such as the hardware or a peer GPU; any work "
+     "listed may only have been running at the time."},
+    {"shared-gpu",
+     "The GPU is shared through MPS, where one client's fault ends all. The cause may "
+     "be another process; the MPS server's log may name it."},
+    {"bypass", "The cause may be work that went round cudaguard: through a library loaded with "
+               "RTLD_DEEPBIND, or a driver function that is newer than cudaguard."},
     {"unmarked-graph",
      "Only the graph's launch as a whole was marked. CUDAGUARD_GRAPH_MARKS=nodes, or block "
      "mode, names the node, unless the graph allocates memory or has conditional nodes."},

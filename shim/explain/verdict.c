@@ -169,6 +169,8 @@ static void add_culprit(struct cg_page *page, const cJSON *culprit, bool is_hang
         cg_page_prose(page, "caused by", "unknown: no recorded work was running");
     if (note)
         cg_page_prose(page, "note", note);
+    if (cg_json_text(culprit, "bypass"))
+        cg_page_prose(page, "unguarded", cg_json_text(culprit, "bypass"));
 }
 
 static bool is_blamed(const cJSON *culprit, double seq)

@@ -7,12 +7,15 @@
  *                       more ABI of cuCtxSynchronize, of type fake_future_synchronize_fn
  *   FAKE_CUDA_BRANCH    the kernel driver's branch (default 580), whose layouts it then has
  *   FAKE_CUDA_REPLIES   how the kernel driver answers questions about a fault: "refused",
- * "forbidden" (as by a sandbox), "no-reads", "short", "nonsense"; or "shifted", for calls that are
- * not laid out as the branch promises FAKE_CUDA_PAGEABLE  1 makes the GPUs claim that they reach
- * pageable memory FAKE_CUDA_CLEARS    if set, cuDNN and cuBLAS set the first byte of an output
- * before its kernel FAKE_CUDA_WITHOUT   comma-separated driver functions that return
- * CUDA_ERROR_NOT_SUPPORTED and are absent from cuGetProcAddress; a name with no suffix covers every
- * ABI
+ *                       "forbidden" (as by a sandbox), "no-reads", "short", "nonsense"; or
+ *                       "shifted", for calls that are not laid out as the branch promises
+ *   FAKE_CUDA_PAGEABLE  1 makes the GPUs claim that they reach pageable memory
+ *   FAKE_CUDA_MPS       1 makes them claim that they are shared through MPS
+ *   FAKE_CUDA_CLEARS    if set, cuDNN and cuBLAS set the first byte of an output before its kernel
+ *   FAKE_CUDA_WITHOUT   comma-separated driver functions that return CUDA_ERROR_NOT_SUPPORTED and
+ *                       are absent from cuGetProcAddress; a name with no suffix covers every ABI
+ *
+ * cuLaunchFuture(function, stream, params) stands for a launch that is newer than any header.
  *
  * Any non-NULL image loads as a module or library. A kernel behaves as the first of these keywords
  * in its name, so mangled names work; a name with no keyword is not found.

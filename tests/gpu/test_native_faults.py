@@ -1,5 +1,6 @@
 """Faults in programs built by nvcc."""
 
+import os
 import signal
 
 import pytest
@@ -58,6 +59,27 @@ def test_trace_is_written_without_a_further_call(programs, mode):
     assert run.returncode == -signal.SIGKILL
     checks.assert_fault(run, checks.ILLEGAL_ADDRESS)
     checks.assert_exact(run, "unnoticed_write", KILLED)
+
+
+@pytest.mark.parametrize("ending", ["--exit", "--exec"])
+def test_last_work_is_checked_without_exit_handlers(programs, ending):
+    command = [*programs.native(KILLED), ending]
+    run = programs.run(command, mode="record", **PATIENT)
+
+    assert run.returncode == 0
+    checks.assert_exact(run, "unnoticed_write", KILLED)
+    checks.assert_healthy(programs.run([*command, "--repaired"], mode="record", **PATIENT))
+
+
+def test_deep_bound_library_makes_nothing_exact(programs):
+    source = FAULTS / "unseen_library.cu"
+    (library,) = programs.native(source, "library")
+    command = [*programs.python(source.with_suffix(".py")), library]
+
+    seen = programs.run([*command, os.RTLD_LOCAL], mode="record")
+    assert "hidden_write" in checks.kernel_name(seen.culprit)
+    culprit = programs.run([*command, os.RTLD_DEEPBIND], mode="record").trace["culprit"]
+    assert culprit["certainty"] != "exact" and culprit["bypass"] == library.name
 
 
 @pytest.mark.parametrize("mode", MODES)

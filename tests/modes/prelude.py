@@ -3,7 +3,7 @@
 import os
 import time
 from contextlib import contextmanager
-from ctypes import Structure, addressof, byref, c_int, c_size_t, c_uint, c_void_p
+from ctypes import CDLL, Structure, addressof, byref, c_int, c_size_t, c_uint, c_void_p
 
 from support.cuda import cu, driver, kernel, launch, make, params, pinned, start
 
@@ -24,6 +24,18 @@ def bad(name="", code=700, after=0, **where):
 
 def delay(seconds, name="", **where):
     return launch(kernel(f"fake_delay{name}"), "I", int(seconds * 1e6), **where)
+
+
+def bad_unseen(name="", after=0, on=0):
+    """Through a function that is newer than the shim."""
+    return cu("cuLaunchFuture", kernel(f"fake_fault{name}"), on, params("iI", 700, after))
+
+
+def load(path, flags):
+    """CDLL alone would add RTLD_NOW."""
+    dlopen = CDLL(None).dlopen
+    dlopen.restype = c_void_p
+    return CDLL(path, handle=dlopen(path.encode(), flags))
 
 
 class Flag:

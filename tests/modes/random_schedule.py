@@ -1,15 +1,28 @@
-"""Queues random work on random streams and threads, with one fault. Prints the guilty kernel."""
+"""Queues random work on random streams and threads, with one fault. Prints the guilty kernel.
+
+The fault is that of a kernel that the shim sees, of one that it does not, or of no kernel.
+"""
 
 import random
 import sys
 import threading
 
-from modes.prelude import bad, context, delay, hold, nop, record_event, release, synchronize
+from modes.prelude import (
+    bad,
+    bad_unseen,
+    context,
+    delay,
+    hold,
+    nop,
+    record_event,
+    release,
+    synchronize,
+)
 
-from support.cuda import cu, stream
+from support.cuda import cu, driver, stream
 
 
-def run(seed):
+def run(seed, cause):
     rng = random.Random(seed)
     streams = [0, 2, *(stream(rng.random() < 0.4) for _ in range(rng.randint(0, 9)))]
     streams = rng.sample(streams, rng.randint(1, len(streams)))
@@ -19,8 +32,11 @@ def run(seed):
 
     def step(number):
         on, roll = rng.choice(streams), rng.random()
-        if number == guilty:
-            bad(f"_{number}", after=rng.choice([0, 300, 3000]), on=on)
+        if number == guilty and cause.isdigit():
+            driver.fake_kill_context(int(cause))
+        elif number == guilty:
+            fault = bad_unseen if cause == "unseen" else bad
+            fault(f"_{number}", after=rng.choice([0, 300, 3000]), on=on)
         elif roll < 0.15:
             events.append(record_event(on))
         elif roll < 0.2 and events:
@@ -59,4 +75,4 @@ def run(seed):
     print(f"fake_fault_{guilty}")
 
 
-run(int(sys.argv[1]))
+run(int(sys.argv[1]), sys.argv[2])

@@ -17,7 +17,7 @@ DLSYM_SOURCES = [
         ROOT / "shim" / name
         for name in ("preload/entry/dlsym.c", "preload/real/target.c", "api/function.c")
     ),
-    ROOT / "shim/preload/host/loader.c",
+    *(ROOT / f"shim/preload/{name}.c" for name in ("host/loader", "host/imports", "real/bypass")),
     *(
         ROOT / f"shim/base/{name}.c"
         for name in ("environment", "loaded", "options", "output", "text")

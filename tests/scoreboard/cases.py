@@ -152,4 +152,6 @@ EXCLUDED = {
     "blas_odd_integers.py": "a survey of what cuBLAS refuses, with no one fault to find",
     "planted_value.py": "a survey of operations, with a fault for each",
     "two_ranks.py": "the fault of index_assert.py again, to test the merging of traces",
+    "unseen_library.cu": "a fault that is hidden from cudaguard on purpose",
+    "unseen_library.py": "loads that library",
 }

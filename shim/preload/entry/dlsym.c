@@ -11,6 +11,7 @@
 #include "preload/entry/wrapper.h"
 #include "preload/frameworks/cupy/cupy.h"
 #include "preload/host/loader.h"
+#include "preload/real/bypass.h"
 #include "preload/real/target.h"
 
 /* Small enough to come back in two registers. */
@@ -72,18 +73,25 @@ static void *wrapper_for(unsigned first, const char *name, void *found)
         if (cg_entries[entry].lookup_version && strstr(path, "libcuda.so") &&
             cg_target_claim(entry, found))
             return (void *)cg_wrappers[entry];
-    return NULL;
+    return path && strstr(path, "libcuda.so") && cg_bypass_matters(name)
+               ? cg_bypass_watch(name, found)
+               : NULL;
 }
 
 static void *substitute(void *handle, const char *name, const void *caller)
 {
     unsigned first = cg_entry_search(name);
 
-    if (!cg_entry_is(first, name) || cg_options_say_off())
+    if (cg_options_say_off())
         return NULL;
 
     int saved_errno = errno;
-    void *found = find(handle, name, caller);
+    /* Whoever has loaded a library of NVIDIA's asks for one of its functions next. */
+    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
+        cg_bypass_close();
+
+    void *found =
+        cg_entry_is(first, name) || cg_bypass_matters(name) ? find(handle, name, caller) : NULL;
     void *wrapper = found ? wrapper_for(first, name, found) : NULL;
     errno = saved_errno;
     return wrapper;

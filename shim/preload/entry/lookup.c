@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "preload/call/frame.h"
 #include "preload/host/loader.h"
+#include "preload/real/bypass.h"
 #include "preload/real/driver.h"
 #include "preload/real/target.h"
 #include "preload/state/limits.h"
@@ -74,10 +75,13 @@ static void substitute(const char *name, void **slot)
     cg_driver_load();
 
     unsigned entry = identify(name, *slot);
-    if (entry < CG_ENTRY_COUNT && cg_target_claim(entry, *slot))
+    if (entry < CG_ENTRY_COUNT && cg_target_claim(entry, *slot)) {
         *slot = (void *)cg_wrappers[entry];
-    else
-        cg_limit_note_unwrapped(name);
+        return;
+    }
+    cg_limit_note_unwrapped(name);
+    if (cg_bypass_matters(name))
+        *slot = cg_bypass_watch(name, *slot);
 }
 
 int cg_lookup_substitute(unsigned entry, const uint64_t *args, int status)

@@ -9,6 +9,7 @@
 #include "preload/progress/streams.h"
 #include "preload/real/status.h"
 #include "preload/state/blocks.h"
+#include "preload/state/devices.h"
 #include "preload/state/pointers.h"
 
 /* Calls on other threads return at once from a dead context, and then say whether they ran. */
@@ -229,10 +230,25 @@ void cg_suspects_conclude(struct cg_suspects *suspects)
         suspects->doubt = "lost-work";
 }
 
-static bool points_at_hardware(int code)
+static bool is_under_mps(void)
 {
-    return code == CUDA_ERROR_ECC_UNCORRECTABLE || code == CUDA_ERROR_NVLINK_UNCORRECTABLE ||
-           code == CUDA_ERROR_MPS_CLIENT_TERMINATED || code == CUDA_ERROR_EXTERNAL_DEVICE;
+    for (const struct cg_context *context = cg_contexts(); context; context = context->next)
+        if (context->is_alive && cg_device(context->device) &&
+            cg_device(context->device)->is_under_mps)
+            return true;
+    return false;
+}
+
+/* Why the cause need not be among the suspects at all; or NULL. */
+static const char *doubt_of_all(struct cg_suspects *suspects, int code)
+{
+    if (code == CUDA_ERROR_ECC_UNCORRECTABLE || code == CUDA_ERROR_NVLINK_UNCORRECTABLE ||
+        code == CUDA_ERROR_CONTAINED || code == CUDA_ERROR_MPS_CLIENT_TERMINATED ||
+        code == CUDA_ERROR_EXTERNAL_DEVICE)
+        return "outside-error";
+    if (cg_bypass_find(suspects->bypass))
+        return "bypass";
+    return is_under_mps() ? "shared-gpu" : NULL;
 }
 
 void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct cg_context *dead)
@@ -250,13 +266,14 @@ void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct c
     clear_copies(suspects, code);
     for (size_t i = 0; suspects->count > 1 && i < suspects->count && i < MOST_FOLLOWED; i++)
         follow_pointers(&suspects->items[i]);
-    if (points_at_hardware(code)) {
-        for (size_t i = 0; i < suspects->count; i++)
-            suspects->items[i].is_proven = false;
-        suspects->doubt = "outside-error";
-    }
+
+    const char *doubt = doubt_of_all(suspects, code);
+    for (size_t i = 0; doubt && i < suspects->count; i++)
+        suspects->items[i].is_proven = false;
     cg_suspects_conclude(suspects);
-    if (!suspects->doubt && suspects->certainty != CG_EXACT)
+    if (doubt)
+        suspects->doubt = doubt;
+    else if (!suspects->doubt && suspects->certainty != CG_EXACT)
         suspects->doubt = suspects->count > 1 ? "overlap" : "unseen-work";
 }
 

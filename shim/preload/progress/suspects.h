@@ -3,6 +3,7 @@
 #define CG_PROGRESS_SUSPECTS_H
 
 #include "preload/progress/lane.h"
+#include "preload/real/bypass.h"
 
 enum cg_certainty { CG_EXACT, CG_CANDIDATES, CG_UNKNOWN };
 
@@ -24,6 +25,7 @@ struct cg_suspect {
 struct cg_suspects {
     enum cg_certainty certainty;
     const char *doubt; /* why it is not exact, as the trace's schema names it; or NULL */
+    char bypass[CG_BYPASS_NAME_BYTES]; /* what that doubt is about */
     bool is_incomplete;
     size_t count;
     size_t capacity;

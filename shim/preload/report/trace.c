@@ -56,6 +56,8 @@ cJSON *cg_culprit_json(const struct cg_suspects *suspects)
 
     cg_json_set(json, "certainty", cg_json_string(certainties[suspects->certainty]));
     cg_json_set(json, "doubt", cg_json_string(suspects->doubt));
+    if (suspects->bypass[0])
+        cg_json_set(json, "bypass", cg_json_string(suspects->bypass));
     cg_json_set(json, "unexplained", cg_json_bool(true));
     if (suspects->count > MOST_CALLS)
         cg_json_set(json, "unlisted", cg_json_unsigned(suspects->count - MOST_CALLS));

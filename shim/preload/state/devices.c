@@ -39,6 +39,7 @@ static void describe(struct cg_device *device, int index)
     device->most_shared_bytes =
         attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     device->reaches_pageable_memory = attribute(handle, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
+    device->is_under_mps = attribute(handle, CU_DEVICE_ATTRIBUTE_MPS_ENABLED);
 }
 
 void cg_devices_load(void)

@@ -15,6 +15,7 @@ struct cg_device {
     uint64_t memory_total;
     int most_shared_bytes;        /* for a block of a kernel that opts in */
     bool reaches_pageable_memory; /* kernels can use ordinary host memory, as with HMM or Grace */
+    bool is_under_mps;            /* so another process's fault ends this one too */
 };
 
 /* Asks the driver, once it is initialised and before a context can die. */

@@ -141,6 +141,8 @@ API(cuDeviceGetAttribute, , 2000, int *value, CUdevice_attribute attribute, CUde
     *value = attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? device + 1 : values[attribute];
     if (attribute == CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)
         *value = setting("FAKE_CUDA_PAGEABLE", 0);
+    if (attribute == CU_DEVICE_ATTRIBUTE_MPS_ENABLED)
+        *value = setting("FAKE_CUDA_MPS", 0);
     return CUDA_SUCCESS;
 }
 

@@ -1,4 +1,5 @@
 // Faults, makes no further CUDA call, and is killed as a launcher would kill it.
+// With --exit or --exec it leaves at once instead, without its exit handlers.
 #include <csignal>
 #include <unistd.h>
 
@@ -20,6 +21,10 @@ int main(int, char **argv)
     CHECK(cudaDeviceSynchronize());
 
     unnoticed_write<<<1, 1>>>(data, repaired ? 0 : WILD_OFFSET); // GUILTY
+    if (has_argument(argv, "--exec"))
+        execlp("true", "true", nullptr);
+    if (has_argument(argv, "--exit"))
+        _exit(0);
     usleep(1500000);
     if (!repaired)
         raise(SIGKILL);
