@@ -18,6 +18,7 @@ static bool is(const char *name)
     return strcmp(way, name) == 0;
 }
 
+/* As careless programs do. NOLINTBEGIN(bugprone-signal-handler) */
 static void end(int unused)
 {
     char *words[] = {"sh", "-c", "exit ${STATUS-$0}", "3", NULL};
@@ -50,6 +51,7 @@ static void end(int unused)
         execle("/bin/sh", words[0], words[1], words[2], words[3], NULL, variables);
     abort();
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 static void launch(CUfunction kernel, int code, unsigned microseconds)
 {

@@ -107,6 +107,8 @@ static int exec_list(exec_fn *const *exec, const char *file, const char *first, 
         return result;                                                                             \
     }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 EXEC_LIST(execl, execve, false)
 EXEC_LIST(execle, execve, true)
 EXEC_LIST(execlp, execvpe, false)
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
