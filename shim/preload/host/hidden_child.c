@@ -23,11 +23,11 @@
 /* The name that sanitizers do not take for a fork. */
 int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
 
-/* The supervising thread's until it has shut the socket down. */
+/* The supervising thread's until it shuts the socket down, an order that TSan cannot see. */
 static struct {
-    const char *path;
-    int socket;
-    int64_t deadline;
+    const char *_Atomic path;
+    _Atomic int socket;
+    _Atomic int64_t deadline;
     _Atomic int error;
 } child;
 
