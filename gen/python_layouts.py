@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 OUTPUT = ROOT / "shim/preload/stack/generated/python_layouts.h"
-VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t"]
+VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15", "3.15t"]
 
 PROLOGUE = """\
 #define Py_BUILD_CORE 1
@@ -123,7 +123,7 @@ def headers(minor: int) -> list[str]:
     return [frames, "internal/pycore_runtime.h"]
 
 
-def evaluate(include: Path, minor: int, expressions: list[str]) -> list[int]:
+def evaluate(flags: list[str], minor: int, expressions: list[str]) -> list[int]:
     """The values of C expressions, compiled against one interpreter's headers."""
     source = [
         PROLOGUE,
@@ -135,7 +135,7 @@ def evaluate(include: Path, minor: int, expressions: list[str]) -> list[int]:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "measure")
         subprocess.run(
-            [os.environ.get("CC", "cc"), "-w", f"-I{include}", "-xc", "-", "-o", program],
+            [os.environ.get("CC", "cc"), "-w", *flags, "-xc", "-", "-o", program],
             input="\n".join(source),
             text=True,
             check=True,
@@ -144,11 +144,14 @@ def evaluate(include: Path, minor: int, expressions: list[str]) -> list[int]:
 
 
 def render_version(pythons: Path, version: str) -> list[str]:
-    include = pythons / version / "include" / f"python{version}"
+    # A free-threaded build has the same headers, but for one macro.
+    standard = version.removesuffix("t")
+    include = pythons / standard / "include" / f"python{standard}"
     if not (include / "Python.h").exists():
         sys.exit(f"{include} has no Python.h: run scripts/fetch-pythons.sh")
     free_threaded = version.endswith("t")
-    minor = int(version.removeprefix("3.").removesuffix("t"))
+    minor = int(standard.removeprefix("3."))
+    flags = [f"-I{include}", *(["-DPy_GIL_DISABLED=1"] if free_threaded else [])]
 
     fields = OBJECT_FIELDS + frame_fields(minor) + code_fields(minor, free_threaded)
     entries = {f".fields[CG_PY_{field.name}]": field.expression for field in fields}
@@ -158,7 +161,7 @@ def render_version(pythons: Path, version: str) -> list[str]:
             for field in fields
             if (published := field.published_as)
         }
-    values = evaluate(include, minor, list(entries.values()))
+    values = evaluate(flags, minor, list(entries.values()))
     return [
         "    {",
         f"        .minor = {minor},",

@@ -5,8 +5,8 @@ set -eu
 
 folder=$(cd "$(dirname "$0")/.." && pwd)/.cache/pythons
 
-# 3.15 is there to test that an unknown version is refused.
-[ $# -gt 0 ] || set -- 3.9 3.10 3.11 3.12 3.13 3.13t 3.14 3.14t 3.15
+# 3.8 is there to test that an unknown version is refused.
+[ $# -gt 0 ] || set -- 3.8 3.9 3.10 3.11 3.12 3.13 3.13t 3.14 3.14t 3.15
 
 status=0
 for version in "$@"; do

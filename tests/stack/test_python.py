@@ -56,9 +56,9 @@ def test_warm_capture_neither_allocates_nor_calls_the_loader(run, probe, python,
 
 
 def test_unknown_version_is_refused_with_a_reason(run, probe):
-    reason = run(installed("3.15") / "bin/python", CASES, probe, "unsupported")
-    assert "this is Python 3.15" in reason
-    assert "3.9 to 3.14" in reason
+    reason = run(installed("3.8") / "bin/python", CASES, probe, "unsupported")
+    assert "this is Python 3.8" in reason
+    assert "3.9 to 3.15" in reason
 
 
 @pytest.mark.parametrize("scope", ["global", "local"])
@@ -72,7 +72,7 @@ def test_libpython_loaded_late(run, embedder, version, scope):
 
 def test_drift_check_passes_the_committed_layouts_and_no_others(tmp_path):
     for version in VERSIONS:
-        installed(version)
+        installed(version.removesuffix("t"))
     stale = tmp_path / "layouts.h"
     stale.write_text(OUTPUT.read_text().replace("= 8,", "= 16,", 1))
     command = [sys.executable, "-m", "gen.python_layouts", "--check", "--output"]
