@@ -127,6 +127,13 @@ struct NativeCachingAllocator {
         return {at, {at, take_back}, {1, 0}};
     }
 
+    virtual DataPtr allocateWithAddress(size_t size, void *at)
+    {
+        blocks[(char *)at] = size;
+        report(at, size);
+        return {at, {at, take_back}, {1, 0}};
+    }
+
     virtual Deleter raw_deleter() const
     {
         return take_back;
@@ -217,6 +224,11 @@ EXPORT void *tensor_from_checkpoint(size_t size)
     auto delta = allocator.load()->setCheckpointPoolState(0, std::make_shared<size_t>(size));
 
     return tensors.emplace(delta.made[0].data, std::move(delta.made[0])).first->first;
+}
+
+EXPORT void tensor_at(size_t size, void *at)
+{
+    tensors.emplace(at, allocator.load()->allocateWithAddress(size, at));
 }
 
 EXPORT void report_block(void *block, int64_t size)

@@ -61,6 +61,35 @@ def test_node_whose_tensor_died_is_ranked_first(with_pool):
     assert blamed(with_pool(source, mode="record")) == ("candidates", expected)
 
 
+SLEEPS = """
+    import struct
+    base = make(driver, "cuMemAddressReserve", 2 * MIB, 0, 0, 0)
+    def wake():
+        physical = make(driver, "cuMemCreate", 2 * MIB, struct.pack("4i16x", 1, 0, 1, 0), 0)
+        assert cu("cuMemMap", base, 2 * MIB, 0, physical, 0) == cu("cuMemRelease", physical) == 0
+        assert cu("cuMemSetAccess", base, 2 * MIB, struct.pack("3i", 1, 0, 3), 1) == 0
+    def sleep():
+        assert cu("cuMemUnmap", base, 2 * MIB) == 0
+    wake()
+    call(pool, "tensor_at", 4096, base + 512)  # MADE
+"""
+
+
+def test_block_outlives_its_mapping(with_pool, tmp_path):
+    source = (
+        SLEEPS + '    sleep(), wake(), sleep(), wake(), cu("cuMemsetD8_v2", base + 512, 0, 4097)'
+    )
+    finding = assert_breaks(with_pool(source), "mem-overrun", "tensor's block of 4096")
+    assert is_at(finding["allocation"], tmp_path, "MADE")
+
+
+def test_block_freed_before_a_mapping_was_made_is_none_of_its(with_pool):
+    source = (
+        SLEEPS + '    sleep(), delete(base + 512), wake(), cu("cuMemsetD8_v2", base + 512, 0, 4097)'
+    )
+    succeeded(with_pool(source)).assert_silent()
+
+
 def test_whole_segment_may_be_copied(with_pool):
     run = with_pool("assert cu('cuMemcpy', alloc(2 * MIB), tensor(512), 2 * MIB) == 0")
     succeeded(run).assert_silent()

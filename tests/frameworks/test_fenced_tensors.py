@@ -41,7 +41,8 @@ def test_the_allocators_other_duties(with_pool, build):
         pooled, next_one = tensor(512), tensor(512)
         pool.use_pool(False)
         assert next_one == pooled + 512
-        for each in fenced, pooled, call(pool, "tensor_from_checkpoint", 512):
+        call(pool, "tensor_at", 512, placed := pooled + MIB)
+        for each in fenced, pooled, placed, call(pool, "tensor_from_checkpoint", 512):
             assert call(pool, "has_standard_deleter", each) & 1
         assert [call(pool, "record_stream", each, stream()) for each in (fenced, pooled)] == [0, 1]
         assert [call(pool, "handle_length", each) for each in (fenced, pooled)] == [64, 66]
@@ -81,6 +82,25 @@ def test_record_stream_delays_reuse(with_pool, is_recorded, is_reused):
         wait_seconds=0.01,
     )
     assert succeeded(run).stdout == f"{is_reused} 0\n"
+
+
+MEMORY_SAVER = """
+    static _Thread_local _Bool is_on;
+    void tms_set_interesting_region(_Bool value) { is_on = value; }
+    _Bool tms_get_interesting_region(void) { return is_on; }
+"""
+
+
+def test_tensors_that_a_memory_saver_is_to_pause_stay_in_the_pool(with_pool, tmp_path):
+    (tmp_path / "saver.c").write_text(MEMORY_SAVER)
+    saver = compile_c(tmp_path / "saver.so", "-shared", tmp_path / "saver.c")
+    source = f"""
+        saver = CDLL("{saver}", RTLD_GLOBAL)
+        for is_on in True, False:
+            saver.tms_set_interesting_region(is_on)
+            print(tensor(512) + 512 == tensor(512))
+    """
+    assert succeeded(with_pool(source, fence=1)).stdout == "True\nFalse\n"
 
 
 def test_stripped_allocator_has_its_segments_fenced(with_pool):

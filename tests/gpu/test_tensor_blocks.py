@@ -20,6 +20,15 @@ def test_gemm_that_stays_inside_the_segment_is_flagged(programs):
     checks.assert_line(run, finding["allocation"], OVERRUN, "MADE")
 
 
+def test_block_outlives_its_mapping(programs):
+    command = [*programs.python(OVERRUN, "torch"), "--sleep"]
+    run = programs.run(["env", "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True", *command])
+
+    (finding,) = run.trace["findings"]
+    assert "only 65536 remain in its tensor's block" in finding["message"]
+    checks.assert_line(run, finding["allocation"], OVERRUN, "MADE")
+
+
 def test_block_handed_out_under_a_running_launch(programs):
     run = programs.run(programs.python(RACE, "torch"), mode="record")
 

@@ -126,6 +126,11 @@ static void add(struct cg_allocation allocation)
         entry->opens++;
         return;
     }
+    /* A pool that sleeps has its segments unmapped, and mapped again where they were. */
+    if (entry && allocation.memory == CG_MEMORY_MAPPED &&
+        entry->allocation.memory == CG_MEMORY_MAPPED && entry->allocation.base == allocation.base &&
+        entry->allocation.size == allocation.size)
+        allocation.use = entry->allocation.use;
     clear_range(allocation.base, allocation.size);
     entry = malloc(sizeof *entry);
     if (!entry)

@@ -75,11 +75,14 @@ void cg_blocks_free(uint64_t base, struct cg_call_site freed)
     cg_pool_give(block);
 }
 
-/* The segment may have taken the place of one that had other blocks. */
+/* The segment may have taken the place of one that had other blocks. Those in a mapping outlive it.
+ */
 static bool copy_if_in(const struct cg_block *block, const struct cg_allocation *segment,
                        struct cg_block *found)
 {
-    if (!block || block->range.made.seq < segment->made.seq)
+    if (!block || (block->range.made.seq < segment->made.seq &&
+                   (segment->memory != CG_MEMORY_MAPPED ||
+                    cg_allocation_was_freed(&block->range, segment->made.seq))))
         return false;
     *found = *block;
     return true;

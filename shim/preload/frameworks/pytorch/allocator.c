@@ -22,6 +22,7 @@
 #define CURRENT_ALLOCATOR "_ZN3c104cuda20CUDACachingAllocator9allocatorE"
 #define OPERATOR_NEW "_Znwm"
 #define OLD_STRING_FROM_BYTES "_ZNSsC1EPKcmRKSaIcE"
+#define MEMORY_SAVER_IS_ON "tms_get_interesting_region"
 #define METHOD(name) CG_PYTORCH_ALLOCATOR name
 
 typedef void (*deleter_fn)(void *context);
@@ -64,6 +65,7 @@ struct delta {
 
 static struct {
     struct data_ptr (*allocate)(void *self, size_t size);
+    struct data_ptr (*allocate_at)(void *self, size_t size, void *address);
     deleter_fn (*raw_deleter)(void *self);
     void (*raw_delete)(void *self, void *data);
     void (*record_stream)(void *self, const struct data_ptr *pointer, struct pair stream);
@@ -80,6 +82,8 @@ static struct {
     void (*make_old_string)(char **string, const void *bytes, size_t count, const void *allocator);
 } native;
 
+/* torch_memory_saver can pause only what the pool has asked cudaMalloc for, while this holds. */
+static bool (*is_pausable)(void);
 static atomic_bool is_adopted;
 static unsigned epoch;
 /* The lock guards all that is not atomic. */
@@ -116,7 +120,7 @@ static void *fenced(size_t size, const struct data_ptr *empty)
     uint64_t stream;
 
     if (empty->data || empty->context || empty->deleter != native.deleter ||
-        empty->device.type != CG_TORCH_CUDA || open_pools.count ||
+        empty->device.type != CG_TORCH_CUDA || open_pools.count || (is_pausable && is_pausable()) ||
         !cg_pytorch_is_within_limit(size, device) || !cg_pytorch_stream(device, &stream)) {
         cg_tally(CG_TALLY_UNFENCED);
         return NULL;
@@ -126,6 +130,13 @@ static void *fenced(size_t size, const struct data_ptr *empty)
     if (data)
         cg_pytorch_count(data, (int64_t)size, device);
     return data;
+}
+
+static struct data_ptr with_our_deleter(struct data_ptr pointer)
+{
+    if (pointer.deleter == native.deleter)
+        pointer.deleter = delete_tensor;
+    return pointer;
 }
 
 static struct data_ptr allocate(void *self, size_t size)
@@ -138,9 +149,13 @@ static struct data_ptr allocate(void *self, size_t size)
         pointer.data = pointer.context = data;
     else if (size)
         pointer = native.allocate(self, size);
-    if (pointer.deleter == native.deleter)
-        pointer.deleter = delete_tensor;
-    return pointer;
+    return with_our_deleter(pointer);
+}
+
+/* The address is one of the pool's, so this tensor has no fence. */
+static struct data_ptr allocate_at(void *self, size_t size, void *address)
+{
+    return with_our_deleter(native.allocate_at(self, size, address));
 }
 
 static deleter_fn raw_deleter(void *self)
@@ -200,8 +215,7 @@ static struct delta rewind_pool(void *self, int8_t device, void *state)
     struct delta delta = native.rewind(self, device, state);
 
     for (struct data_ptr *pointer = delta.first; pointer < delta.end; pointer++)
-        if (pointer->deleter == native.deleter)
-            pointer->deleter = delete_tensor;
+        *pointer = with_our_deleter(*pointer);
     return delta;
 }
 
@@ -308,6 +322,7 @@ static bool override(void *allocator)
         {METHOD("17endAllocateToPoolEaSt4pairIyyE"), end_pool, &native.end_pool, false},
         {METHOD("22setCheckpointPoolStateEaSt10shared_ptr"), rewind_pool, &native.rewind, false},
         sharing,
+        {METHOD("19allocateWithAddressEmPv"), allocate_at, &native.allocate_at, true},
         {METHOD("14annotateMemoryEPKvRK"), annotate, &native.annotate, true},
         {METHOD("17getBaseAllocationEPvPm"), base_of, &native.base_of, true},
         {METHOD("10emptyCacheE"), empty_cache, &native.empty_cache, true},
@@ -315,6 +330,7 @@ static bool override(void *allocator)
     struct cg_override all[CG_COUNT(overrides) + CG_PYTORCH_STATISTICS_OVERRIDES];
 
     native.deleter = native.raw_deleter(allocator);
+    is_pausable = cg_loader_find(RTLD_DEFAULT, MEMORY_SAVER_IS_ON, NULL);
     epoch = cg_process_epoch();
     memcpy(all, overrides, sizeof overrides);
     return cg_vtable_override(allocator, all,
