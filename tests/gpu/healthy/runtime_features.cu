@@ -157,6 +157,22 @@ static void graph_memory(int *counter, cudaStream_t stream)
     }
 }
 
+static void batched_prefetch(int *counter, cudaStream_t stream)
+{
+#if CUDART_VERSION >= 13000
+    void *managed;
+    size_t size = 2 << 20, first = 0;
+    cudaMemLocation gpu = {cudaMemLocationTypeDevice, 0};
+
+    CHECK(cudaMallocManaged(&managed, size));
+    CHECK(cudaMemDiscardBatchAsync(&managed, &size, 1, 0, stream));
+    CHECK(cudaMemDiscardAndPrefetchBatchAsync(&managed, &size, 1, &gpu, &first, 1, 0, stream));
+    CHECK(cudaMemsetAsync(managed, 5, size, stream));
+    CHECK(cudaMemPrefetchBatchAsync(&managed, &size, 1, &gpu, &first, 1, 0, stream));
+    CHECK(cudaMemcpyAsync(counter, managed, sizeof(int), cudaMemcpyDefault, stream));
+#endif
+}
+
 static void sorting(int *counter, cudaStream_t)
 {
     thrust::device_vector<short> keys(30'001);
@@ -171,7 +187,7 @@ static void sorting(int *counter, cudaStream_t)
 int main()
 {
     for (auto feature : {cooperative, volumes, pitched_texture, batches, persisting_window,
-                         host_memory, looping_graph, graph_memory, sorting}) {
+                         host_memory, looping_graph, graph_memory, batched_prefetch, sorting}) {
         int *counter = device_zeros<int>(1);
 
         feature(counter, independent_stream());
