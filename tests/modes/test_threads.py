@@ -49,3 +49,19 @@ def test_failed_capture_leaves_no_origins_to_the_next(program, tmp_path):
         cu("cuGraphLaunch", instantiate(end_capture(s)), s)
     """)
     assert program_line(tmp_path, run.culprit["origin"]).endswith("# kept")
+
+
+def test_memory_of_a_live_thread_is_as_the_manual_says(program):
+    source = """
+        function, has_launched, end = kernel("fake_nop"), threading.Semaphore(0), threading.Event()
+        def work():
+            cu("cuCtxSetCurrent", context), launch(function), has_launched.release(), end.wait()
+        def kib_after(count):
+            for _ in range(count):
+                threading.Thread(target=work).start(), has_launched.acquire()
+            return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE") >> 10
+        before = kib_after(16)
+        print((kib_after(64) - before) // 64), end.set()
+    """
+    cost = int(program(source).stdout) - int(program(source, guarded=False).stdout)
+    assert 0 < cost < 320
