@@ -5,6 +5,7 @@
 # make demo        runs a faulty program under it
 # make test        the suite that needs no GPU
 # make test-gpu    the hardware suite, with the python3 that has your frameworks
+# make test-aarch64  the core of `make test` for aarch64, under qemu-user
 # make bench       overhead on a GPU
 # make scoreboard  the fault programs under cudaguard and other tools, into docs/scoreboard.md
 # make stress      the stress suite at length, under sanitizers too
@@ -187,6 +188,7 @@ bench: all
 scoreboard: all
 	PYTHON='$(PYTHON)' scripts/gpu-python.sh -m scoreboard run $(SCOREBOARD)
 
+include tests/aarch64.mk
 include tests/stress/stress.mk
 include tests/fuzz/fuzz.mk
 

@@ -5,6 +5,7 @@ import signal
 import pytest
 from gpu.checks import has_line
 
+from support.guarded import needs_helper
 from support.rules import assert_breaks, assert_keeps
 from support.traces import succeeded, verdict_rows
 
@@ -115,6 +116,7 @@ def test_write_by_a_graph_blames_no_kernel(fenced, tmp_path, then):
 
     finding = assert_breaks(succeeded(run), "fence-overrun-earlier", "bytes 4004 to 4007")
     assert has_line(finding["allocation"], tmp_path / "program.py", "MADE")
+    needs_helper()
     assert run.trace["culprit"] == {"certainty": "unknown", "calls": []}
 
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 import textwrap
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 from support.native import compile_c
 from support.programs import FAKES, run_python
 
+COMPILER = os.environ.get("CXX", "g++")
 SOURCE = Path(__file__).resolve().parent / "pool_stand_in.cpp"
 BUILDS = {
     "usual": [],
@@ -26,15 +28,15 @@ def delete(data): call(pool, "tensor_delete", data)
 
 @pytest.fixture(scope="session")
 def stand_in(tmp_path_factory):
-    if not shutil.which("g++"):
-        pytest.skip("needs g++")
+    if not shutil.which(COMPILER):
+        pytest.skip(f"needs {COMPILER}")
     root = tmp_path_factory.mktemp("pool")
 
     def compile_to(output, *flags):
         if not output.exists():
             output.parent.mkdir(exist_ok=True)
             options = ["-shared", "-fvisibility=hidden", f"-Wl,-soname,{output.name}"]
-            compile_c(output, *options, SOURCE, *flags, compiler="g++")
+            compile_c(output, *options, SOURCE, *flags, compiler=COMPILER)
         return output
 
     def build(name):

@@ -1,6 +1,5 @@
 """Each tensor and array gets a fence of its own."""
 
-import platform
 import textwrap
 
 import pytest
@@ -32,8 +31,6 @@ def test_dead_tensor_faults(with_pool):
 
 @pytest.mark.parametrize("build", ["usual", "old strings"])
 def test_the_allocators_other_duties(with_pool, build):
-    if build != "usual" and platform.machine() != "x86_64":
-        pytest.skip("adopted only on x86-64")
     run = with_pool(
         """
         fenced = tensor(4000)
@@ -47,7 +44,7 @@ def test_the_allocators_other_duties(with_pool, build):
         assert [call(pool, "record_stream", each, stream()) for each in (fenced, pooled)] == [0, 1]
         assert [call(pool, "handle_length", each) for each in (fenced, pooled)] == [64, 66]
         assert [call(pool, "annotate", each) for each in (fenced, pooled)] == [0, 1]
-        assert pool.allocated_bytes() == (4096 if os.uname().machine == "x86_64" else 0)
+        assert pool.allocated_bytes() == 4096
         assert tensor(1 << 50) is None and tensor(0) is None
         if not (child := os.fork()):
             delete(fenced), os._exit(0)

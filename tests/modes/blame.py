@@ -1,6 +1,7 @@
 """Reading a trace's culprit by kernel name."""
 
 from support import traces
+from support.guarded import needs_helper
 
 MODES = ["block", "record"]
 
@@ -12,6 +13,8 @@ def name_of(call):
 def blamed(run):
     """The certainty, and the names in their order."""
     culprit = run.trace["culprit"]
+    if len(culprit["calls"]) > 1:
+        needs_helper()
     return culprit["certainty"], [name_of(call) for call in culprit["calls"]]
 
 

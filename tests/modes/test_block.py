@@ -3,6 +3,8 @@
 import pytest
 from modes.blame import MODES, assert_exact, assert_healthy, blamed, program_line
 
+from support.guarded import AARCH64_ROOT
+
 
 @pytest.mark.parametrize("entry", ["cuLaunchKernel", "cuLaunchKernel_ptsz"])
 @pytest.mark.parametrize("on", ["0", "1", "2", "stream()", "stream(blocking=True)"])
@@ -188,3 +190,13 @@ def test_second_fault_after_a_reset_gets_its_own_verdict(program):
     (later,) = run.trace["later_faults"]
     assert later["culprit"]["calls"][0]["kernel"]["name"] == "fake_fault_second"
     assert len(run.messages) == 2
+
+
+@pytest.mark.skipif(not AARCH64_ROOT, reason="for `make test-aarch64`, which has no helper")
+def test_under_an_emulator_the_library_tells_the_facts_itself(program):
+    run = program('bad("_mine")')
+    assert_exact(run, "fake_fault_mine")
+    lines = run.messages[0].split("\n")
+    assert lines[0] == "cudaguard: CUDA_ERROR_ILLEGAL_ADDRESS (CUDA error 700)"
+    assert lines[1] == "  kernel      fake_fault_mine  (exact)"
+    assert "could not be started" in lines[-1]

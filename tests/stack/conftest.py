@@ -7,12 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from support.guarded import BUILD, emulated
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 FLAGS = [
     *("-std=c11", "-D_GNU_SOURCE", "-O2", "-g", "-fPIC", "-Wall", "-Wextra", "-Wshadow"),
     f"-I{ROOT}/shim",
-    f"-I{ROOT}/build/deps/include",
+    f"-I{BUILD}/deps/include",
 ]
 WRAPPED = "malloc calloc mmap dl_iterate_phdr cg_loader_open_private cg_loader_find"
 BASE = ("base/loaded.c", "base/map.c", "base/shortage.c", "base/text.c", "trace/stamp.c")
@@ -29,7 +31,7 @@ def compile_c(output, *arguments, compiler=None):
 def probe(tmp_path_factory):
     folder = tmp_path_factory.mktemp("probe")
     # Where the library looks first, for systems without libunwind.
-    (folder / "cudaguard-libs").symlink_to(ROOT / "build/cudaguard-libs")
+    (folder / "cudaguard-libs").symlink_to(BUILD / "cudaguard-libs")
     return compile_c(
         folder / "libprobe.so",
         *("-shared", "-fvisibility=hidden", "-Wl,-z,defs"),
@@ -57,10 +59,11 @@ def run():
     """Runs a command that must succeed in silence on stderr, and returns its output."""
 
     def run(*command, cwd=None, **environment):
+        command, environment = emulated(command, {**os.environ, **environment})
         with subprocess.Popen(
             command,
             cwd=cwd,
-            env={**os.environ, **environment},
+            env=environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

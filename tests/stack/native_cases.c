@@ -89,6 +89,8 @@ static void warm(void)
         slow_calls[i] = probe_slow_calls();
     }
     CHECK(ids[0] && ids[0] == ids[1] && ids[1] != ids[2]);
+    /* The second was recognised. */
+    CHECK(probe_unwinds() == 2);
     CHECK(slow_calls[0] > 0 && slow_calls[2] == slow_calls[0]);
 }
 

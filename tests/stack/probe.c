@@ -63,9 +63,28 @@ WRAP(void *, cg_loader_open_private, (const char *soname))
     return is_withheld(soname) ? NULL : __real_cg_loader_open_private(soname);
 }
 
+static int (*real_backtrace)(void **addresses, int capacity);
+static atomic_uint unwinds;
+
+static int counted_backtrace(void **addresses, int capacity)
+{
+    unwinds++;
+    return real_backtrace(addresses, capacity);
+}
+
+unsigned probe_unwinds(void)
+{
+    return unwinds;
+}
+
 WRAP(void *, cg_loader_find, (void *handle, const char *name, const char *version))
 {
-    return is_withheld(name) ? NULL : __real_cg_loader_find(handle, name, version);
+    void *found = is_withheld(name) ? NULL : __real_cg_loader_find(handle, name, version);
+
+    if (!found || strcmp(name, "unw_backtrace") != 0)
+        return found;
+    real_backtrace = found;
+    return counted_backtrace;
 }
 
 static void after_fork_in_child(void)

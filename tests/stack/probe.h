@@ -32,6 +32,9 @@ bool probe_fail_allocation(int nth);
 /* How often shim/preload/stack has allocated memory or called the loader. */
 unsigned probe_slow_calls(void);
 
+/* How often libunwind has been asked for a whole stack. */
+unsigned probe_unwinds(void);
+
 /* The best time for a capture of both stacks, in nanoseconds. */
 double probe_capture_cost(void);
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from support.explain import explain
+from support.guarded import AARCH64_ROOT
 
 SOURCE = Path(__file__).resolve().with_name("native_cases.c")
 
@@ -15,6 +16,9 @@ SOURCE = Path(__file__).resolve().with_name("native_cases.c")
 on_each_system = pytest.mark.parametrize(
     "lacking", ["nothing", "libunwind.so.8", "_dl_find_object"]
 )
+
+needs_own_tools = pytest.mark.skipif(bool(AARCH64_ROOT), reason="needs this machine's own tools")
+reuses_addresses = pytest.mark.skipif(bool(AARCH64_ROOT), reason="qemu-user reuses no addresses")
 
 
 class Frame(NamedTuple):
@@ -116,6 +120,7 @@ def test_unloaded_library_loaded_by_a_relative_path(run, program, plugins):
     assert stack[0].module == str(library.resolve())
 
 
+@needs_own_tools
 def test_stripped_function_is_nameless(run, program, plugins, tmp_path):
     library = tmp_path / "libplugin.so"
     subprocess.run(["strip", "-o", library, plugins[0]], check=True)
@@ -124,6 +129,7 @@ def test_stripped_function_is_nameless(run, program, plugins, tmp_path):
 
 
 @on_each_system
+@reuses_addresses
 def test_reused_address_is_told_apart(run, program, plugins, lacking):
     first, second = parse(run(program, "reload", *plugins, PROBE_WITHOUT=lacking))
     assert first[0].offset == second[0].offset
@@ -133,6 +139,7 @@ def test_reused_address_is_told_apart(run, program, plugins, lacking):
 
 
 @on_each_system
+@reuses_addresses
 def test_stack_that_looks_the_same_in_another_library(run, build, program, plugins, lacking):
     twin = build_plugin(build, "c", 256)
     _, second = parse(run(program, "reload", plugins[0], twin, PROBE_WITHOUT=lacking))
@@ -140,6 +147,7 @@ def test_stack_that_looks_the_same_in_another_library(run, build, program, plugi
 
 
 @on_each_system
+@reuses_addresses
 def test_rebuilt_library_does_not_name_the_old_frames(run, program, plugins, tmp_path, lacking):
     copies = [shutil.copy(library, tmp_path) for library in plugins]
     first, second = parse(run(program, "reload", *copies, "rename", PROBE_WITHOUT=lacking))
@@ -171,10 +179,12 @@ def test_source_lines_and_inlined_calls(run, build, flags):
 
 
 @pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")
+@needs_own_tools
 def test_source_lines_from_clang(run, build):
     assert_has_lines(run(build(SOURCE, "lines-clang", compiler="clang"), "lines"))
 
 
+@needs_own_tools
 def test_source_lines_from_a_separate_debug_file(run, program, tmp_path):
     stripped, debug = tmp_path / "program", tmp_path / "symbols.dbg"
     subprocess.run(["objcopy", "--only-keep-debug", program, debug], check=True)

@@ -5,7 +5,7 @@ import functools
 import json
 from dataclasses import dataclass, field
 
-from support.guarded import BUILD
+from support.guarded import HOST_BUILD
 
 ELEMENTS = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32")
 
@@ -50,7 +50,7 @@ class Diagnosis:
 
 @functools.cache
 def _library():
-    library = ctypes.CDLL(str(BUILD / "fake" / "libexplain.so"))
+    library = ctypes.CDLL(str(HOST_BUILD / "fake" / "libexplain.so"))
     library.explain.restype = library.find_writer.restype = ctypes.c_char_p
     return library
 

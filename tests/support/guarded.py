@@ -15,7 +15,10 @@ import jsonschema
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build"
+# Set by `make test-aarch64`, to the folder that holds that system's files.
+AARCH64_ROOT = os.environ.get("AARCH64_ROOT")
+HOST_BUILD = ROOT / "build"
+BUILD = HOST_BUILD / "aarch64" if AARCH64_ROOT else HOST_BUILD
 LIBRARY = BUILD / "libcudaguard.so"
 SCHEMA = ROOT / "docs" / "trace.schema.json"
 
@@ -58,6 +61,7 @@ class Run:
 
     @property
     def verdict(self):
+        needs_helper()
         assert self.messages, self.explain("no verdict")
         return self.messages[0]
 
@@ -66,11 +70,28 @@ class Run:
         assert "cudaguard:" not in self.stderr, self.explain("expected no message from the shim")
 
 
+def needs_helper():
+    if AARCH64_ROOT:
+        pytest.skip("qemu-user cannot start the helper")
+
+
+def emulated(command, environment):
+    """The command and the environment that run a program of this build."""
+    if not AARCH64_ROOT:
+        return command, environment
+    # The emulator's own loader must not see it.
+    environment = dict(environment)
+    preload = f"LD_PRELOAD={environment.pop('LD_PRELOAD', '')}"
+    return ["qemu-aarch64", "-L", AARCH64_ROOT, "-E", preload, *command], environment
+
+
 def run(command, folder, *, guarded=True, env=None, timeout=60, **settings):
     """Runs `command` in `folder`. A setting such as mode="record" becomes CUDAGUARD_MODE."""
     # The loader only warns about a missing preload, so a test for silence would pass.
     assert not guarded or LIBRARY.exists(), f"{LIBRARY} is missing: run make"
-    command = [str(word) for word in command]
+    command, environment = emulated(
+        [str(word) for word in command], _environment(guarded, settings, env or {})
+    )
     earlier_traces = _trace_versions(folder)
     timed_out = False
 
@@ -79,7 +100,7 @@ def run(command, folder, *, guarded=True, env=None, timeout=60, **settings):
         process = subprocess.Popen(
             command,
             cwd=folder,
-            env=_environment(guarded, settings, env or {}),
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=stderr,

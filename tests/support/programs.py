@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from support.guarded import BUILD, LIBRARY, ROOT, run
+from support.guarded import AARCH64_ROOT, BUILD, LIBRARY, ROOT, run
 
 FAKES = BUILD / "fake"
 HELPER = "cudaguard-libs/cudaguard-explain"
+PYTHON = f"{AARCH64_ROOT}/usr/bin/python3" if AARCH64_ROOT else sys.executable
 WHEELS = ROOT / ".cache" / "cuda13" / "nvidia"
 
 _PRELUDE = "import ctypes, os, sys; from ctypes import *; from support.cuda import *\n"
@@ -45,7 +46,7 @@ def run_python(folder, source, *args, real=(), env=None, **options):
         "PYTHONPATH": ROOT / "tests",
         **(env or {}),
     }
-    return run([sys.executable, "-S", program, *args], folder, env=environment, **options)
+    return run([PYTHON, "-S", program, *args], folder, env=environment, **options)
 
 
 def with_helper(folder, script):

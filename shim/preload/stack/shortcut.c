@@ -9,6 +9,7 @@
 #include "preload/host/pages.h"
 #include "preload/host/process.h"
 #include "preload/stack/module.h"
+#include "preload/stack/unwinder_memory.h"
 
 #define SET_BITS 8
 #define SETS (1 << SET_BITS)
@@ -21,10 +22,20 @@
 /* For an unload that was not counted. */
 #define HITS_PER_CHECK 64
 
-/* From libunwind's ABI for x86-64. */
+/* From libunwind's ABI. */
+#if defined(__x86_64__)
 #define CURSOR_WORDS 127
 #define REGISTER_SP 7
 #define REGISTER_IP 16
+#define GET_CONTEXT "_Ux86_64_getcontext"
+#else
+#define CURSOR_WORDS 512
+#define REGISTER_IP 30
+#define SAVED_IN_MEMORY 1
+#define GET_CONTEXT "getcontext" /* glibc's, since its own is a macro */
+#endif
+/* On aarch64, the rest of a saved return address may be a signature. */
+#define ADDRESS_BITS ((UINT64_C(1) << 48) - 1)
 
 struct slot {
     uint32_t offset; /* from the key's frame */
@@ -65,6 +76,7 @@ static struct {
     int (*_Atomic init)(uint64_t *cursor, ucontext_t *context);
     int (*_Atomic step)(uint64_t *cursor);
     int (*_Atomic get_register)(uint64_t *cursor, int number, uintptr_t *value);
+    int (*_Atomic get_place)(uint64_t *cursor, int number, void *place);
 } unwinder;
 
 /* The lock guards all that is not atomic. */
@@ -76,11 +88,12 @@ static CG_PROCESS_STATE struct {
 
 void cg_shortcuts_start(void *libunwind)
 {
-    unwinder.init = cg_loader_find(libunwind, "_ULx86_64_init_local", NULL);
-    unwinder.step = cg_loader_find(libunwind, "_ULx86_64_step", NULL);
-    unwinder.get_register = cg_loader_find(libunwind, "_ULx86_64_get_reg", NULL);
-    if (unwinder.init && unwinder.step && unwinder.get_register)
-        unwinder.get_context = cg_loader_find(libunwind, "_Ux86_64_getcontext", NULL);
+    unwinder.init = cg_loader_find(libunwind, "_UL" CG_ARCHITECTURE "_init_local", NULL);
+    unwinder.step = cg_loader_find(libunwind, "_UL" CG_ARCHITECTURE "_step", NULL);
+    unwinder.get_register = cg_loader_find(libunwind, "_UL" CG_ARCHITECTURE "_get_reg", NULL);
+    unwinder.get_place = cg_loader_find(libunwind, "_UL" CG_ARCHITECTURE "_get_save_loc", NULL);
+    if (unwinder.init && unwinder.step && unwinder.get_register && unwinder.get_place)
+        unwinder.get_context = cg_loader_find(libunwind, GET_CONTEXT, NULL);
 }
 
 static uint64_t tag_of(const struct cg_shortcut_key *key)
@@ -181,7 +194,7 @@ static bool find_modules(struct shortcut *shortcut)
 
     cg_module_begin_walk(&walk);
     for (uint32_t i = 0; i < shortcut->count; i++) {
-        uintptr_t address = shortcut->slots[i].address - 1;
+        uintptr_t address = (shortcut->slots[i].address & ADDRESS_BITS) - 1;
         size_t met = walk.count;
 
         if (cg_loader_is_own((const void *)address))
@@ -197,28 +210,47 @@ static bool find_modules(struct shortcut *shortcut)
     return true;
 }
 
+/* Where the address of the cursor's frame was saved by the function that it called; or 0. */
+static uintptr_t slot_of(uint64_t *cursor)
+{
+#if defined(__x86_64__)
+    uintptr_t top;
+
+    return unwinder.get_register(cursor, REGISTER_SP, &top) == 0 ? top - sizeof top : 0;
+#else
+    struct {
+        int kind;
+        uintptr_t address;
+        uint64_t extra;
+    } place;
+
+    return unwinder.get_place(cursor, REGISTER_IP, &place) == 0 && place.kind == SAVED_IN_MEMORY
+               ? place.address
+               : 0;
+#endif
+}
+
 /* False for a stack that does not keep its return addresses where a call puts them. */
 __attribute__((no_sanitize("address", "thread"))) static bool find_slots(struct shortcut *shortcut)
 {
     uint64_t cursor[CURSOR_WORDS];
     ucontext_t context;
     uintptr_t frame = shortcut->frame;
-    uintptr_t top;
     uintptr_t address;
 
     if (unwinder.get_context(&context) != 0 || unwinder.init(cursor, &context) != 0)
         return false;
     while (shortcut->count < CG_NATIVE_MAX_ADDRESSES && unwinder.step(cursor) > 0) {
-        if (unwinder.get_register(cursor, REGISTER_SP, &top) != 0 ||
-            unwinder.get_register(cursor, REGISTER_IP, &address) != 0)
-            return false;
+        uintptr_t slot = slot_of(cursor);
 
-        uintptr_t slot = top - sizeof address;
+        if (!slot || unwinder.get_register(cursor, REGISTER_IP, &address) != 0)
+            return false;
         if (slot < frame && !shortcut->count)
             continue;
-        if (slot - frame > UINT32_MAX || *(const uintptr_t *)slot != address)
+        if (slot - frame > UINT32_MAX || ((*(const uintptr_t *)slot ^ address) & ADDRESS_BITS))
             return false;
-        shortcut->slots[shortcut->count++] = (struct slot){(uint32_t)(slot - frame), address};
+        shortcut->slots[shortcut->count++] =
+            (struct slot){(uint32_t)(slot - frame), *(const uintptr_t *)slot};
     }
     return shortcut->count > 0;
 }

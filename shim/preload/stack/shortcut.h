@@ -3,7 +3,6 @@
  *
  * Unwinding is a chain of dependent cache misses. But from the same stack pointer, a stack is the
  * same if each of its return addresses is still in its slot, and those can be read all at once.
- * On x86-64 only; elsewhere nothing is ever recognised.
  */
 #ifndef CG_STACK_SHORTCUT_H
 #define CG_STACK_SHORTCUT_H

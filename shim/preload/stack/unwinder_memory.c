@@ -5,11 +5,6 @@
 #include "preload/host/peek.h"
 #include "preload/host/process.h"
 
-#if defined(__x86_64__)
-#define ARCHITECTURE "x86_64"
-#else
-#define ARCHITECTURE "aarch64"
-#endif
 #define UNW_EINVAL 8
 
 typedef int (*access_fn)(void *space, uintptr_t address, uintptr_t *value, int is_write, void *arg);
@@ -33,9 +28,9 @@ static int access_memory(void *space, uintptr_t address, uintptr_t *value, int i
 void cg_unwinder_memory_start(void *libunwind)
 {
     static CG_PROCESS_STATE struct cg_lock_UNWINDER_SETUP lock;
-    void *const *space = cg_loader_find(libunwind, "_UL" ARCHITECTURE "_local_addr_space", NULL);
+    void *const *space = cg_loader_find(libunwind, "_UL" CG_ARCHITECTURE "_local_addr_space", NULL);
     struct accessors *(*accessors_of)(void *space) =
-        cg_loader_find(libunwind, "_U" ARCHITECTURE "_get_accessors", NULL);
+        cg_loader_find(libunwind, "_U" CG_ARCHITECTURE "_get_accessors", NULL);
 
     if (!space || !accessors_of)
         return;

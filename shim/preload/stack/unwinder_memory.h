@@ -8,6 +8,13 @@
 
 #include <stdbool.h>
 
+/* As the names of libunwind's functions have it. */
+#if defined(__x86_64__)
+#define CG_ARCHITECTURE "x86_64"
+#else
+#define CG_ARCHITECTURE "aarch64"
+#endif
+
 /* Before any thread unwinds with this library. Enters the loader. */
 void cg_unwinder_memory_start(void *libunwind);
 

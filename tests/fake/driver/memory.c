@@ -6,7 +6,11 @@
 
 #include "internal.h"
 
-#define ADDRESS_SPACE_BYTES (256ULL << 30)
+/* qemu-user takes seconds to reserve the usual size. */
+#ifndef ADDRESS_SPACE_GIB
+#define ADDRESS_SPACE_GIB 256
+#endif
+#define ADDRESS_SPACE_BYTES ((uint64_t)ADDRESS_SPACE_GIB << 30)
 #define ALIGNMENT 512
 
 struct region *all_regions;

@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "base/util.h"
 #include "preload/fence/sharing.h"
+#include "preload/frameworks/in_place.h"
 #include "preload/frameworks/pytorch/pool.h"
 #include "preload/frameworks/pytorch/pytorch.h"
 #include "preload/frameworks/pytorch/statistics.h"
@@ -243,16 +244,18 @@ static struct shareable share(void *self, void *data)
     return (struct shareable){offset, text, sizeof handle, {sizeof handle}};
 }
 
-/* C would return so small a struct in registers. On x86-64 the address for it comes first. */
-__attribute__((unused)) static void *share_old(struct old_shareable *result, void *self, void *data)
+/* C would return so small a struct in registers. */
+__attribute__((used)) static void *share_old(struct old_shareable *result, void *self, void *data)
 {
     CUipcMemHandle handle;
 
-    if (!export_fenced(data, &handle, &result->offset))
-        return native.share_old(result, self, data);
-    native.make_old_string(&result->text, &handle, sizeof handle, &(char){0});
+    if (export_fenced(data, &handle, &result->offset))
+        native.make_old_string(&result->text, &handle, sizeof handle, &(char){0});
+    else
+        CG_CALL_IN_PLACE(native.share_old, result, self, data);
     return result;
 }
+CG_IN_PLACE_METHOD(share_old_method, share_old);
 
 /* The original throws for memory that is not its own. */
 static void annotate(void *self, const void *data, const void *text)
@@ -295,11 +298,9 @@ static bool choose_sharing(const void *allocator, struct cg_override *sharing)
         native.operator_new = cg_pytorch_symbol(OPERATOR_NEW);
         return native.operator_new != NULL;
     }
-#if defined(__x86_64__)
     /* Before 2.5 there is no such method, and the handle comes from the driver. */
-    *sharing = (struct cg_override){method, share_old, &native.share_old, true};
+    *sharing = (struct cg_override){method, share_old_method, &native.share_old, true};
     native.make_old_string = cg_pytorch_symbol(OLD_STRING_FROM_BYTES);
-#endif
     return native.make_old_string && has_method(allocator, METHOD("4nameEv"), NULL);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
+#include "preload/frameworks/in_place.h"
 #include "preload/frameworks/pytorch/pool.h"
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
@@ -87,12 +88,12 @@ static void add(struct stat pools[3], const struct stat *own)
                                  pools[i].allocated + own->allocated, pools[i].freed + own->freed};
 }
 
-/* The result's size is unknown, so it must stay in place. On x86-64 its address comes first. */
-__attribute__((unused)) static void *get(struct stat (*result)[3], void *self, int8_t device)
+/* The result's size is unknown, so it must stay in place. */
+__attribute__((used)) static void *get(struct stat (*result)[3], void *self, int8_t device)
 {
     const struct account *account = account_of(device);
 
-    native.get(result, self, device);
+    CG_CALL_IN_PLACE(native.get, result, self, device);
     CG_HOLD(&lock);
     add(result[ALLOCATIONS], &account->tensors);
     add(result[ACTIVE], &account->tensors);
@@ -100,6 +101,7 @@ __attribute__((unused)) static void *get(struct stat (*result)[3], void *self, i
         add(result[i], &account->bytes);
     return result;
 }
+CG_IN_PLACE_METHOD(get_method, get);
 
 static void reset_peaks(void *self, int8_t device)
 {
@@ -123,9 +125,8 @@ size_t cg_pytorch_statistics_start(struct cg_override *overrides)
     size_t count = 0;
 
     native.report = cg_pytorch_symbol(CG_PYTORCH_REPORT);
-#if defined(__x86_64__)
-    overrides[count++] = (struct cg_override){METHOD("14getDeviceStatsEa"), get, &native.get, true};
-#endif
+    overrides[count++] =
+        (struct cg_override){METHOD("14getDeviceStatsEa"), get_method, &native.get, true};
     overrides[count++] =
         (struct cg_override){METHOD("14resetPeakStatsEa"), reset_peaks, &native.reset_peaks, true};
     overrides[count++] = (struct cg_override){METHOD("17setMemoryFractionEda"), set_fraction,
