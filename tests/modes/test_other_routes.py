@@ -55,7 +55,7 @@ def test_launch_on_many_devices_is_followed_on_each(program, mode, device):
 def test_recapture_survives_the_monitor(program, mode):
     run = program(
         """
-        s, flag, graph = stream(), Flag(), make(driver, "cuGraphCreate", 0)
+        s, flag, graph = stream(blocking=True), Flag(), make(driver, "cuGraphCreate", 0)
         flag.wait(on=stream())  # keeps the monitor asking
         assert cu("cuStreamBeginRecaptureToGraph", s, GLOBAL, graph, None, None) == 0
         assert nop(on=s) == 0
