@@ -128,7 +128,8 @@ static void submit_watch(const struct cg_call *call, int status)
 }
 
 /* These events fire once the kernel has begun, so they stand for what it had to wait for. */
-static void record_events(const struct cg_work *work, const CUlaunchConfig *config)
+static __attribute__((noinline)) void record_events(const struct cg_work *work,
+                                                    const CUlaunchConfig *config)
 {
     for (uint32_t i = 0; config && i < config->numAttrs; i++) {
         const CUlaunchAttribute *attribute = &config->attrs[i];
@@ -157,13 +158,14 @@ int cg_after_work(struct cg_call *call, int status)
     cg_record_take_stacks(record);
     if (launch && !launch->captured)
         capture_params(record, status == CUDA_SUCCESS);
-    if (status == CUDA_SUCCESS)
+    if (status == CUDA_SUCCESS) {
         count(call);
-    if (status == CUDA_SUCCESS && launch && record->captures)
-        record_events(&call->work, cg_record_data(record, CG_ROLE_CONFIG));
-    if (status == CUDA_SUCCESS && call->work.is_captured) {
-        record->is_captured = true;
-        cg_graph_origins_captured(record, call->work.wait.stream);
+        if (call->work.is_captured) {
+            record->is_captured = true;
+            cg_graph_origins_captured(record, call->work.wait.stream);
+        }
+        if (CG_UNLIKELY(record->captures) && launch)
+            record_events(&call->work, cg_record_data(record, CG_ROLE_CONFIG));
     }
 
     CUresult fault = cg_work_enqueued(&call->work, status);
