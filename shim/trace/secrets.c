@@ -1,6 +1,5 @@
 #include "trace/secrets.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -19,21 +18,35 @@
 
 /* By the ending, so that --max-tokens and --tokenizer stay readable. */
 #define SECRET_NAMES                                                                               \
-    "*@(token|secret|pass?(wd|word|phrase|code)|pw?(d)|pin|otp|key?(?id)|auth?(orization)|"        \
-    "sig?(nature)|cred?(ential)?(s)|bearer|cookie|login)"
+    "*token *secret *pass *passwd *password *passphrase *passcode *pw *pwd *pin *otp *key *keyid " \
+    "*key_id *key-id *key.id *auth *authorization *sig *signature *cred *creds *credential "       \
+    "*credentials *bearer *cookie *login"
 #define KNOWN_WORDS                                                                                \
-    "@(true|false|yes|no|on|off|none|null|auto|cpu|gpu|cuda?(:[0-9])|nccl|gloo|sh|bash|env|"       \
-    "python?(3|3.[0-9]?([0-9]))|pytest|torchrun|@(?(b)float|?(u)int|complex|fp|bf|tf)[1-9]?([0-9]" \
-    "))"
-#define SCRIPTS "*.@(py|sh|ipynb|yaml|yml|json|toml)"
+    "true false yes no on off none null auto cpu gpu cuda cuda:# nccl gloo sh bash env python "    \
+    "python3 python3.# pytest torchrun float# bfloat# int# uint# complex# fp# bf# tf#"
+#define SCRIPTS "*.py *.sh *.ipynb *.yaml *.yml *.json *.toml"
 
-static bool matches(const char *pattern, const char *start, size_t length)
+/*
+ * Any of the words, in which a first '*' is any start, and a last '#' one or two digits. fnmatch
+ * takes 20 KiB of stack for that, and this runs on whichever thread met the error.
+ */
+static bool matches(const char *words, const char *start, size_t length)
 {
-    char ending[64];
-    size_t size = CG_MIN(length, sizeof ending - 1);
+    size_t digits = 0;
 
-    snprintf(ending, sizeof ending, "%.*s", (int)size, start + length - size);
-    return fnmatch(pattern, ending, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    while (digits < CG_MIN(length, 2) && strchr(DIGITS, start[length - digits - 1]))
+        digits++;
+    for (size_t size; (size = strcspn(words, " ")); words += size + (words[size] == ' ')) {
+        bool is_ending = words[0] == '*';
+        bool is_numbered = words[size - 1] == '#' && digits;
+        size_t fixed = size - is_ending - is_numbered;
+        size_t end = length - (is_numbered ? digits : 0);
+
+        if ((is_ending ? end >= fixed : end == fixed) &&
+            strncasecmp(start + end - fixed, words + is_ending, fixed) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* A small number, a word such as "Linear" or "NCCL", or a short one with a digit, as "conv1". */
@@ -113,7 +126,8 @@ static const char *find_secret(const char *at, const char *end)
         size_t gap = strspn(at + (length = strspn(at, NAME)), "\"'\\ =:");
 
         if (gap && matches(SECRET_NAMES, at, length) &&
-            (strcspn(at + length, "=:") < gap || matches("@(-*|bearer|password)", at, length)))
+            (strcspn(at + length, "=:") < gap || *at == '-' ||
+             matches("bearer password", at, length)))
             return CG_MIN(at + length + gap, end);
     }
     return end;

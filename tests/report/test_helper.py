@@ -149,3 +149,13 @@ def test_a_healthy_run_starts_no_helper(tmp_path):
         run_python(tmp_path, "start(); launch(kernel('fake_nop'))", env=environment)
     ).assert_silent()
     assert not (tmp_path / "started").exists()
+
+
+def test_a_thread_with_a_small_stack_survives_its_fault(tmp_path):
+    source = """
+        import threading
+        threading.stack_size(32 << 10)
+        threading.Thread(target=lambda: (start(), print(fault()))).start()
+    """
+    run = succeeded(run_python(tmp_path, source, "--key=a.b"))
+    assert run.stdout == "700\n" and verdict_rows(run, "caused by")
