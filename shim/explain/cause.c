@@ -12,34 +12,63 @@
 #include "explain/value_json.h"
 #include "explain/writer.h"
 
-/* Without its scopes, template arguments and parameters. The caller frees it. */
-static char *bare_name(const char *function)
+#define UNNAMED "<unnamed>::"
+
+/* A function's name, as far as compilers and the demangler spell it alike. */
+struct outline {
+    struct cg_text name; /* with its scopes, and any result but void */
+    int params;          /* 0 if they are not listed */
+};
+
+static struct outline outline_of(const char *function)
 {
-    struct cg_text name = {0};
+    const char *with = strstr(function, " [with ");
+    char *declared = strndup(function, with ? (size_t)(with - function) : SIZE_MAX);
+    struct outline outline = {0};
+    struct cg_text whole = {0};
+    int depth = 0;
 
-    cg_signature_short(&name, function, SIZE_MAX);
+    for (const char *at = cg_signature_params(declared); at && (at = cg_signature_next(at));)
+        outline.params++;
+    cg_signature_short(&whole, declared, SIZE_MAX);
+    for (const char *at = cg_text_string(&whole); *at; at++) {
+        if (strncmp(at, UNNAMED, strlen(UNNAMED)) == 0)
+            at += strlen(UNNAMED) - 1;
+        else if (*at == '<' || *at == '>')
+            depth += *at == '<' ? 1 : -1;
+        else if (!depth)
+            cg_text_append(&outline.name, at, 1);
+    }
+    cg_text_free(&whole);
+    free(declared);
+    return outline;
+}
 
-    char *whole = strndup(cg_text_string(&name), strcspn(cg_text_string(&name), "<("));
-    char *last = whole + strlen(whole);
-    while (last > whole && !strchr(": ", last[-1]))
-        last--;
-    memmove(whole, last, strlen(last) + 1);
-    cg_text_free(&name);
-    return whole;
+/* A device function may share a kernel's name. PyTorch's assertions give the bare name only. */
+static bool is_same_function(const char *function, const char *kernel)
+{
+    struct outline named = outline_of(function);
+    struct outline own = outline_of(kernel);
+    const char *name = cg_text_string(&own.name);
+
+    if (!named.params && strrchr(name, ':'))
+        name = strrchr(name, ':') + 1;
+
+    bool is_same = *name && strcmp(name, cg_text_string(&named.name)) == 0 &&
+                   (!named.params || !own.params || named.params == own.params);
+    cg_text_free(&named.name);
+    cg_text_free(&own.name);
+    return is_same;
 }
 
 bool cg_is_named_by(const cJSON *error, const cJSON *call, const struct cg_process *process)
 {
     const cJSON *assertion = cg_json_get(error, "assertion");
-    const char *kernel = cg_json_words(cg_json_get(call, "kernel"), "name");
     char *excepted = cg_demangle(cg_json_words(cg_json_get(error, "exception"), "kernel"));
-    char *named = bare_name(*excepted ? excepted : cg_json_words(assertion, "function"));
-    char *own = bare_name(kernel);
-    bool is_named = *own && strcmp(named, own) == 0;
+    bool is_named = is_same_function(*excepted ? excepted : cg_json_words(assertion, "function"),
+                                     cg_json_words(cg_json_get(call, "kernel"), "name"));
 
     free(excepted);
-    free(named);
-    free(own);
     /* Without the process, the trace may be a stranger's, and its file any. */
     return is_named || (assertion && process && cg_inductor_asserted(assertion, call));
 }

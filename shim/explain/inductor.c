@@ -100,6 +100,7 @@ bool cg_inductor_find(struct cg_bad_value *found, int64_t *index, const cJSON *a
         if (condition && comparison && comparison->operation == CG_LESS &&
             comparison->parts[1]->operation == CG_CONSTANT) {
             found->check.bound = comparison->parts[1]->value;
+            found->is_proven = !source->reads_output;
             search(found, index, source, condition, comparison->parts[0]);
         }
     }

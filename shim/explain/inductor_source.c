@@ -79,6 +79,7 @@ static struct cg_term *argument_named(struct parser *parser, const char *name)
 
         struct cg_term *term =
             strchr("*iu", type[0]) ? constant(parser, (int64_t)cg_json_word(param, "value")) : NULL;
+        parser->source->reads_output |= strstr(name, "out_ptr") != NULL;
         for (enum cg_element element = CG_BOOL; term && element <= CG_INT64; element++)
             term->element = strcmp(type, pointers[element]) == 0 ? element : term->element;
         return term;

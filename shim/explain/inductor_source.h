@@ -16,6 +16,7 @@ struct cg_inductor_source {
     const cJSON *call;
     struct cg_process *process;
     struct cg_formula formula;
+    bool reads_output; /* the formula loads what the kernel may have stored to since */
 };
 
 /* NULL unless that line of the file lies in the kernel that `call` launched. */

@@ -125,10 +125,17 @@ static void choose(struct cg_evidence *best, struct suspect *suspects, size_t co
     }
 }
 
-/* If the list is whole, and the GPU itself names the kernel of just one, that one is proven. */
-static bool is_proven_by_name(const cJSON *culprit, size_t named)
+/* A graph that is listed whole, or a conditional node. */
+static bool has_unlisted_kernels(const cJSON *call)
 {
-    return named == 1 && !cg_json_get(culprit, "unlisted") &&
+    return strstr(cg_json_words(call, "api"), "GraphLaunch") && !cg_json_get(call, "kernel") &&
+           !strstr(cg_json_words(call, "node_type"), "_MEM");
+}
+
+/* If the list is whole, and the GPU itself names the kernel of just one, that one is proven. */
+static bool is_proven_by_name(const cJSON *culprit, size_t named, bool hides_kernels)
+{
+    return named == 1 && !hides_kernels && !cg_json_get(culprit, "unlisted") &&
            (cg_json_is(culprit, "doubt", "overlap") ||
             cg_json_is(culprit, "doubt", "unmarked-graph"));
 }
@@ -142,12 +149,14 @@ void cg_rank(cJSON *event, struct cg_process *process)
     struct suspect *suspects = calloc(count + 1, sizeof *suspects);
     struct cg_evidence evidence = {0};
     size_t named = 0;
+    bool hides_kernels = false;
 
     for (size_t i = 0; i < count; i++) {
         cJSON *call = cg_json_take(calls, calls->child);
         bool is_named = cg_is_named_by(error, call, process);
 
         named += is_named;
+        hides_kernels |= has_unlisted_kernels(call);
         suspects[i] = (struct suspect){call,
                                        cg_json_is(event, "reason", "hang")
                                            ? !cg_json_get(call, "waiting")
@@ -155,7 +164,7 @@ void cg_rank(cJSON *event, struct cg_process *process)
                                        i};
     }
     qsort(suspects, count, sizeof *suspects, by_rank);
-    if (is_proven_by_name(culprit, named)) {
+    if (is_proven_by_name(culprit, named, hides_kernels)) {
         while (count > 1)
             cg_json_delete(suspects[--count].call);
         cg_json_set(culprit, "certainty", cg_json_string("exact"));
@@ -163,6 +172,9 @@ void cg_rank(cJSON *event, struct cg_process *process)
     }
     if (cg_has_evidence(error))
         choose(&evidence, suspects, named ? named : count, error, process);
+    /* A candidate may have finished, or not begun, and its memory then holds other work's data. */
+    evidence.value.is_proven &=
+        cg_json_is(culprit, "certainty", "exact") || cg_json_is(culprit, "doubt", "overlap");
     for (size_t i = 0; i < count; i++) {
         if (i < MOST_FULL_CALLS)
             replace_call(&suspects[i], ask_in_full(&suspects[i], process));

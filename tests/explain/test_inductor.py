@@ -27,9 +27,9 @@ CHECK = (
 )
 
 
-def compiled(folder, body, ids, *others, layout="q", has_process=True):
+def compiled(folder, body, ids, *others, layout="q", has_process=True, pointer="in_ptr0"):
     source = HEAD.format(type={"q": "i64", "i": "i32"}[layout]) + body + CHECK
-    (folder / "kernel.py").write_text(source)
+    (folder / "kernel.py").write_text(source.replace("in_ptr0", pointer))
     params = [{"index": 0, "size": 8, "value": hex(IDS)}, {"index": 1, "size": 8, "value": 10}]
     call = launch("triton_poi_fused_0", buffer(0, IDS, 512), params=params, seq=20)
     assertion = {"text": "", "file": str(folder / "kernel.py"), "line": source.count("\n")}
@@ -89,3 +89,8 @@ def test_two_launches_of_the_kernel_stay_candidates(tmp_path):
 def test_a_trace_alone_opens_no_file(tmp_path):
     diagnosis = compiled(tmp_path, WRAPPED, [10] * 12, launch("gather", seq=1), has_process=False)
     assert diagnosis.trace["culprit"]["certainty"] == "candidates"
+
+
+def test_a_value_that_the_kernel_itself_may_have_stored_is_not_proven(tmp_path):
+    diagnosis = compiled(tmp_path, WRAPPED, [10] * 12, pointer="in_out_ptr0")
+    assert diagnosis["why"].endswith("; inferred)")

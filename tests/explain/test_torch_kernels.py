@@ -118,3 +118,15 @@ def test_scanning_stops_in_time_and_says_so():
     call = launch("", buffer(3, fault["start"], 2**34), kernel=fault["kernel"])
     diagnosis = explain(facts(call, code=710, assertion=fault["assertion"]), Endless())
     assert "of the first" in diagnosis["why"] and "stopped after 2 s" in diagnosis["not known"]
+
+
+@pytest.mark.parametrize(("doubt", "is_proven"), [("overlap", True), ("unmarked-graph", False)])
+def test_a_candidate_that_may_have_finished_proves_no_value(doubt, is_proven):
+    """Later nodes of a graph reuse the memory of an earlier one's indices."""
+    fault = FAULTS["gather"]
+    buffers = [buffer(*entry[:3], **entry[3]) for entry in fault["buffers"]]
+    calls = [launch("", *buffers, kernel=fault["kernel"], seq=seq) for seq in (1, 2)]
+    trace = facts(*calls, code=710, assertion=fault["assertion"])
+    trace["culprit"]["doubt"] = doubt
+    process = Process({fault["start"]: base64.b64decode(fault["memory"])})
+    assert value_of(explain(trace, process))["proven"] == is_proven
