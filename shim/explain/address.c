@@ -43,26 +43,44 @@ static uint64_t gap_of(uint64_t start, uint64_t span, const cJSON *buffer)
     return start + span < start_of(buffer) ? start_of(buffer) - start - span : 0;
 }
 
+static bool is_stray_at(uint64_t start, uint64_t span, const cJSON *call, const cJSON *buffer)
+{
+    const cJSON *allocation = cg_json_get(buffer, "allocation");
+    uint64_t address = cg_json_word(buffer, "address");
+    uint64_t reach = allocation ? cg_json_word(buffer, "bytes_to_end") : NEAR;
+    bool is_elsewhere = cg_json_number(allocation, "device", -1) >= 0 &&
+                        cg_json_get(call, "device") &&
+                        cg_json_word(allocation, "device") != cg_json_word(call, "device");
+
+    return (!allocation || cg_json_is(buffer, "memory", "freed") || is_elsewhere) &&
+           address < start + span && start < address + reach;
+}
+
 const cJSON *cg_address_in_stray(uint64_t start, uint64_t span, const cJSON *call)
 {
     const cJSON *found = NULL;
 
+    CG_JSON_EACH (buffer, cg_telling_buffers(call))
+        if (is_stray_at(start, span, call, buffer) &&
+            (!found || cg_json_word(buffer, "address") > cg_json_word(found, "address")))
+            found = buffer;
+    return found;
+}
+
+/* Whether the fault fits another argument as well: a second NULL, or a neighbour in the page. */
+static bool has_rival(uint64_t start, uint64_t span, const cJSON *call, const cJSON *found)
+{
     CG_JSON_EACH (buffer, cg_telling_buffers(call)) {
         uint64_t address = cg_json_word(buffer, "address");
-        uint64_t reach =
-            cg_json_get(buffer, "allocation") ? cg_json_word(buffer, "bytes_to_end") : NEAR;
-        bool is_elsewhere = cg_json_number(cg_json_get(buffer, "allocation"), "device", -1) >= 0 &&
-                            cg_json_get(call, "device") &&
-                            cg_json_word(cg_json_get(buffer, "allocation"), "device") !=
-                                cg_json_word(call, "device");
+        bool is_same = address == cg_json_word(found, "address");
 
-        if ((!cg_json_get(buffer, "allocation") || cg_json_is(buffer, "memory", "freed") ||
-             is_elsewhere) &&
-            address < start + span && start < address + reach &&
-            (!found || address > cg_json_word(found, "address")))
-            found = buffer;
+        if (buffer != found && is_stray_at(start, span, call, buffer) &&
+            cg_json_is(buffer, "memory", cg_json_words(found, "memory")) &&
+            (cg_json_get(buffer, "allocation") ? !is_same && cg_json_is(buffer, "memory", "freed")
+                                               : is_same || address >= start))
+            return true;
     }
-    return found;
+    return false;
 }
 
 static const cJSON *nearest(uint64_t start, uint64_t span, const cJSON *call)
@@ -167,6 +185,10 @@ cJSON *cg_address_json(uint64_t start, uint64_t span, const cJSON *call, const s
     const cJSON *buffer = cg_address_in_stray(start, span, call);
     uint64_t shift;
 
+    if (buffer && has_rival(start, span, call, buffer))
+        return place(cg_json_is(buffer, "memory", "unknown") ? "unmapped"
+                                                             : cg_json_words(buffer, "memory"),
+                     NULL);
     if (buffer)
         return place("argument", buffer);
     if (lead && lead->base)

@@ -79,7 +79,7 @@ static void consider(struct search *search, const struct buffer *base, struct cg
         (!is_inside && miss > TILE_ROWS * lead.step))
         return;
     /* Kernels mostly add to a row's start, and no more than the buffer has. */
-    lead.chance *= rivals_of(search, base, lead.step) *
+    lead.chance *= search->buffer_count * rivals_of(search, base, lead.step) *
                    (double)((is_inside ? 1 : 8) * miss + 2 * search->span) /
                    (double)(magnitude(distance) + 1);
     lead.base = base->json;
@@ -237,6 +237,25 @@ static bool is_pointer(const struct search *search, int64_t value)
     return false;
 }
 
+/* The more there are, the likelier that one fits by luck. */
+static void consider_scalars(struct search *search)
+{
+    const cJSON *scalars[MOST_STRIDES];
+    int count = 0;
+
+    CG_JSON_EACH (scalar, scalars_of(search->call))
+        if (count < MOST_STRIDES && integer_of(scalar) && !is_pointer(search, integer_of(scalar)))
+            scalars[count++] = scalar;
+    for (int i = 0; i < count; i++)
+        consider_value(search,
+                       (struct cg_lead){.source = scalars[i],
+                                        .is_scalar = true,
+                                        .bits = (uint64_t)integer_of(scalars[i]),
+                                        .element = CG_INT64,
+                                        .chance = count},
+                       true);
+}
+
 /* The one scalar that, as a count of a typed buffer's elements, gets from its end to the fault. */
 static void consider_counts(struct search *search)
 {
@@ -304,15 +323,7 @@ bool cg_lead_find(struct cg_lead *lead, uint64_t start, uint64_t span, const cJS
                             .best.chance = LARGEST_CHANCE};
 
     list_arguments(&search);
-    CG_JSON_EACH (scalar, scalars_of(call))
-        if (!is_pointer(&search, integer_of(scalar)))
-            consider_value(&search,
-                           (struct cg_lead){.source = scalar,
-                                            .is_scalar = true,
-                                            .bits = (uint64_t)integer_of(scalar),
-                                            .element = CG_INT64,
-                                            .chance = 1},
-                           true);
+    consider_scalars(&search);
     for (const struct buffer *source = search.buffers;
          source < search.buffers + search.buffer_count && search.best.chance > CONVINCING_CHANCE;
          source++)

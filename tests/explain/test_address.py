@@ -179,3 +179,34 @@ def test_the_address_chooses_among_candidates_and_proves_none():
 def test_no_candidate_is_named_for_an_address_far_from_all():
     calls = [launch(name, buffer(0, SOURCE, 4096)) for name in "ab"]
     assert explain(facts(*calls, **page(FAR)))["why"].startswith("a read fell in unmapped memory")
+
+
+@pytest.mark.parametrize(
+    ("nulls", "words"), [([1], "in argument 1, which points to nothing"), ([1, 2], "near NULL")]
+)
+def test_a_null_argument_is_named_only_if_it_is_the_only_one(nulls, words):
+    buffers = [{"argument": index, "address": "0x0", "memory": "null"} for index in nulls]
+    diagnosis = explain(facts(launch("k", buffer(0, SOURCE, 4096), *buffers), **page(16)))
+    assert diagnosis["why"].startswith(f"a read fell {words}")
+
+
+def test_of_two_freed_blocks_in_the_page_neither_is_named():
+    stale = [buffer(i, FAR + 512 * i, 512, memory="freed", allocation=FREED) for i in (0, 1)]
+    diagnosis = explain(facts(launch("k", *stale), **page(FAR)))
+    assert "in argument" not in diagnosis["why"]
+    assert "freed at" in diagnosis["argument 0"] and "freed at" in diagnosis["argument 1"]
+
+
+def test_sizes_and_strides_are_seldom_blamed_for_a_plain_overrun():
+    blamed = 0
+    for seed in range(100):
+        rng = random.Random(seed)
+        buffers, end = [], SOURCE
+        for index, size in enumerate(rng.choices([4096, 1 << 16, 1 << 20, 32 << 20], k=5)):
+            buffers.append(buffer(index, end, size))
+            end += size
+        sizes = rng.choices([8, 12, 64, 128, 768, 1000, 1024, 4096, 50257, 98304, 1 << 20], k=10)
+        call = launch("k", *buffers, params=scalars(*sizes, first=5))
+        fault = page(end + int(2 ** rng.uniform(21, 28)))
+        blamed += bool(cause(explain(facts(call, **fault)), "value"))
+    assert blamed <= 3
