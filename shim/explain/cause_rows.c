@@ -257,7 +257,8 @@ static void add_checked(struct cg_page *page, const cJSON *value, const cJSON *c
     append_rule(page, value, subject);
     if (is_true(value, "whole_row") && row)
         cg_text_printf(page->text, ", nor can the rest of row %.0f", row->valuedouble);
-    cg_text_printf(page->text, "  (%.0f", cg_json_number(value, "count", 0));
+    cg_text_printf(page->text, cg_json_get(value, "total") ? "  (%.0f" : "  (at least %.0f",
+                   cg_json_number(value, "count", 0));
     if (cg_json_get(value, "total"))
         cg_text_printf(page->text, " of %s%.0f", is_true(value, "cut") ? "the first " : "",
                        cg_json_number(value, "total", 0));

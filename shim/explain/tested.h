@@ -1,4 +1,4 @@
-/* From the flag that an assertion read back to the floating-point tensor that it was a test of. */
+/* From the flag that an assertion read back to the tensor that it was a test of. */
 #ifndef CG_EXPLAIN_TESTED_H
 #define CG_EXPLAIN_TESTED_H
 
@@ -8,7 +8,9 @@
 struct cg_tested {
     uint64_t address;
     enum cg_element type;
-    uint64_t count; /* of its elements; no more than that if it is not known */
+    uint64_t
+        count;     /* of its elements; no more than that if it is not known; 0 if only `first` is */
+    int64_t bound; /* of indices */
     bool is_count_known;
     uint64_t row_length; /* 0 if no kernel on the way tells it */
     uint64_t first;      /* the index of the first offending element */

@@ -153,11 +153,20 @@ static bool scan_behind_flag(const struct search *search)
                         is_sampling ? is_no_probability : NULL, &tested))
         return false;
 
-    struct cg_check check = {.subject = is_sampling ? CG_PROBABILITY : CG_STATED,
+    struct cg_check check = {.subject = tested.bound  ? CG_INDEX
+                                        : is_sampling ? CG_PROBABILITY
+                                                      : CG_STATED,
                              .operand = {.address = tested.address, .element = tested.type},
-                             .row_length = tested.row_length};
-    set_contiguous(&check.operand, tested.count);
-    cg_bad_value_scan(search->found, &check, search->process);
+                             .row_length = tested.count ? tested.row_length : 0,
+                             .bound = tested.bound,
+                             .wraps = true};
+    set_contiguous(&check.operand, CG_MAX(tested.count, tested.first + 1));
+    *search->found = (struct cg_bad_value){.check = check};
+    if (tested.count)
+        cg_bad_value_scan(search->found, &check, search->process);
+    else
+        cg_bad_value_add(search->found,
+                         tested.address + tested.first * cg_element_size(tested.type), tested.bits);
     search->found->is_proven = false;
     search->found->total *= tested.is_count_known;
     return search->found->count;

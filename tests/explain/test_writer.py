@@ -459,3 +459,38 @@ def test_static_input_in_a_graphs_pool_is_followed_through_the_list_copy(job):
         ("written by", "a copy at 3"),
         ("came from", "a copy from the host at 2"),
     ]
+
+
+def test_view_of_unknown_extent_gives_only_the_value_that_failed(job):
+    whole = job.tensor(1, "float32", [-77.0, 0.5, -77.0, 0.5, -77.0, -math.inf])
+    job.copy(1, whole)
+    view = Tensor(whole.block, "float32", [0] * 5)
+    view.address = whole.at(1)
+    dense = job.tensor(99, "float32", [0] * 3)
+    job.strided(99, 3, dense, view)
+    least = job.tensor(99, "float32", [-math.inf])
+    job.reduce(99, least, dense)
+    flag = job.tensor(99, "bool", [False], over=dense)
+    job.elementwise(99, "compare_scalar_kernel<float>()::{lambda(float)#1}", flag, least)
+    job.fault(flag)
+    tested = job.writer(flag).trace["tested"]
+    assert (tested["address"], tested["first"], tested["count"]) == (hex(view.address), 4, 0)
+
+
+@pytest.mark.parametrize(
+    ("operator", "limit", "extreme", "first"),
+    [(3, 58, 60, 1), (0, -58, -59, 2), (3, 61, 60, None), (0, 5, -59, None)],
+    ids=["too large", "too small", "passed", "no bound"],
+)
+def test_flag_leads_to_the_index_that_was_compared(job, operator, limit, extreme, first):
+    indices = job.tensor(1, "int64", [3, 60, -59, 7])
+    job.copy(1, indices)
+    summary = job.tensor(99, "int64", [extreme])
+    job.reduce(99, summary, indices)
+    flag = job.tensor(99, "bool", [False])
+    state = {"size": 24, "bytes": struct.pack("iqq", operator, limit, 0).hex()}
+    job.elementwise(
+        99, "compare_scalar_kernel<long>()::{lambda(long)#1}", flag, summary, state=state
+    )
+    job.fault(flag)
+    assert job.writer(flag).trace.get("tested", {}).get("first") == first

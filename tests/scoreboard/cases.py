@@ -150,6 +150,8 @@ EXCLUDED = {
     "scaffold.py": "shared by the programs",
     "scaffold.cuh": "shared by the programs",
     "blas_odd_integers.py": "a survey of what cuBLAS refuses, with no one fault to find",
+    "hardware_limits.cu": "a survey of what the driver tells, with no marked host lines",
+    "jit_exceptions.py": "the same for kernels that are compiled at run time",
     "planted_value.py": "a survey of operations, with a fault for each",
     "two_ranks.py": "the fault of index_assert.py again, to test the merging of traces",
     "unseen_library.cu": "a fault that is hidden from cudaguard on purpose",
