@@ -151,7 +151,7 @@ void cg_text_size(struct cg_text *text, double bytes)
         cg_text_printf(text, "%.0f byte%s", bytes, bytes == 1 ? "" : "s");
         return;
     }
-    for (bytes /= 1024; bytes >= 1024 && unit + 1 < CG_COUNT(units); bytes /= 1024)
+    for (bytes /= 1024; bytes >= 1023.95 && unit + 1 < CG_COUNT(units); bytes /= 1024)
         unit++;
     /* By hand, since the program's locale may write a decimal comma. */
     unsigned long tenths = (unsigned long)(bytes * 20 + 1) / 2;

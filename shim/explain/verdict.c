@@ -246,8 +246,7 @@ static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *cul
         bool is_said = (cg_json_is(hint, "kind", "misaligned") &&
                         has_finding(trace, culprit, "launch-arg-misaligned")) ||
                        has_bad_value(culprit) ||
-                       (address && !(cg_json_is(hint, "kind", "near-end") &&
-                                     cg_json_is(address, "basis", "nearest")));
+                       (address && !cg_json_is(address, "basis", "nearest"));
 
         if (message && !is_said && (!shown++ || page->lines < OPTIONAL_ROWS))
             cg_page_prose(page, "hint", message);

@@ -210,3 +210,14 @@ def test_sizes_and_strides_are_seldom_blamed_for_a_plain_overrun():
         fault = page(end + int(2 ** rng.uniform(21, 28)))
         blamed += bool(cause(explain(facts(call, **fault)), "value"))
     assert blamed <= 3
+
+
+def test_a_hint_stays_when_only_the_nearest_argument_is_known():
+    """Two offsets that both wrapped lead further back than one can."""
+    diagnosis = explain(facts(launch("k", buffer(0, SOURCE, 6 * GIB)), **page(SOURCE - 20 * GIB)))
+    assert "the nearest" in diagnosis["why"] and "32-bit" in diagnosis["hint"]
+
+
+def test_a_distance_that_rounds_up_takes_the_next_unit():
+    diagnosis = explain(facts(launch("k", buffer(0, SOURCE, 4096)), **page(SOURCE + GIB)))
+    assert "about 1.0 GiB past" in diagnosis["why"]
