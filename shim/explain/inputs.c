@@ -91,6 +91,7 @@ bool cg_input_open(struct cg_past *past, const cJSON *use, const struct cg_acces
                        cg_element_size(spot->type));
     input->count =
         spot->type ? (bytes ? CG_MIN(bytes, room) : room) / cg_element_size(spot->type) : 0;
+    input->has_gaps = access->count && access->count < input->count;
     input->row_length = access->row_length ? access->row_length : shape.row_length;
     return true;
 }

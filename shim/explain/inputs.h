@@ -21,6 +21,7 @@ struct cg_input {
     uint64_t count;      /* of its elements */
     uint64_t row_length; /* 0 if unknown */
     bool is_count_known; /* else it is cut short, to keep clear of what a block has to spare */
+    bool has_gaps;       /* the operation read only some of them */
     bool is_in_place;    /* the operation wrote over it */
 };
 
