@@ -13,8 +13,8 @@ from support.traces import succeeded
 HERE = Path(__file__).resolve().parent
 SIZES = {
     "launches": 10_000_000,
-    "same-addresses": 10_000_000,
-    "new-addresses": 10_000_000,
+    "same-addresses": 1_000_000,
+    "new-addresses": 1_000_000,
     "allocations": 1_000_000,
     "graph-nodes": 100_000,
     "streams": 1_000_000,

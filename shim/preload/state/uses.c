@@ -83,8 +83,11 @@ static void make_room(void)
 static void keep_maker(const struct cg_allocation *buffer, void *unused)
 {
     (void)unused;
-    if (!buffer->freed.function)
-        cg_stacks_keep(buffer->made.stacks);
+    if (buffer->freed.function)
+        return;
+    cg_stacks_keep(buffer->made.stacks);
+    /* It tells a pool's segment from a plain buffer. */
+    cg_stacks_keep((struct cg_stacks){.native = buffer->made.stacks.native});
 }
 
 /* A line that ran once, long ago, would otherwise make way for newer ones. */
