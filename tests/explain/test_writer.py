@@ -125,6 +125,7 @@ class Job:
 
     def fault(self, *tensors, **members):
         self.guilty = self.plain(99, "guilty", *tensors, finished=False, stream="0x1", **members)
+        self.guilty["python_stack"] = stack(99)
 
     def place(self, question):
         address = int(question["address"], 16)
