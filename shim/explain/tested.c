@@ -80,7 +80,8 @@ static enum cg_walk consider(struct cg_past *past, const struct cg_input *input,
         return CG_WALK_ON;
     /* What lies between the elements of a view is no part of it. */
     if (input->has_gaps)
-        return CG_WALK_NO_DEEPER;
+        return search->has_extreme && find_extreme(past, *input, search) ? CG_WALK_STOP
+                                                                         : CG_WALK_NO_DEEPER;
 
     enum cg_action action = cg_last_write(past, spot, false).access.action;
     /* A maximum or a sum stands in if nothing better is left, unless the test itself made it. */

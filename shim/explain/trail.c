@@ -68,6 +68,7 @@ bool cg_use_is_upload(struct cg_past *past, const cJSON *use)
 struct search {
     double number;
     uint64_t index; /* that it had where it was last seen */
+    uint64_t count; /* of the elements there */
     struct cg_step *step;
 };
 
@@ -82,7 +83,7 @@ static enum cg_walk look_further(struct cg_past *past, const struct cg_input *in
         return CG_WALK_NO_DEEPER;
 
     step->is_inferred =
-        search->index >= input->count ||
+        search->count != input->count ||
         cg_input_search(past, input, search->index, 1, wanted, &step->source, NULL) != CG_FOUND;
 
     enum cg_finding finding = step->is_inferred ? cg_input_search(past, input, 0, input->count,
@@ -124,7 +125,7 @@ static struct cg_step step_from_non_finite(struct cg_past *past, const struct cg
         uint64_t index = (spot->address - write->access.address) / cg_element_size(spot->type);
 
         cg_trail_walk(past, write->use, spot->type, look_further,
-                      &(struct search){suspects[i], index, &step});
+                      &(struct search){suspects[i], index, write->access.count, &step});
     }
     return step;
 }

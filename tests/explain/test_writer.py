@@ -433,7 +433,7 @@ def test_line_in_an_installed_package_is_given(job):
 
 
 @pytest.mark.parametrize("gaps", [0, 4])
-def test_view_is_found_behind_the_copy_that_was_tested_unless_it_has_gaps(job, gaps):
+def test_view_is_found_behind_the_copy_that_was_tested(job, gaps):
     view = job.tensor(1, "float32", [0.5, 0.5, math.nan, 0.5] + [0.5] * gaps)
     job.copy(1, view)
     dense = job.tensor(99, "float32", [0] * 4)
@@ -443,8 +443,9 @@ def test_view_is_found_behind_the_copy_that_was_tested_unless_it_has_gaps(job, g
     flag = job.tensor(99, "bool", [False], over=dense)
     job.elementwise(99, "compare_scalar_kernel<float>()::{lambda(float)#1}", flag, most)
     job.fault(flag)
-    tested = job.writer(flag).trace.get("tested")
-    assert not tested if gaps else (tested["address"], tested["first"]) == (hex(view.address), 2)
+    tested = job.writer(flag).trace["tested"]
+    assert (tested["address"], tested["first"]) == (hex(view.address), 2)
+    assert tested["count"] == (0 if gaps else 4)
 
 
 def test_static_input_in_a_graphs_pool_is_followed_through_the_list_copy(job):
