@@ -61,7 +61,7 @@ static cJSON *write_json(struct cg_past *past, const struct cg_spot *spot,
 
     cg_json_set(json, "finding", cg_json_string(finding_name(spot, write)));
     cg_json_set(json, "address", cg_json_hex(spot->address));
-    if (!isfinite(number))
+    if (!isfinite(number) && past->process->values_left)
         cg_json_set(json, "holds", cg_json_string(isnan(number) ? "nan" : "infinity"));
     if (write->use) {
         cg_json_set(json, "action", cg_json_string(action_name(past, write)));

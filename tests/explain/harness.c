@@ -58,9 +58,10 @@ EXPORT char *explain(const char *text, const char *(*on_question)(const char *qu
  */
 EXPORT char *find_writer(const char *guilty, const char *(*on_question)(const char *question),
                          bool (*read)(uint64_t address, void *to, size_t size), uint64_t address,
-                         enum cg_element type)
+                         enum cg_element type, bool withholds_values)
 {
-    struct cg_process process = {.ask = ask, .read = read};
+    struct cg_process process = {
+        .ask = ask, .read = read, .values_left = withholds_values ? 0 : CG_MOST_VALUES};
     cJSON *call = cg_json_load() ? cg_json_parse(guilty, NULL) : NULL;
     struct cg_bad_bytes bad = {address, type, 0};
     cJSON *result = cg_json_object();

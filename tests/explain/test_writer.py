@@ -139,7 +139,7 @@ class Job:
         ]
         return {"memory": "device", "block": blocks[-1]} if blocks else {"memory": "host"}
 
-    def writer(self, tensor, index=0, element=None):
+    def writer(self, tensor, index=0, element=None, **settings):
         frames = [frames[0] for frames in self.stacks]
         tables = {"frames": frames, "stacks": [[i] for i in range(len(frames))]}
         answers = {
@@ -147,7 +147,8 @@ class Job:
             "uses": lambda _: {"uses": self.uses} | tables | self.limits,
         }
         process = Process({SEGMENT: bytes(self.memory)}, answers)
-        return find_writer(self.guilty, process, tensor.at(index), element or tensor.element)
+        element = element or tensor.element
+        return find_writer(self.guilty, process, tensor.at(index), element, **settings)
 
 
 @pytest.fixture
@@ -347,7 +348,7 @@ def test_source_that_has_changed_is_not_trusted(job, change):
     ]
 
 
-def sampled(job, *, weights=(1.0,) * 300, reuses=None):
+def sampled(job, *, weights=(1.0,) * 300, reuses=None, **settings):
     """Rows of 50 half-precision logits, of which row 2 has overflowed, as far as the flag."""
     hidden, head = job.tensor(1, "float16", [1.0] * 24), job.tensor(2, "float16", weights)
     job.fill(1, hidden, 1.0), job.copy(2, head)
@@ -366,7 +367,7 @@ def sampled(job, *, weights=(1.0,) * 300, reuses=None):
     flag = job.tensor(6, "bool", [False])
     job.elementwise(6, "compare_scalar_kernel<float>()::{lambda(float)#1}", flag, most)
     job.fault(flag)
-    return chances, job.writer(flag)
+    return chances, job.writer(flag, **settings)
 
 
 def test_flag_leads_to_the_tested_tensor_and_its_nan_to_the_product(job):
@@ -383,6 +384,12 @@ def test_flag_leads_to_the_tested_tensor_and_its_nan_to_the_product(job):
         ("written by", "cunn_SoftMaxForward at 5"),
         ("came from", "a matrix product, which made infinity from finite inputs, at 3"),
     ]
+
+
+def test_trail_holds_no_value_when_they_are_withheld(job):
+    _, found = sampled(job, values=False)
+    assert rows(found)[1] == ("came from", "a matrix product at 3")
+    assert "holds" not in str(found.trace)
 
 
 def test_product_is_not_blamed_for_an_infinite_weight(job):

@@ -83,11 +83,11 @@ def explain(trace, process=None, *, values=True):
     return _diagnosis(_library().explain(text, *_callbacks(process), not values))
 
 
-def find_writer(guilty, process, address, element):
+def find_writer(guilty, process, address, element, *, values=True):
     """The diagnosis has `writer` in place of a trace, and for a bool also `tested`."""
     text, where = json.dumps(guilty).encode(), ctypes.c_uint64(address)
     kind = ELEMENTS.index(element) + 1
-    return _diagnosis(_library().find_writer(text, *_callbacks(process), where, kind))
+    return _diagnosis(_library().find_writer(text, *_callbacks(process), where, kind, not values))
 
 
 def buffer(argument, address, size, **members):
