@@ -1,8 +1,8 @@
 """What this machine can run, found without starting CUDA or importing a framework."""
 
 import importlib.util
+import os
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +15,12 @@ NVCC = toolkit_program("nvcc")
 
 
 def has_gpu():
-    return Path("/dev/nvidiactl").exists()
+    """NVIDIA's tools leave the device file behind even where no driver answers to it."""
+    try:
+        os.close(os.open("/dev/nvidiactl", os.O_RDONLY))
+    except OSError:
+        return False
+    return True
 
 
 def require_gpu():
