@@ -105,7 +105,7 @@ install: all
 	install -D -m 755 -t "$(INSTALLED)/lib/cudaguard" $(LIBRARY)
 	install -D -m 755 -t "$(INSTALLED)/lib/cudaguard/cudaguard-libs" $(BUILD)/cudaguard-libs/*
 	install -D -m 644 -t "$(INSTALLED)/share/man/man1" docs/cudaguard.1
-	install -D -m 644 -t "$(INSTALLED)/share/doc/cudaguard" LICENSE NOTICE docs/trace.schema.json \
+	install -D -m 644 -t "$(INSTALLED)/share/doc/cudaguard" LICENSE docs/NOTICE docs/trace.schema.json \
 		$$(find $(BUILD)/notices -type f)
 
 uninstall:

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: stage-libraries.sh BUILD
-# Copies the libraries in NOTICE, their headers and their licences into BUILD, from the system or else
+# Copies the libraries in docs/NOTICE, their headers and their licences into BUILD, from the system or else
 # from its packages, which are downloaded and unpacked rather than installed, so that no root is needed.
 # What BUILD already holds is kept.
 set -eu
