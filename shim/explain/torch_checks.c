@@ -70,9 +70,9 @@ static bool scan_pointer(const struct search *search, struct cg_check *check)
     check->operand.address = number_at(search, known->operand);
     check->operand.element =
         cg_element_of_type(cg_json_text(param_at(search, known->operand), "type"));
-    /* The gather kernel's last parameter allows negative indices. */
-    check->wraps = known->shape[strlen(known->shape) - 1] == 'b' &&
-                   number_at(search, (int)strlen(known->shape) - 1);
+    /* Where negative indices may be allowed, the last parameter says whether they are. */
+    check->wraps = known->wraps &&
+                   number_at(search, cg_json_length(cg_json_get(search->kernel, "params")) - 1);
     set_contiguous(&check->operand, count);
     return scan(search, check);
 }

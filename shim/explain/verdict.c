@@ -312,7 +312,7 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
     bool is_specific = cg_cause_rows(page, event) || cg_exception_why(page, event);
     cg_exception_heap(page, event);
     cg_exception_place(page, event);
-    cg_assertion_row(page, event);
+    is_specific |= cg_assertion_row(page, event);
     add_culprit(page, culprit, !code);
     add_findings(page, trace, event);
     add_hints(page, trace, culprit);

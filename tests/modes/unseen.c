@@ -7,6 +7,9 @@ int run(CUfunction kernel, CUstream stream, void **params);
 
 int run(CUfunction kernel, CUstream stream, void **params)
 {
+    (void)kernel;
+    (void)stream;
+    (void)params;
 #if defined(LINKED)
     return cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, params, NULL);
 #elif defined(LOOKED_UP)
