@@ -13,6 +13,8 @@ SOURCE = Path(__file__).resolve().parent / "pool_stand_in.cpp"
 BUILDS = {
     "usual": [],
     "silent": ["-DSILENT"],
+    # As patchelf leaves it in wheels: far from its offset in the file.
+    "moved build id": ["-Wl,--build-id,--section-start=.note.gnu.build-id=0x4000000"],
     "stripped": ["-s"],
     "old strings": ["-D_GLIBCXX_USE_CXX11_ABI=0"],
 }

@@ -100,6 +100,10 @@ def test_tensors_that_a_memory_saver_is_to_pause_stay_in_the_pool(with_pool, tmp
     assert succeeded(with_pool(source, fence=1)).stdout == "True\nFalse\n"
 
 
+def test_allocator_from_a_wheel_has_its_tensors_fenced(with_pool):
+    assert with_pool(OVERRUN, fence=1, build="moved build id").stdout == "700\n"
+
+
 def test_stripped_allocator_has_its_segments_fenced(with_pool):
     run = with_pool(
         "data = tensor(256)\nprint(store(data, 64), store(data, MIB // 2))",

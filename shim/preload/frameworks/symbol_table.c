@@ -6,20 +6,36 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The loader has accepted the file, so only what it does not read is checked. */
+/* By its section, since patchelf leaves a wheel's build id at another offset than its address. */
+static bool has_build_id(const struct cg_module *module, const char *file,
+                         const Elf64_Shdr *sections, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (sections[i].sh_type == SHT_NOTE &&
+            memmem(file + sections[i].sh_offset, sections[i].sh_size, module->build_id,
+                   module->build_id_size))
+            return true;
+    return false;
+}
+
+/* NULL if the file is no longer the one that was loaded. */
 static const Elf64_Shdr *sections_of(const struct cg_module *module, const char *file, size_t size)
 {
     const Elf64_Ehdr *header = (const void *)file;
-    size_t id_offset = module->build_id_address - module->start;
 
-    if (module->build_id_size
-            ? id_offset + module->build_id_size > size ||
-                  memcmp(file + id_offset, module->build_id, module->build_id_size) != 0
-            : !cg_stamp_matches(module->path, module->stamp.text))
+    if (size < sizeof *header || header->e_shoff > size ||
+        header->e_shnum * sizeof(Elf64_Shdr) > size - header->e_shoff)
         return NULL;
-    return header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) <= size
-               ? (const void *)(file + header->e_shoff)
-               : NULL;
+
+    const Elf64_Shdr *sections = (const void *)(file + header->e_shoff);
+    for (size_t i = 0; i < header->e_shnum; i++)
+        if (sections[i].sh_type != SHT_NOBITS &&
+            (sections[i].sh_offset > size || sections[i].sh_size > size - sections[i].sh_offset))
+            return NULL;
+
+    bool is_same = module->build_id_size ? has_build_id(module, file, sections, header->e_shnum)
+                                         : cg_stamp_matches(module->path, module->stamp.text);
+    return is_same ? sections : NULL;
 }
 
 size_t cg_symbol_table_search(const struct cg_module *module, const char *part,
