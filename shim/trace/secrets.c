@@ -15,6 +15,7 @@
 #define MOST_DIGITS 9
 #define MOST_LETTERS 16
 #define SHORT_WORD 4
+#define SHORTEST_PART 3
 
 /* By the ending, so that --max-tokens and --tokenizer stay readable. */
 #define SECRET_NAMES                                                                               \
@@ -49,13 +50,24 @@ static bool matches(const char *words, const char *start, size_t length)
     return false;
 }
 
+/* As "Linear", "numRows" or "EmbeddingBag". Generated text changes case far more often. */
+static bool is_joined_words(const char *run, size_t letters)
+{
+    for (size_t at = 0, length; at < letters; at += length) {
+        length = 1 + strspn(run + at + 1, LOWER);
+        if (length < SHORTEST_PART)
+            return false;
+    }
+    return true;
+}
+
 /* A small number, a word such as "Linear" or "NCCL", or a short one with a digit, as "conv1". */
 static bool is_ordinary(const char *run, size_t length)
 {
     size_t letters = strspn(run, LOWER UPPER);
     size_t digits = strspn(run + letters, DIGITS);
-    bool is_word = letters <= MOST_LETTERS &&
-                   (strspn(run, UPPER) == letters || 1 + strspn(run + 1, LOWER) == letters);
+    bool is_word =
+        letters <= MOST_LETTERS && (strspn(run, UPPER) == letters || is_joined_words(run, letters));
 
     if (!letters)
         return digits <= MOST_DIGITS && length <= digits + 2;

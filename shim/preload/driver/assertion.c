@@ -13,8 +13,9 @@
 #include "preload/host/process.h"
 #include "trace/secrets.h"
 
-/* A thread of the driver's prints it, and has been seen to do so before any call fails. */
-#define LONGEST_WAIT (20 * CG_MILLISECOND)
+/* A thread of the driver's prints it, usually before any call fails, but later on a busy machine.
+ */
+#define LONGEST_WAIT (1000 * CG_MILLISECOND)
 /* A function's name comes with all its template arguments. */
 #define LONGEST_MESSAGE 65536
 
