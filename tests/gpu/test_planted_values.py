@@ -23,7 +23,7 @@ def problem_with(folder, name):
     traces = [load_trace(path) for path in folder.glob("cudaguard-*.json")]
     cause = traces[0]["culprit"].get("cause", {}) if traces else {}
     if "value" not in cause:
-        return "no value"
+        return f"no value: {(folder / 'stderr').read_text()[-4000:]}"
     value, item = cause["value"], cause["value"]["items"][0]
     is_in_place = item["address"] == planted["address"]
     offsets = [planted["offset"]] if is_in_place else planted["offsets_in_copies"]

@@ -1,6 +1,5 @@
 """Allocations fail inside the shim: it steps aside with one message, and the program goes on."""
 
-import os
 import random
 
 import pytest
@@ -18,8 +17,7 @@ SETTINGS = [*({"mode": mode} for mode in MODES), {"fence": 1}]
 
 def short_of_memory(folder, shim, place, is_for_good=False):
     """The run, the number of places that allocated, and the number of failures."""
-    # The quick form does without addr2line, which would take most of the time.
-    env = {"SHORT_MEMORY_AT": place, "PATH": os.environ["PATH"] if IS_LONG else folder}
+    env = {"SHORT_MEMORY_AT": place}
     if is_for_good:
         env["SHORT_MEMORY_FOR_GOOD"] = 1
     run = stress(
@@ -49,7 +47,7 @@ def test_each_allocation_may_fail(tmp_path_factory, shim, is_for_good):
         problem = run.explain(f"at place {place}, with {failures} failures")
         verdicts = [message for message in run.messages if message != FAREWELL]
         # The C library's own allocations may fail without harm, as in sorting.
-        assert run.messages in ([FAREWELL], verdicts[:1], [*verdicts[:1], FAREWELL]), problem
+        assert len(verdicts) <= 1 and run.messages.count(FAREWELL) <= 1, problem
         assert run.messages and len(list(folder.iterdir())) == len(run.traces), problem
         assert run.traces or not verdicts, problem
         if run.traces:

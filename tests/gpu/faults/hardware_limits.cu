@@ -26,8 +26,8 @@ __device__ __noinline__ int descend(int depth)
 {
     volatile int frame[32];
 
-    frame[7] = depth;
-    return depth ? descend(depth - 1) + frame[7] : 0;
+    frame[depth % 32] = depth; // A fixed index would be kept in a register.
+    return depth ? descend(depth - 1) + frame[depth % 32] : 0;
 }
 
 __global__ void recurse(int *out, int depth)
