@@ -174,7 +174,8 @@ void cg_rank(cJSON *event, struct cg_process *process)
         choose(&evidence, suspects, named ? named : count, error, process);
     /* A candidate may have finished, or not begun, and its memory then holds other work's data. */
     evidence.value.is_proven &=
-        cg_json_is(culprit, "certainty", "exact") || cg_json_is(culprit, "doubt", "overlap");
+        cg_json_is(culprit, "certainty", "exact") ||
+        (cg_json_is(culprit, "doubt", "overlap") && cg_json_get(error, "assertion"));
     for (size_t i = 0; i < count; i++) {
         if (i < MOST_FULL_CALLS)
             replace_call(&suspects[i], ask_in_full(&suspects[i], process));

@@ -118,12 +118,11 @@ static bool scan_iterator(const struct search *search, struct cg_check *check)
 }
 
 /* The output comes first among the three pointers, then the input and the target. */
-static bool scan_elementwise(const struct search *search, struct cg_check *check)
+static bool scan_elementwise(const struct search *search, struct cg_check *check, int column)
 {
     const cJSON *params = cg_json_get(search->kernel, "params");
     const cJSON *pointers = cg_json_at(params, 2);
     uint64_t count = cg_json_word(cg_json_first(params), "value");
-    int column = strstr(search->asserted, "target") ? 2 : 1;
     uint64_t start = 0;
 
     for (const char *at = cg_json_words(search->kernel, "name");
@@ -192,7 +191,8 @@ static bool scan_as_passed(const struct search *search)
     case CG_ITERATOR:
         return scan_iterator(search, &check);
     case CG_ELEMENTWISE:
-        return scan_elementwise(search, &check);
+        return (!strstr(search->asserted, "target") && scan_elementwise(search, &check, 1)) ||
+               (!strstr(search->asserted, "input") && scan_elementwise(search, &check, 2));
     case CG_FLAG:
         return scan_behind_flag(search);
     default:
@@ -207,9 +207,8 @@ bool cg_torch_find(struct cg_bad_value *found, const cJSON *assertion, const cJS
     struct search search = {cg_torch_kernel_of(kernel),       call,    kernel,
                             cg_json_words(assertion, "text"), process, found};
 
-    if (!search.known || !search.known->passing || (search.known->shape && !param_at(&search, 0)) ||
-        (assertion && !strstr(search.asserted, search.known->asserted)) || !scan_as_passed(&search))
-        return false;
-    found->is_proven &= assertion != NULL;
-    return true;
+    return search.known && search.known->passing &&
+           (!search.known->shape || param_at(&search, 0)) &&
+           (!assertion || strstr(search.asserted, search.known->asserted)) &&
+           scan_as_passed(&search);
 }

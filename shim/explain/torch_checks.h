@@ -4,7 +4,7 @@
 
 #include "explain/bad_value.h"
 
-/* `assertion` is NULL if its text was not heard; nothing is then proven. */
+/* `assertion` is NULL if its text was not heard. */
 bool cg_torch_find(struct cg_bad_value *found, const cJSON *assertion, const cJSON *call,
                    struct cg_process *process);
 

@@ -185,16 +185,6 @@ def test_names_in_an_assertions_message_are_not_taken_for_secrets(tmp_path):
     assert error["assertion"]["text"] == text.decode()
 
 
-def test_an_assertion_that_is_printed_after_the_call_fails_is_kept(tmp_path):
-    source = """
-        import threading
-        threading.Timer(0.1, driver.fake_print_assertion, [b"late"]).start()
-        fail(b"k.cu", b"f", b"unsaid", threads=0)
-        finish()
-    """
-    assert run(tmp_path, source).trace["error"]["assertion"]["text"] == "late"
-
-
 def test_the_monitor_finds_the_assertion_too(tmp_path):
     source = """
         driver.fake_hold_gpu()

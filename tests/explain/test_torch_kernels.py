@@ -77,8 +77,15 @@ def test_another_assertion_of_the_same_kernel_accuses_no_value():
     assert not value_of(diagnose(fault))
 
 
-def test_without_the_assertions_text_the_value_is_only_inferred():
-    assert "; inferred)" in diagnose(FAULTS["gather"] | {"assertion": None})["why"]
+@each_fault
+def test_an_exact_culprit_needs_no_assertions_text(fault):
+    """Now and then the driver prints it only at exit."""
+    assert value_of(diagnose(fault | {"assertion": None})) == value_of(diagnose(fault))
+
+
+def test_without_the_assertions_text_a_candidates_value_is_only_inferred():
+    diagnosis = diagnose(FAULTS["gather"] | {"assertion": None}, launch("other", seq=1))
+    assert "; inferred)" in diagnosis["why"]
 
 
 def test_the_candidate_with_the_bad_value_comes_first():

@@ -60,9 +60,6 @@ typedef int (*fake_future_synchronize_fn)(void *context, int *proof);
 void fake_hold_gpu(void);
 void fake_release_gpu(void);
 
-/* Prints a failed assertion now, as a thread of the real driver may after the error is known. */
-void fake_print_assertion(const char *text);
-
 /* Gives the current context a sticky error that no kernel caused. */
 void fake_kill_context(int code);
 

@@ -13,9 +13,8 @@
 #include "preload/host/process.h"
 #include "trace/secrets.h"
 
-/* A thread of the driver's prints it, usually before any call fails, but later on a busy machine.
- */
-#define LONGEST_WAIT (1000 * CG_MILLISECOND)
+/* The driver prints it by the time a call fails, or else not until the context is destroyed. */
+#define LONGEST_WAIT (20 * CG_MILLISECOND)
 /* A function's name comes with all its template arguments. */
 #define LONGEST_MESSAGE 65536
 

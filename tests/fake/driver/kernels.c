@@ -135,11 +135,6 @@ static void print_assertion(const char *file, unsigned line, const char *functio
     fputs("` failed.\n", stderr);
 }
 
-void fake_print_assertion(const char *text)
-{
-    print_assertion("late.cu", 1, "kernel", text, 0);
-}
-
 static CUresult run_assert(CUcontext context UNUSED, const void *params, uint64_t us UNUSED)
 {
     const struct assert_params *failed = params;
