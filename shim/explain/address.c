@@ -107,14 +107,15 @@ const cJSON *cg_address_beside(uint64_t start, uint64_t span, const cJSON *call)
     return buffer && gap_of(start, span, buffer) < NEAR ? buffer : NULL;
 }
 
-const cJSON *cg_address_wrapped(uint64_t start, const cJSON *call, uint64_t *shift)
+const cJSON *cg_address_wrapped(uint64_t start, const cJSON *call)
 {
     CG_JSON_EACH (buffer, cg_telling_buffers(call)) {
         uint64_t address = cg_json_word(buffer, "address");
 
         for (uint64_t size = 1; start < address && size <= 8; size *= 2) {
-            *shift = size << 32;
-            if (address - start <= *shift / 2 + CG_FAULT_PAGE && start + *shift < end_of(buffer) &&
+            uint64_t shift = size << 32;
+
+            if (address - start <= shift / 2 + CG_FAULT_PAGE && start + shift < end_of(buffer) &&
                 !cg_is_preallocated_pool(cg_buffer_owner(buffer)))
                 return buffer;
         }
@@ -183,7 +184,6 @@ cJSON *cg_address_json(uint64_t start, uint64_t span, const cJSON *call, const s
                        struct cg_process *process)
 {
     const cJSON *buffer = cg_address_in_stray(start, span, call);
-    uint64_t shift;
 
     if (buffer && has_rival(start, span, call, buffer))
         return place(cg_json_is(buffer, "memory", "unknown") ? "unmapped"
@@ -195,7 +195,7 @@ cJSON *cg_address_json(uint64_t start, uint64_t span, const cJSON *call, const s
         return outside(start, span, lead->base, lead->wrapped ? "wrapped" : "value");
     if (start < NEAR_NULL)
         return place("null", NULL);
-    if ((buffer = cg_address_wrapped(start, call, &shift)))
+    if ((buffer = cg_address_wrapped(start, call)))
         return outside(start, span, buffer, "wrapped");
 
     cJSON *json = in_process(start, span, call, process);

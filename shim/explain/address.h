@@ -16,9 +16,8 @@ const cJSON *cg_address_in_stray(uint64_t start, uint64_t span, const cJSON *cal
 /* The argument that it lies just past or just before, if there is one. */
 const cJSON *cg_address_beside(uint64_t start, uint64_t span, const cJSON *call);
 
-/* The argument that it would lie in, had an offset not wrapped round at 32 bits; sets by how much.
- */
-const cJSON *cg_address_wrapped(uint64_t start, const cJSON *call, uint64_t *shift);
+/* The argument that it would lie in, had an offset not wrapped round at 32 bits. */
+const cJSON *cg_address_wrapped(uint64_t start, const cJSON *call);
 
 /* The trace's `cause.address`. `call` is NULL if none is blamed, and `lead` if none was found. */
 cJSON *cg_address_json(uint64_t start, uint64_t span, const cJSON *call, const struct cg_lead *lead,

@@ -104,6 +104,7 @@ const char *cg_hint_at_assert(struct cg_text *message, const cJSON *kernel, bool
                                 "torch.compile; the kernel's message on stderr gives the bounds");
         return "index-range";
     }
-    return cg_torch_kernel_of(kernel) ? describe(message, kernel, cg_torch_kernel_of(kernel))
-                                      : NULL;
+
+    const struct cg_torch_kernel *known = cg_torch_kernel_of(kernel);
+    return known ? describe(message, kernel, known) : NULL;
 }

@@ -36,9 +36,7 @@ static bool is_live(const cJSON *buffer)
 
 static bool is_fenced(const cJSON *buffer)
 {
-    const cJSON *flag = cg_json_get(cg_json_get(buffer, "allocation"), "fenced");
-
-    return is_live(buffer) && flag && (flag->type & cJSON_True);
+    return is_live(buffer) && cg_json_is_true(cg_json_get(buffer, "allocation"), "fenced");
 }
 
 /* NULL if one of them explains the fault better than a hint could. */

@@ -24,12 +24,10 @@ static struct outline outline_of(const char *function)
 {
     const char *with = strstr(function, " [with ");
     char *declared = strndup(function, with ? (size_t)(with - function) : SIZE_MAX);
-    struct outline outline = {0};
+    struct outline outline = {.params = cg_signature_count(declared)};
     struct cg_text whole = {0};
     int depth = 0;
 
-    for (const char *at = cg_signature_params(declared); at && (at = cg_signature_next(at));)
-        outline.params++;
     cg_signature_short(&whole, declared, SIZE_MAX);
     for (const char *at = cg_text_string(&whole); *at; at++) {
         if (strncmp(at, UNNAMED, strlen(UNNAMED)) == 0)
@@ -91,11 +89,9 @@ static void weigh_assertion(struct cg_evidence *evidence, const cJSON *assertion
 static void weigh_address(struct cg_evidence *evidence, uint64_t start, uint64_t span,
                           const cJSON *call, struct cg_process *process)
 {
-    uint64_t shift;
-
     if (cg_address_in_stray(start, span, call)) {
         evidence->weight = CG_LIES_THERE;
-    } else if (cg_address_wrapped(start, call, &shift)) {
+    } else if (cg_address_wrapped(start, call)) {
         evidence->weight = CG_LEADS_THERE;
         cg_lead_find(&evidence->lead, start, span, call, process);
     } else if (cg_lead_find(&evidence->lead, start, span, call, process) &&

@@ -12,11 +12,6 @@
 
 #define MOST_MORE_VALUES 3
 
-static bool is_true(const cJSON *object, const char *key)
-{
-    return cg_json_get(object, key) && cg_json_get(object, key)->type & cJSON_True;
-}
-
 static bool names_buffer(const cJSON *part, const cJSON *buffer)
 {
     return cg_json_get(part, "argument") && !cg_json_get(part, "scalar") &&
@@ -128,18 +123,14 @@ static void add_address(struct cg_page *page, const cJSON *error, const cJSON *a
                         const cJSON *call)
 {
     const cJSON *buffer = buffer_of(address, call);
-    const char *kind = cg_json_get(error, "access")
-                           ? cg_json_words(cg_json_get(error, "access"), "kind")
-                           : cg_json_words(cg_json_get(error, "exception"), "operation");
+    const cJSON *access = cg_json_get(error, "access");
     uint64_t start, span;
 
     cg_fault_range(error, &start, &span);
     cg_page_add(page, CG_KEY, "why");
     cg_text_printf(page->text, "%s fell ",
-                   strcmp(kind, "read") == 0     ? "a read"
-                   : strcmp(kind, "write") == 0  ? "a write"
-                   : strcmp(kind, "atomic") == 0 ? "an atomic operation"
-                                                 : "an access");
+                   access ? cg_an_access(access, "kind")
+                          : cg_an_access(cg_json_get(error, "exception"), "operation"));
     if (cg_json_get(address, "distance")) {
         append_outside(page, address, buffer, span);
     } else if (cg_json_is(address, "place", "argument")) {
@@ -195,7 +186,7 @@ static void add_lead(struct cg_page *page, const cJSON *value)
 /* A kernel does not know that its indices are token ids, but the functions that launched it do. */
 static const char *subject_of(const cJSON *value, const cJSON *call)
 {
-    const cJSON *holder = cg_capture_of(call) ? cg_capture_of(call) : call;
+    const cJSON *holder = cg_maker_of(call);
     const char *kernel = cg_json_words(cg_json_get(call, "kernel"), "name");
     bool has_ids = strstr(kernel, "_embedding");
     bool has_labels = strstr(kernel, "_nll_loss");
@@ -211,7 +202,7 @@ static const char *subject_of(const cJSON *value, const cJSON *call)
 
 static void append_rule(struct cg_page *page, const cJSON *value, const char *subject)
 {
-    const char *verb = is_true(value, "computed") ? " gives an index" : " is";
+    const char *verb = cg_json_is_true(value, "computed") ? " gives an index" : " is";
     double bound = cg_json_number(value, "bound", 0);
 
     if (strcmp(subject, "id") == 0)
@@ -255,17 +246,17 @@ static void add_checked(struct cg_page *page, const cJSON *value, const cJSON *c
     cg_text_printf(page->text, " ");
     append_item(page, first);
     append_rule(page, value, subject);
-    if (is_true(value, "whole_row") && row)
+    if (cg_json_is_true(value, "whole_row") && row)
         cg_text_printf(page->text, ", nor can the rest of row %.0f", row->valuedouble);
     cg_text_printf(page->text, cg_json_get(value, "total") ? "  (%.0f" : "  (at least %.0f",
                    cg_json_number(value, "count", 0));
     if (cg_json_get(value, "total"))
-        cg_text_printf(page->text, " of %s%.0f", is_true(value, "cut") ? "the first " : "",
+        cg_text_printf(page->text, " of %s%.0f", cg_json_is_true(value, "cut") ? "the first " : "",
                        cg_json_number(value, "total", 0));
     cg_text_printf(page->text, " value%s; %s)",
                    cg_json_number(value, "total", cg_json_number(value, "count", 0)) == 1 ? ""
                                                                                           : "s",
-                   is_true(value, "proven") ? "proven" : "inferred");
+                   cg_json_is_true(value, "proven") ? "proven" : "inferred");
     for (const cJSON *item = first ? first->next : NULL; item && more < MOST_MORE_VALUES;
          item = item->next) {
         if (!more++)

@@ -7,6 +7,7 @@
 #include "explain/address.h"
 #include "explain/cubin.h"
 #include "explain/demangle.h"
+#include "explain/page.h"
 #include "explain/signature.h"
 #include "explain/user_line.h"
 
@@ -59,14 +60,6 @@ static void append_size(struct cg_page *page, const char *before, uint64_t bytes
     cg_text_printf(page->text, "%s", after);
 }
 
-static const char *an_access(const cJSON *exception)
-{
-    return cg_json_is(exception, "operation", "read")     ? "a read"
-           : cg_json_is(exception, "operation", "write")  ? "a write"
-           : cg_json_is(exception, "operation", "atomic") ? "an atomic operation"
-                                                          : "an access";
-}
-
 /* The launch's shape, if it is certain which one it was. */
 static const cJSON *guilty_kernel(const cJSON *event)
 {
@@ -115,19 +108,20 @@ static void add_stack_limit(struct cg_page *page, const cJSON *event)
 static void say_out_of_range(struct cg_page *page, const cJSON *event, const cJSON *exception)
 {
     if (cg_json_is(exception, "space", "shared")) {
-        cg_text_printf(page->text, "shared memory was overrun by %s", an_access(exception));
+        cg_text_printf(page->text, "shared memory was overrun by %s",
+                       cg_an_access(exception, "operation"));
         append_shared_given(page, event);
         add_shared_limit(page, event);
     } else if (cg_json_is(exception, "space", "local")) {
         cg_text_printf(page->text,
                        "%s fell outside the thread's stack: an index into a local array is out of "
                        "range, or the stack overflowed",
-                       an_access(exception));
+                       cg_an_access(exception, "operation"));
         add_stack_limit(page, event);
     } else {
         cg_text_printf(page->text,
                        "%s fell outside the block's shared memory or the thread's stack",
-                       an_access(exception));
+                       cg_an_access(exception, "operation"));
         append_shared_given(page, event);
     }
 }
@@ -145,7 +139,7 @@ static void say_misaligned(struct cg_page *page, const cJSON *event, const cJSON
     uint64_t bytes = cg_json_word(exception, "bytes");
 
     (void)event;
-    cg_text_printf(page->text, "%s", an_access(exception));
+    cg_text_printf(page->text, "%s", cg_an_access(exception, "operation"));
     if (bytes)
         cg_text_printf(page->text, " of %" PRIu64 " bytes", bytes);
     if (cg_json_is(exception, "space", "shared"))
@@ -186,10 +180,10 @@ bool cg_exception_why(struct cg_page *page, const cJSON *event)
 /* Without an exception, the library looks for the cubin only if the access was near NULL. */
 bool cg_exception_heap(struct cg_page *page, const cJSON *event)
 {
-    const cJSON *calls_malloc = cg_json_get(part_of(event, "device_code"), "calls_malloc");
     uint64_t bytes = cg_json_word(part_of(event, "limits"), "heap_bytes");
 
-    if (part_of(event, "exception") || !calls_malloc || !(calls_malloc->type & cJSON_True))
+    if (part_of(event, "exception") ||
+        !cg_json_is_true(part_of(event, "device_code"), "calls_malloc"))
         return false;
     cg_page_add(page, CG_PROSE, "limit");
     cg_text_printf(page->text, "the kernel calls malloc, which returns NULL once the device heap");
@@ -230,9 +224,7 @@ static void append_position(struct cg_page *page, const cJSON *assertion, const 
     if (!cg_json_first(position))
         return;
     cg_text_printf(page->text, ", %s ", name);
-    CG_JSON_EACH (part, position)
-        cg_text_printf(page->text, "%s%.0f%s", part == position->child ? "(" : ",",
-                       part->valuedouble, part->next ? "" : ")");
+    cg_page_tuple(page, position);
 }
 
 bool cg_assertion_row(struct cg_page *page, const cJSON *event)

@@ -31,7 +31,7 @@ struct search {
 /* The innermost line, or NULL. The caller deletes `*owner`. */
 static const cJSON *line_of(const struct cg_life *life, const cJSON *use, cJSON **owner)
 {
-    *owner = cg_life_call_json(life, cg_use_maker(use));
+    *owner = cg_life_call_json(life, cg_maker_of(use));
     return cg_json_first(
         cg_json_get(cg_forward_of(*owner) ? cg_forward_of(*owner) : *owner, "python_stack"));
 }

@@ -40,11 +40,8 @@ static cJSON *typed_value(const cJSON *param, const char *type)
 static void set_types(cJSON *params, const char *name, bool is_full)
 {
     const char *at = cg_signature_params(name);
-    int listed = 0;
 
-    for (const char *next = at; next && (next = cg_signature_next(next));)
-        listed++;
-    if (!at || listed != cg_json_length(params))
+    if (!at || cg_signature_count(name) != cg_json_length(params))
         return;
     CG_JSON_EACH (param, params) {
         const char *start = at + 1 + (at[1] == ' ');

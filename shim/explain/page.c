@@ -116,11 +116,19 @@ void cg_page_outermost(struct cg_page *page, const cJSON *call)
     append_item(page, outermost ? outermost : cg_json_get(call, "api"));
 }
 
-static void append_shape(struct cg_page *page, const cJSON *shape)
+const char *cg_an_access(const cJSON *object, const char *key)
 {
-    CG_JSON_EACH (size, shape)
-        cg_text_printf(page->text, "%s%.0f%s", size == shape->child ? "(" : ",", size->valuedouble,
-                       size->next ? "" : ")");
+    return cg_json_is(object, key, "read")     ? "a read"
+           : cg_json_is(object, key, "write")  ? "a write"
+           : cg_json_is(object, key, "atomic") ? "an atomic operation"
+                                               : "an access";
+}
+
+void cg_page_tuple(struct cg_page *page, const cJSON *numbers)
+{
+    CG_JSON_EACH (number, numbers)
+        cg_text_printf(page->text, "%s%.0f%s", number == numbers->child ? "(" : ",",
+                       number->valuedouble, number->next ? "" : ")");
 }
 
 void cg_page_work(struct cg_page *page, const cJSON *call)
@@ -140,9 +148,9 @@ void cg_page_work(struct cg_page *page, const cJSON *call)
     cg_signature_short(page->text, name ? name : "(unnamed)", KERNEL_LIMIT);
     if (cg_json_get(kernel, "grid")) {
         cg_text_printf(page->text, "<<<");
-        append_shape(page, cg_json_get(kernel, "grid"));
+        cg_page_tuple(page, cg_json_get(kernel, "grid"));
         cg_text_printf(page->text, ",");
-        append_shape(page, cg_json_get(kernel, "block"));
+        cg_page_tuple(page, cg_json_get(kernel, "block"));
         cg_text_printf(page->text, ">>>");
     }
 }

@@ -22,6 +22,12 @@ void cg_page_text(struct cg_page *page, const cJSON *object, const char *key);
 /* Appends " (3 times)" for what was counted more than once. */
 void cg_page_count(struct cg_page *page, const cJSON *item);
 
+/* "a read", "a write" and so on, for a member that says which. */
+const char *cg_an_access(const cJSON *object, const char *key);
+
+/* Appends "(4,1,1)". */
+void cg_page_tuple(struct cg_page *page, const cJSON *numbers);
+
 /* Appends the kernel with its shape, or else the function that the program itself called. */
 void cg_page_work(struct cg_page *page, const cJSON *call);
 void cg_page_outermost(struct cg_page *page, const cJSON *call);

@@ -138,11 +138,10 @@ static enum cg_order order_of(const cJSON *use, const cJSON *call)
 
 enum cg_order cg_past_order(const struct cg_past *past, const cJSON *use, const cJSON *call)
 {
-    const cJSON *finished = cg_json_get(use, "finished");
     enum cg_order to_fault = order_of(use, past->guilty);
     enum cg_order order = order_of(use, call);
 
-    if (finished && finished->type & cJSON_True)
+    if (cg_json_is_true(use, "finished"))
         return call == past->guilty && order == CG_AFTER ? CG_UNORDERED : order;
     if (!cg_json_is(use, "stream", cg_json_words(past->guilty, "stream")))
         return order == CG_SAME ? CG_SAME : CG_UNORDERED;

@@ -31,6 +31,15 @@ const char *cg_signature_next(const char *at)
     return NULL;
 }
 
+int cg_signature_count(const char *name)
+{
+    int count = 0;
+
+    for (const char *at = cg_signature_params(name); at && (at = cg_signature_next(at));)
+        count++;
+    return count;
+}
+
 bool cg_signature_is_pointer(const char *type)
 {
     const char *star = type ? strrchr(type, '*') : NULL;

@@ -12,6 +12,9 @@ const char *cg_signature_params(const char *name);
 /* Steps from a parenthesis or comma of that list to the next; NULL at the end. */
 const char *cg_signature_next(const char *at);
 
+/* 0 if there is no list. An empty one counts as one. */
+int cg_signature_count(const char *name);
+
 /* Whether a parameter's type, which may be NULL, is a pointer. */
 bool cg_signature_is_pointer(const char *type);
 

@@ -54,12 +54,6 @@ static bool has_address_at(const struct site *site, uint64_t argument, uint64_t 
     return false;
 }
 
-/* An OffsetCalculator has 25 dimensions, each with a divider and a stride for every operand. */
-static uint64_t after_offsets(uint64_t operands)
-{
-    return CG_ROUND_UP(4 + 25 * (12 + 4 * operands), POINTER_BYTES);
-}
-
 /* The type that an elementwise functor takes as its input `index`. */
 static enum cg_element input_type(const struct site *site, uint64_t index)
 {
@@ -152,10 +146,10 @@ static void tell_strided(struct cg_access *access, const struct site *site)
 {
     uint64_t operands = 0;
 
-    while (after_offsets(operands + 1) + (operands + 1) * POINTER_BYTES <= size_at(site, 1))
+    while (cg_after_offsets(operands + 1) + (operands + 1) * POINTER_BYTES <= size_at(site, 1))
         operands++;
 
-    uint64_t start = after_offsets(operands);
+    uint64_t start = cg_after_offsets(operands);
     if (!has(site, "gpu_kernel_impl") || !has_address_at(site, 1, start))
         return;
     if (site->offset < start)
@@ -191,16 +185,17 @@ static void tell_indexed(struct cg_access *access, const struct site *site)
 
     while (kind < CG_COUNT(kinds) && !has(site, kinds[kind].function))
         kind++;
-    if (kind == CG_COUNT(kinds) || !has_address_at(site, 1, after_offsets(kinds[kind].operands)))
+    if (kind == CG_COUNT(kinds) || !has_address_at(site, 1, cg_after_offsets(kinds[kind].operands)))
         return;
-    for (uint64_t at = after_offsets(kinds[kind].operands); at < site->offset; at += POINTER_BYTES)
+    for (uint64_t at = cg_after_offsets(kinds[kind].operands); at < site->offset;
+         at += POINTER_BYTES)
         place += has_address_at(site, 1, at);
 
     const char *roles = kinds[kind].roles;
     int role = place < strlen(roles) ? roles[place] : 'i';
-    access->direction = site->offset < after_offsets(kinds[kind].operands) ? CG_UNUSED
-                        : role == 'o'                                      ? CG_WRITES
-                                                                           : CG_READS;
+    access->direction = site->offset < cg_after_offsets(kinds[kind].operands) ? CG_UNUSED
+                        : role == 'o'                                         ? CG_WRITES
+                                                                              : CG_READS;
     access->is_index = role == 'i';
     access->is_partial = kinds[kind].is_partial;
     access->count = role == 'o' && !access->is_partial ? value_at(site, 0) : 0;
@@ -224,7 +219,7 @@ static void tell_reduction(struct cg_access *access, const struct site *site)
 /* (count, seed, distribution, {perhaps offsets, output}) */
 static void tell_random(struct cg_access *access, const struct site *site)
 {
-    uint64_t output = size_at(site, 3) > after_offsets(1) ? after_offsets(1) : 0;
+    uint64_t output = size_at(site, 3) > cg_after_offsets(1) ? cg_after_offsets(1) : 0;
 
     if (site->argument != 3) {
         access->direction = CG_READS;
@@ -353,7 +348,9 @@ void cg_torch_access(struct cg_access *access, const cJSON *use, const cJSON *gi
     struct site site = {use, cg_json_words(cg_json_get(use, "kernel"), "name"),
                         cg_json_word(given, "argument"), cg_json_word(given, "field_offset")};
 
-    for (size_t i = 0; CG_CONTAINS_ANY(site.name, marks) && i < CG_COUNT(kernels); i++)
+    if (!CG_CONTAINS_ANY(site.name, marks))
+        return;
+    for (size_t i = 0; i < CG_COUNT(kernels); i++)
         if (has(&site, kernels[i].kernel)) {
             kernels[i].tell(access, &site);
             return;

@@ -70,8 +70,9 @@ const struct cg_torch_kernel *cg_torch_kernel_of(const cJSON *kernel)
     const char *name = cg_json_words(kernel, "name");
 
     /* A very long name may have stayed mangled. */
-    for (size_t i = 0;
-         i < CG_COUNT(kernels) && (strstr(name, "at::native::") || strstr(name, "2at6native")); i++)
+    if (!strstr(name, "at::native::") && !strstr(name, "2at6native"))
+        return NULL;
+    for (size_t i = 0; i < CG_COUNT(kernels); i++)
         if (strstr(name, kernels[i].name))
             return &kernels[i];
     return NULL;

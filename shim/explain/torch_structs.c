@@ -70,6 +70,12 @@ bool cg_read_accessor(struct cg_operand *operand, const cJSON *param)
     return strstr(type, ", long>") && read_dims(operand, param, 8, (uint64_t)operand->dims);
 }
 
+/* It has a count of dimensions, and for each a divider and a stride for every operand. */
+uint64_t cg_after_offsets(uint64_t operands)
+{
+    return CG_ROUND_UP(4 + CG_MOST_DIMS * (DIVIDER_BYTES + 4 * operands), 8);
+}
+
 uint64_t cg_read_offset_calculator(struct cg_operand *operand, const cJSON *closure, int column,
                                    int columns, uint64_t count)
 {
@@ -90,5 +96,5 @@ uint64_t cg_read_offset_calculator(struct cg_operand *operand, const cJSON *clos
             (struct cg_dim){size, cg_param_field(closure, strides + 4 * (i * columns + column), 4)};
         product *= size;
     }
-    return product == count ? CG_ROUND_UP(strides + 4 * CG_MOST_DIMS * columns, 8) : 0;
+    return product == count ? cg_after_offsets((uint64_t)columns) : 0;
 }

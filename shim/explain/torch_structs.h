@@ -15,6 +15,9 @@ enum cg_element cg_template_element(const char *text, const char *name, int inde
 bool cg_read_tensor_info(struct cg_operand *operand, const cJSON *param);
 bool cg_read_accessor(struct cg_operand *operand, const cJSON *param);
 
+/* Where the members that follow an OffsetCalculator for so many operands start. */
+uint64_t cg_after_offsets(uint64_t operands);
+
 /*
  * The shape of operand `column` of `columns`, from the OffsetCalculator that starts a closure over
  * `count` elements. Returns where the closure's other members start, or 0.

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "explain/user_line.h"
+
 #define MOST_WALKED 48
 
 struct queue {
@@ -57,7 +59,7 @@ void cg_trail_walk(struct cg_past *past, const cJSON *use, enum cg_element type,
 
 bool cg_use_is_upload(struct cg_past *past, const cJSON *use)
 {
-    if (strstr(cg_json_words(cg_use_maker(use), "api"), "HtoD"))
+    if (strstr(cg_json_words(cg_maker_of(use), "api"), "HtoD"))
         return true;
     CG_JSON_EACH (given, cg_json_get(use, "buffers"))
         if (cg_json_is(given, "end", "source"))

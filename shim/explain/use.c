@@ -31,16 +31,10 @@ static const struct {
     {"cudnnSoftmaxForward", "y"},
 };
 
-const cJSON *cg_use_maker(const cJSON *use)
-{
-    return cg_capture_of(use) ? cg_capture_of(use) : use;
-}
-
 static void tell_by_end(struct cg_access *access, const cJSON *use, const cJSON *given)
 {
     access->direction = cg_json_is(given, "end", "source") ? CG_READS : CG_WRITES;
-    access->action =
-        strstr(cg_json_words(cg_use_maker(use), "api"), "emset") ? CG_FILLS : CG_COPIES;
+    access->action = strstr(cg_json_words(cg_maker_of(use), "api"), "emset") ? CG_FILLS : CG_COPIES;
     access->bytes = cg_json_word(given, "bytes");
     access->is_partial = cg_json_get(given, "has_gaps") != NULL;
     access->is_contiguous = !access->is_partial;
@@ -54,7 +48,7 @@ static void tell_by_end(struct cg_access *access, const cJSON *use, const cJSON 
 
 static const char *library_output(const cJSON *use)
 {
-    const cJSON *function = cg_json_first(cg_json_get(cg_use_maker(use), "inside"));
+    const cJSON *function = cg_json_first(cg_json_get(cg_maker_of(use), "inside"));
 
     for (size_t i = 0; function && function->valuestring && i < CG_COUNT(library_outputs); i++)
         if (strstr(function->valuestring, library_outputs[i].function))
@@ -154,12 +148,12 @@ static void tell_by_signature(struct cg_access *access, const cJSON *use, const 
 struct cg_access cg_access_of(const cJSON *use, const cJSON *given)
 {
     struct cg_access access = {.address = cg_json_word(given, "address")};
-    const char *output = library_output(use);
 
     if (cg_json_get(given, "end")) {
         tell_by_end(&access, use, given);
     } else if (cg_json_get(given, "operand")) {
-        access.direction = direction_of_operand(cg_json_words(given, "operand"), output);
+        access.direction =
+            direction_of_operand(cg_json_words(given, "operand"), library_output(use));
         access.may_add = true;
     } else if (is_partly_padding(use, given) || is_also_an_operand(use, access.address)) {
         access.direction = CG_UNUSED;

@@ -8,9 +8,6 @@
 /* `given` is one of the use's `buffers`. */
 struct cg_access cg_access_of(const cJSON *use, const cJSON *given);
 
-/* The call that has the function and the stacks: for a graph's node, the one that made it. */
-const cJSON *cg_use_maker(const cJSON *use);
-
 /* For two Python stacks, by their first frames. */
 bool cg_are_same_lines(const cJSON *a, const cJSON *b);
 

@@ -139,6 +139,11 @@ const cJSON *cg_capture_of(const cJSON *call)
     return cg_forward_of(call) ? NULL : cg_json_get(call, "origin");
 }
 
+const cJSON *cg_maker_of(const cJSON *call)
+{
+    return cg_capture_of(call) ? cg_capture_of(call) : call;
+}
+
 const cJSON *cg_forward_of(const cJSON *holder)
 {
     const cJSON *origin = cg_json_get(holder, "origin");

@@ -24,6 +24,9 @@ const cJSON *cg_backward_frame(const cJSON *holder);
 /* Where a graph's node was captured, if the call is a replay. */
 const cJSON *cg_capture_of(const cJSON *call);
 
+/* The call that has the function and the stacks: for a graph's node, the one that made it. */
+const cJSON *cg_maker_of(const cJSON *call);
+
 /* The forward operation, if `holder` is work of a backward pass and that is known. */
 const cJSON *cg_forward_of(const cJSON *holder);
 

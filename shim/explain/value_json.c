@@ -89,10 +89,8 @@ cJSON *cg_checked_value_json(const struct cg_bad_value *found, const cJSON *call
     cg_json_set(json, "count", cg_json_unsigned(found->count));
     if (found->total)
         cg_json_set(json, "total", cg_json_unsigned(found->total));
-    if (found->is_cut)
-        cg_json_set(json, "cut", cg_json_bool(true));
-    if (fills_one_row(found))
-        cg_json_set(json, "whole_row", cg_json_bool(true));
+    cg_json_flag(json, "cut", found->is_cut);
+    cg_json_flag(json, "whole_row", fills_one_row(found));
     for (int i = 0; i < CG_MIN(found->listed, CG_MAX(room, 1)); i++)
         set_position(add_item(json, check->operand.address, check->operand.element,
                               found->offenders[i], room),

@@ -45,7 +45,7 @@ static void add_trace(struct cg_page *page, const char *location)
 /* Between the user's line and the kernel: the framework's function, the library, the source. */
 static void add_route(struct cg_page *page, const cJSON *call)
 {
-    const cJSON *holder = cg_capture_of(call) ? cg_capture_of(call) : call;
+    const cJSON *holder = cg_maker_of(call);
     const cJSON *innermost = cg_json_first(cg_json_get(holder, "python_stack"));
     const cJSON *native = cg_user_native_frame(holder);
     const char *module = cg_json_text(cg_json_get(call, "kernel"), "module");

@@ -4,7 +4,6 @@
 #include "base/util.h"
 #include "explain/page.h"
 #include "explain/signature.h"
-#include "explain/use.h"
 #include "explain/user_line.h"
 #include "explain/writer.h"
 
@@ -31,7 +30,7 @@ static void append_kernel(struct cg_page *page, const char *name)
 static void append_work(struct cg_page *page, const cJSON *call, const char *action)
 {
     static const char *const libraries[] = {"cublas", "cudnn"};
-    const cJSON *outermost = cg_json_first(cg_json_get(cg_use_maker(call), "inside"));
+    const cJSON *outermost = cg_json_first(cg_json_get(cg_maker_of(call), "inside"));
     const char *function = outermost ? outermost->valuestring : NULL;
     const char *name = cg_json_text(cg_json_get(call, "kernel"), "name");
 
@@ -46,7 +45,7 @@ static void append_work(struct cg_page *page, const cJSON *call, const char *act
     else if (name && !CG_CONTAINS_ANY(function, libraries))
         append_kernel(page, name);
     else
-        cg_page_outermost(page, cg_json_get(cg_use_maker(call), "api") ? cg_use_maker(call) : call);
+        cg_page_outermost(page, cg_json_get(cg_maker_of(call), "api") ? cg_maker_of(call) : call);
 }
 
 /* The innermost frame of an installed package, such as a model's, if that is not the user's own. */
@@ -68,7 +67,7 @@ static const cJSON *package_frame(const cJSON *holder)
 
 static void append_place(struct cg_page *page, const cJSON *call)
 {
-    const cJSON *maker = cg_use_maker(call);
+    const cJSON *maker = cg_maker_of(call);
     const cJSON *frame = cg_forward_of(maker) ? NULL : package_frame(maker);
     const char *lead = cg_capture_of(call) ? " captured at " : " at ";
 
@@ -83,13 +82,6 @@ static void append_place(struct cg_page *page, const cJSON *call)
         cg_page_where(page, lead, maker);
     }
     cg_page_quote(page, frame ? frame : cg_telling_frame(maker));
-}
-
-static bool is_true(const cJSON *object, const char *key)
-{
-    const cJSON *item = cg_json_get(object, key);
-
-    return item && item->type & cJSON_True;
 }
 
 static void append_nobody(struct cg_page *page, const cJSON *step)
@@ -170,18 +162,18 @@ static void add_end(struct cg_page *page, const cJSON *writer)
 void cg_writer_rows(struct cg_page *page, const cJSON *writer)
 {
     const cJSON *last = writer;
-    bool is_inferred = is_true(writer, "inferred");
+    bool is_inferred = cg_json_is_true(writer, "inferred");
     struct cg_text remark = {0};
 
     if (!writer)
         return;
     CG_JSON_EACH (step, cg_json_get(writer, "trail")) {
-        is_inferred |= is_true(step, "inferred");
+        is_inferred |= cg_json_is_true(step, "inferred");
         last = step;
     }
     describe_end(&remark, writer, last);
     if (last != writer)
-        add_step(page, "written by", writer, is_true(writer, "inferred"), "");
+        add_step(page, "written by", writer, cg_json_is_true(writer, "inferred"), "");
     add_step(page, last == writer ? "written by" : "came from", last, is_inferred,
              cg_text_string(&remark));
     add_end(page, writer);

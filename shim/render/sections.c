@@ -34,7 +34,7 @@ static void add_errors(struct cg_page *page, const cJSON *list, const char *labe
         cg_page_text(page, call, "status");
         cg_page_where(page, " at ", call);
         cg_page_count(page, call);
-        if (cg_json_get(call, "echo") && (cg_json_get(call, "echo")->type & cJSON_True))
+        if (cg_json_is_true(call, "echo"))
             cg_text_printf(page->text, ", only repeating the fault");
     }
 }

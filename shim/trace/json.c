@@ -262,6 +262,13 @@ double cg_json_number(const cJSON *object, const char *key, double fallback)
     return member && (member->type & cJSON_Number) ? member->valuedouble : fallback;
 }
 
+bool cg_json_is_true(const cJSON *object, const char *key)
+{
+    const cJSON *member = cg_json_get(object, key);
+
+    return member && (member->type & cJSON_True);
+}
+
 const char *cg_json_words(const cJSON *object, const char *key)
 {
     const char *text = cg_json_text(object, key);

@@ -62,6 +62,7 @@ cJSON *cg_json_get(const cJSON *object, const char *key);
 const char *cg_json_text(const cJSON *object, const char *key);
 double cg_json_number(const cJSON *object, const char *key, double fallback);
 bool cg_json_is(const cJSON *object, const char *key, const char *text);
+bool cg_json_is_true(const cJSON *object, const char *key);
 int cg_json_length(const cJSON *array);
 cJSON *cg_json_at(const cJSON *array, uint64_t index);
 
