@@ -3,6 +3,7 @@
 #define CG_BASE_UTIL_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* The same on every architecture. Older headers lack it, and older kernels refuse it. */
 #define CG_SYS_CLOSE_RANGE 436
@@ -27,6 +28,12 @@ CG_INLINE void cg_prefetch(const void *memory, size_t size)
 #pragma GCC unroll 8
     for (size_t at = 0; at < size; at += CG_CACHE_LINE)
         __builtin_prefetch((const char *)memory + at, 1);
+}
+
+static inline uint64_t cg_mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * CG_HASH_MULTIPLIER;
+    return hash ^ hash >> 32;
 }
 
 #endif

@@ -50,7 +50,9 @@ void cg_debuggers_add(int fd, uint32_t client, uint32_t object)
     if (fstat(fd, &file) != 0)
         return;
     CG_HOLD(&debuggers.lock);
-    struct debugger *slot = find(client, object) ? find(client, object) : find(0, 0);
+    struct debugger *slot = find(client, object);
+    if (!slot)
+        slot = find(0, 0);
     if (slot)
         *slot = (struct debugger){fd, file.st_dev, file.st_ino, client, object, .is_taken = false};
 }

@@ -59,7 +59,7 @@ const struct cg_code *cg_driver_faulting_code(void)
 
 static const struct cg_kernel *kernel_of(const struct cg_suspect *suspect)
 {
-    const struct cg_launch *launch = suspect->node ? suspect->node->launch : suspect->call->launch;
+    const struct cg_launch *launch = cg_suspect_launch(suspect);
 
     return launch ? launch->kernel : NULL;
 }
@@ -175,15 +175,15 @@ static bool is_about_an_address(int code)
 }
 
 /* Returns why something is missing, or NULL. */
-static const char *ask_hardware(cJSON *error, int code, const struct cg_suspects *suspects)
+static const char *ask_hardware(cJSON *error, int code, uint64_t stack_bytes,
+                                const struct cg_suspects *suspects)
 {
     struct cg_hardware_fault fault;
     const char *problem = cg_debuggers_take_fault(&fault);
     const char *kind = kind_of(&fault.sm, code);
 
     if (kind) {
-        cJSON *json = exception_json(kind, &fault.sm, instruction_at(fault.sm.pc),
-                                     cg_json_word(cg_json_get(error, "limits"), "stack_bytes"));
+        cJSON *json = exception_json(kind, &fault.sm, instruction_at(fault.sm.pc), stack_bytes);
 
         if (fault.sm.pc)
             locate(json, fault.sm.pc, suspects);
@@ -207,7 +207,7 @@ cJSON *cg_driver_describe(cJSON *error, int code, const struct cg_context *dead,
     if (dead)
         cg_json_set(error, "limits", limits_json(dead));
     if (!problem)
-        problem = ask_hardware(error, code, suspects);
+        problem = ask_hardware(error, code, dead ? dead->stack_bytes : 0, suspects);
     if (problem)
         cg_json_set(cg_json_set(error, "internals", cg_json_object()), "problem",
                     cg_json_string(problem));

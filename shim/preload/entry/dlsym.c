@@ -69,13 +69,12 @@ static void *wrapper_for(unsigned first, const char *name, void *found)
 
     /* The export leads to another interposer, and the program has asked the driver itself. */
     const char *path = cg_loader_path_of(found);
-    for (unsigned entry = first; path && cg_entry_is(entry, name); entry++)
-        if (cg_entries[entry].lookup_version && strstr(path, "libcuda.so") &&
-            cg_target_claim(entry, found))
+    if (!path || !strstr(path, "libcuda.so"))
+        return NULL;
+    for (unsigned entry = first; cg_entry_is(entry, name); entry++)
+        if (cg_entries[entry].lookup_version && cg_target_claim(entry, found))
             return (void *)cg_wrappers[entry];
-    return path && strstr(path, "libcuda.so") && cg_bypass_matters(name)
-               ? cg_bypass_watch(name, found)
-               : NULL;
+    return cg_bypass_matters(name) ? cg_bypass_watch(name, found) : NULL;
 }
 
 static void *substitute(void *handle, const char *name, const void *caller)

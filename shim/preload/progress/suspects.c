@@ -125,7 +125,7 @@ static bool is_healthy(struct cg_context *context)
     return result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY;
 }
 
-static const struct cg_launch *launch_of(const struct cg_suspect *suspect)
+const struct cg_launch *cg_suspect_launch(const struct cg_suspect *suspect)
 {
     return suspect->node ? suspect->node->launch : suspect->call->launch;
 }
@@ -196,8 +196,8 @@ static void follow_pointer(const struct cg_pointer *pointer, void *context)
 
 static void follow_pointers(struct cg_suspect *suspect)
 {
-    if (launch_of(suspect)) {
-        cg_launch_visit_pointers(launch_of(suspect), follow_pointer, suspect);
+    if (cg_suspect_launch(suspect)) {
+        cg_launch_visit_pointers(cg_suspect_launch(suspect), follow_pointer, suspect);
     } else if (suspect->node) {
         follow_pointer(&(struct cg_pointer){.address = suspect->node->source}, suspect);
         follow_pointer(&(struct cg_pointer){.address = suspect->node->destination}, suspect);

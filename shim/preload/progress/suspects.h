@@ -39,6 +39,9 @@ void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct c
 void cg_suspects_add_stuck(struct cg_suspects *suspects, const struct cg_lane *lane);
 void cg_suspects_conclude(struct cg_suspects *suspects);
 
+/* NULL unless it is a kernel. */
+const struct cg_launch *cg_suspect_launch(const struct cg_suspect *suspect);
+
 void cg_suspects_free(struct cg_suspects *suspects);
 
 #endif

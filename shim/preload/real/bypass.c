@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/loaded.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "preload/host/imports.h"
 #include "preload/host/loader.h"
@@ -36,20 +37,13 @@ __asm__(
     ".pushsection .text\n .p2align 5\n cg_stubs:\n .cfi_startproc\n .set .Lat, 0\n .rept 64\n" STUB
     ".p2align 5\n .set .Lat, .Lat + 128\n .endr\n .cfi_endproc\n .popsection\n");
 
-static bool has_any(const char *text, const char *const words[])
-{
-    while (*words && !strstr(text, *words))
-        words++;
-    return *words;
-}
-
 bool cg_bypass_matters(const char *name)
 {
-    static const char *const words[] = {"Launch",    "Memcpy",     "Memset", "Async",       "MemOp",
-                                        "WaitValue", "WriteValue", "Record", "StreamBegin", NULL};
+    static const char *const words[] = {"Launch",    "Memcpy",     "Memset", "Async",      "MemOp",
+                                        "WaitValue", "WriteValue", "Record", "StreamBegin"};
 
     return name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z' &&
-           has_any(name, words);
+           CG_CONTAINS_ANY(name, words);
 }
 
 void *cg_bypass_watch(const char *name, void *function)
@@ -70,10 +64,10 @@ void *cg_bypass_watch(const char *name, void *function)
 /* The driver, and the compilers that may be bound deeply for its or a library's own ends. */
 static bool enqueues_nothing(const char *path)
 {
-    static const char *const stems[] = {"libcuda.so",   "libcudadebugger", "libnvidia-", "libnvrtc",
-                                        "libnvJitLink", "libnvvm",         NULL};
+    static const char *const stems[] = {"libcuda.so", "libcudadebugger", "libnvidia-",
+                                        "libnvrtc",   "libnvJitLink",    "libnvvm"};
 
-    return has_any(cg_file_name(path), stems);
+    return CG_CONTAINS_ANY(cg_file_name(path), stems);
 }
 
 /* An ordinary library gets what the loader would have given it anyway. */
@@ -125,13 +119,13 @@ static bool knows_cuda(const struct dl_phdr_info *object)
 
 static bool leads_round(const struct cg_import *import, void *unused)
 {
-    static const char *const glibc[] = {"libc.so", "libdl.so", NULL};
+    static const char *const glibc[] = {"libc.so", "libdl.so"};
 
     (void)unused;
     if (cg_bypass_matters(import->name))
         return strstr(cg_file_name(cg_imports_holder(*import->slot)), "libcuda.so");
     return strcmp(import->name, "dlsym") == 0 &&
-           has_any(cg_file_name(cg_imports_holder(*import->slot)), glibc) &&
+           CG_CONTAINS_ANY(cg_file_name(cg_imports_holder(*import->slot)), glibc) &&
            knows_cuda(import->object);
 }
 

@@ -67,7 +67,7 @@ static void set_holders(cJSON *facts, int device)
         return;
     census->device = device;
     cg_allocations_visit(add_allocation, census);
-    cg_blocks_visit(add_holder, census);
+    cg_blocks_visit_live(add_holder, census);
     qsort(census->holders, census->count, sizeof *census->holders, largest_first);
     for (size_t i = 0; i < census->count && i < MOST_HOLDERS; i++)
         cg_json_push(cg_json_list(facts, "holders"), cg_allocation_json(&census->holders[i]));
@@ -91,7 +91,7 @@ void cg_out_of_memory_note(struct cg_record *call)
 
     cg_record_take_stacks(call);
     cg_json_set(facts, "call", cg_call_json(call));
-    cg_json_set(facts, "is_host", is_host ? cg_json_bool(true) : NULL);
+    cg_json_flag(facts, "is_host", is_host);
     cg_json_set(facts, "device", cg_json_signed(device));
     cg_json_set(cg_json_member(facts, "process"), "directory", cg_json_string(folder));
     set_holders(facts, device);

@@ -44,8 +44,7 @@ cJSON *cg_suspect_json(const struct cg_suspect *suspect, bool is_full)
     cJSON *json = (is_full ? cg_call_json_full : cg_call_json_lean)(suspect->call, suspect->node);
 
     cg_json_set(json, "stray", cg_json_string(strays[suspect->stray]));
-    if (suspect->is_waiting)
-        cg_json_set(json, "waiting", cg_json_bool(true));
+    cg_json_flag(json, "waiting", suspect->is_waiting);
     return json;
 }
 

@@ -22,12 +22,6 @@ static CG_PROCESS_STATE struct {
     atomic_bool has_searched;
 } sizes;
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * CG_HASH_MULTIPLIER;
-    return hash ^ hash >> 32;
-}
-
 static uint64_t hash_setter(const struct cg_record *setter)
 {
     uint64_t hash = (uintptr_t)setter->function;
@@ -36,10 +30,10 @@ static uint64_t hash_setter(const struct cg_record *setter)
         const struct cg_capture *list = cg_record_capture(setter, i);
 
         if (!list || list->type->size != sizeof(int))
-            hash = mix(hash, setter->args[i]);
+            hash = cg_mix(hash, setter->args[i]);
         else
             for (uint32_t j = 0; j < list->count; j++)
-                hash = mix(hash, ((const uint32_t *)list->data)[j]);
+                hash = cg_mix(hash, ((const uint32_t *)list->data)[j]);
     }
     return hash;
 }
@@ -57,7 +51,7 @@ static uint64_t hash_problem(const struct cg_record *call)
 
         /* Each direction has its own type of algorithm. */
         if (param->role == CG_ROLE_DNN_ALGORITHM)
-            sum += mix(mix(0, param->type), call->args[i]);
+            sum += cg_mix(cg_mix(0, param->type), call->args[i]);
         if (!param->role || cg_types[param->type].kind != CG_TYPE_OBJECT)
             continue;
 
@@ -66,7 +60,7 @@ static uint64_t hash_problem(const struct cg_record *call)
             return 0;
         for (uint16_t j = 0; j < object->count; j++)
             if (object->settings[j].key != CG_KEY_CREATION)
-                sum += mix(hash_setter(object->settings[j].record), param->role);
+                sum += cg_mix(hash_setter(object->settings[j].record), param->role);
     }
     return sum;
 }

@@ -110,11 +110,8 @@ static void clear_range(uint64_t base, uint64_t size)
 
 struct cg_call_site cg_call_site_of(const struct cg_record *record)
 {
-    const struct cg_record *outermost = record;
-
-    while (outermost->enclosing)
-        outermost = outermost->enclosing;
-    return (struct cg_call_site){outermost->function, record->stacks, record->seq, false};
+    return (struct cg_call_site){cg_record_outermost(record)->function, record->stacks, record->seq,
+                                 false};
 }
 
 static void add(struct cg_allocation allocation)

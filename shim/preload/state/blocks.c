@@ -160,11 +160,3 @@ void cg_blocks_visit_freed(void (*visit)(const struct cg_allocation *range, void
     for (uint64_t age = 0; (past = freed_ago(age)); age++)
         visit(&past->range, context);
 }
-
-void cg_blocks_visit(void (*visit)(const struct cg_allocation *range, void *context), void *context)
-{
-    CG_HOLD(&blocks.lock);
-    for (const struct cg_block *block = cg_sorted_at_or_above(&blocks.live, 0); block;
-         block = cg_sorted_at_or_above(&blocks.live, block->range.base + 1))
-        visit(&block->range, context);
-}

@@ -32,8 +32,4 @@ void cg_blocks_visit_live(void (*visit)(const struct cg_allocation *range, void 
 void cg_blocks_visit_freed(void (*visit)(const struct cg_allocation *range, void *context),
                            void *context);
 
-/* Visits the live ones, with the lock held. */
-void cg_blocks_visit(void (*visit)(const struct cg_allocation *range, void *context),
-                     void *context);
-
 #endif

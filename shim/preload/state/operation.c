@@ -14,13 +14,6 @@ struct ends {
     uint64_t extents[MOST_ENDS];
 };
 
-static const struct cg_record *outermost_of(const struct cg_record *call)
-{
-    while (call->enclosing)
-        call = call->enclosing;
-    return call;
-}
-
 /* `call` is NULL for a node that no call is known to have made. */
 static void begin(struct cg_operation *operation, const struct cg_record *call,
                   enum cg_effect effect)
@@ -31,7 +24,7 @@ static void begin(struct cg_operation *operation, const struct cg_record *call,
     operation->seq = call->seq;
     operation->stacks = atomic_load_explicit(&call->stacks, memory_order_relaxed);
     operation->function = (uint16_t)(call->function - cg_functions);
-    operation->outermost = (uint16_t)(outermost_of(call)->function - cg_functions);
+    operation->outermost = (uint16_t)(cg_record_outermost(call)->function - cg_functions);
     if (call->is_backward)
         operation->backward = call->backward;
 }
@@ -69,7 +62,7 @@ static size_t add_launch(struct cg_operation *operation, const struct cg_launch 
     operation->blocks = launch->grid[0];
     /* A library's own kernels tell nothing of what their parameters are for. */
     if (call && cg_functions[operation->outermost].api > CG_API_RUNTIME)
-        add_arguments(operation, outermost_of(call), span);
+        add_arguments(operation, cg_record_outermost(call), span);
 #pragma GCC unroll 4
     for (size_t slot = 0; slot < captured / sizeof(uint64_t); slot++) {
         uint64_t word;

@@ -96,10 +96,4 @@ static inline uint64_t cg_operation_extent(const struct cg_operation *operation,
 /* Equal for work of one kind from one place. */
 uint64_t cg_operation_site(const struct cg_operation *operation);
 
-static inline uint64_t cg_mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * CG_HASH_MULTIPLIER;
-    return hash ^ hash >> 32;
-}
-
 #endif

@@ -133,4 +133,12 @@ uint64_t cg_record_word(const struct cg_record *record, enum cg_role role);
 /* The descriptor that an argument was at the time of the call, or NULL if it is unknown. */
 const struct cg_object *cg_record_object(const struct cg_record *record, int index);
 
+/* The call that the program itself made. */
+static inline const struct cg_record *cg_record_outermost(const struct cg_record *record)
+{
+    while (record->enclosing)
+        record = record->enclosing;
+    return record;
+}
+
 #endif

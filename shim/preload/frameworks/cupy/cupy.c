@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "base/embed.h"
 #include "preload/fence/fence.h"
 #include "preload/frameworks/tensors.h"
 #include "preload/host/loader.h"
@@ -9,12 +10,7 @@
 
 #define PY_FILE_INPUT 257
 
-__asm__(".pushsection .rodata\n"
-        "cg_cupy_source:\n"
-        ".incbin \"shim/preload/frameworks/cupy/allocator.py\"\n"
-        ".byte 0\n"
-        ".popsection\n");
-extern const char cg_cupy_source[] __attribute__((visibility("hidden")));
+CG_EMBED(cg_cupy_source, "shim/preload/frameworks/cupy/allocator.py");
 
 static const struct cg_framework cupy = {
     .allocator = {.name = "CuPy's allocator"},
