@@ -3,11 +3,11 @@
 import textwrap
 
 import pytest
+from modes.blame import MODES
 
 from support.programs import run_python
 from support.traces import succeeded, verdict_rows
 
-MODES = ["block", "record"]
 PRELUDE = """
 import glob, struct, time
 start()

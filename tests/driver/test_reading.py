@@ -21,12 +21,6 @@ def put(address, content):
     assert cu("cuMemcpyHtoD_v2", address, content, len(content)) == 0
     return address
 
-def map_granule(address, device=0):
-    properties = struct.pack("4i", 1, 0, 1, device) + bytes(16)
-    handle = make(driver, "cuMemCreate", c_size_t(2 * MIB), properties, 0)
-    assert cu("cuMemMap", address, 2 * MIB, 0, handle, 0) == cu("cuMemRelease", handle) == 0
-    assert cu("cuMemSetAccess", address, 2 * MIB, struct.pack("3i", 1, device, 3), 1) == 0
-
 def read_after_a_fault(*ranges):
     with open("ranges.json", "w") as file:
         json.dump(ranges, file)

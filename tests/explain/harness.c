@@ -24,6 +24,25 @@ static cJSON *ask(const cJSON *question)
     return reply ? cg_json_parse(reply, NULL) : NULL;
 }
 
+/* Adds the page as rows and as text, and prints it all. Frees both. */
+static char *finish(cJSON *result, struct cg_page *page)
+{
+    struct cg_text rows = {0};
+    struct cg_text text = {0};
+
+    cg_page_save(page, &rows);
+    cg_page_as_text(&text, page, NULL);
+    cg_json_set(result, "rows", cg_json_string(cg_text_string(&rows)));
+    cg_json_set(result, "text", cg_json_string(cg_text_string(&text)));
+
+    char *printed = cg_json_print(result, false);
+    cg_json_delete(result);
+    cg_page_free(page);
+    cg_text_free(&rows);
+    cg_text_free(&text);
+    return printed;
+}
+
 /* Returns the explained trace, the verdict's rows and its text, in one object. No `read`, no
  * process. */
 EXPORT char *explain(const char *text, const char *(*on_question)(const char *question),
@@ -34,24 +53,12 @@ EXPORT char *explain(const char *text, const char *(*on_question)(const char *qu
     cJSON *trace = cg_json_load() ? cg_json_parse(text, NULL) : NULL;
     cJSON *result = cg_json_object();
     struct cg_page page = {0};
-    struct cg_text rows = {0};
-    struct cg_text verdict = {0};
 
     answer = on_question;
     cg_explain(trace, read ? &process : NULL, NULL);
     cg_verdict_of_trace(&page, trace, "trace.json");
-    cg_page_save(&page, &rows);
-    cg_page_as_text(&verdict, &page, NULL);
     cg_json_set(result, "trace", trace);
-    cg_json_set(result, "rows", cg_json_string(rows.data));
-    cg_json_set(result, "text", cg_json_string(verdict.data));
-
-    char *printed = cg_json_print(result, false);
-    cg_json_delete(result);
-    cg_page_free(&page);
-    cg_text_free(&rows);
-    cg_text_free(&verdict);
-    return printed;
+    return finish(result, &page);
 }
 
 /* Who wrote an element, in the same form as above. With CG_BOOL, for the tensor behind that flag.
@@ -66,8 +73,6 @@ EXPORT char *find_writer(const char *guilty, const char *(*on_question)(const ch
     struct cg_bad_bytes bad = {address, type, 0};
     cJSON *result = cg_json_object();
     struct cg_page page = {.folder = "/job"};
-    struct cg_text rows = {0};
-    struct cg_text text = {0};
     struct cg_tested tested;
 
     answer = on_question;
@@ -87,15 +92,5 @@ EXPORT char *find_writer(const char *guilty, const char *(*on_question)(const ch
     read(bad.address, &bad.bits, cg_element_size(bad.type));
     cg_writer_rows(&page, cg_json_set(cg_json_member(result, "trace"), "writer",
                                       cg_writer_find(&process, call, bad)));
-    cg_page_save(&page, &rows);
-    cg_page_as_text(&text, &page, NULL);
-    cg_json_set(result, "rows", cg_json_string(cg_text_string(&rows)));
-    cg_json_set(result, "text", cg_json_string(cg_text_string(&text)));
-
-    char *printed = cg_json_print(result, false);
-    cg_json_delete(result);
-    cg_page_free(&page);
-    cg_text_free(&rows);
-    cg_text_free(&text);
-    return printed;
+    return finish(result, &page);
 }

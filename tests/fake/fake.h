@@ -28,12 +28,13 @@
  *   fake_set_flag(int *flag)
  *   fake_struct(struct fake_struct_params)             stores 1 to p[n] and q[n]
  *   fake_gather(float *out, float *table, long *index, long count, long bound)
- *                       out[i] = table[index[i]]; unless `bound` is 0, asserts that each is below
- * it fake_assert(char *file, char *function, char *text, unsigned line, int threads) each thread
- * prints the assertion, whose strings are the host's; ends with 710 fake_exception(int code,
- * unsigned warp_status, unsigned offset, void *address) ends with `code`, at that offset into the
- * kernel of its name in a cubin fake_no_image()                                    the launch fails
- * with 209 fake_shaped_710_8_4(...)                           ends with 710; takes 8 bytes, then 4
+ *                       out[i] = table[index[i]]; asserts index[i] < bound, unless that is 0
+ *   fake_assert(char *file, char *function, char *text, unsigned line, int threads)
+ *                       each thread prints it, from the host's strings; ends with 710
+ *   fake_exception(int code, unsigned warp_status, unsigned offset, void *address)
+ *                       ends with `code`, at that offset into the kernel of its name in a cubin
+ *   fake_no_image()                                    the launch fails with 209
+ *   fake_shaped_710_8_4(...)                           ends with 710; takes 8 bytes, then 4
  * With "unloadable" in its name as well, looking it up fails with 209.
  *
  * For the runtime, pass __cudaRegisterFunction any address as the host function, and the name.

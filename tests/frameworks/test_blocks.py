@@ -62,12 +62,9 @@ def test_node_whose_tensor_died_is_ranked_first(with_pool):
 
 
 SLEEPS = """
-    import struct
     base = make(driver, "cuMemAddressReserve", 2 * MIB, 0, 0, 0)
     def wake():
-        physical = make(driver, "cuMemCreate", 2 * MIB, struct.pack("4i16x", 1, 0, 1, 0), 0)
-        assert cu("cuMemMap", base, 2 * MIB, 0, physical, 0) == cu("cuMemRelease", physical) == 0
-        assert cu("cuMemSetAccess", base, 2 * MIB, struct.pack("3i", 1, 0, 3), 1) == 0
+        map_granule(base)
     def sleep():
         assert cu("cuMemUnmap", base, 2 * MIB) == 0
     wake()

@@ -89,7 +89,7 @@ def assert_hint(run, kind, words):
     expect(run, has_it, f"no {kind} hint with {words!r} among {hints}")
     # A hint gives way to what is known.
     if "cause" not in run.trace["culprit"]:
-        expect(run, words in " ".join(fault_verdict(run).split()), f"the verdict lacks {words!r}")
+        assert_says(run, words)
 
 
 def assert_says(run, *parts):

@@ -48,8 +48,7 @@ def test_the_page_is_the_one_touched(programs, kind, mode):
 def test_the_limit_that_was_passed_is_named(programs, case, mode):
     run = native(programs, case, mode=mode)
     checks.assert_listed(run, KERNELS[case])
-    for words in WORDS[case]:
-        checks.expect(run, words in " ".join(checks.fault_verdict(run).split()), f"no {words!r}")
+    checks.assert_says(run, *WORDS[case])
 
 
 @pytest.mark.parametrize("build", ["lines", "lines_packed", "lines_from_ptx"])

@@ -67,3 +67,11 @@ def launch(function, layout="", *values, on=0, entry="cuLaunchKernel"):
 
 def fault(code=700, on=0):
     return launch(kernel("fake_fault"), "iI", code, 0, on=on)
+
+
+def map_granule(address, device=0):
+    size = 2 << 20
+    properties = struct.pack("4i", 1, 0, 1, device) + bytes(16)
+    handle = make(driver, "cuMemCreate", c_size_t(size), properties, 0)
+    assert cu("cuMemMap", address, size, 0, handle, 0) == cu("cuMemRelease", handle) == 0
+    assert cu("cuMemSetAccess", address, size, struct.pack("3i", 1, device, 3), 1) == 0

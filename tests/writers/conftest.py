@@ -1,12 +1,10 @@
 import json
-import shutil
 import sys
 import textwrap
 
 import pytest
 
-from support.guarded import BUILD, LIBRARY
-from support.programs import run_python
+from support.programs import run_python, with_helper
 
 # Asks the questions of questions.json, and leaves the answers in answers.json.
 QUESTIONER = """
@@ -42,12 +40,9 @@ def answers(tmp_path):
     """Runs a program that calls ask() and then faults, with a questioner in the helper's place."""
 
     def run(source, env=None, **options):
-        libraries = tmp_path / "cudaguard-libs"
-        shutil.copy(LIBRARY, tmp_path)
-        shutil.copytree(BUILD / "cudaguard-libs", libraries, dirs_exist_ok=True)
-        script = f"#!{sys.executable} -S\nfolder = {str(tmp_path)!r}{QUESTIONER}"
-        (libraries / "cudaguard-explain").write_text(script)
-        env = {"LD_PRELOAD": tmp_path / LIBRARY.name, **(env or {})}
+        script = tmp_path / "questioner.py"
+        script.write_text(f"folder = {str(tmp_path)!r}{QUESTIONER}")
+        env = with_helper(tmp_path, f"exec {sys.executable} -S {script}") | (env or {})
         ran = run_python(tmp_path, PRELUDE + textwrap.dedent(source), env=env, **options)
         assert (tmp_path / "answers.json").exists(), ran.explain("no question was asked")
         return json.loads((tmp_path / "answers.json").read_text())
