@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "explain/exception.h"
 #include "explain/hints.h"
+#include "explain/interpreter.h"
 #include "explain/names.h"
 #include "explain/ranking.h"
 #include "explain/symbols.h"
@@ -55,6 +56,7 @@ void cg_explain_briefly(cJSON *trace)
 void cg_explain(cJSON *trace, struct cg_process *process, const char *symbols)
 {
     rank(trace, process);
+    cg_packages_explain(trace, process);
     cg_symbols_resolve(trace, symbols);
     for (cJSON *event = trace; event; event = next_event(trace, event)) {
         cJSON *culprit = open_culprit(event);

@@ -4,6 +4,7 @@
 
 #include "preload/driver/fault.h"
 #include "preload/driver/memory.h"
+#include "preload/frameworks/interpreter.h"
 #include "preload/host/process.h"
 #include "preload/report/memory_json.h"
 #include "preload/report/trace.h"
@@ -120,6 +121,8 @@ bool cg_answer(struct cg_channel helper, const cJSON *question, const struct cg_
     for (size_t i = 0; suspects && i < CG_COUNT(questions); i++)
         if (cg_json_is(question, "ask", questions[i].name))
             answer = questions[i].answer(question, suspects);
+    if (suspects && !answer)
+        answer = cg_interpreter_ask(cg_json_words(question, "ask"), question);
 
     bool is_sent = cg_message_send_json(helper, answer);
     cg_json_delete(answer);

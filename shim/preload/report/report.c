@@ -8,6 +8,8 @@
 #include "base/output.h"
 #include "base/shortage.h"
 #include "preload/driver/fault.h"
+#include "preload/frameworks/interpreter.h"
+#include "preload/frameworks/pytorch/pytorch.h"
 #include "preload/host/loader.h"
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
@@ -207,7 +209,7 @@ static void report_fault(int code, struct cg_context *context, struct cg_record 
     cg_suspects_free(&suspects);
 }
 
-bool cg_report_fault(int code, struct cg_context *context, struct cg_record *noticed_by)
+static bool report_once(int code, struct cg_context *context, struct cg_record *noticed_by)
 {
     if (!enter())
         return !report.fault_code;
@@ -225,6 +227,17 @@ bool cg_report_fault(int code, struct cg_context *context, struct cg_record *not
     if (context)
         context->has_faulted = true;
     leave();
+    return is_first;
+}
+
+bool cg_report_fault(int code, struct cg_context *context, struct cg_record *noticed_by)
+{
+    /* Another thread could take the GIL and then wait for the allocator's lock, for ever. */
+    bool keeps_gil = report.fault_code || !noticed_by || cg_pytorch_may_hold_lock(noticed_by);
+    void *released = keeps_gil ? NULL : cg_interpreter_release();
+    bool is_first = report_once(code, context, noticed_by);
+
+    cg_interpreter_resume(released);
     return is_first;
 }
 

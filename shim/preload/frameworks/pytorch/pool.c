@@ -77,6 +77,13 @@ void cg_pytorch_allocated(const struct cg_record *allocation)
         has_segments = true;
 }
 
+bool cg_pytorch_may_hold_lock(const struct cg_record *call)
+{
+    struct cg_stacks stacks = call->stacks;
+
+    return cg_stack_passes_through(stacks.native, CG_PYTORCH_LIBRARY);
+}
+
 const char *cg_pytorch_problem(void)
 {
     return has_segments && !cg_tensor_blocks_seen()

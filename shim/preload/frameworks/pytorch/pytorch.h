@@ -17,6 +17,9 @@ bool cg_pytorch_fences_instead(const struct cg_record *allocation);
 /* After an allocation that has its stacks has succeeded. */
 void cg_pytorch_allocated(const struct cg_record *allocation);
 
+/* Whether its allocator may have made this call, with its lock held. The call has its stacks. */
+bool cg_pytorch_may_hold_lock(const struct cg_record *call);
+
 /* Why tensors are not told apart, as a sentence; NULL if they are. */
 const char *cg_pytorch_problem(void);
 

@@ -1,0 +1,217 @@
+/*
+ * A script runs on a new thread. That has no pending exception, tracer, Dynamo hook or dispatch
+ * mode, takes none of the program's signals, and can be left behind if it is stuck on the GIL or on
+ * a lock that the failing thread holds.
+ */
+#include "preload/frameworks/interpreter.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/embed.h"
+#include "base/util.h"
+#include "preload/host/loader.h"
+#include "preload/host/process.h"
+#include "preload/host/thread.h"
+#include "preload/stack/python_runtime.h"
+
+#define LONGEST_WAIT (1500 * CG_MILLISECOND)
+#define PY_FILE_INPUT 257
+
+#define CG_SCRIPT(name, file) CG_EMBED(cg_script_##name, "shim/preload/frameworks/" file);
+#include "preload/frameworks/scripts.def"
+#undef CG_SCRIPT
+
+static const struct {
+    const char *name;
+    const char *source;
+} scripts[] = {
+#define CG_SCRIPT(name, file) {#name, cg_script_##name},
+#include "preload/frameworks/scripts.def"
+#undef CG_SCRIPT
+};
+
+struct api {
+    int (*take_gil)(void);
+    void (*give_gil)(int state);
+    void *(*modules)(void);
+    void *(*import)(const char *name);
+    void *(*item)(void *dict, const char *key);
+    void *(*builtins)(void);
+    void *(*build)(const char *format, ...);
+    void *(*compile)(const char *source, const char *file, int start);
+    void *(*evaluate)(void *code, void *globals, void *locals);
+    void *(*call)(void *function, const char *format, ...);
+    void *(*call_method)(void *object, const char *name, const char *format, ...);
+    int (*is_true)(void *object);
+    const char *(*utf8)(void *text);
+    void (*release)(void *object);
+    void (*clear_error)(void);
+};
+
+/* The script's thread owns the rest while `is_running`. */
+static CG_PROCESS_STATE struct {
+    atomic_bool is_running;
+    atomic_bool is_abandoned; /* for good: a second thread would be stuck in the same way */
+    struct api py;
+    const char *source;
+    char *question;
+    char *answer;
+    bool has_failed;
+} job;
+
+static void *find(const char *name)
+{
+    return cg_loader_find(RTLD_DEFAULT, name, NULL);
+}
+
+static bool bind_api(struct api *py)
+{
+    return (py->take_gil = find("PyGILState_Ensure")) &&
+           (py->give_gil = find("PyGILState_Release")) &&
+           (py->modules = find("PyImport_GetModuleDict")) &&
+           (py->import = find("PyImport_ImportModule")) &&
+           (py->item = find("PyDict_GetItemString")) &&
+           (py->builtins = find("PyEval_GetBuiltins")) && (py->build = find("Py_BuildValue")) &&
+           (py->compile = find("Py_CompileString")) && (py->evaluate = find("PyEval_EvalCode")) &&
+           (py->call = find("PyObject_CallFunction")) &&
+           (py->call_method = find("PyObject_CallMethod")) &&
+           (py->is_true = find("PyObject_IsTrue")) && (py->utf8 = find("PyUnicode_AsUTF8")) &&
+           (py->release = find("Py_DecRef")) && (py->clear_error = find("PyErr_Clear"));
+}
+
+/* Without a GIL, nothing would keep other threads' frames still while they are read. */
+static const struct cg_python *open_interpreter(void)
+{
+    const struct cg_python *python = cg_python_readable();
+
+    return python && !python->layout.free_threaded && python->is_initialized() &&
+                   !python->is_finalizing()
+               ? python
+               : NULL;
+}
+
+static char *run_script(const struct api *py, void *json)
+{
+    void *code = py->compile(job.source, "<frozen cudaguard>", PY_FILE_INPUT);
+    void *globals =
+        code ? py->build("{sOss}", "__builtins__", py->builtins(), "__name__", "cudaguard") : NULL;
+    void *done = globals ? py->evaluate(code, globals, globals) : NULL;
+    void *function = done ? py->item(globals, "answer") : NULL;
+    void *question = function ? py->call_method(json, "loads", "s", job.question) : NULL;
+    void *answer = question ? py->call(function, "(O)", question) : NULL;
+    void *printed = answer ? py->call_method(json, "dumps", "(O)", answer) : NULL;
+    const char *text = printed ? py->utf8(printed) : NULL;
+    char *copy = text ? strdup(text) : NULL;
+    void *owned[] = {printed, answer, question, done, globals, code};
+
+    py->clear_error();
+    for (size_t i = 0; i < CG_COUNT(owned); i++)
+        py->release(owned[i]);
+    return copy;
+}
+
+/* A collection would run the program's destructors here, and on a large heap use up the time. */
+static void run_without_collections(const struct api *py, void *json)
+{
+    void *gc = py->import("gc");
+    void *was_on = gc ? py->call_method(gc, "isenabled", NULL) : NULL;
+    void *is_off = was_on ? py->call_method(gc, "disable", NULL) : NULL;
+
+    job.answer = is_off ? run_script(py, json) : NULL;
+    job.has_failed = !job.answer;
+    if (is_off && py->is_true(was_on))
+        py->release(py->call_method(gc, "enable", NULL));
+    py->clear_error();
+    py->release(is_off);
+    py->release(was_on);
+    py->release(gc);
+}
+
+static void *run(void *unused)
+{
+    const struct api *py = &job.py;
+
+    if (open_interpreter()) {
+        int state = py->take_gil();
+        /* Every framework imports it. Doing so here might find a file of the program's. */
+        void *json = job.is_abandoned ? NULL : py->item(py->modules(), "json");
+
+        if (json)
+            run_without_collections(py, json);
+        py->give_gil(state);
+    }
+    job.is_running = false;
+    return unused;
+}
+
+static cJSON *problem_json(const char *problem)
+{
+    cJSON *json = cg_json_object();
+
+    cg_json_set(json, "problem", cg_json_string(problem));
+    return json;
+}
+
+static cJSON *run_job(const char *source, const cJSON *question)
+{
+    int64_t deadline = cg_now() + LONGEST_WAIT;
+
+    job.source = source;
+    job.question = cg_json_print(question, false);
+    job.answer = NULL;
+    job.has_failed = false;
+    job.is_running = true;
+    if (!job.question || !cg_thread_start(run))
+        job.is_running = false;
+    while (job.is_running && cg_now() < deadline)
+        cg_sleep(CG_MILLISECOND);
+    if (job.is_running) {
+        job.is_abandoned = true;
+        return problem_json("busy");
+    }
+
+    cJSON *answer = job.has_failed ? problem_json("failed")
+                    : job.answer   ? cg_json_parse(job.answer, NULL)
+                                   : NULL;
+    cg_json_free_text(job.question);
+    free(job.answer);
+    return answer;
+}
+
+cJSON *cg_interpreter_ask(const char *script, const cJSON *question)
+{
+    for (size_t i = 0; i < CG_COUNT(scripts); i++) {
+        if (strcmp(script, scripts[i].name) != 0)
+            continue;
+        if (job.is_abandoned)
+            return problem_json("busy");
+        if (open_interpreter() && bind_api(&job.py))
+            return run_job(scripts[i].source, question);
+    }
+    return NULL;
+}
+
+void *cg_interpreter_release(void)
+{
+    const struct cg_python *python = open_interpreter();
+    const char *own = python ? python->this_thread() : NULL;
+
+    if (!own)
+        return NULL;
+
+    /* PyGILState_Check would always say yes once there has been a second interpreter. */
+    const char *(*holder)(void) = find(python->layout.minor >= 13 ? "PyThreadState_GetUnchecked"
+                                                                  : "_PyThreadState_UncheckedGet");
+    void *(*save)(void) = find("PyEval_SaveThread");
+    return holder && save && holder() == own ? save() : NULL;
+}
+
+void cg_interpreter_resume(void *released)
+{
+    if (released)
+        ((void (*)(void *))find("PyEval_RestoreThread"))(released);
+}

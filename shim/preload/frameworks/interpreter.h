@@ -1,0 +1,23 @@
+/*
+ * Runs Python of ours in the program's interpreter after a fault, to learn what only its objects
+ * know. Ask only once the trace is on disk, and with the report's lock held.
+ */
+#ifndef CG_FRAMEWORKS_INTERPRETER_H
+#define CG_FRAMEWORKS_INTERPRETER_H
+
+#include "trace/json.h"
+
+/*
+ * What the `answer` function of the script of that name in scripts.def makes of the question, or an
+ * object with a `problem`. NULL if there is no such script, or no interpreter with a framework.
+ */
+cJSON *cg_interpreter_ask(const char *script, const cJSON *question);
+
+/*
+ * A thread that waits for a report with the GIL would keep the scripts from running. These let go
+ * of it if the caller has it, and take it back. They need no lock.
+ */
+void *cg_interpreter_release(void);
+void cg_interpreter_resume(void *released);
+
+#endif

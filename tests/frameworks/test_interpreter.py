@@ -1,0 +1,95 @@
+"""Looking into the interpreter at a fault must not disturb the program, or cost the verdict."""
+
+import textwrap
+
+import pytest
+from modes.blame import MODES
+
+from support.guarded import needs_helper
+from support.programs import run_python
+
+PRELUDE = """
+import gc, json, threading, types
+from modes.prelude import *
+sys.modules["vllm"] = types.ModuleType("vllm")
+sys.modules["vllm"].__version__ = "1.2.3"
+"""
+
+
+@pytest.fixture
+def faulting(tmp_path):
+    needs_helper()
+
+    def run(source, **options):
+        ran = run_python(tmp_path, PRELUDE + textwrap.dedent(source), **options)
+        assert ran.returncode == 0 and ran.culprit["kernel"]["name"] == "fake_fault", ran.stderr
+        assert "fake_fault" in ran.verdict
+        return ran
+
+    return run
+
+
+def packages(run):
+    return run.trace["process"].get("packages")
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("library", ["CDLL", "PyDLL"])
+def test_versions_are_read_whether_or_not_the_failing_thread_has_the_gil(faulting, library, mode):
+    source = f"""
+        import support.cuda
+        support.cuda.driver = {library}("libcuda.so.1")
+        assert 700 in (bad(), synchronize())
+    """
+    assert packages(faulting(source, mode=mode)) == {"vllm": "1.2.3"}
+
+
+def test_program_notices_nothing(faulting):
+    run = faulting(
+        """
+        class Lazy(types.ModuleType):
+            def __getattribute__(self, name):
+                os._exit(3)
+        class Garbage:
+            def __del__(self):
+                print("collected on", threading.current_thread().name)
+        sys.modules["jax"] = Lazy("jax")
+        files = set()
+        threading.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
+        sys.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
+        gc.collect()
+        cycle = Garbage()
+        cycle.itself = cycle
+        del cycle
+        try:
+            raise KeyError("handled")
+        except KeyError:
+            bad()
+            assert sys.exc_info()[0] is KeyError
+        assert gc.isenabled() and threading.active_count() == 1
+        assert "<frozen cudaguard>" not in files
+        gc.collect()
+        os._exit(0)
+    """,
+        env={"PYTHONUNBUFFERED": 1},
+    )
+    assert packages(run) == {"vllm": "1.2.3"} and run.stdout == "collected on MainThread\n"
+
+
+def test_verdict_comes_although_another_thread_keeps_the_gil(faulting):
+    run = faulting(
+        """
+        bad(after=100_000)
+        explained = "grep -qs fake_fault cudaguard-*.json && ! grep -q unexplained cudaguard-*.json"
+        os.environ.pop("LD_PRELOAD")
+        PyDLL(None).system(f"until {explained}; do sleep 0.1; done".encode())
+        assert synchronize() == 700
+        """,
+        mode="record",
+    )
+    assert packages(run) is None
+
+
+def test_fault_that_is_met_after_finalisation_is_still_explained(faulting):
+    run = faulting("bad(after=500_000)", mode="record")
+    assert "noticed by" in run.verdict
