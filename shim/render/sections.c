@@ -117,6 +117,10 @@ static void add_machine(struct cg_page *page, const cJSON *trace)
             append_member(&libraries, list.length ? ", " : "", library, "name");
             append_member(&libraries, " ", library, "version");
         }
+    CG_JSON_EACH (version, cg_json_get(cg_json_get(trace, "process"), "packages"))
+        if (version->string && version->valuestring && list.length < 3 * VALUE_LIMIT)
+            cg_text_printf(&list, "%s%.32s %.64s", list.length ? ", " : "", version->string,
+                           version->valuestring);
     cg_page_prose(page, "libraries", cg_text_string(&list));
     cg_text_free(&list);
 }
