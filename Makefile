@@ -39,7 +39,7 @@ STAGED := $(BUILD)/deps/staged
 sources_in = $(sort $(foreach folder,$(1),$(shell find shim/$(folder) -name '*.c')))
 SHARED_SOURCES := $(call sources_in,base api trace)
 SOURCES := $(SHARED_SOURCES) $(call sources_in,preload)
-OUTSIDE_SOURCES := $(SHARED_SOURCES) $(call sources_in,reader explain render)
+OUTSIDE_SOURCES := $(SHARED_SOURCES) $(call sources_in,reader bundle explain render)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 OBJECTS := $(call objects_of,$(SOURCES))
 COMMAND_OBJECTS := $(call objects_of,$(call sources_in,cli))

@@ -27,6 +27,7 @@ LAYERS = [
     "preload/call",
     "preload/entry",
     "reader",
+    "bundle",
     "explain",
     "render",
     "helper",
