@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SOURCE_LIMIT 100
+#define SOURCE_LIMIT 120
 
 void cg_page_add(struct cg_page *page, enum cg_style style, const char *label)
 {
@@ -15,7 +15,6 @@ void cg_page_add(struct cg_page *page, enum cg_style style, const char *label)
     *(page->last ? &page->last->next : &page->first) = row;
     page->last = row;
     page->text = &row->text;
-    page->lines = style < CG_PLAIN ? 0 : page->lines + 1;
 }
 
 void cg_page_row(struct cg_page *page, const char *label)
@@ -35,22 +34,60 @@ void cg_page_prose(struct cg_page *page, const char *label, const char *prose)
         return;
     cg_page_add(page, CG_PROSE, label);
     cg_text_printable(page->text, prose, SIZE_MAX);
-    page->lines += (int)((page->text->length - 1) / CG_PROSE_WIDTH);
+}
+
+const char *cg_prose_break(const char *prose)
+{
+    if (strnlen(prose, CG_PROSE_WIDTH + 1) <= CG_PROSE_WIDTH)
+        return NULL;
+
+    const char *space = memrchr(prose, ' ', CG_PROSE_WIDTH);
+    return space ? space : strchr(prose, ' ');
+}
+
+/* A mark that the row's quote was cut short of is left out. */
+static void set_mark(struct cg_row *row, const char *source, const cJSON *mark)
+{
+    size_t end = cg_json_word(mark, "end");
+    struct cg_mark_in_line whole = cg_mark_operation(source, cg_json_word(mark, "start"), end);
+
+    if (whole.end && strncmp(source, cg_text_string(&row->source), whole.focus_end) == 0) {
+        row->mark = whole;
+        row->mark.end = CG_MIN(end, row->source.length);
+    }
 }
 
 void cg_page_quote(struct cg_page *page, const cJSON *frame)
 {
     page->last->frame = frame;
     cg_text_printable(&page->last->source, cg_json_words(frame, "source"), SOURCE_LIMIT);
+    set_mark(page->last, cg_json_words(frame, "source"), cg_json_get(frame, "mark"));
+}
+
+static void free_row(struct cg_row *row)
+{
+    cg_text_free(&row->text);
+    cg_text_free(&row->source);
+    free(row);
+}
+
+void cg_page_drop_after(struct cg_page *page, struct cg_row *before)
+{
+    struct cg_row *row = before->next;
+
+    before->next = row->next;
+    if (page->last == row) {
+        page->last = before;
+        page->text = &before->text;
+    }
+    free_row(row);
 }
 
 void cg_page_free(struct cg_page *page)
 {
     for (struct cg_row *row = page->first, *next; row; row = next) {
         next = row->next;
-        cg_text_free(&row->text);
-        cg_text_free(&row->source);
-        free(row);
+        free_row(row);
     }
     *page = (struct cg_page){.folder = page->folder};
 }
@@ -64,6 +101,10 @@ void cg_page_save(const struct cg_page *page, struct cg_text *lines)
         cg_json_set(json, "label", cg_json_string(row->label));
         cg_json_set(json, "text", cg_json_string(cg_text_string(&row->text)));
         cg_json_set(json, "source", cg_json_string(cg_text_string(&row->source)));
+        if (row->mark.end) {
+            cg_json_set(cg_json_member(json, "mark"), "start", cg_json_unsigned(row->mark.start));
+            cg_json_set(cg_json_member(json, "mark"), "end", cg_json_unsigned(row->mark.end));
+        }
 
         char *line = cg_json_print(json, false);
         cg_text_printf(lines, "%s\n", line);
@@ -79,6 +120,7 @@ void cg_page_load(struct cg_page *page, char *lines)
                     cg_json_words(json, "label"));
         cg_text_printable(page->text, cg_json_words(json, "text"), SIZE_MAX);
         cg_text_printable(&page->last->source, cg_json_words(json, "source"), SIZE_MAX);
+        set_mark(page->last, cg_json_words(json, "source"), cg_json_get(json, "mark"));
         cg_json_delete(json);
     }
 }

@@ -3,6 +3,7 @@
 #define CG_EXPLAIN_ROWS_H
 
 #include "base/text.h"
+#include "explain/mark.h"
 #include "trace/json.h"
 
 enum cg_style {
@@ -27,14 +28,19 @@ enum cg_style {
 /* About how many bytes of prose make a line. */
 #define CG_PROSE_WIDTH 100
 
+/* Which rows give way when a verdict is too long. fit.c has the worth of each label. */
+enum cg_worth { CG_AS_LABELLED, CG_SPARE, CG_USEFUL, CG_IMPORTANT, CG_VITAL };
+
 /* Its texts are printable. */
 struct cg_row {
     struct cg_row *next;
     enum cg_style style;
+    enum cg_worth worth;
     char label[16];
     struct cg_text text;
     struct cg_text source; /* the line of source that it quotes */
-    const cJSON *frame;    /* of the trace, if it would quote one */
+    struct cg_mark_in_line mark;
+    const cJSON *frame; /* of the trace, if it would quote one */
 };
 
 /* Starts as {0}, or with `text` alone to gather a phrase without any row. */
@@ -43,7 +49,7 @@ struct cg_page {
     const char *folder;   /* paths under it are shown relative */
     struct cg_row *first;
     struct cg_row *last;
-    int lines; /* about how many a terminal needs below the last heading */
+    const cJSON *own; /* the user's frame in the blamed work, which other rows need not repeat */
 };
 
 /* These start a row. The caller appends the rest to `text`. */
@@ -54,9 +60,13 @@ void cg_page_line(struct cg_page *page, int indent);
 /* A whole row of prose, made printable. None for "". */
 void cg_page_prose(struct cg_page *page, const char *label, const char *prose);
 
-/* Has the last row quote the frame's `source`. */
+/* The space at which the first line of this prose ends; NULL if it is the last. */
+const char *cg_prose_break(const char *prose);
+
+/* Has the last row quote the frame's `source`, with its `mark`. */
 void cg_page_quote(struct cg_page *page, const cJSON *frame);
 
+void cg_page_drop_after(struct cg_page *page, struct cg_row *before);
 void cg_page_free(struct cg_page *page);
 
 /* For another process: a line of JSON for each row, and back. Loading overwrites `lines`. */

@@ -8,6 +8,7 @@
 #include "explain/buffer_row.h"
 #include "explain/cause_rows.h"
 #include "explain/exception.h"
+#include "explain/fit.h"
 #include "explain/meaning.h"
 #include "explain/page.h"
 #include "explain/user_line.h"
@@ -17,10 +18,6 @@
 #define MOST_STUCK 5
 #define MOST_BUFFERS 4
 #define MOST_FINDINGS 2
-/* Rows that may be left out stop here, which keeps the whole at about 20 lines. */
-#define OPTIONAL_ROWS 13
-/* What a finding usually takes. Only the first may go past that row. */
-#define FINDING_ROWS 3
 #define MOST_LATER_FAULTS 8
 #define PATH_LIMIT 1000
 
@@ -100,8 +97,10 @@ static void add_buffers(struct cg_page *page, const cJSON *culprit)
     for (int wanted = 3; wanted >= (has_bad_value(culprit) ? 2 : 1); wanted--)
         CG_JSON_EACH (buffer, cg_telling_buffers(call))
             if ((cg_cause_mentions(culprit, buffer) ? 3 : interest(buffer, device)) == wanted &&
-                shown++ < MOST_BUFFERS)
+                shown++ < MOST_BUFFERS) {
                 cg_page_buffer(page, buffer, device);
+                page->last->worth = wanted > 1 ? CG_IMPORTANT : shown > 2 ? CG_SPARE : CG_USEFUL;
+            }
 }
 
 static void add_exact(struct cg_page *page, const cJSON *culprit, const char *label)
@@ -212,9 +211,8 @@ static void add_findings(struct cg_page *page, const cJSON *trace, const cJSON *
         double last = cg_json_number(finding, "last_seq", -1);
         bool is_related =
             is_blamed(culprit, first) || is_blamed(culprit, last) || last == noticed_by;
-        bool has_room = page->lines + (shown ? FINDING_ROWS : 0) < OPTIONAL_ROWS;
 
-        if (is_related && has_room && shown++ < MOST_FINDINGS)
+        if (is_related && shown++ < MOST_FINDINGS)
             add_finding_row(page, finding,
                             cg_json_is(finding, "severity", "error") ? "finding" : "warning");
         else
@@ -248,8 +246,11 @@ static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *cul
                        has_bad_value(culprit) ||
                        (address && !cg_json_is(address, "basis", "nearest"));
 
-        if (message && !is_said && (!shown++ || page->lines < OPTIONAL_ROWS))
-            cg_page_prose(page, "hint", message);
+        if (!message || !*message || is_said)
+            continue;
+        cg_page_prose(page, "hint", message);
+        if (shown++)
+            page->last->worth = CG_SPARE;
     }
 }
 
@@ -275,7 +276,7 @@ static void add_earlier_error(struct cg_page *page, const cJSON *trace)
 
     while (last && last->next)
         last = last->next;
-    if (!last || page->lines >= OPTIONAL_ROWS + 2)
+    if (!last)
         return;
     cg_page_row(page, "earlier");
     cg_page_work(page, last);
@@ -289,7 +290,7 @@ static void add_fence(struct cg_page *page, const cJSON *trace)
     const cJSON *fence = cg_json_get(cg_json_get(trace, "cudaguard"), "fence");
 
     CG_JSON_EACH (change, cg_json_get(fence, "changes"))
-        if (change->valuestring && page->lines < OPTIONAL_ROWS + 2)
+        if (change->valuestring)
             cg_page_prose(page, "fence", change->valuestring);
 }
 
@@ -309,6 +310,7 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
         cg_text_printf(page->text, "possible hang: GPU work has stopped making progress");
     add_header(page, trace, device);
 
+    struct cg_row *heading = page->last;
     bool is_specific = cg_cause_rows(page, event) || cg_exception_why(page, event);
     cg_exception_heap(page, event);
     cg_exception_place(page, event);
@@ -322,14 +324,14 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
     add_fence(page, trace);
     cg_cause_stopped_row(page, event);
     cg_internals_row(page, event);
-    if (!is_specific &&
-        (!cg_json_get(culprit, "hints") || page->lines < OPTIONAL_ROWS + FINDING_ROWS))
+    if (!is_specific)
         cg_page_prose(
             page, "meaning",
             code ? cg_meaning_of(code)->usually
                  : "Usually a kernel waits for a flag, a peer or a rank that never comes, or "
                    "loops without end. The program was left running.");
     add_trace(page, location);
+    cg_page_fit(page, heading);
 }
 
 void cg_verdict_of_finding(struct cg_page *page, const cJSON *finding, const char *label,

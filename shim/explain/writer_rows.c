@@ -107,7 +107,7 @@ static void add_step(struct cg_page *page, const char *label, const cJSON *step,
     const cJSON *passed_to = cg_json_get(step, "passed_to");
 
     if (passed_to) {
-        cg_page_row(page, strcmp(label, "written by") ? label : "last passed to");
+        cg_page_row(page, strcmp(label, "written by") ? label : "passed to");
         if (strcmp(label, "written by") != 0)
             cg_text_printf(page->text, "a buffer last passed to ");
         append_work(page, passed_to, "");

@@ -19,6 +19,26 @@ void cg_html_flush(struct cg_html *html, const char *before, const char *after)
     cg_text_free(html->page.text);
 }
 
+void cg_html_source(struct cg_html *html, const struct cg_row *row)
+{
+    const struct {
+        size_t until;
+        const char *tag;
+    } parts[] = {{row->mark.start, "<u>"},
+                 {row->mark.focus, "<mark>"},
+                 {row->mark.focus_end, "</mark>"},
+                 {row->mark.end, "</u>"}};
+    const char *source = cg_text_string(&row->source);
+    size_t done = 0;
+
+    cg_text_printf(html->out, "<code>");
+    for (size_t i = 0; row->mark.end && i < CG_COUNT(parts); done = parts[i++].until) {
+        cg_text_append(html->page.text, source + done, parts[i].until - done);
+        cg_html_flush(html, "", parts[i].tag);
+    }
+    cg_html_wrap(html, "", source + done, "</code>");
+}
+
 /* With the rows that continue it. Returns the next. */
 static const struct cg_row *add_row(struct cg_html *html, const struct cg_row *row)
 {
@@ -30,7 +50,7 @@ static const struct cg_row *add_row(struct cg_html *html, const struct cg_row *r
     do {
         cg_html_wrap(html, lead, cg_text_string(&row->text), "");
         if (row->source.length)
-            cg_html_wrap(html, "<code>", row->source.data, "</code>");
+            cg_html_source(html, row);
         lead = "<br>";
     } while ((row = row->next) && row->style >= CG_PLAIN && !row->label[0]);
     cg_text_printf(html->out, "</dd>\n");

@@ -20,4 +20,7 @@ void cg_html_flush(struct cg_html *html, const char *before, const char *after);
 /* A card for each heading with its rows. The first heading is of this level. */
 void cg_html_cards(struct cg_html *html, const struct cg_page *page, int level);
 
+/* The line that a row quotes, with its guilty operation marked. */
+void cg_html_source(struct cg_html *html, const struct cg_row *row);
+
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define LABEL_WIDTH 11
+#define BEFORE_QUOTE ":  "
 
 static const char *colour_of(enum cg_style style, const struct cg_colours *colours)
 {
@@ -25,15 +26,37 @@ static const char *colour_of(enum cg_style style, const struct cg_colours *colou
 
 static void append_wrapped(struct cg_text *out, const char *prose)
 {
-    while (strlen(prose) > CG_PROSE_WIDTH) {
-        const char *space = memrchr(prose, ' ', CG_PROSE_WIDTH);
-
-        if (!space && !(space = strchr(prose, ' ')))
-            break;
+    for (const char *space; (space = cg_prose_break(prose)); prose = space + 1)
         cg_text_printf(out, "%.*s\n  %*s ", (int)(space - prose), prose, LABEL_WIDTH, "");
-        prose = space + 1;
-    }
     cg_text_printf(out, "%s", prose);
+}
+
+/* The cells that the character which starts here takes on a terminal; 0 within one. */
+static int cells_of(const char *at)
+{
+    unsigned char first = (unsigned char)*at;
+
+    /* Chinese, Japanese, Korean and emoji. The locale, which wcwidth needs, may not be installed.
+     */
+    if ((first >= 0xe3 && first <= 0xed) || first >= 0xf0)
+        return 2;
+    return (first & 0xc0) != 0x80;
+}
+
+/* A line under a labelled row that quotes source, drawn as in Python's tracebacks. */
+static void append_mark(struct cg_text *out, const struct cg_row *row)
+{
+    int indent = 2 + LABEL_WIDTH + 1 + (int)strlen(BEFORE_QUOTE);
+
+    for (const char *at = cg_text_string(&row->text); *at; at++)
+        indent += cells_of(at);
+    cg_text_printf(out, "\n%*s", indent, "");
+    for (size_t i = 0; i < row->mark.end; i++)
+        cg_text_append(out,
+                       i < row->mark.start                               ? "  "
+                       : i >= row->mark.focus && i < row->mark.focus_end ? "^^"
+                                                                         : "~~",
+                       (size_t)cells_of(row->source.data + i));
 }
 
 void cg_row_as_text(struct cg_text *out, const struct cg_row *row, const struct cg_colours *colours)
@@ -50,7 +73,9 @@ void cg_row_as_text(struct cg_text *out, const struct cg_row *row, const struct 
     else
         cg_text_printf(out, "%s", cg_text_string(&row->text));
     if (row->source.length)
-        cg_text_printf(out, ":  %s", row->source.data);
+        cg_text_printf(out, BEFORE_QUOTE "%s", row->source.data);
+    if (row->mark.end)
+        append_mark(out, row);
     cg_text_printf(out, "%s\n", *colour ? colours->reset : "");
 }
 

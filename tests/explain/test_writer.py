@@ -181,7 +181,7 @@ def test_kernel_without_types_is_only_said_to_have_been_passed_it(job):
     ids = job.tensor(1, "int64", [7, 900])
     job.copy(1, ids), job.plain(2, "shuffle", ids), job.fault(ids)
     assert rows(job.writer(ids, 1)) == [
-        ("last passed to", "shuffle at 2"),
+        ("passed to", "shuffle at 2"),
         ("before that", "written by a copy from the host at 1"),
     ]
 
@@ -196,10 +196,10 @@ def test_earlier_runs_of_the_guilty_kernel_only_cast_doubt(job):
     ("name", "line", "types", "row"),
     [
         ("make", 1, None, ("written by", "make at 1")),
-        ("make", 2, None, ("last passed to", "make at 2")),
+        ("make", 2, None, ("passed to", "make at 2")),
         ("triton_poi_fused_add_0", 2, None, ("written by", "triton_poi_fused_add_0 at 2")),
         ("make", 2, ["long*", "long const*"], ("written by", "probably make at 2")),
-        ("make", 2, ["long*", "long*"], ("last passed to", "make at 2")),
+        ("make", 2, ["long*", "long*"], ("passed to", "make at 2")),
         (
             "make",
             2,
@@ -283,7 +283,7 @@ def test_value_of_another_type_says_so(job):
     ("stream", "row"),
     [
         ("0x1", ("written by", "a copy from the host at 1")),
-        ("0x5", ("last passed to", "cuMemcpyAsync at 2")),
+        ("0x5", ("passed to", "cuMemcpyAsync at 2")),
     ],
 )
 def test_unfinished_work_counts_by_its_stream(job, stream, row):

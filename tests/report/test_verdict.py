@@ -77,7 +77,7 @@ def test_verdict_stays_short_with_much_to_say(tmp_path, mode):
     run = run_python(tmp_path, source, mode=mode, wait_seconds=0.01)
     (verdict,) = [message for message in run.messages if "(CUDA error" in message]
     rows = verdict.split("\n")
-    assert len(rows) <= 20
+    assert len(rows) <= 14
     assert max(map(len, rows)) < 300
 
 
