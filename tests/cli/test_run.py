@@ -253,3 +253,18 @@ def test_a_wrong_command_line_runs_nothing(cudaguard, tmp_path, arguments, words
 def test_a_command_that_cannot_start_gets_the_shells_statuses(cudaguard):
     assert_exits(cudaguard("run", "no-such-command"), 127, "cannot run 'no-such-command'")
     assert_exits(cudaguard("run", os.devnull), 126, "Permission denied")
+
+
+def test_verdicts_that_the_command_captured_are_repeated_before_the_closing_line(cudaguard):
+    children = [python("overrun(); crash()"), python("start(); fault(716)")]
+    result = cudaguard.run(f"for child in {children}: subprocess.run(child, capture_output=True)")
+    verdicts = [message for message in result.messages if "\n  trace " in message]
+    for words in ("cuMemsetD8", "CUDA error 700", "CUDA error 716"):
+        assert any(words in verdict for verdict in verdicts), result.explain(f"no {words}")
+    assert len(verdicts) == 3
+    assert closing_line(result).startswith("cudaguard: guarded 2 processes")
+
+
+def test_a_repeated_verdict_is_the_same_as_the_first(cudaguard):
+    first, again = cudaguard.run("crash()").messages[:2]
+    assert "fake_fault" in first and again == first

@@ -125,7 +125,8 @@ static bool read_log(const char *path, struct cg_run_log *log)
         fclose(file);
     log->location[sizeof log->location - 1] = '\0';
     log->verdicts[sizeof log->verdicts - 1] = '\0';
-    return is_whole && log->format == CG_RUN_LOG_FORMAT && log->outcome <= CG_OUTCOME_FAULT;
+    return is_whole && log->format == CG_RUN_LOG_FORMAT && log->outcome <= CG_OUTCOME_FAULT &&
+           log->weightiest_at < sizeof log->verdicts;
 }
 
 static void add(struct cg_account *account, const struct cg_run_log *log)

@@ -11,7 +11,6 @@
 
 #include "base/loaded.h"
 #include "base/output.h"
-#include "reader/reader.h"
 #include "render/text.h"
 #include "trace/secrets.h"
 
@@ -81,15 +80,14 @@ static void append_failure(struct cg_text *xml, const char *type, const char *me
     cg_text_printf(xml, "</failure>\n");
 }
 
-static void append_process(struct cg_text *xml, struct cg_run_log *log)
+static void append_process(struct cg_text *xml, const struct cg_run_log *log)
 {
     const char *type = cg_outcome_name(log->outcome);
     struct cg_page page = {0};
     struct cg_text heading = {0};
     struct cg_text details = {0};
 
-    if (cg_json_load())
-        cg_page_load(&page, log->verdicts);
+    cg_result_load_verdicts(&page, log->verdicts + log->weightiest_at);
     if (!page.first) {
         cg_page_add(&page, CG_FAILURE, "");
         cg_text_printf(page.text, "%s in process %d", type, log->pid);

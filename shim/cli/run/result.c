@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/options.h"
 #include "base/output.h"
-#include "render/colour.h"
+#include "reader/reader.h"
+#include "render/text.h"
 
 #define MOST_LISTED_TRACES 8
 #define INCOMPLETE "some processes' logs in the temporary folder were lost, so faults may be missed"
@@ -94,6 +96,29 @@ const char *cg_outcome_name(enum cg_outcome outcome)
     return names[outcome];
 }
 
+void cg_result_load_verdicts(struct cg_page *page, const char *saved)
+{
+    char *lines = *saved && cg_json_load() ? strdup(saved) : NULL;
+
+    cg_page_load(page, lines);
+    free(lines);
+}
+
+/* The command may have captured them, or buried them under tracebacks. */
+static void repeat_verdicts(const struct cg_account *account)
+{
+    struct cg_page page = {0};
+    struct cg_text text = {0};
+
+    /* The weightiest come last, where they stay in sight. */
+    for (size_t i = account->notable_count; i--;)
+        cg_result_load_verdicts(&page, account->notable[i].verdicts);
+    cg_page_as_text(&text, &page, NULL);
+    cg_stderr_write(text.data, text.length);
+    cg_text_free(&text);
+    cg_page_free(&page);
+}
+
 static void list_traces(const struct cg_account *account)
 {
     for (size_t i = 0; i < account->notable_count && i < MOST_LISTED_TRACES; i++) {
@@ -155,6 +180,7 @@ void cg_result_print(const struct cg_result *result)
         return;
     }
     cg_stderr_write(result->out_of_memory.data, result->out_of_memory.length);
+    repeat_verdicts(&result->account);
     list_traces(&result->account);
 
     const char *colour = conclude(result, &words);

@@ -6,6 +6,7 @@
 #include "cli/run/child.h"
 #include "cli/run/folder.h"
 #include "cli/run/request.h"
+#include "explain/rows.h"
 
 #define CG_EXIT_FAULT 86
 #define CG_EXIT_NO_CUDA 87
@@ -30,7 +31,10 @@ void cg_result_totals(const struct cg_result *result, struct cg_text *text);
 /* "sticky error", "error finding", "possible hang" or "no fault". */
 const char *cg_outcome_name(enum cg_outcome outcome);
 
-/* Lists the traces on stderr, and ends with the closing line. */
+/* Adds the rows that a process kept in its log. */
+void cg_result_load_verdicts(struct cg_page *page, const char *saved);
+
+/* Repeats the verdicts and lists the traces on stderr, and ends with the closing line. */
 void cg_result_print(const struct cg_result *result);
 
 #endif

@@ -17,7 +17,6 @@
 
 static CG_PROCESS_STATE pthread_once_t once;
 static CG_PROCESS_STATE struct cg_run_log *_Atomic own;
-static CG_PROCESS_STATE enum cg_outcome marked;
 static CG_PROCESS_STATE struct cg_text facts_path;
 
 /* Written in full, since a store into a hole would raise SIGBUS on a full disk. */
@@ -104,11 +103,13 @@ const char *cg_run_log_out_of_memory(void)
 
 void cg_run_log_mark(enum cg_outcome outcome)
 {
-    marked = outcome;
-    if (own && outcome > own->outcome) {
+    if (!own || outcome <= own->outcome)
+        return;
+    /* Many lighter verdicts must not crowd out the weightiest. */
+    if (strlen(own->verdicts) > sizeof own->verdicts / 2)
         own->verdicts[0] = '\0';
-        own->outcome = outcome;
-    }
+    own->weightiest_at = (uint32_t)strlen(own->verdicts);
+    own->outcome = outcome;
 }
 
 void cg_run_log_trace(const char *location)
@@ -119,10 +120,10 @@ void cg_run_log_trace(const char *location)
 
 void cg_run_log_verdict(const char *rows)
 {
-    if (!own || marked != own->outcome)
+    if (!own)
         return;
 
     size_t used = strlen(own->verdicts);
-    if (!used || used + strlen(rows) < sizeof own->verdicts)
+    if (used == own->weightiest_at || used + strlen(rows) < sizeof own->verdicts)
         snprintf(own->verdicts + used, sizeof own->verdicts - used, "%s", rows);
 }

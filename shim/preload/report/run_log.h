@@ -12,7 +12,7 @@
 #include "preload/state/tally.h"
 
 /* Raise it when the layout changes: a nested run may belong to another installation. */
-#define CG_RUN_LOG_FORMAT (0xc6060000U | CG_TALLY_TOTAL)
+#define CG_RUN_LOG_FORMAT (0xc6070000U | CG_TALLY_TOTAL)
 
 /* From the lightest to the weightiest. Unlike a trace's reason, a hang cannot hide an error. */
 enum cg_outcome { CG_OUTCOME_HEALTHY, CG_OUTCOME_HANG, CG_OUTCOME_FINDING, CG_OUTCOME_FAULT };
@@ -26,7 +26,8 @@ struct cg_run_log {
     _Atomic uint64_t out_of_memory_at; /* its progress when it last ran out, or 0 */
     _Atomic uint64_t tallies[CG_TALLY_TOTAL];
     char location[PATH_MAX]; /* of the trace, in the verdict's words */
-    char verdicts[16384];    /* of the weightiest outcome, as explain/rows.h saves them */
+    uint32_t weightiest_at;  /* where the first verdict on `outcome` starts */
+    char verdicts[32768];    /* as explain/rows.h saves them, oldest first */
 };
 
 /* After a log's name, for the facts of out_of_memory.h. */
@@ -57,6 +58,6 @@ const char *cg_run_log_out_of_memory(void);
 /* The caller of these holds the report's lock. Mark first: writing a trace takes time. */
 void cg_run_log_mark(enum cg_outcome outcome);
 void cg_run_log_trace(const char *location);
-void cg_run_log_verdict(const char *rows); /* on what was marked last */
+void cg_run_log_verdict(const char *rows);
 
 #endif
