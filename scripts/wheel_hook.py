@@ -1,4 +1,4 @@
-"""hatchling's build hook: the wheel holds what `make install` installs. BUILD names the folder."""
+"""hatchling's build hook: the wheel gets what `make install` installs. BUILD names the folder."""
 
 from __future__ import annotations
 

@@ -117,6 +117,7 @@ int main(void)
     struct cg_page pages[2] = {{.folder = cg_trace_folder(trace)},
                                {.folder = cg_trace_folder(trace)}};
     struct cg_text rows = {0};
+    struct cg_text verdict = {0};
     struct cg_text text = {0};
     cJSON *result = message("keep");
 
@@ -126,6 +127,8 @@ int main(void)
         cg_trace_replace(cg_json_text(task, "path"), cg_json_print(trace, true));
     cg_page_save(&pages[1], &rows);
     cg_json_set(result, "rows", cg_json_string(rows.data));
+    cg_page_as_text(&verdict, &pages[1], NULL);
+    cg_json_set(result, "text", cg_json_string(verdict.data));
     cg_json_set(result, "trace", trace);
     cg_message_send_json(library, result);
     cg_page_as_text(&text, &pages[0], NULL);

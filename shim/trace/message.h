@@ -5,8 +5,8 @@
  * the indices of the `findings` to print, the `event` to print (-1 for the trace's own, or an
  * index into `later_faults`), and the switches `values` and `source`. From then on the helper
  * sends objects whose `ask` names a row of preload/report/answers.c, and each gets one reply. It
- * ends with "keep", which brings the explained `trace` and the `rows`, and, once it has printed
- * those, "done". Neither gets a reply.
+ * ends with "keep", which brings the explained `trace`, the `rows` and their `text`, and, once it
+ * has printed those, "done". Neither gets a reply.
  */
 #ifndef CG_TRACE_MESSAGE_H
 #define CG_TRACE_MESSAGE_H

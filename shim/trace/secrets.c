@@ -16,6 +16,8 @@
 #define MOST_LETTERS 16
 #define SHORT_WORD 4
 #define SHORTEST_PART 3
+#define SHORTEST_HEX_ID 32
+#define SHOWN_OF_HEX_ID 6
 
 /* By the ending, so that --max-tokens and --tokenizer stay readable. */
 #define SECRET_NAMES                                                                               \
@@ -178,6 +180,39 @@ void cg_secrets_mask_id(struct cg_text *text, const char *id)
         cg_text_printf(text, "%s", id);
     else
         cg_text_printf(text, MASK "%08x", digest);
+}
+
+/* Appends the label up to `end`. A long id keeps its start, by which it can be found in a log. */
+static void mask_long_runs(struct cg_text *text, const char *at, const char *end)
+{
+    for (size_t run; at < end; at += run) {
+        size_t login = strncmp(at, "://", 3) == 0 ? 3 + strcspn(at + 3, "@/ ") : 0;
+        bool is_id = strspn(at, DIGITS "abcdef") >= SHORTEST_HEX_ID;
+
+        run = CG_MIN(CG_MAX(strspn(at, ALPHANUMERIC), 1), (size_t)(end - at));
+        if (login && at[login] == '@') {
+            cg_text_printf(text, "://" MASK);
+            run = login;
+        } else if (run > MOST_LETTERS) {
+            cg_text_printf(text, "%.*s" MASK, is_id ? SHOWN_OF_HEX_ID : 0, at);
+        } else {
+            cg_text_append(text, at, run);
+        }
+    }
+}
+
+void cg_secrets_mask_label(struct cg_text *text, const char *name, const char *value)
+{
+    const char *end = value + strlen(value);
+    /* A test's id is made of names from the code, up to its parameters. */
+    size_t code = strcmp(name, "test") == 0 && strstr(value, "::") ? strcspn(value, "[") : 0;
+    const char *secret =
+        matches(SECRET_NAMES, name, strlen(name)) ? value : find_secret(value + code, end);
+
+    cg_text_append(text, value, code);
+    mask_long_runs(text, value + code, secret);
+    if (secret < end)
+        cg_text_printf(text, MASK);
 }
 
 void cg_secrets_mask_source(struct cg_text *text, const char *line, const char *comment)

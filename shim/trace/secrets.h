@@ -16,6 +16,9 @@ void cg_secrets_mask_text(struct cg_text *text, const char *words);
 /* A job's id. It keeps a UUID too, and what is masked gets a digest, so that two jobs differ. */
 void cg_secrets_mask_id(struct cg_text *text, const char *id);
 
+/* A label's value, which was given to be read. Only what looks like a credential is masked. */
+void cg_secrets_mask_label(struct cg_text *text, const char *name, const char *value);
+
 /* Code stays; its strings, and what follows the mark of a `comment`, count as text. */
 void cg_secrets_mask_source(struct cg_text *text, const char *line, const char *comment);
 

@@ -52,10 +52,8 @@ def kernel(name):
 
 def params(layout, *values):
     """A kernelParams array. `layout` has one `struct` format letter for each value."""
-    cells = [
-        ctypes.create_string_buffer(struct.pack(letter, value))
-        for letter, value in zip(layout, values, strict=True)
-    ]
+    assert len(layout) == len(values)
+    cells = [ctypes.create_string_buffer(struct.pack(layout[i], v)) for i, v in enumerate(values)]
     array = (c_void_p * (len(cells) + 1))(*map(ctypes.addressof, cells))
     array.cells = cells
     return array

@@ -8,6 +8,7 @@
 #include "preload/host/process.h"
 #include "preload/host/thread.h"
 #include "preload/progress/breadcrumbs.h"
+#include "preload/progress/pause.h"
 #include "preload/progress/probe.h"
 #include "preload/progress/streams.h"
 #include "preload/real/status.h"
@@ -221,6 +222,37 @@ bool cg_monitor_final_check(bool is_sudden, bool stops)
     hooks->unchecked(!is_checked);
     monitor.leavers--;
     return is_checked;
+}
+
+static bool has_work_up_to(struct cg_context *context, uint64_t seq)
+{
+    bool has_work = false;
+
+    for (struct cg_lane *lane = context->lanes; lane && is_watched(context); lane = lane->next) {
+        cg_breadcrumbs_catch_up(lane);
+        CG_HOLD(&lane->lock);
+        cg_lane_trim(lane);
+        has_work |= lane->first && lane->first->record->seq <= seq;
+    }
+    return has_work;
+}
+
+bool cg_monitor_await(uint64_t seq, int64_t limit)
+{
+    for (int64_t start = cg_now(); !monitor.is_stopped; cg_pause(cg_now() - start)) {
+        bool is_busy = false;
+
+        cg_contexts_begin_visit();
+        for (struct cg_context *context = cg_contexts(); context; context = context->next)
+            if (has_work_up_to(context, seq)) {
+                probe(context);
+                is_busy |= has_work_up_to(context, seq);
+            }
+        cg_contexts_end_visit();
+        if (!is_busy || cg_probes_forbidden() || cg_now() - start >= limit)
+            return !is_busy;
+    }
+    return true;
 }
 
 void cg_monitor_drain(struct cg_context *context, int64_t limit)

@@ -29,6 +29,12 @@ void cg_monitor_wake(void);
  */
 bool cg_monitor_final_check(bool is_sudden, bool stops);
 
+/*
+ * Waits until the work up to the call numbered `seq` has finished, or its fault has been reported.
+ * Returns false after `limit`, or as soon as the driver may not be asked.
+ */
+bool cg_monitor_await(uint64_t seq, int64_t limit);
+
 /* Before a context ends, which would erase a fault: its unfinished work gets `limit` to show one.
  */
 void cg_monitor_drain(struct cg_context *context, int64_t limit);

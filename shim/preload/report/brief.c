@@ -4,6 +4,7 @@
 
 #include "base/output.h"
 #include "base/shortage.h"
+#include "preload/report/verdicts.h"
 #include "trace/message.h"
 
 #define NAME_LIMIT 200
@@ -77,7 +78,9 @@ void cg_brief_print(const cJSON *task, const cJSON *trace, const char *problem)
         add_event(&text, later ? later : trace);
         add_end(&text, location, problem);
     }
-    if (!cg_shortage_happened())
+    if (!cg_shortage_happened()) {
+        cg_verdicts_add(task, trace, cg_text_string(&text));
         cg_stderr_write(text.data, text.length);
+    }
     cg_text_free(&text);
 }

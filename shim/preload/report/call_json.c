@@ -8,6 +8,7 @@
 #include "preload/report/args_json.h"
 #include "preload/report/kernel_json.h"
 #include "preload/report/memory_json.h"
+#include "trace/secrets.h"
 
 static void push_names(cJSON *list, const struct cg_record *call)
 {
@@ -24,6 +25,19 @@ static void set_status(cJSON *json, const struct cg_record *call)
 
     if (status != CG_NOT_RETURNED && call->function->status_type)
         cg_json_set(json, "status", name ? cg_json_string(name) : cg_json_signed(status));
+}
+
+static void set_label(const char *name, const char *value, void *call)
+{
+    struct cg_text key = {0};
+    struct cg_text masked = {0};
+
+    cg_text_utf8(&key, name);
+    cg_secrets_mask_label(&masked, name, value);
+    cg_json_set(cg_json_member(call, "labels"), cg_text_string(&key),
+                cg_json_string(cg_text_string(&masked)));
+    cg_text_free(&key);
+    cg_text_free(&masked);
 }
 
 static cJSON *basic_json(const struct cg_record *call, bool is_full)
@@ -45,6 +59,7 @@ static cJSON *basic_json(const struct cg_record *call, bool is_full)
         cg_json_set(json, "device", cg_json_signed(call->device));
     if (call->time)
         cg_json_set(json, "time_us", cg_json_signed(call->time / 1000));
+    cg_labels_visit(call->labels, set_label, json);
     cg_json_flag(json, "captured", call->is_captured);
     cg_json_flag(json, "unverified", call->is_overdue);
     return json;

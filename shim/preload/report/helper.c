@@ -9,6 +9,7 @@
 #include "preload/host/process.h"
 #include "preload/report/answers.h"
 #include "preload/report/run_log.h"
+#include "preload/report/verdicts.h"
 
 /* Returns whether the helper got to its end. */
 static bool converse(struct cg_channel helper, struct cg_helper_job job)
@@ -25,6 +26,7 @@ static bool converse(struct cg_channel helper, struct cg_helper_job job)
         if (explained) {
             cg_json_delete(*job.trace);
             *job.trace = explained;
+            cg_verdicts_add(job.task, explained, cg_json_words(message, "text"));
             cg_run_log_verdict(cg_json_words(message, "rows"));
         } else if (!is_done) {
             goes_on = message && cg_answer(helper, message, job.suspects);

@@ -16,6 +16,7 @@ struct cg_backward {
 struct cg_backward_scope {
     struct cg_backward step;
     cg_stack_id nearest_caller;
+    uint32_t labels; /* of the pass; see labels.h */
     struct cg_backward_scope *outer;
 };
 

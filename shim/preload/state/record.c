@@ -160,12 +160,16 @@ void cg_record_take_stacks(struct cg_record *record)
                                              : (uintptr_t)record->function);
     atomic_store_explicit(&record->stacks, stacks, memory_order_relaxed);
 
+    cg_labels_id labels = cg_labels_capture();
+    atomic_store_explicit(&record->labels, labels, memory_order_relaxed);
+
     /* The Python stack is the enclosing calls' too; their native ones would need another walk. */
     for (struct cg_record *outer = record->enclosing; outer; outer = outer->enclosing) {
         struct cg_stacks outer_stacks = outer->stacks;
 
         outer_stacks.python = stacks.python;
         atomic_store_explicit(&outer->stacks, outer_stacks, memory_order_relaxed);
+        atomic_store_explicit(&outer->labels, labels, memory_order_relaxed);
     }
 }
 

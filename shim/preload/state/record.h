@@ -11,6 +11,7 @@
 
 #include "api/function.h"
 #include "preload/stack/backward.h"
+#include "preload/stack/labels.h"
 #include "preload/stack/stack.h"
 #include "preload/state/kernel.h"
 
@@ -45,6 +46,7 @@ struct cg_record {
     atomic_bool is_overdue;  /* block mode stopped waiting for it */
     atomic_bool is_backward; /* `backward` is set, and will not change */
     uint16_t used;           /* bytes of its block; captures follow the arguments while they fit */
+    _Atomic cg_labels_id labels; /* they come with the stacks */
     struct cg_backward backward;
     uint64_t args[];
 };

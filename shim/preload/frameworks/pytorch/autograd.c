@@ -15,6 +15,7 @@
 #include "preload/frameworks/pytorch/version.h"
 #include "preload/host/lock.h"
 #include "preload/host/peek.h"
+#include "preload/stack/labels.h"
 #include "preload/stack/python.h"
 #include "preload/stack/python_runtime.h"
 
@@ -40,6 +41,7 @@ struct pass {
     const void *task;
     cg_stack_id outermost_caller;
     cg_stack_id caller;
+    cg_labels_id labels;
 };
 
 static _Atomic enum knowledge layout;
@@ -139,9 +141,11 @@ void cg_autograd_pass_begins(const void *task)
     const struct cg_backward *outer = cg_backward_now();
     int saved_errno = errno;
     cg_stack_id caller = cg_python_capture();
+    cg_labels_id labels = cg_labels_capture();
 
     cg_lock(&passes.lock);
-    *pass_of(task) = (struct pass){task, outer && outer->caller ? outer->caller : caller, caller};
+    *pass_of(task) =
+        (struct pass){task, outer && outer->caller ? outer->caller : caller, caller, labels};
     cg_unlock(&passes.lock);
     errno = saved_errno;
 }
@@ -162,6 +166,7 @@ void cg_autograd_enter(struct cg_backward_scope *scope, const void *task, const 
         .step.forward = layout == KNOWN ? forward_of(node) : 0,
         .step.caller = has_unseen_passes ? 0 : pass.outermost_caller,
         .nearest_caller = pass.caller,
+        .labels = has_unseen_passes ? 0 : pass.labels,
         .outer = cg_backward_scope,
     };
     cg_backward_scope = scope;
