@@ -71,6 +71,23 @@ def test_work_behind_the_fault_is_not_listed_and_replaces_nothing(answers):
     assert [use["finished"] for use in answer["uses"][:2]] == [False, True]
 
 
+def test_work_dropped_from_an_overlong_queue_is_not_listed_as_finished(answers):
+    (answer,) = answers(
+        """
+        data, other, filler = alloc(64), alloc(64), kernel("filler_fake_shaped_0_8")
+        ask(data, 64)
+        hold()
+        bad()
+        touch("late", data)
+        for _ in range(17_000):
+            launch(filler, "P", other)
+        release(), synchronize()
+        """,
+        mode="record",
+    )
+    assert "late" not in names(answer) and answer["forgotten_until"]
+
+
 def test_repeat_with_fewer_elements_stands_for_the_longer_turn(answers):
     (answer,) = answers("""
         data, function = alloc(64), kernel("counted_fake_shaped_0_4_8")

@@ -97,9 +97,14 @@ static void drop_first(struct cg_lane *lane)
     if (op->next)
         cg_prefetch(op->next->operation, CG_OPERATION_USUAL_BYTES);
     lane->finished_seq = op->record->seq;
-    if (op->operation)
-        cg_uses_add(&lane->finished, op->operation);
     cg_op_free(op);
+}
+
+static void finish_first(struct cg_lane *lane)
+{
+    if (lane->first->operation)
+        cg_uses_add(&lane->finished, lane->first->operation);
+    drop_first(lane);
 }
 
 void cg_lane_trim(struct cg_lane *lane)
@@ -107,7 +112,7 @@ void cg_lane_trim(struct cg_lane *lane)
     uint64_t reached = cg_lane_reached(lane);
 
     while (lane->first && lane->first->ticket <= reached)
-        drop_first(lane);
+        finish_first(lane);
 }
 
 void cg_lane_append(struct cg_lane *lane, struct cg_op *op)
@@ -115,6 +120,8 @@ void cg_lane_append(struct cg_lane *lane, struct cg_op *op)
     cg_lane_trim(lane);
     if (lane->first && lane->length == MOST_UNFINISHED) {
         lane->lost_until = lane->first->ticket;
+        /* It may never run, so it can be neither named as a writer nor ruled out. */
+        cg_uses_forget_until(lane->first->record->seq);
         drop_first(lane);
         cg_tally(CG_TALLY_DROPPED);
     }
@@ -139,6 +146,6 @@ void cg_lane_finished_before(struct cg_lane *lane, int64_t time)
     CG_HOLD(&lane->lock);
     while (lane->first && lane->first->enqueued_at < time && !lane->first->was_refused) {
         lane->known = CG_MAX(lane->known, lane->first->ticket);
-        drop_first(lane);
+        finish_first(lane);
     }
 }

@@ -133,6 +133,12 @@ void cg_uses_add(struct cg_operations *batch, const struct cg_operation *operati
     batch->used += operation->size;
 }
 
+void cg_uses_forget_until(uint64_t seq)
+{
+    CG_HOLD(&uses.lock);
+    uses.limits.forgotten_until = CG_MAX(uses.limits.forgotten_until, seq);
+}
+
 struct cg_uses_limits cg_uses_copy(struct cg_operations *copy)
 {
     cg_lock(&uses.lock);

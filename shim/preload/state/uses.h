@@ -20,6 +20,9 @@ struct cg_uses_limits {
 void cg_uses_add(struct cg_operations *batch, const struct cg_operation *operation);
 void cg_uses_flush(struct cg_operations *batch);
 
+/* For work that is dropped before it is known to have finished. */
+void cg_uses_forget_until(uint64_t seq);
+
 /* In no order. The caller frees the copy with cg_uses_free. */
 struct cg_uses_limits cg_uses_copy(struct cg_operations *copy);
 void cg_uses_free(struct cg_operations *copy);
