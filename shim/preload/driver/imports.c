@@ -1,20 +1,20 @@
 #include "preload/driver/imports.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "preload/host/imports.h"
 #include "preload/host/loader.h"
 
-struct library {
-    const struct link_map *map;
-    uintptr_t end;
-    /* The pages that the loader has made read-only. */
-    uintptr_t sealed_start;
-    uintptr_t sealed_end;
+struct search {
+    const struct link_map *library;
+    const char *name;
+    void *_Atomic *slot;
+    bool is_pending;
+    bool is_read_only;
 };
 
 static uintptr_t page_of(uintptr_t address)
@@ -22,59 +22,50 @@ static uintptr_t page_of(uintptr_t address)
     return address & ~((uintptr_t)getpagesize() - 1);
 }
 
-static int measure(struct dl_phdr_info *module, size_t size, void *context)
+static bool is_read_only(const struct cg_import *import)
 {
-    struct library *library = context;
+    uintptr_t page = page_of((uintptr_t)import->slot);
+
+    for (int i = 0; i < import->object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &import->object->dlpi_phdr[i];
+        uintptr_t start = import->object->dlpi_addr + segment->p_vaddr;
+
+        if (segment->p_type == PT_GNU_RELRO)
+            return page >= page_of(start) && page < page_of(start + segment->p_memsz);
+    }
+    return false;
+}
+
+static bool match_import(const struct cg_import *import, void *context)
+{
+    struct search *search = context;
+
+    if (strcmp(import->name, search->name) != 0)
+        return false;
+    search->slot = import->slot;
+    search->is_pending = import->is_pending;
+    search->is_read_only = is_read_only(import);
+    return true;
+}
+
+static int search_library(struct dl_phdr_info *object, size_t size, void *context)
+{
+    struct search *search = context;
 
     (void)size;
-    if (module->dlpi_addr != library->map->l_addr)
-        return 0;
-    for (int i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
-
-        if (segment->p_type == PT_LOAD)
-            library->end = start + segment->p_memsz;
-        if (segment->p_type == PT_GNU_RELRO) {
-            library->sealed_start = page_of(start);
-            library->sealed_end = page_of(start + segment->p_memsz);
-        }
-    }
-    return 1;
+    return object->dlpi_addr == search->library->l_addr &&
+           cg_imports_visit(object, match_import, search);
 }
 
-static uintptr_t dynamic_entry(const struct library *library, int64_t tag)
+static bool store(const struct search *found, void *function)
 {
-    for (const ElfW(Dyn) *entry = library->map->l_ld; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_val;
-    return 0;
-}
+    void *page = (void *)page_of((uintptr_t)found->slot);
 
-static void **find_slot(const struct library *library, int64_t table_tag, int64_t size_tag,
-                        const char *name)
-{
-    const ElfW(Rela) *table = (const ElfW(Rela) *)dynamic_entry(library, table_tag);
-    const ElfW(Sym) *symbols = (const ElfW(Sym) *)dynamic_entry(library, DT_SYMTAB);
-    const char *names = (const char *)dynamic_entry(library, DT_STRTAB);
-    size_t count = dynamic_entry(library, size_tag) / sizeof *table;
-
-    for (size_t i = 0; table && symbols && names && i < count; i++)
-        if (strcmp(names + symbols[ELF64_R_SYM(table[i].r_info)].st_name, name) == 0)
-            return (void **)(library->map->l_addr + table[i].r_offset);
-    return NULL;
-}
-
-static bool store(const struct library *library, void **slot, void *function)
-{
-    uintptr_t page = page_of((uintptr_t)slot);
-    bool is_sealed = page >= library->sealed_start && page < library->sealed_end;
-
-    if (is_sealed && mprotect((void *)page, 1, PROT_READ | PROT_WRITE) != 0)
+    if (found->is_read_only && mprotect(page, 1, PROT_READ | PROT_WRITE) != 0)
         return false;
-    __atomic_store_n(slot, function, __ATOMIC_RELEASE);
-    if (is_sealed)
-        mprotect((void *)page, 1, PROT_READ);
+    *found->slot = function;
+    if (found->is_read_only)
+        mprotect(page, 1, PROT_READ);
     return true;
 }
 
@@ -82,23 +73,16 @@ bool cg_imports_replace(const char *name, void *replacement, void *onward)
 {
     /* Never closed: a library that was loaded anew would have its old imports. */
     void *handle = cg_loader_open_loaded("libcuda.so.1");
-    struct library library = {0};
+    struct search search = {.name = name};
 
-    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &library.map) != 0)
-        return false;
-    dl_iterate_phdr(measure, &library);
-
-    void **lazy = find_slot(&library, DT_JMPREL, DT_PLTRELSZ, name);
-    void **slot = lazy ? lazy : find_slot(&library, DT_RELA, DT_RELASZ, name);
-    if (!slot)
+    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &search.library) != 0 ||
+        !dl_iterate_phdr(search_library, &search))
         return false;
 
-    void *target = *slot;
     /* Until its first call it leads to a stub, which would bind it over the replacement. */
-    if (lazy && (uintptr_t)target >= library.map->l_addr && (uintptr_t)target < library.end)
-        target = cg_loader_find(RTLD_DEFAULT, name, NULL);
+    void *target = search.is_pending ? cg_loader_find(RTLD_DEFAULT, name, NULL) : *search.slot;
     if (!target)
         return false;
     memcpy(onward, &target, sizeof target);
-    return store(&library, slot, replacement);
+    return store(&search, replacement);
 }
