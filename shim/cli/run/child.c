@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -13,23 +12,26 @@
 
 #include "cli/run/signal_probe.h"
 
-/* What the command is to inherit. */
 struct signal_state {
+    sigset_t taken;
+    /* What the command is to inherit. */
     sigset_t mask;
     struct sigaction on_child;
 };
 
 /* The command shares our process group, so job control reaches it without help. */
-static void take_signals(sigset_t *taken, struct signal_state *before)
+static void take_signals(struct signal_state *state)
 {
+    sigset_t *taken = &state->taken;
+
     sigfillset(taken);
     sigdelset(taken, SIGTSTP);
     sigdelset(taken, SIGTTIN);
     sigdelset(taken, SIGTTOU);
     sigdelset(taken, SIGCONT);
-    sigprocmask(SIG_BLOCK, taken, &before->mask);
+    sigprocmask(SIG_BLOCK, taken, &state->mask);
     /* Were it ignored, the command's status would be thrown away. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &before->on_child);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &state->on_child);
 }
 
 static _Noreturn void become(char **command, const struct signal_state *state, pid_t parent,
@@ -79,17 +81,34 @@ static bool has_ended(pid_t child, int *status)
     return false;
 }
 
-static int wait_passing_signals(pid_t child, const sigset_t *taken, struct cg_signal_probe probe)
+static struct cg_ending ending_of(int status, const sigset_t *received)
 {
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+
+    return (struct cg_ending){
+        .signal = signal,
+        .status = signal ? 128 + signal : WEXITSTATUS(status),
+        .was_told_to_end =
+            sigismember(received, SIGTERM) || (signal && sigismember(received, signal)),
+    };
+}
+
+static struct cg_ending wait_passing_signals(pid_t child, const sigset_t *taken,
+                                             struct cg_signal_probe probe)
+{
+    sigset_t received;
+
+    sigemptyset(&received);
     for (;;) {
         siginfo_t info;
         int signal = sigwaitinfo(taken, &info);
         int status;
 
         if (signal == SIGCHLD && has_ended(child, &status))
-            return status;
+            return ending_of(status, &received);
         if (signal <= 0 || signal == SIGCHLD)
             continue;
+        sigaddset(&received, signal);
 
         bool has_it_already = cg_signal_probe_got(probe, signal) && getpgid(child) == getpgrp();
         bool has_sent_it = info.si_code <= SI_USER && info.si_pid == child;
@@ -117,27 +136,45 @@ static void close_inherited(const char *needed)
         closedir(list);
 }
 
-struct cg_ending cg_child_run(char **command, const char *needed)
+/* With `needed` NULL, nothing is closed. */
+static struct cg_ending run_once(char **command, const struct signal_state *state,
+                                 const char *needed)
 {
-    struct signal_state before;
-    sigset_t taken;
     pid_t child = -1;
+    int error = start(command, state, &child);
 
-    take_signals(&taken, &before);
-
-    int error = start(command, &before, &child);
     if (error)
         return (struct cg_ending){.start_error = error, .status = error == ENOENT ? 127 : 126};
-
-    close_inherited(needed);
+    if (needed)
+        close_inherited(needed);
 
     /* Second, so that it cannot have seen a signal that came too early for the command. */
     struct cg_signal_probe probe = cg_signal_probe_start();
-    int status = wait_passing_signals(child, &taken, probe);
+    struct cg_ending ending = wait_passing_signals(child, &state->taken, probe);
     cg_signal_probe_stop(probe);
-    if (WIFSIGNALED(status))
-        return (struct cg_ending){.signal = WTERMSIG(status), .status = 128 + WTERMSIG(status)};
-    return (struct cg_ending){.status = WEXITSTATUS(status)};
+    return ending;
+}
+
+struct cg_ending cg_child_run(char **command, const char *needed)
+{
+    struct signal_state state;
+
+    take_signals(&state);
+    return run_once(command, &state, needed);
+}
+
+struct cg_ending cg_child_run_while(char **command,
+                                    bool (*goes_on)(const struct cg_ending *, const void *context),
+                                    const void *context)
+{
+    struct signal_state state;
+    struct cg_ending ending;
+
+    take_signals(&state);
+    do
+        ending = run_once(command, &state, NULL);
+    while (!ending.was_told_to_end && goes_on(&ending, context));
+    return ending;
 }
 
 void cg_child_imitate_death(int signal)

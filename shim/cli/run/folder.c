@@ -14,6 +14,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "cli/home.h"
+#include "cli/run/pytest.h"
 #include "reader/files.h"
 
 /* The loader splits LD_PRELOAD at these, expands $LIB and its like, and has no way to quote. */
@@ -23,6 +24,7 @@
 
 /* nftw passes no context. */
 static struct cg_account *being_read;
+static const char *folder_being_read;
 
 static bool make_in(struct cg_run_folder *folder, const char *parent)
 {
@@ -137,6 +139,10 @@ static void add(struct cg_account *account, const struct cg_run_log *log)
     account->transfers += log->tallies[CG_TALLY_TRANSFERS];
     for (int family = CG_TALLY_CHECKED_CUDNN_CLASSIC; family < CG_TALLY_CHECKED_BUFFERS; family++)
         account->checked_calls += log->tallies[family];
+    if (cg_pytest_has_reported(folder_being_read, log->pid)) {
+        account->reported++;
+        return;
+    }
     account->failed += log->outcome >= CG_OUTCOME_FINDING;
     account->stepped_aside += log->stepped_aside != 0;
     account->unchecked += log->has_unchecked_work && log->outcome < CG_OUTCOME_FINDING;
@@ -195,6 +201,7 @@ void cg_run_folder_read(const struct cg_run_folder *folder, struct cg_account *a
 {
     *account = (struct cg_account){0};
     being_read = account;
+    folder_being_read = folder->path;
     if (nftw(folder->path, read_entry, MOST_OPEN_FOLDERS, FTW_PHYS) != 0)
         account->is_incomplete = true;
     being_read = NULL;

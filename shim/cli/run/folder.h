@@ -21,8 +21,9 @@ struct cg_account {
     uint64_t launches; /* of kernels and of graphs */
     uint64_t transfers;
     uint64_t checked_calls;
-    uint64_t failed; /* processes with a sticky error or an error finding */
-    uint64_t hung;   /* those with only a hang */
+    uint64_t failed;   /* processes with a sticky error or an error finding */
+    uint64_t reported; /* those whose errors are left out here, since pytest has shown them */
+    uint64_t hung;     /* those with only a hang */
     uint64_t stepped_aside;
     uint64_t unchecked;     /* those without an error whose last work was not seen to finish */
     uint64_t out_of_memory; /* those that did nothing on the GPU after they ran out */

@@ -141,12 +141,19 @@ static bool apply(const struct setting *setting, const char *flag, const char *v
 
 bool cg_request_parse(struct cg_request *request, char **argv)
 {
-    enum { SETTINGS = CG_COUNT(settings), JUNIT = 'j', REQUIRE_CUDA = 'r', FIRST_SETTING = 256 };
+    enum {
+        SETTINGS = CG_COUNT(settings),
+        JUNIT = 'j',
+        REQUIRE_CUDA = 'r',
+        FOR_PYTEST = 'p',
+        FIRST_SETTING = 256
+    };
     char flags[SETTINGS][LONGEST_FLAG];
-    struct option options[SETTINGS + 4] = {
+    struct option options[SETTINGS + 5] = {
         [SETTINGS] = {"help", no_argument, NULL, 'h'},
         {"junit", required_argument, NULL, JUNIT},
         {"require-cuda", no_argument, NULL, REQUIRE_CUDA},
+        {"for-pytest", no_argument, NULL, FOR_PYTEST},
     };
     int count = 0;
 
@@ -174,6 +181,8 @@ bool cg_request_parse(struct cg_request *request, char **argv)
             request->junit = optarg;
         else if (key == REQUIRE_CUDA)
             request->requires_cuda = true;
+        else if (key == FOR_PYTEST)
+            request->is_for_pytest = true;
         else if (!apply(&settings[key - FIRST_SETTING], flags[key - FIRST_SETTING],
                         optarg ? optarg : "1"))
             return false;

@@ -8,6 +8,7 @@ struct cg_request {
     char **command;
     const char *junit; /* NULL if not asked for */
     bool requires_cuda;
+    bool is_for_pytest;
     bool wants_help;
 };
 

@@ -65,6 +65,15 @@ bool cg_result_problem(const struct cg_result *result, struct cg_text *text)
     return true;
 }
 
+bool cg_result_is_remarkable(const struct cg_result *result)
+{
+    const struct cg_account *account = &result->account;
+
+    return account->failed || account->notable_count || account->is_incomplete ||
+           account->unchecked || account->stepped_aside || result->out_of_memory.length ||
+           result->ending.start_error || (!saw_work(account) && !result->ending.status);
+}
+
 static void append_count(struct cg_text *text, uint64_t count, const char *one, const char *many)
 {
     cg_text_printf(text, "%" PRIu64 " %s", count, count == 1 ? one : many);
@@ -158,7 +167,7 @@ static const char *conclude(const struct cg_result *result, struct cg_text *text
                        why_nothing_was_guarded(account));
         return is_required ? colours->red : colours->yellow;
     }
-    cg_text_printf(text, "no GPU errors");
+    cg_text_printf(text, account->reported ? "no GPU errors beyond pytest's" : "no GPU errors");
     if (account->hung) {
         cg_text_printf(text, ", but a possible hang in ");
         append_count(text, account->hung, "process", "processes");

@@ -25,6 +25,9 @@ int cg_result_status(const struct cg_result *result);
 /* Appends why the run failed or proves nothing, apart from faults. False if there is no reason. */
 bool cg_result_problem(const struct cg_result *result, struct cg_text *text);
 
+/* Whether there is more to say of it than the command's status. */
+bool cg_result_is_remarkable(const struct cg_result *result);
+
 /* Appends "guarded 2 processes, 10 launches, 4 calls checked". */
 void cg_result_totals(const struct cg_result *result, struct cg_text *text);
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/run/junit.h"
+#include "cli/run/pytest.h"
 #include "cli/usage.h"
 #include "explain/out_of_memory.h"
 #include "reader/reader.h"
@@ -32,7 +33,9 @@ static int run(const struct cg_request *request)
 
     if (!cg_run_folder_open(&folder))
         return CG_EXIT_OWN_FAILURE;
-    result.ending = cg_child_run(request->command, request->junit ? request->junit : "");
+    result.ending = request->is_for_pytest
+                        ? cg_pytest_run(request->command, folder.path)
+                        : cg_child_run(request->command, request->junit ? request->junit : "");
     result.seconds = (double)(cg_now() - start) / CG_SECOND;
     cg_run_folder_read(&folder, &result.account);
     cg_run_folder_close(&folder);
@@ -41,7 +44,9 @@ static int run(const struct cg_request *request)
     int status = cg_result_status(&result);
     if (request->junit && !cg_junit_finish(&result) && !status)
         status = CG_EXIT_OWN_FAILURE;
-    cg_result_print(&result);
+    /* pytest has its own summary, which stays last if there is nothing to add. */
+    if (!request->is_for_pytest || cg_result_is_remarkable(&result))
+        cg_result_print(&result);
     free(result.account.notable);
     cg_text_free(&result.account.out_of_memory_facts);
     cg_text_free(&result.out_of_memory);

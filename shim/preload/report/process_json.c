@@ -63,6 +63,7 @@ static cJSON *environment_json(void)
         "CUDA_VISIBLE_DEVICES",
         "LOCAL_RANK",
         "NVIDIA_TF32_OVERRIDE",
+        "PYTEST_CURRENT_TEST",
         CG_PYTORCH_VARIABLES,
         "WORLD_SIZE",
         "XLA_FLAGS",

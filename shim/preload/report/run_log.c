@@ -15,6 +15,8 @@
 #include "base/text.h"
 #include "preload/host/process.h"
 
+#define VERDICTS_VARIABLE "_CUDAGUARD_VERDICTS"
+
 static CG_PROCESS_STATE pthread_once_t once;
 static CG_PROCESS_STATE struct cg_run_log *_Atomic own;
 static CG_PROCESS_STATE struct cg_text facts_path;
@@ -126,4 +128,20 @@ void cg_run_log_verdict(const char *rows)
     size_t used = strlen(own->verdicts);
     if (used == own->weightiest_at || used + strlen(rows) < sizeof own->verdicts)
         snprintf(own->verdicts + used, sizeof own->verdicts - used, "%s", rows);
+}
+
+void cg_run_log_tell_pytest(const char *verdict)
+{
+    const char *path = verdict ? cg_environment_get(VERDICTS_VARIABLE) : NULL;
+    int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    struct cg_text line = {0};
+
+    if (fd < 0)
+        return;
+    /* In one write, since a test's processes share the file. */
+    cg_text_printf(&line, "[%d,%s]\n", getpid(), verdict);
+    if (!cg_shortage_happened())
+        cg_write_all(fd, line.data, line.length);
+    cg_text_free(&line);
+    close(fd);
 }

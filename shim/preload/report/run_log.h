@@ -60,4 +60,7 @@ void cg_run_log_mark(enum cg_outcome outcome);
 void cg_run_log_trace(const char *location);
 void cg_run_log_verdict(const char *rows);
 
+/* Adds a verdict's JSON to the file in which the pytest plugin collects them, if there is one. */
+void cg_run_log_tell_pytest(const char *verdict);
+
 #endif

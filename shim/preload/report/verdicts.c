@@ -4,6 +4,7 @@
 
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
+#include "preload/report/run_log.h"
 
 #define MOST_KEPT 64
 
@@ -55,6 +56,7 @@ static void describe_event(cJSON *verdict, const cJSON *event)
 
 static void keep(char *item)
 {
+    cg_run_log_tell_pytest(item);
     cg_lock(&verdicts.lock);
     char *dropped = verdicts.items[verdicts.count % MOST_KEPT];
     verdicts.items[verdicts.count % MOST_KEPT] = item;

@@ -1,0 +1,95 @@
+"""`pytest --cudaguard`. Every pytest loads this module, so the rest is imported only on demand.
+
+The first process starts pytest again under `cudaguard run` (launch.py). There, a guard fails the
+test that caused a GPU error (guard.py), and has the process replaced: by `cudaguard run`
+(serial.py), or by xdist's controller (workers.py). The next one goes on from a journal.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+
+import pytest
+
+# Set by `cudaguard run --for-pytest`, to the status of the process before, if there was one.
+_STATUS_VARIABLE = "_CUDAGUARD_PYTEST"
+_last_status = pytest.StashKey[str]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("cudaguard", "cudaguard, which explains GPU faults")
+    group.addoption(
+        "--cudaguard",
+        action="store_true",
+        help="Fail the test that causes a GPU error, with the verdict, and run the rest in a "
+        "fresh process.",
+    )
+    group.addoption(
+        "--cudaguard-mode",
+        choices=["block", "record"],
+        help="Whether launches wait for the GPU (block, the default) or are only recorded.",
+    )
+    group.addoption(
+        "--cudaguard-fence",
+        action="store_true",
+        help="End tensors against unmapped memory, to catch silent overruns.",
+    )
+    group.addoption("--cudaguard-dir", metavar="DIR", help="The folder for traces.")
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, args: list[str]
+) -> Generator[None, object, object]:
+    """Runs before any conftest.py, which may already use the GPU."""
+    options = early_config.known_args_namespace
+    if options.cudaguard and not options.help and not options.version:
+        from cudaguard.pytest_plugin import folder, launch
+
+        worker = os.environ.get("PYTEST_XDIST_WORKER")
+        # Removed, so that a pytest which a test starts does not take itself for this one.
+        status = os.environ.pop(_STATUS_VARIABLE, None)
+        if status is not None:
+            early_config.stash[_last_status] = status
+            folder.Folder(folder.MAIN).claim_verdicts()
+            if status:
+                options.cov_append = True  # or pytest-cov would erase what was measured before
+        elif worker and folder.exists():
+            folder.Folder(worker).claim_verdicts()
+        elif not worker:
+            launch.skip_start_up(options, args)
+    return (yield)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | None:
+    options = config.known_args_namespace
+    # The option is missing there if a conftest.py loaded this plugin.
+    options = options if hasattr(options, "cudaguard") else config.option
+    if not options.cudaguard or options.help or options.version or _is_guarded(config):
+        return None
+    from cudaguard.pytest_plugin import launch
+
+    return launch.run_guarded(config, options)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "cudaguard_allow_errors: this test causes a GPU error on purpose, which does not fail it",
+    )
+    if not config.option.cudaguard or not _is_guarded(config):
+        return
+    from cudaguard.pytest_plugin import serial, workers
+
+    if hasattr(config, "workerinput"):
+        config.pluginmanager.register(workers.WorkerGuard(config))
+    elif workers.will_start(config):
+        config.pluginmanager.register(workers.Controller())
+    else:
+        config.pluginmanager.register(serial.SerialGuard(config, config.stash[_last_status]))
+
+
+def _is_guarded(config: pytest.Config) -> bool:
+    return _last_status in config.stash or hasattr(config, "workerinput")
