@@ -26,6 +26,34 @@ void cg_loaded_visit(bool (*visit)(const char *path, void *context), void *conte
     cg_text_free(&paths);
 }
 
+struct search {
+    uintptr_t address;
+    size_t bytes;
+};
+
+static int measure_constant(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct search *search = context;
+
+    (void)size;
+    for (const ElfW(Phdr) *each = info->dlpi_phdr; each < info->dlpi_phdr + info->dlpi_phnum;
+         each++) {
+        uintptr_t offset = search->address - info->dlpi_addr - each->p_vaddr;
+
+        if (each->p_type == PT_LOAD && !(each->p_flags & PF_W) && offset < each->p_memsz)
+            search->bytes = each->p_memsz - offset;
+    }
+    return search->bytes != 0;
+}
+
+size_t cg_loaded_constant_bytes(const void *address)
+{
+    struct search search = {(uintptr_t)address, 0};
+
+    dl_iterate_phdr(measure_constant, &search);
+    return search.bytes;
+}
+
 const char *cg_file_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

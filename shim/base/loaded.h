@@ -3,9 +3,13 @@
 #define CG_BASE_LOADED_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Visits each path until `visit` returns false. The visitor may enter the loader. */
 void cg_loaded_visit(bool (*visit)(const char *path, void *context), void *context);
+
+/* How many bytes from here on are a read-only part of a loaded file; 0 if this one is not. */
+size_t cg_loaded_constant_bytes(const void *address);
 
 /* What follows the last slash. */
 const char *cg_file_name(const char *path);

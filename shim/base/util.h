@@ -2,6 +2,7 @@
 #ifndef CG_BASE_UTIL_H
 #define CG_BASE_UTIL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -28,6 +29,11 @@ CG_INLINE void cg_prefetch(const void *memory, size_t size)
 #pragma GCC unroll 8
     for (size_t at = 0; at < size; at += CG_CACHE_LINE)
         __builtin_prefetch((const char *)memory + at, 1);
+}
+
+static inline bool cg_lies_within(uint64_t address, uint64_t size, uint64_t base, uint64_t length)
+{
+    return address - base < length && size <= base + length - address;
 }
 
 static inline uint64_t cg_mix(uint64_t hash, uint64_t word)

@@ -38,7 +38,10 @@ enum cg_effect {
     CG_EFFECT_PEER_DISABLE, /* takes that access away */
     CG_EFFECT_CAPTURE_BEGIN, /* begins a stream capture */
     CG_EFFECT_CAPTURE_END, /* ends a stream capture */
+    CG_EFFECT_LOAD, /* loads kernels, or gives the module of a library */
     CG_EFFECT_KERNEL_GET, /* finds a kernel by name */
+    CG_EFFECT_KERNEL_SET, /* sets an attribute of a kernel */
+    CG_EFFECT_VARIABLE_GET, /* finds a module's variable by name */
     CG_EFFECT_UNLOAD, /* unloads kernels */
     CG_EFFECT_ALLOCATE, /* makes memory usable */
     CG_EFFECT_FREE, /* makes memory unusable */
@@ -65,7 +68,7 @@ enum cg_effect {
     CG_EFFECT_GRAPH_LAUNCH, /* enqueues an executable graph */
     CG_EFFECT_GRAPH_RELEASE, /* destroys an executable graph */
 };
-#define CG_EFFECT_TOTAL 51
+#define CG_EFFECT_TOTAL 54
 enum cg_memory {
     CG_MEMORY_NONE,
     CG_MEMORY_DEVICE, /* plain device memory */
@@ -218,6 +221,10 @@ enum cg_role {
     CG_ROLE_DEVICE, /* a device */
     CG_ROLE_NAME, /* a symbol's name */
     CG_ROLE_RESULT, /* receives what was looked up or made */
+    CG_ROLE_MODULE, /* a CUmodule */
+    CG_ROLE_LIBRARY, /* a CUlibrary */
+    CG_ROLE_IMAGE, /* a cubin, a fat binary or PTX */
+    CG_ROLE_PATH, /* a file that holds one */
     CG_ROLE_KERNEL, /* a CUfunction or CUkernel */
     CG_ROLE_GRID, /* the first of the grid's three dimensions */
     CG_ROLE_BLOCK, /* the first of the block's three dimensions */
@@ -248,4 +255,4 @@ enum cg_role {
     CG_ROLE_SET_NODE, /* a set node's parameters */
     CG_ROLE_FLAGS, /* flags */
 };
-#define CG_ROLE_TOTAL 109
+#define CG_ROLE_TOTAL 113

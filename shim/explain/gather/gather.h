@@ -11,7 +11,7 @@
  * another process's memory"; `bundle` is then empty. Whether the error is of a kind to replay is
  * the caller's question.
  */
-const char *cg_gather(struct cg_process *process, const cJSON *trace, const cJSON *event,
-                      const cJSON *call, int64_t deadline, struct cg_bundle *bundle);
+const char *cg_bundle_gather(struct cg_process *process, const cJSON *trace, const cJSON *event,
+                             const cJSON *call, int64_t deadline, struct cg_bundle *bundle);
 
 #endif

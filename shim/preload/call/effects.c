@@ -41,18 +41,6 @@ static void destroy_stream(struct cg_call *call)
     cg_stream_destroying((CUstream)cg_record_arg(call->record, CG_ROLE_STREAM));
 }
 
-static void unload(struct cg_call *call)
-{
-    (void)call;
-    cg_kernels_expire();
-}
-
-static int unloaded(struct cg_call *call, int status)
-{
-    unload(call);
-    return status;
-}
-
 static void object_created(struct cg_record *record)
 {
     /* A library's handle belongs to the device that is current now. */
@@ -147,8 +135,11 @@ const struct cg_effect_row cg_effects[CG_EFFECT_TOTAL] = {
     [CG_EFFECT_CAPTURE_BEGIN] = {.before = cg_before_capture_begin,
                                  .after = cg_after_capture_begin},
     [CG_EFFECT_CAPTURE_END] = {.after = cg_after_capture_end},
+    [CG_EFFECT_LOAD] = {.succeeded = cg_loaded_module},
     [CG_EFFECT_KERNEL_GET] = {.succeeded = cg_got_kernel},
-    [CG_EFFECT_UNLOAD] = {.before = unload, .after = unloaded},
+    [CG_EFFECT_KERNEL_SET] = {.succeeded = cg_set_kernel_attribute},
+    [CG_EFFECT_VARIABLE_GET] = {.succeeded = cg_got_variable},
+    [CG_EFFECT_UNLOAD] = {.before = cg_before_unload, .after = cg_after_unload},
     [CG_EFFECT_ALLOCATE] = {CG_LISTED_INSIDE, .before = cg_before_allocate,
                             .after = cg_after_allocate, .succeeded = cg_allocated},
     [CG_EFFECT_FREE] = {CG_LISTED_INSIDE | CG_FENCED_ASIDE, .unrecorded = cg_free_unrecorded,

@@ -10,7 +10,14 @@ int cg_after_work(struct cg_call *call, int status);
 void cg_before_many_launches(struct cg_call *call);
 int cg_after_many_launches(struct cg_call *call, int status);
 void cg_prepare_launch(struct cg_call *call);
+
+/* module_effects.c */
+void cg_loaded_module(struct cg_record *record);
+void cg_before_unload(struct cg_call *call);
+int cg_after_unload(struct cg_call *call, int status);
 void cg_got_kernel(struct cg_record *record);
+void cg_set_kernel_attribute(struct cg_record *record);
+void cg_got_variable(struct cg_record *record);
 
 /* stream_effects.c */
 void cg_before_synchronize(struct cg_call *call);

@@ -30,6 +30,8 @@ static void read_shape(struct cg_launch *launch, const struct cg_record *record)
             launch->block[i] = (uint32_t)record->args[block + i];
         }
         launch->shared_bytes = (uint32_t)cg_record_arg(record, CG_ROLE_SHARED_BYTES);
+        /* Of these, only cuLaunchCooperativeKernel has no `extra`. */
+        launch->grouping.is_cooperative = cg_role_index(record->function, CG_ROLE_EXTRA) < 0;
     }
 }
 
@@ -41,17 +43,6 @@ void cg_prepare_launch(struct cg_call *call)
     if (launch)
         read_shape(launch, record);
     atomic_store_explicit(&record->launch, launch, memory_order_release);
-}
-
-void cg_got_kernel(struct cg_record *record)
-{
-    uint64_t handle = cg_record_word(record, CG_ROLE_RESULT);
-    const char *name = (const char *)cg_record_arg(record, CG_ROLE_NAME);
-
-    if (name)
-        cg_kernel_named(handle, name);
-    else
-        cg_kernel_aliased(handle, cg_record_arg(record, CG_ROLE_KERNEL));
 }
 
 static void capture_params(const struct cg_record *record, bool are_readable)
@@ -127,14 +118,15 @@ static void submit_watch(const struct cg_call *call, int status)
                     (struct cg_mark){wait->lane, status ? wait->lane->issued : wait->ticket});
 }
 
-/* These events fire once the kernel has begun, so they stand for what it had to wait for. */
-static __attribute__((noinline)) void record_events(const struct cg_work *work,
-                                                    const CUlaunchConfig *config)
+/* The events fire once the kernel has begun, so they stand for what it had to wait for. */
+static __attribute__((noinline)) void
+read_attributes(const struct cg_work *work, struct cg_launch *launch, const CUlaunchConfig *config)
 {
     for (uint32_t i = 0; config && i < config->numAttrs; i++) {
         const CUlaunchAttribute *attribute = &config->attrs[i];
         uint64_t event;
 
+        cg_launch_note_attribute(launch, attribute->id, &attribute->value);
         if (attribute->id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT &&
             attribute->id != CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
             continue;
@@ -165,7 +157,7 @@ int cg_after_work(struct cg_call *call, int status)
             cg_graph_origins_captured(record, call->work.wait.stream);
         }
         if (CG_UNLIKELY(record->captures) && launch)
-            record_events(&call->work, cg_record_data(record, CG_ROLE_CONFIG));
+            read_attributes(&call->work, launch, cg_record_data(record, CG_ROLE_CONFIG));
     }
 
     CUresult fault = cg_work_enqueued(&call->work, status);

@@ -143,3 +143,13 @@ bool cg_mappings_find(uint64_t address, struct cg_driver_mapping *found)
     }
     return is_found;
 }
+
+void cg_mappings_visit(void (*visit)(const struct cg_driver_mapping *mapping, void *context),
+                       void *context)
+{
+    CG_HOLD(&table.lock);
+    for (size_t i = 0; i < table.gpu_count; i++)
+        for (const struct entry *entry = cg_sorted_at_or_above(&table.gpus[i].entries, 0); entry;
+             entry = cg_sorted_at_or_above(&table.gpus[i].entries, entry->mapping.base + 1))
+            visit(&entry->mapping, context);
+}

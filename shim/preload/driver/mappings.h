@@ -27,4 +27,8 @@ void cg_mappings_object_freed(uint32_t client, uint32_t object);
 /* The part of a mapping from `address` on. False if there is none, or its handle is gone. */
 bool cg_mappings_find(uint64_t address, struct cg_driver_mapping *found);
 
+/* Each GPU's in turn. The lock is held: the visitor only copies. */
+void cg_mappings_visit(void (*visit)(const struct cg_driver_mapping *mapping, void *context),
+                       void *context);
+
 #endif

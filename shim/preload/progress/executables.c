@@ -270,6 +270,9 @@ void cg_executable_update_node(struct cg_record *call)
         struct cg_node *old = items[i].node;
 
         items[i].node = fresh->items[i].node;
+        /* A kernel's new parameters come without attributes. */
+        if (old->launch && items[i].node->launch && !cg_record_arg(call, CG_ROLE_GRAPH))
+            items[i].node->launch->grouping = old->launch->grouping;
         fresh->items[i].node = old;
     }
     cg_graph_release(fresh);

@@ -6,6 +6,7 @@
 #include "preload/driver/memory.h"
 #include "preload/frameworks/interpreter.h"
 #include "preload/host/process.h"
+#include "preload/report/launch_json.h"
 #include "preload/report/memory_json.h"
 #include "preload/report/trace.h"
 #include "preload/report/uses_json.h"
@@ -21,7 +22,7 @@ static cJSON *answer_suspect(const cJSON *question, const struct cg_suspects *su
 {
     uint64_t index = cg_json_word(question, "index");
 
-    return index < suspects->count ? cg_suspect_json(&suspects->items[index], true) : NULL;
+    return index < suspects->count ? cg_suspect_json(suspects, index, true) : NULL;
 }
 
 /* What lay at `address` for the call numbered `seq`. */
@@ -65,18 +66,41 @@ static cJSON *answer_cubin(const cJSON *question, const struct cg_suspects *susp
     return json;
 }
 
+/* All that a bundle needs of the suspect at `index`, but for its memory. */
+static cJSON *answer_launch(const cJSON *question, const struct cg_suspects *suspects)
+{
+    uint64_t index = cg_json_word(question, "index");
+
+    return index < suspects->count ? cg_launch_json(&suspects->items[index]) : NULL;
+}
+
+/* What is mapped. */
+static cJSON *answer_address_space(const cJSON *question, const struct cg_suspects *suspects)
+{
+    (void)question, (void)suspects;
+    return cg_address_space_json();
+}
+
+/* The bounds of the buffer at `address` for the call numbered `seq`. */
+static cJSON *answer_extent(const cJSON *question, const struct cg_suspects *suspects)
+{
+    (void)suspects;
+    return cg_extent_json(cg_json_word(question, "address"), cg_json_word(question, "seq"));
+}
+
 static const struct {
     const char *name;
     cJSON *(*answer)(const cJSON *question, const struct cg_suspects *suspects);
 } questions[] = {
-    {"suspect", answer_suspect},       {"memory", answer_memory}, {"uses", answer_uses},
-    {"unreadable", answer_unreadable}, {"cubin", answer_cubin},
+    {"suspect", answer_suspect},
+    {"memory", answer_memory},
+    {"uses", answer_uses},
+    {"unreadable", answer_unreadable},
+    {"cubin", answer_cubin},
+    {"launch", answer_launch},
+    {"address-space", answer_address_space},
+    {"extent", answer_extent},
 };
-
-static bool lies_within(uint64_t address, size_t size, uint64_t base, uint64_t length)
-{
-    return address - base < length && size <= base + length - address;
-}
 
 /* Of the host's memory, only what the program has from CUDA, and the faulting kernel's cubin. */
 static bool is_open_on_host(uint64_t address, size_t size)
@@ -84,18 +108,21 @@ static bool is_open_on_host(uint64_t address, size_t size)
     const struct cg_code *code = cg_driver_faulting_code();
     struct cg_allocation found;
 
-    if (code && lies_within(address, size, code->image, code->image_size))
+    if (code && cg_lies_within(address, size, code->image, code->image_size))
         return true;
     return cg_allocation_find(address, &found) && !found.freed.function &&
            (found.memory == CG_MEMORY_PINNED || found.memory == CG_MEMORY_REGISTERED ||
             found.memory == CG_MEMORY_MANAGED) &&
-           lies_within(address, size, found.base, found.size);
+           cg_lies_within(address, size, found.base, found.size);
 }
 
 static bool read_memory(uint64_t address, void *to, size_t size)
 {
     reads.problem = is_open_on_host(address, size) ? cg_driver_read_host(address, to, size)
                                                    : cg_driver_read(address, to, size);
+    /* A variable is on the host only if it is managed. */
+    if (reads.problem == cg_driver_unmapped && cg_launch_offers(address, size))
+        reads.problem = cg_driver_read_host(address, to, size);
     if (reads.problem && reads.problem != cg_driver_unmapped)
         reads.refusal = reads.problem;
     return !reads.problem;

@@ -38,11 +38,13 @@ cJSON *cg_error_json(int code, int device, const struct cg_record *noticed_by)
     return json;
 }
 
-cJSON *cg_suspect_json(const struct cg_suspect *suspect, bool is_full)
+cJSON *cg_suspect_json(const struct cg_suspects *suspects, size_t index, bool is_full)
 {
     static const char *const strays[] = {NULL, "freed-field", "outside", "freed"};
+    const struct cg_suspect *suspect = &suspects->items[index];
     cJSON *json = (is_full ? cg_call_json_full : cg_call_json_lean)(suspect->call, suspect->node);
 
+    cg_json_set(json, "suspect", cg_json_unsigned(index));
     cg_json_set(json, "stray", cg_json_string(strays[suspect->stray]));
     cg_json_flag(json, "waiting", suspect->is_waiting);
     return json;
@@ -63,7 +65,7 @@ cJSON *cg_culprit_json(const struct cg_suspects *suspects)
 
     cJSON *calls = cg_json_set(json, "calls", cg_json_array());
     for (size_t i = 0; i < suspects->count && i < MOST_CALLS; i++)
-        cg_json_push(calls, cg_suspect_json(&suspects->items[i], i < MOST_FULL_CALLS));
+        cg_json_push(calls, cg_suspect_json(suspects, i, i < MOST_FULL_CALLS));
     return json;
 }
 

@@ -8,7 +8,7 @@
 
 /* `noticed_by` is NULL if the monitor met the error. */
 cJSON *cg_error_json(int code, int device, const struct cg_record *noticed_by);
-cJSON *cg_suspect_json(const struct cg_suspect *suspect, bool is_full);
+cJSON *cg_suspect_json(const struct cg_suspects *suspects, size_t index, bool is_full);
 cJSON *cg_culprit_json(const struct cg_suspects *suspects);
 
 /* The state of the process now. Takes over `error` and `culprit`, which may be NULL. */

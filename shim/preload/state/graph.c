@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/util.h"
 #include "preload/host/references.h"
 #include "preload/real/driver.h"
 #include "preload/state/graph_origins.h"
@@ -106,6 +107,20 @@ static struct cg_node kernel_node(const CUDA_KERNEL_NODE_PARAMS_v2 *params)
     return (struct cg_node){.type = CU_GRAPH_NODE_TYPE_KERNEL, .launch = launch};
 }
 
+static void read_grouping(struct cg_launch *launch, CUgraphNode handle)
+{
+    static const CUlaunchAttributeID ids[] = {CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                              CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+
+    for (size_t i = 0; launch && i < CG_COUNT(ids); i++) {
+        CUlaunchAttribute attribute = {0};
+
+        if (CG_DRIVER(cuGraphKernelNodeGetAttribute, handle, ids[i], &attribute.value) ==
+            CUDA_SUCCESS)
+            cg_launch_note_attribute(launch, ids[i], &attribute.value);
+    }
+}
+
 static uint64_t device_side(CUmemorytype type, CUdeviceptr address)
 {
     return type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED ? address : 0;
@@ -162,6 +177,7 @@ static void read_typed(struct reader *reader, CUgraphNode handle, CUgraphNodeTyp
     case CU_GRAPH_NODE_TYPE_KERNEL:
         if (CG_DRIVER(cuGraphKernelNodeGetParams_v2, handle, &kernel) == CUDA_SUCCESS)
             node = kernel_node(&kernel);
+        read_grouping(node.launch, handle);
         break;
     case CU_GRAPH_NODE_TYPE_MEMCPY:
         if (CG_DRIVER(cuGraphMemcpyNodeGetParams, handle, &copy) == CUDA_SUCCESS)

@@ -16,8 +16,6 @@
 #define MOST_PARAM_BYTES 32768
 #define MOST_KERNELS 65536
 #define MOST_EXTRA_WORDS 16
-/* What is kept of a parameter buffer whose layout the driver cannot give. */
-#define UNKNOWN_LAYOUT_BYTES 256
 #define PREFETCHED_PARAM_BYTES 1024
 #define NOT_ASKED UINT32_MAX
 
@@ -71,15 +69,17 @@ static struct cg_kernel *create(const char *name, uint32_t param_count)
     return kernel;
 }
 
-void cg_kernel_named(uint64_t handle, const char *name)
+void cg_kernel_named(uint64_t handle, const char *name, uint64_t module)
 {
     struct cg_kernel *kernel = find(handle);
 
-    if (!kernel || !kernel->name || strcmp(kernel->name, name) != 0) {
+    if (!kernel || !kernel->name || strcmp(kernel->name, name) != 0 || kernel->module != module) {
         release(kernel);
         kernel = create(name, 0);
-        if (kernel)
+        if (kernel) {
+            kernel->module = module;
             remember(handle, kernel);
+        }
     }
     release(kernel);
 }
@@ -89,8 +89,18 @@ void cg_kernel_aliased(uint64_t handle, uint64_t known_handle)
     struct cg_kernel *known = find(known_handle);
 
     if (known && known->name)
-        cg_kernel_named(handle, known->name);
+        cg_kernel_named(handle, known->name, known->module);
     release(known);
+}
+
+void cg_kernel_note_attribute(uint64_t handle, unsigned id, int value)
+{
+    unsigned index = id - CG_FIRST_KERNEL_ATTRIBUTE;
+    struct cg_kernel *kernel = index < CG_KERNEL_ATTRIBUTES ? find(handle) : NULL;
+
+    if (kernel)
+        kernel->attributes[index] = (uint8_t)value;
+    release(kernel);
 }
 
 void cg_kernels_expire(void)
@@ -142,6 +152,32 @@ static struct cg_kernel *ask_driver(uint64_t handle, const char *known_name)
     return kernel;
 }
 
+/* For a kernel that the program found by enumerating. */
+static uint64_t ask_module(uint64_t handle)
+{
+    CUmodule module = NULL;
+    CUlibrary library = NULL;
+
+    if (CG_DRIVER(cuFuncGetName, &(const char *){NULL}, (CUfunction)handle) == CUDA_SUCCESS)
+        CG_DRIVER(cuFuncGetModule, &module, (CUfunction)handle);
+    else
+        CG_DRIVER(cuKernelGetLibrary, &library, (CUkernel)handle);
+    return module ? (uintptr_t)module : (uintptr_t)library;
+}
+
+static void inherit(struct cg_kernel *kernel, const struct cg_kernel *known)
+{
+    if (!kernel->name)
+        return;
+    if (!known || !known->name || strcmp(known->name, kernel->name) != 0) {
+        kernel->module = ask_module(kernel->handle);
+        return;
+    }
+    kernel->module = known->module;
+    for (size_t i = 0; i < CG_KERNEL_ATTRIBUTES; i++)
+        kernel->attributes[i] = known->attributes[i];
+}
+
 static struct cg_kernel *obtain(uint64_t handle)
 {
     unsigned current = kernels.generation;
@@ -155,18 +191,19 @@ static struct cg_kernel *obtain(uint64_t handle)
         return create(NULL, 0);
 
     struct cg_kernel *kernel = ask_driver(handle, known ? known->name : NULL);
-    release(known);
     if (kernel) {
         kernel->generation = current;
         kernel->handle = handle;
+        inherit(kernel, known);
         remember(handle, kernel);
     }
+    release(known);
     return kernel;
 }
 
 static uint32_t room_for(const struct cg_kernel *kernel)
 {
-    return kernel->has_layout ? kernel->param_bytes : UNKNOWN_LAYOUT_BYTES;
+    return kernel->has_layout ? kernel->param_bytes : CG_UNKNOWN_LAYOUT_BYTES;
 }
 
 struct cg_launch *cg_launch_new(uint64_t handle)
@@ -230,6 +267,16 @@ void cg_launch_capture(struct cg_launch *launch, void **params, void **extra, bo
                                 : 0;
 
     atomic_store_explicit(&launch->captured, captured, memory_order_release);
+}
+
+void cg_launch_note_attribute(struct cg_launch *launch, unsigned id, const void *value)
+{
+    const uint32_t *words = value;
+
+    if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+        launch->grouping.is_cooperative = *words;
+    for (int i = 0; id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && i < 3; i++)
+        launch->grouping.cluster[i] = (uint8_t)words[i];
 }
 
 void cg_launch_free(struct cg_launch *launch)

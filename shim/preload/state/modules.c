@@ -1,0 +1,190 @@
+#include "preload/state/modules.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/loaded.h"
+#include "base/map.h"
+#include "preload/host/lock.h"
+#include "preload/host/peek.h"
+#include "preload/host/process.h"
+#include "trace/image.h"
+
+/* Beyond these, a bundle depends on the driver's own copy being found. */
+#define MOST_COPIED_BYTES (6 << 20)
+#define LARGEST_COPY (2 << 20)
+/* Modules that end with their context are never unloaded. */
+#define MOST_MODULES 32768
+#define MOST_VARIABLES 4096
+
+struct module {
+    uint64_t seq;
+    uint64_t library;     /* if it stands for one, it has nothing of its own */
+    const void *constant; /* an image in a loaded file outlives the load */
+    void *copy;
+    uint64_t size;
+    bool is_cubin;
+    struct cg_map variables; /* by address; each is followed by its name */
+};
+
+/* The lock guards the table and all that is in it. */
+static CG_PROCESS_STATE struct {
+    struct cg_lock_MODULES lock;
+    struct cg_map by_handle;
+    _Atomic uint64_t copied_bytes;
+} modules;
+
+/* NULL once too much has been copied. */
+static void *take_room(uint64_t size)
+{
+    if (!size || size > LARGEST_COPY || modules.copied_bytes + size > MOST_COPIED_BYTES)
+        return NULL;
+    modules.copied_bytes += size;
+    return calloc(1, size);
+}
+
+static void drop_copy(struct module *module)
+{
+    if (module->copy)
+        modules.copied_bytes -= module->size;
+    free(module->copy);
+    module->copy = NULL;
+}
+
+static void release(void *pointer)
+{
+    struct module *module = pointer;
+
+    if (!module)
+        return;
+    drop_copy(module);
+    cg_map_clear(&module->variables, free);
+    free(module);
+}
+
+static void add(uint64_t handle, struct module module)
+{
+    struct module *kept = malloc(sizeof *kept);
+
+    if (!kept) {
+        drop_copy(&module);
+        return;
+    }
+    *kept = module;
+    CG_HOLD(&modules.lock);
+    if (modules.by_handle.count >= MOST_MODULES)
+        cg_map_clear(&modules.by_handle, release);
+    release(cg_map_take(&modules.by_handle, handle));
+    if (!cg_map_put(&modules.by_handle, handle, kept))
+        release(kept);
+}
+
+void cg_module_loaded(uint64_t handle, uint64_t seq, const void *image)
+{
+    struct module module = {.seq = seq};
+    struct cg_image_wrapper wrapper;
+
+    if (cg_peek(&wrapper, (uintptr_t)image, sizeof wrapper) &&
+        wrapper.magic == CG_IMAGE_WRAPPER_MAGIC)
+        image = wrapper.image;
+    if (cg_loaded_constant_bytes(image)) {
+        module.constant = image;
+    } else if (cg_peek(&wrapper, (uintptr_t)image, 1)) {
+        module.size = cg_image_size(image, INT64_MAX);
+        module.is_cubin = cg_image_is_cubin(image, module.size);
+        if ((module.copy = take_room(module.size)))
+            memcpy(module.copy, image, module.size);
+    }
+    add(handle, module);
+}
+
+/* Compilers write such files into temporary folders, so a path would not do. */
+void cg_module_loaded_file(uint64_t handle, uint64_t seq, const char *path)
+{
+    struct module module = {.seq = seq};
+    struct stat status;
+    int fd =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (fd >= 0) {
+        /* PTX needs a terminator. */
+        module.size = (uint64_t)status.st_size + 1;
+        module.copy = take_room(module.size);
+        if (module.copy && read(fd, module.copy, module.size - 1) != status.st_size)
+            drop_copy(&module);
+        module.is_cubin = module.copy && cg_image_is_cubin(module.copy, module.size);
+        close(fd);
+    }
+    add(handle, module);
+}
+
+void cg_module_of_library(uint64_t handle, uint64_t seq, uint64_t library)
+{
+    add(handle, (struct module){.seq = seq, .library = library});
+}
+
+void cg_module_unloaded(uint64_t handle, uint64_t seq)
+{
+    CG_HOLD(&modules.lock);
+    const struct module *module = cg_map_get(&modules.by_handle, handle);
+    if (module && module->seq < seq)
+        release(cg_map_take(&modules.by_handle, handle));
+}
+
+/* A handle that was made after `seq` has been given out again. */
+static struct module *find(uint64_t handle, uint64_t seq)
+{
+    struct module *module = cg_map_get(&modules.by_handle, handle);
+
+    if (module && module->library)
+        module = cg_map_get(&modules.by_handle, module->library);
+    return module && module->seq < seq ? module : NULL;
+}
+
+void cg_module_note_variable(uint64_t handle, struct cg_variable variable)
+{
+    CG_HOLD(&modules.lock);
+    struct module *module = find(handle, UINT64_MAX);
+    if (!module || module->variables.count == MOST_VARIABLES ||
+        cg_map_get(&module->variables, variable.address))
+        return;
+
+    size_t name_size = strlen(variable.name) + 1;
+    struct cg_variable *kept = malloc(sizeof *kept + name_size);
+    if (!kept)
+        return;
+    *kept = variable;
+    kept->name = memcpy(kept + 1, variable.name, name_size);
+    if (!cg_map_put(&module->variables, variable.address, kept))
+        free(kept);
+}
+
+struct cg_module_image cg_module_image(uint64_t handle, uint64_t seq)
+{
+    cg_lock(&modules.lock);
+    const struct module *found = find(handle, seq);
+    struct module module = found ? *found : (struct module){0};
+    cg_unlock(&modules.lock);
+
+    /* Asked again, since its file may have been unloaded. */
+    uint64_t room = cg_loaded_constant_bytes(module.constant);
+    if (!room)
+        return (struct cg_module_image){(uintptr_t)module.copy, module.size, module.is_cubin};
+    return (struct cg_module_image){(uintptr_t)module.constant,
+                                    cg_image_size(module.constant, room),
+                                    cg_image_is_cubin(module.constant, room)};
+}
+
+void cg_module_visit_variables(uint64_t handle, uint64_t seq,
+                               void (*visit)(const struct cg_variable *variable, void *context),
+                               void *context)
+{
+    CG_HOLD(&modules.lock);
+    const struct module *module = find(handle, seq);
+    for (size_t i = 0; module && i < module->variables.capacity; i++)
+        if (module->variables.slots[i].key)
+            visit(module->variables.slots[i].value, context);
+}
