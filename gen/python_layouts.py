@@ -84,6 +84,7 @@ def code_fields(minor: int, free_threaded: bool) -> list[Field]:
     ]
     if minor >= 11:
         fields += [
+            offset("CODE_QUALIFIED_NAME", code, "co_qualname", "code_object.qualname"),
             offset("CODE_BYTECODE", code, "co_code_adaptive", "code_object.co_code_adaptive"),
             Field(
                 "CODE_FIRST_TRACEABLE",

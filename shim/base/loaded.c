@@ -78,3 +78,11 @@ bool cg_is_cuda_library(const char *path)
             return file[length] != '_' || i != 0;
     return false;
 }
+
+const char *cg_path_in_packages(const char *path)
+{
+    const char *found = path ? strstr(path, "/site-packages/") : NULL;
+
+    found = found || !path ? found : strstr(path, "/dist-packages/");
+    return found ? strchr(found + 1, '/') + 1 : NULL;
+}

@@ -17,4 +17,7 @@ const char *cg_file_name(const char *path);
 /* Whether this is one of NVIDIA's libraries, or a renamed copy such as libcudart-1a2b.so.12. */
 bool cg_is_cuda_library(const char *path);
 
+/* "torch/nn/init.py" for a file in site-packages; otherwise NULL. Accepts NULL. */
+const char *cg_path_in_packages(const char *path);
+
 #endif

@@ -47,8 +47,9 @@ static size_t skip_brackets(const char *line, size_t at, size_t end)
 static size_t read_operator(const char *at, size_t *binding)
 {
     for (size_t length = at[1] ? 2 : 1; length > 0; length--) {
-        char word[] = {' ', at[0], length == 2 ? at[1] : ' ', ' '};
+        char word[] = {' ', at[0], ' ', ' '};
 
+        memcpy(word + 1, at, length);
         for (*binding = 0; *binding < TRAILER; ++*binding)
             if (memmem(operators[*binding], strlen(operators[*binding]), word, length + 2))
                 return length;

@@ -32,10 +32,11 @@ static void add_holders(struct cg_page *page, const cJSON *holders)
     size_t count = 0;
 
     CG_JSON_EACH (holder, holders) {
-        struct line line = {.frame = cg_telling_frame(holder)};
+        struct line line = {0};
         size_t at = 0;
 
-        cg_page_where(&(struct cg_page){&line.place, .folder = page->folder}, " from ", holder);
+        line.frame =
+            cg_page_where(&(struct cg_page){&line.place, .folder = page->folder}, " from ", holder);
         while (at < count &&
                strcmp(cg_text_string(&lines[at].place), cg_text_string(&line.place)) != 0)
             at++;
@@ -67,6 +68,7 @@ static double size_asked(const cJSON *args)
 static void quote(cJSON *holder, void *facts)
 {
     cg_source_attach((cJSON *)cg_telling_frame(holder), cg_trace_folder(facts));
+    cg_source_attach((cJSON *)cg_inner_frame(cg_telling_holder(holder)), cg_trace_folder(facts));
 }
 
 void cg_out_of_memory_rows(struct cg_page *page, cJSON *facts)

@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "explain/kernel_name.h"
 #include "explain/signature.h"
 #include "explain/user_line.h"
 
 #define KERNEL_LIMIT 120
 #define WORD_LIMIT 200
 #define MOST_SCALARS 8
+#define OWN_LABEL "your code"
 
 /* The places where the blamed work was asked for. */
 static bool is_key(const char *label)
@@ -19,30 +21,53 @@ static bool is_key(const char *label)
     return CG_CONTAINS_ANY(label, labels);
 }
 
-/* `node` is the backward node that did the work, or NULL. */
-static void add_frame(struct cg_page *page, const char *label, const cJSON *frame, const char *node)
+static void add_frame(struct cg_page *page, const char *label, const cJSON *frame)
 {
-    if (!frame)
-        return;
     cg_page_add(page, is_key(label) ? CG_KEY : CG_PLAIN, label);
-    cg_frame_describe(page->text, frame, page->folder);
+    cg_frame_describe_briefly(page->text, frame, page->folder);
+    cg_page_quote(page, frame);
+}
+
+/* Whether a row under the last heading has given this as the user's line. */
+static bool is_given(const struct cg_page *page, const cJSON *own)
+{
+    bool is_found = false;
+
+    for (const struct cg_row *row = page->first; row; row = row->next)
+        is_found =
+            row->style >= CG_PLAIN &&
+            (is_found || (!strcmp(row->label, OWN_LABEL) && cg_frames_share_line(row->frame, own)));
+    return is_found;
+}
+
+/* `node` is the backward node that did the work, or NULL. */
+static void add_places(struct cg_page *page, const char *label, const cJSON *holder,
+                       const char *node)
+{
+    const cJSON *inner = cg_inner_frame(holder);
+    const cJSON *own = cg_user_frame(holder);
+
+    if (!inner)
+        return;
+    add_frame(page, label, inner);
     if (node) {
         cg_text_printf(page->text, ", by ");
         cg_signature_short(page->text, strcmp(node, "PyNode") ? node : "a Python Function",
                            KERNEL_LIMIT);
     }
-    cg_page_quote(page, frame);
-    if (!cg_json_get(frame, "file"))
+    if (!cg_json_get(inner, "file"))
         cg_text_printf(page->text, " (build with -g to see the line)");
+    if (own != inner && !is_given(page, own))
+        add_frame(page, OWN_LABEL, own);
 }
 
-static void add_own_place(struct cg_page *page, const char *label, const cJSON *holder)
+static void add_own_places(struct cg_page *page, const char *label, const cJSON *holder)
 {
     const char *node = cg_json_text(cg_json_get(holder, "backward"), "node");
     const char *function = node ? node : cg_json_text(cg_backward_frame(holder), "function");
 
     if (!function || cg_user_python_frame(holder)) {
-        add_frame(page, label, cg_user_frame(holder), node);
+        add_places(page, label, holder, node);
         return;
     }
     cg_page_row(page, label);
@@ -53,41 +78,45 @@ static void add_own_place(struct cg_page *page, const char *label, const cJSON *
 void cg_page_place(struct cg_page *page, const char *label, const cJSON *holder)
 {
     const cJSON *backward = cg_json_get(holder, "backward");
-    const cJSON *caller = cg_user_python_frame(backward);
 
-    add_frame(page, "backward of", cg_user_python_frame(cg_forward_of(holder)), NULL);
-    if (caller && !cg_backward_has_own_line(holder)) {
-        add_frame(page, label, caller, cg_json_text(backward, "node"));
+    add_places(page, "backward of", cg_forward_of(holder), NULL);
+    if (cg_user_python_frame(backward) && !cg_backward_has_own_line(holder)) {
+        add_places(page, label, backward, cg_json_text(backward, "node"));
         return;
     }
-    add_own_place(page, label, holder);
-    add_frame(page, "called from", caller, NULL);
+    add_own_places(page, label, holder);
+    add_places(page, "called from", backward, NULL);
 }
 
 void cg_page_place_briefly(struct cg_page *page, const char *label, const cJSON *holder)
 {
-    const char *node = cg_json_text(cg_json_get(holder, "backward"), "node");
-    const cJSON *frame = cg_telling_frame(holder);
+    const cJSON *telling = cg_telling_holder(holder);
 
     if (cg_is_told_by_forward(holder))
-        add_frame(page, "backward of", frame, NULL);
-    else if (frame != cg_user_frame(holder))
-        add_frame(page, label, frame, node);
+        add_places(page, "backward of", telling, NULL);
+    else if (telling != holder)
+        add_places(page, label, telling, cg_json_text(telling, "node"));
     else
-        add_own_place(page, label, holder);
+        add_own_places(page, label, holder);
 }
 
-void cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder)
+const cJSON *cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder)
 {
-    const cJSON *frame = cg_telling_frame(holder);
+    const cJSON *inner = cg_inner_frame(cg_telling_holder(holder));
+    const cJSON *own = cg_telling_frame(holder);
 
-    if (!frame)
-        return;
+    if (!inner)
+        return NULL;
     cg_text_printf(page->text, "%s%s", lead,
                    cg_is_told_by_forward(holder) || cg_json_get(holder, "in_backward")
                        ? "the backward of "
                        : "");
-    cg_frame_describe(page->text, frame, page->folder);
+    cg_frame_describe_briefly(page->text, inner, page->folder);
+    if (own == inner || cg_frames_share_line(own, page->own))
+        return inner;
+    cg_text_printf(page->text, ", called from ");
+    cg_frame_describe_briefly(page->text, own, page->folder);
+    return own;
 }
 
 static void append_item(struct cg_page *page, const cJSON *item)
@@ -145,8 +174,8 @@ void cg_page_work(struct cg_page *page, const cJSON *call)
         return;
     }
     cg_text_printf(page->text, "kernel ");
-    cg_signature_short(page->text, name ? name : "(unnamed)", KERNEL_LIMIT);
-    if (cg_json_get(kernel, "grid")) {
+    cg_kernel_name_short(page->text, name ? name : "(unnamed)");
+    if (cg_json_get(kernel, "grid") && !(name && cg_kernel_is_librarys(name))) {
         cg_text_printf(page->text, "<<<");
         cg_page_tuple(page, cg_json_get(kernel, "grid"));
         cg_text_printf(page->text, ",");

@@ -5,16 +5,17 @@
 #include "explain/rows.h"
 
 /*
- * A row with the user's line in `holder`'s stacks, and its source; none if there is no stack.
+ * A row with the innermost line outside the frameworks, and its source; none if there is no stack.
+ * If that line is not the user's, theirs follows, once in a verdict.
  * Backward work also gets rows for its forward line and for the call of backward().
  */
 void cg_page_place(struct cg_page *page, const char *label, const cJSON *holder);
 
-/* The most telling of those rows alone. */
+/* The most telling of those places alone. */
 void cg_page_place_briefly(struct cg_page *page, const char *label, const cJSON *holder);
 
-/* Appends `lead` and the user's line, if there is one. */
-void cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder);
+/* Appends `lead` and the same two lines, if there are any. Returns the last, for quoting. */
+const cJSON *cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder);
 
 /* Appends a member's text, made printable. */
 void cg_page_text(struct cg_page *page, const cJSON *object, const char *key);

@@ -55,7 +55,8 @@ static char *path_of(const cJSON *frame, const char *folder)
     return real;
 }
 
-static void read_line(struct cg_text *text, const char *path, uint64_t number)
+/* The caller frees it. NULL if there is none, or it is blank. */
+static char *read_line(const char *path, uint64_t number)
 {
     struct stat status;
     /* Reading a pipe or a terminal would block, or take the program's input. */
@@ -74,26 +75,67 @@ static void read_line(struct cg_text *text, const char *path, uint64_t number)
         cg_shortage_check(NULL);
     while (length > 0 && isspace((unsigned char)line[length - 1]))
         line[--length] = '\0';
-    if (length > 0)
-        cg_secrets_mask_source(
-            text, line + strspn(line, " \t"),
-            fnmatch("*.@(c*|h*|inl|rs|go)", cg_file_name(path), FNM_EXTMATCH) ? "#" : "//");
-    free(line);
     if (file)
         fclose(file);
+    if (length > 0)
+        return line;
+    free(line);
+    return NULL;
+}
+
+/* Where a byte of `line` went in its quote, or -1 if that is among what masking has changed. */
+static double place_in_quote(const char *line, const char *quote, double place)
+{
+    size_t length = strlen(line), quoted = strlen(quote);
+
+    if (place < 0 || place > (double)length)
+        return -1;
+
+    size_t rest = length - (size_t)place;
+    if (strncmp(line, quote, (size_t)place) == 0)
+        return place;
+    return rest <= quoted && strcmp(line + (size_t)place, quote + quoted - rest) == 0
+               ? (double)(quoted - rest)
+               : -1;
+}
+
+static void set_mark(cJSON *frame, const char *line, size_t indent, const char *quote)
+{
+    double start =
+        place_in_quote(line + indent, quote, cg_json_number(frame, "column", -1) - (double)indent);
+    double end = place_in_quote(line + indent, quote,
+                                cg_json_number(frame, "end_column", -1) - (double)indent);
+
+    if (start >= 0 && end > start) {
+        cg_json_set(cg_json_member(frame, "mark"), "start", cg_json_double(start));
+        cg_json_set(cg_json_member(frame, "mark"), "end", cg_json_double(end));
+    }
+}
+
+void cg_source_set(cJSON *frame, const char *line, const char *comment)
+{
+    size_t indent = strspn(line, " \t");
+    struct cg_text masked = {0};
+    struct cg_text quote = {0};
+
+    cg_secrets_mask_source(&masked, line + indent, comment);
+    cg_text_printable(&quote, cg_text_string(&masked), LONGEST_QUOTE);
+    cg_json_set(frame, "source", cg_json_string(quote.data));
+    set_mark(frame, line, indent, cg_text_string(&quote));
+    cg_text_free(&quote);
+    cg_text_free(&masked);
 }
 
 void cg_source_attach(cJSON *frame, const char *folder)
 {
     char *path = cg_json_get(frame, "source") ? NULL : path_of(frame, folder);
-    struct cg_text line = {0};
-    struct cg_text quote = {0};
+    char *line = read_line(path, cg_json_word(frame, "line"));
 
-    read_line(&line, path, cg_json_word(frame, "line"));
-    cg_text_printable(&quote, cg_text_string(&line), LONGEST_QUOTE);
-    cg_json_set(frame, "source", cg_json_string(quote.data));
-    cg_text_free(&quote);
-    cg_text_free(&line);
+    if (line)
+        cg_source_set(frame, line,
+                      fnmatch("*.@(c*|h*|inl|rs|go)", cg_file_name(path), FNM_EXTMATCH) ? "#"
+                                                                                        : "//");
+    free(line);
     free(path);
 }
 
@@ -115,10 +157,12 @@ static void attach(cJSON *holder, void *context)
     static const char *const stacks[] = {"python_stack", "native_stack"};
     struct quoting *quoting = context;
     const cJSON *chosen = cg_user_frame(holder);
+    const cJSON *inner = cg_inner_frame(holder);
 
     for (size_t i = 0; i < CG_COUNT(stacks); i++)
         CG_JSON_EACH (frame, cg_json_get(holder, stacks[i]))
-            if ((frame == chosen || (i == 0 && cg_frame_is_users(frame))) && quoting->left-- > 0)
+            if ((frame == chosen || frame == inner || (i == 0 && cg_frame_is_users(frame))) &&
+                quoting->left-- > 0)
                 attach_if_allowed(frame, quoting);
 }
 

@@ -4,6 +4,9 @@
 
 #include "trace/json.h"
 
+/* From the whole `line`, however it was found. `comment` starts one in its language. */
+void cg_source_set(cJSON *frame, const char *line, const char *comment);
+
 /* Opens the frame's file, so that must be one to be trusted. */
 void cg_source_attach(cJSON *frame, const char *folder);
 

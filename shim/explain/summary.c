@@ -6,9 +6,9 @@
 
 #include "base/loaded.h"
 #include "explain/blamed.h"
+#include "explain/kernel_name.h"
 #include "explain/meaning.h"
 #include "explain/page.h"
-#include "explain/signature.h"
 #include "explain/user_line.h"
 #include "reader/tidy.h"
 #include "trace/collective.h"
@@ -45,7 +45,7 @@ static void describe_call(struct cg_page *page, const cJSON *call)
 
     if (kernel) {
         cg_text_printf(page->text, "kernel ");
-        cg_signature_short(page->text, kernel, NAME_LIMIT / 2);
+        cg_kernel_name_short(page->text, kernel);
     } else {
         cg_page_outermost(page, call);
     }

@@ -5,36 +5,44 @@
 #include <string.h>
 
 #include "base/loaded.h"
+#include "explain/authors.h"
 #include "explain/signature.h"
 
 #define PATH_LIMIT 300
 #define NAME_LIMIT 80
 
-static bool is_users_python(const char *file)
+static const cJSON *innermost_by(const cJSON *holder, enum cg_author least)
 {
-    static const char *const installed[] = {
-        "/site-packages/", "/dist-packages/", "/lib/python3",     "/lib64/python3",
-        "<frozen ",        "<eval_with_key>", "/torchinductor_",  "/torch_compile_cache/",
-        "/torch/nn/",      "/torch/_",        "/triton/runtime/", "/triton/backends/",
-    };
+    const cJSON *frame = cg_json_first(cg_json_get(holder, "python_stack"));
 
-    return file && !CG_CONTAINS_ANY(file, installed);
+    while (frame && cg_author_of(frame) < least)
+        frame = frame->next;
+    return frame;
 }
 
-/* torch.compile makes it with exec. A script given to `python -c` has the same file name. */
-static bool is_generated_launcher(const cJSON *frame)
+static const cJSON *best_by(const cJSON *holder, enum cg_author wanted)
 {
-    return cg_json_is(frame, "file", "<string>") && cg_json_is(frame, "function", "launcher");
+    const cJSON *frame = innermost_by(holder, wanted);
+
+    return frame || wanted == CG_BY_LAUNCHER ? frame : best_by(holder, wanted - 1);
 }
 
 const cJSON *cg_user_python_frame(const cJSON *holder)
 {
-    const cJSON *innermost = cg_json_first(cg_json_get(holder, "python_stack"));
-    const cJSON *frame = innermost;
+    return best_by(holder, CG_BY_USER);
+}
 
-    while (frame && (!is_users_python(cg_json_text(frame, "file")) || is_generated_launcher(frame)))
-        frame = frame->next;
-    return frame ? frame : innermost;
+const cJSON *cg_inner_frame(const cJSON *holder)
+{
+    const cJSON *frame = best_by(holder, CG_BY_PACKAGE);
+
+    return frame ? frame : cg_user_native_frame(holder);
+}
+
+bool cg_frames_share_line(const cJSON *one, const cJSON *other)
+{
+    return cg_json_text(one, "file") && cg_json_is(other, "file", cg_json_text(one, "file")) &&
+           cg_json_number(one, "line", 0) == cg_json_number(other, "line", 0);
 }
 
 /* The runtime's own functions, where it is linked into the user's module. */
@@ -73,7 +81,7 @@ static bool is_users_native(const cJSON *frame)
 bool cg_frame_is_users(const cJSON *frame)
 {
     return cg_json_get(frame, "offset") ? is_users_native(frame)
-                                        : is_users_python(cg_json_text(frame, "file"));
+                                        : cg_author_of(frame) == CG_BY_USER;
 }
 
 /* nvcc gives each kernel a host function of the same name, which calls a stub that embeds it. */
@@ -153,50 +161,58 @@ const cJSON *cg_forward_of(const cJSON *holder)
 
 bool cg_backward_has_own_line(const cJSON *holder)
 {
-    const cJSON *own = cg_user_python_frame(holder);
-    const cJSON *caller = cg_user_python_frame(cg_json_get(holder, "backward"));
-    const char *file = cg_json_text(own, "file");
+    const cJSON *own = innermost_by(holder, CG_BY_PACKAGE);
 
     /* A pass may run on the thread that started it, under that thread's frames. */
-    return is_users_python(file) &&
-           !(cg_json_is(caller, "file", file) &&
-             cg_json_number(caller, "line", 0) == cg_json_number(own, "line", 0));
+    return own && !cg_frames_share_line(own, cg_inner_frame(cg_json_get(holder, "backward")));
+}
+
+const cJSON *cg_telling_holder(const cJSON *holder)
+{
+    const cJSON *other = cg_forward_of(holder);
+
+    if (!cg_user_python_frame(other))
+        other = cg_json_get(holder, "backward");
+    return cg_user_python_frame(other) && !cg_backward_has_own_line(holder) ? other : holder;
 }
 
 const cJSON *cg_telling_frame(const cJSON *holder)
 {
-    const cJSON *frame = cg_user_python_frame(cg_forward_of(holder));
-
-    if (!frame)
-        frame = cg_user_python_frame(cg_json_get(holder, "backward"));
-    return frame && !cg_backward_has_own_line(holder) ? frame : cg_user_frame(holder);
+    return cg_user_frame(cg_telling_holder(holder));
 }
 
 bool cg_is_told_by_forward(const cJSON *holder)
 {
-    const cJSON *forward = cg_user_python_frame(cg_forward_of(holder));
-
-    return forward && forward == cg_telling_frame(holder);
+    return holder && cg_telling_holder(holder) == cg_forward_of(holder);
 }
 
 static const char *relative_to(const char *path, const char *folder)
 {
-    size_t length = folder ? strlen(folder) : 0;
+    size_t length = path && folder ? strlen(folder) : 0;
 
     return length > 1 && strncmp(path, folder, length) == 0 && path[length] == '/'
                ? path + length + 1
                : path;
 }
 
-void cg_frame_describe(struct cg_text *text, const cJSON *frame, const char *folder)
+/* "Class.method", without the functions that it is defined in. */
+static const char *function_of(const cJSON *frame)
 {
-    const char *file = cg_json_text(frame, "file");
+    const char *name = cg_json_text(frame, "qualified");
+
+    for (const char *scope; name && (scope = strstr(name, "<locals>."));)
+        name = scope + strlen("<locals>.");
+    return name ? name : cg_json_text(frame, "function");
+}
+
+static void describe(struct cg_text *text, const cJSON *frame, const char *file)
+{
     const char *module = cg_json_text(frame, "module");
     const char *offset = cg_json_text(frame, "offset");
-    const char *function = cg_json_text(frame, "function");
+    const char *function = function_of(frame);
 
     if (file) {
-        cg_text_printable(text, relative_to(file, folder), PATH_LIMIT);
+        cg_text_printable(text, file, PATH_LIMIT);
         cg_text_printf(text, ":%.0f", cg_json_number(frame, "line", 0));
     } else {
         cg_text_printable(text, module ? cg_file_name(module) : "generated code", PATH_LIMIT);
@@ -207,4 +223,25 @@ void cg_frame_describe(struct cg_text *text, const cJSON *frame, const char *fol
         cg_text_printf(text, " in ");
         cg_signature_short(text, function, NAME_LIMIT);
     }
+}
+
+void cg_frame_describe(struct cg_text *text, const cJSON *frame, const char *folder)
+{
+    describe(text, frame, relative_to(cg_json_text(frame, "file"), folder));
+}
+
+void cg_frame_describe_briefly(struct cg_text *text, const cJSON *frame, const char *folder)
+{
+    const char *installed = cg_path_in_packages(cg_json_text(frame, "file"));
+    const char *first = installed ? strchr(installed, '/') : NULL;
+    struct cg_text path = {0};
+
+    if (first && strchr(first + 1, '/') && !cg_json_is_true(frame, "own"))
+        cg_text_printf(&path, "%.*s/.../%s", (int)(first - installed), installed,
+                       cg_file_name(installed));
+    if (installed)
+        describe(text, frame, path.length ? path.data : installed);
+    else
+        cg_frame_describe(text, frame, folder);
+    cg_text_free(&path);
 }

@@ -9,7 +9,7 @@ bool cg_frame_is_users(const cJSON *frame);
 
 /* `holder` is anything in a trace that has stacks. These return NULL if there is no such frame. */
 
-/* The innermost Python frame that is the user's; failing that, the innermost of all. */
+/* The innermost Python frame that is the user's; failing that, the most telling (authors.h). */
 const cJSON *cg_user_python_frame(const cJSON *holder);
 
 /* The innermost native frame that is not CUDA's, the system's or nvcc's launch stub. */
@@ -17,6 +17,11 @@ const cJSON *cg_user_native_frame(const cJSON *holder);
 
 /* The Python one if there is one, else the native one. */
 const cJSON *cg_user_frame(const cJSON *holder);
+
+/* The same, but a line in an installed package will do, unless that is a framework. */
+const cJSON *cg_inner_frame(const cJSON *holder);
+
+bool cg_frames_share_line(const cJSON *one, const cJSON *other);
 
 /* The frame of the PyTorch backward function that is running. */
 const cJSON *cg_backward_frame(const cJSON *holder);
@@ -34,10 +39,14 @@ const cJSON *cg_forward_of(const cJSON *holder);
 bool cg_backward_has_own_line(const cJSON *holder);
 
 /* The one line that best tells `holder` from other work: its own, its forward's or backward()'s. */
+const cJSON *cg_telling_holder(const cJSON *holder);
 const cJSON *cg_telling_frame(const cJSON *holder);
 bool cg_is_told_by_forward(const cJSON *holder);
 
 /* Appends "model.py:88 in forward", with paths under `folder` made relative to it. */
 void cg_frame_describe(struct cg_text *text, const cJSON *frame, const char *folder);
+
+/* The same, with an installed file as "package/.../file.py". */
+void cg_frame_describe_briefly(struct cg_text *text, const cJSON *frame, const char *folder);
 
 #endif

@@ -51,7 +51,7 @@ static void add_route(struct cg_page *page, const cJSON *call)
     if (!innermost && !cg_library_call(call) && !cg_json_get(holder, "backward"))
         return;
     cg_page_row(page, "through");
-    if (innermost && innermost != cg_user_python_frame(holder)) {
+    if (innermost && innermost != cg_inner_frame(holder)) {
         cg_page_text(page, innermost, "function");
         cg_text_printf(page->text, "() in ");
         cg_text_printable(page->text, cg_file_name(cg_json_words(innermost, "file")), PATH_LIMIT);
@@ -310,6 +310,8 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
         cg_text_printf(page->text, "possible hang: GPU work has stopped making progress");
     add_header(page, trace, device);
 
+    page->own = cg_telling_frame(cg_maker_of(cg_json_first(cg_json_get(culprit, "calls"))));
+
     struct cg_row *heading = page->last;
     bool is_specific = cg_cause_rows(page, event) || cg_exception_why(page, event);
     cg_exception_heap(page, event);
@@ -332,6 +334,7 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
                    "loops without end. The program was left running.");
     add_trace(page, location);
     cg_page_fit(page, heading);
+    page->own = NULL;
 }
 
 void cg_verdict_of_finding(struct cg_page *page, const cJSON *finding, const char *label,
@@ -341,6 +344,8 @@ void cg_verdict_of_finding(struct cg_page *page, const cJSON *finding, const cha
     const cJSON *allocation = cg_json_get(finding, "allocation");
 
     cg_page_add(page, cg_json_is(finding, "severity", "error") ? CG_FAILURE : CG_CAUTION, label);
+
+    struct cg_row *heading = page->last;
     cg_page_text(page, finding, "severity");
     cg_text_printf(page->text, " [");
     cg_page_text(page, finding, "rule");
@@ -355,6 +360,7 @@ void cg_verdict_of_finding(struct cg_page *page, const cJSON *finding, const cha
     cg_page_place(page, "captured at", cg_capture_of(call));
     cg_page_place(page, "freed at", cg_json_get(allocation, "freed"));
     add_trace(page, location);
+    cg_page_fit(page, heading);
 }
 
 void cg_verdict_of_trace(struct cg_page *page, const cJSON *trace, const char *path)

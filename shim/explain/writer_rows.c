@@ -1,9 +1,8 @@
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
+#include "explain/kernel_name.h"
 #include "explain/page.h"
-#include "explain/signature.h"
 #include "explain/user_line.h"
 #include "explain/writer.h"
 
@@ -12,19 +11,11 @@
 /* PyTorch's template arguments say little, and the quoted line says the rest. */
 static void append_kernel(struct cg_page *page, const char *name)
 {
-    struct cg_text bare = {0};
-
-    cg_signature_short(&bare, name, SIZE_MAX);
-
-    char *scoped = strndup(cg_text_string(&bare), strcspn(cg_text_string(&bare), "<"));
-    if (strstr(name, "at::native::") && strstr(scoped, "elementwise"))
+    if (strstr(name, "at::native::") && strstr(name, "elementwise_"))
         cg_text_printf(page->text, strstr(name, "distribution_") ? "a random draw"
                                                                  : "an elementwise operation");
     else
-        cg_text_printable(page->text, strrchr(scoped, ':') ? strrchr(scoped, ':') + 1 : scoped,
-                          NAME_LIMIT);
-    free(scoped);
-    cg_text_free(&bare);
+        cg_kernel_name_bare(page->text, name);
 }
 
 static void append_work(struct cg_page *page, const cJSON *call, const char *action)
@@ -48,40 +39,11 @@ static void append_work(struct cg_page *page, const cJSON *call, const char *act
         cg_page_outermost(page, cg_json_get(cg_maker_of(call), "api") ? cg_maker_of(call) : call);
 }
 
-/* The innermost frame of an installed package, such as a model's, if that is not the user's own. */
-static const cJSON *package_frame(const cJSON *holder)
-{
-    static const char *const frameworks[] = {"-packages/torch/", "-packages/triton/",
-                                             "-packages/jax", "-packages/cupy"};
-
-    CG_JSON_EACH (frame, cg_json_get(holder, "python_stack")) {
-        const char *file = cg_json_words(frame, "file");
-
-        if (frame == cg_telling_frame(holder) && cg_frame_is_users(frame))
-            break;
-        if (strstr(file, "-packages/") && !CG_CONTAINS_ANY(file, frameworks))
-            return frame;
-    }
-    return NULL;
-}
-
 static void append_place(struct cg_page *page, const cJSON *call)
 {
-    const cJSON *maker = cg_maker_of(call);
-    const cJSON *frame = cg_forward_of(maker) ? NULL : package_frame(maker);
     const char *lead = cg_capture_of(call) ? " captured at " : " at ";
 
-    if (frame) {
-        const char *file = cg_json_words(frame, "file");
-        char *folder = strndup(file, (size_t)(strrchr(file, '/') - file));
-
-        cg_text_printf(page->text, "%s", lead);
-        cg_frame_describe(page->text, frame, folder);
-        free(folder);
-    } else {
-        cg_page_where(page, lead, maker);
-    }
-    cg_page_quote(page, frame ? frame : cg_telling_frame(maker));
+    cg_page_quote(page, cg_page_where(page, lead, cg_maker_of(call)));
 }
 
 static void append_nobody(struct cg_page *page, const cJSON *step)

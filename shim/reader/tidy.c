@@ -79,7 +79,8 @@ static cJSON *look_up(struct table table, const cJSON *index)
 
 static cJSON *copy_frame(const cJSON *frame, size_t *copied)
 {
-    static const char *const keys[] = {"module", "offset", "file", "function"};
+    static const char *const keys[] = {"module", "offset", "file", "function", "qualified"};
+    static const char *const numbers[] = {"module_id", "line", "column", "end_column"};
     cJSON *copy = cg_json_object();
 
     for (size_t i = 0; i < CG_COUNT(keys); i++) {
@@ -88,10 +89,10 @@ static cJSON *copy_frame(const cJSON *frame, size_t *copied)
         cg_json_set(copy, keys[i], cg_json_string(text));
         *copied += sizeof *copy + (text ? strlen(text) : 0);
     }
-    if (cg_json_get(frame, "module_id"))
-        cg_json_set(copy, "module_id", cg_json_unsigned(cg_json_word(frame, "module_id")));
-    if (cg_json_get(frame, "line"))
-        cg_json_set(copy, "line", cg_json_double(cg_json_number(frame, "line", 0)));
+    for (size_t i = 0; i < CG_COUNT(numbers); i++)
+        if (cg_json_get(frame, numbers[i]))
+            cg_json_set(copy, numbers[i], cg_json_double(cg_json_number(frame, numbers[i], 0)));
+    cg_json_flag(copy, "own", cg_json_is_true(frame, "own"));
     return copy;
 }
 

@@ -40,9 +40,9 @@ static void append_owner(struct cg_text *text, const cJSON *frame)
 {
     const char *module = cg_json_text(frame, "module");
     const char *file = cg_json_words(frame, "file");
-    const char *package = strstr(file, "-packages/");
-    const char *name = module    ? cg_file_name(module)
-                       : package ? package + strlen("-packages/")
+    const char *package = cg_path_in_packages(file);
+    const char *name = module                                                 ? cg_file_name(module)
+                       : package                                              ? package
                        : strstr(file, "/python3") || strstr(file, "<frozen ") ? "Python"
                                                                               : "generated code";
 

@@ -43,10 +43,10 @@ static int cells_of(const char *at)
     return (first & 0xc0) != 0x80;
 }
 
-/* A line under a labelled row that quotes source, drawn as in Python's tracebacks. */
+/* A line under a row that quotes source, drawn as in Python's tracebacks. */
 static void append_mark(struct cg_text *out, const struct cg_row *row)
 {
-    int indent = 2 + LABEL_WIDTH + 1 + (int)strlen(BEFORE_QUOTE);
+    int indent = (row->style < CG_LINE ? 2 + LABEL_WIDTH + 1 : 0) + (int)strlen(BEFORE_QUOTE);
 
     for (const char *at = cg_text_string(&row->text); *at; at++)
         indent += cells_of(at);

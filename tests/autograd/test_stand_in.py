@@ -11,7 +11,7 @@ from support.guarded import marked_line
 from support.native import compile_c
 from support.programs import FAKES, run_python
 from support.show import as_rank, rows, save, show
-from support.traces import program_line, succeeded, verdict_rows
+from support.traces import labelled_rows, program_line, succeeded, verdict_rows
 
 HERE = Path(__file__).resolve().parent
 BUILDS = {
@@ -85,7 +85,7 @@ def test_two_forward_lines_are_told_apart(program, place, index, marker, build, 
     assert "python_stack" not in call and call["backward"]["node"] == "MmBackward0"
     assert call["origin"]["kind"] == "forward" and line_of(call["origin"]) == place(marker)
     assert line_of(call["backward"]) == place("BACKWARD")
-    assert run.verdict.split("\n")[1:3] == [
+    assert labelled_rows(run)[:2] == [
         f"  backward of {place(marker)} in <module>:  engine.matmul(),  # {marker}",
         f"  launched at {place('BACKWARD')} in <module>, by MmBackward0:  "
         "backward(nodes[int(sys.argv[1])])  # BACKWARD",
@@ -287,7 +287,7 @@ def test_a_captured_backward_keeps_the_capture_as_its_origin(program, place):
     """)
     capture = run.culprit["origin"]
     assert (capture["kind"], capture["origin"]["kind"]) == ("capture", "forward")
-    assert [row[2:].split(" in ")[0] for row in run.verdict.split("\n")[1:4]] == [
+    assert [row[2:].split(" in ")[0] for row in labelled_rows(run)[:3]] == [
         f"backward of {place('FORWARD')}",
         f"captured at {place('BACKWARD')}",
         f"replayed at {place('REPLAY')}",

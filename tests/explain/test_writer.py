@@ -436,7 +436,7 @@ def test_line_in_an_installed_package_is_given(job):
     ids = job.tensor(1, "int64", [900])
     job.copy(1, ids), job.fault(ids)
     job.stacks[0][0] |= {"file": "/venv/site-packages/trainers/feed.py", "line": 27}
-    assert rows(job.writer(ids)) == [("written by", "a copy from the host at feed.py:27")]
+    assert rows(job.writer(ids)) == [("written by", "a copy from the host at trainers/feed.py:27")]
 
 
 @pytest.mark.parametrize("gaps", [0, 4])

@@ -14,7 +14,7 @@ from support.traces import verdict_rows
 LAUNCH = 'driver.cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, None, params("iI", 700, 0), None)'
 
 
-def test_users_line_comes_before_the_frameworks(tmp_path):
+def test_the_packages_line_comes_with_the_users(tmp_path):
     package = tmp_path / "venv/site-packages"
     package.mkdir(parents=True)
     framework = f"""
@@ -34,12 +34,12 @@ def test_users_line_comes_before_the_frameworks(tmp_path):
     """
     run = run_python(tmp_path, source, package)
     line = marked_line(tmp_path / "program.py")
-    assert run.verdict.split("\n")[:3] == [
+    assert run.verdict.split("\n")[:4] == [
         "cudaguard: illegal memory access (CUDA error 700) on GPU 0",
-        f"  launched at program.py:{line} in forward:  framework.linear()  # GUILTY",
+        f"  launched at framework.py:5 in linear:  {LAUNCH}",
+        f"  your code   program.py:{line} in forward:  framework.linear()  # GUILTY",
         "  caused by   kernel fake_fault<<<(1,1,1),(1,1,1)>>>  (exact)",
     ]
-    assert verdict_rows(run, "through")[0].startswith("linear() in framework.py")
     frames = run.culprit["python_stack"]
     assert [frame["function"] for frame in frames] == ["linear", "forward", "<module>"]
     assert verdict_rows(run, "trace") == [str(next(tmp_path.glob("cudaguard-*.json")))]

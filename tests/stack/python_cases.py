@@ -20,6 +20,9 @@ class Frame(ctypes.Structure):
         ("function", ctypes.c_char_p),
         ("file", ctypes.c_char_p),
         ("line", ctypes.c_int),
+        ("column", ctypes.c_int),
+        ("end_column", ctypes.c_int),
+        ("qualified", ctypes.c_char_p),
     )
 
 
@@ -100,6 +103,30 @@ def long_jumps():
         "        check(\n\n)\n    check()\n",
         "jumps.py",
     )()
+
+
+def columns():
+    """Each form of entry that a line table has, and the names of methods."""
+    found = []
+
+    def visit(frame, _):
+        found.append((frame[0].column, frame[0].end_column, frame[0].qualified))
+
+    for before, call in [
+        ("", "g()"),
+        ("'é', ", "g()"),
+        ("", "g(" + " " * 40 + ")"),
+        (" " * 300, "g()"),
+        ("", "g(\n)"),
+    ]:
+        lead = f"  return [{before}"
+        source = f"class A:\n def f(g):\n{lead}{call}]"
+        found.clear()
+        stack_id = define(source, "columns.py", "A").f(probe.probe_python)[-1]
+        probe.probe_visit_python(stack_id, Visitor(visit))
+        start = len(lead.encode())
+        span = (0, 0) if "\n" in call else (start, start + len(call))
+        assert found[0] == ((*span, b"A.f") if sys.version_info >= (3, 11) else (0, 0, None)), found
 
 
 def generators():

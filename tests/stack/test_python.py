@@ -37,7 +37,7 @@ def embedder(build):
 def test_stacks_match_traceback_until_finalisation(run, probe, python):
     # One process for all: starting it costs more than the cases, and a failure names its case.
     cases = "plain long_jumps generators specialised names reused_addresses deep threads traced"
-    output = run(python, CASES, probe, *cases.split(), "finalising")
+    output = run(python, CASES, probe, *cases.split(), "columns", "finalising")
     assert output == "0 Python stacks are off: the interpreter is shutting down."
 
 

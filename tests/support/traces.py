@@ -29,6 +29,11 @@ def program_line(holder):
     return next(f["line"] for f in holder["python_stack"] if f["file"].endswith("program.py"))
 
 
+def labelled_rows(run):
+    """The verdict's lines, without its heading, marks and continuations."""
+    return [row for row in run.verdict.split("\n")[1:] if not row.startswith("   ")]
+
+
 def verdict_rows(run, label):
     """The text of the verdict's rows with this label."""
     start = f"  {label:<11} "

@@ -11,6 +11,7 @@
 #include "preload/fence/fence.h"
 #include "preload/progress/monitor.h"
 #include "preload/progress/probe.h"
+#include "preload/report/own_code.h"
 #include "preload/report/report.h"
 #include "preload/report/run_log.h"
 #include "preload/report/trace.h"
@@ -121,6 +122,7 @@ void cg_lifecycle_start(void)
     if (cg_options.mode != CG_MODE_OFF) {
         cg_run_log_start();
         cg_findings_start();
+        cg_own_code_start();
         pthread_once(&once, install_hooks);
         cg_stack_start();
         cg_report_start();

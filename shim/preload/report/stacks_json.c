@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
+#include "preload/report/own_code.h"
 #include "preload/stack/module.h"
 #include "trace/stamp.h"
 
@@ -24,6 +25,12 @@ static cJSON *frame_json(const struct cg_frame *frame, bool is_native)
     if (frame->line > 0)
         cg_json_set(json, "line", cg_json_signed(frame->line));
     cg_json_set(json, "function", cg_json_string(frame->function));
+    cg_json_set(json, "qualified", cg_json_string(frame->qualified));
+    if (frame->end_column > frame->column) {
+        cg_json_set(json, "column", cg_json_signed(frame->column));
+        cg_json_set(json, "end_column", cg_json_signed(frame->end_column));
+    }
+    cg_json_flag(json, "own", !is_native && cg_is_own_code(frame->file));
     return json;
 }
 
@@ -79,6 +86,7 @@ static void share_frame(const struct cg_frame *frame, struct sharing *sharing, b
     struct cg_stack_table *table = sharing->table;
     uint64_t key = hash_text(frame->offset ^ (uint64_t)frame->line << 40, NULL);
 
+    key = cg_mix(key, (uint64_t)frame->column << 32 | (uint32_t)frame->end_column);
     key = hash_text(hash_text(key + frame->module_id, frame->file), frame->function);
 
     size_t place = (size_t)cg_map_get(&table->frame_places, key);

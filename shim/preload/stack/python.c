@@ -27,15 +27,18 @@
 /* Reads a field of one of Python's structures. Needs `layout` in scope. */
 #define FIELD(type, object, field) (*(type const *)((object) + layout->fields[field]))
 
-/* Followed by the file's characters, the function's characters and the line table. */
+/* Followed by the characters of the file and of the two names, and by the line table. */
 struct code_copy {
     int32_t first_line;
     uint32_t line_table_size;
     uint16_t file_size;
     uint16_t name_size;
+    uint16_t qualified_size;
     uint8_t file_width;
     uint8_t name_width;
-    uint16_t has_lines; /* wide enough to leave no padding, since copies are compared as bytes */
+    uint8_t qualified_width;
+    uint8_t has_lines;
+    uint16_t unused; /* in place of padding, since copies are compared as bytes */
 };
 
 struct characters {
@@ -46,8 +49,9 @@ struct characters {
 
 /* A frame on its way to a visitor. */
 struct named_frame {
-    int line;
+    struct cg_python_position position;
     char *function;
+    char *qualified;
     char file[];
 };
 
@@ -81,6 +85,10 @@ static uint32_t intern_code(const struct cg_python_layout *layout, const char *c
 {
     struct characters file = characters_of(layout, FIELD(char *, code, CG_PY_CODE_FILE));
     struct characters name = characters_of(layout, FIELD(char *, code, CG_PY_CODE_NAME));
+    struct characters qualified =
+        layout->fields[CG_PY_CODE_QUALIFIED_NAME]
+            ? characters_of(layout, FIELD(char *, code, CG_PY_CODE_QUALIFIED_NAME))
+            : (struct characters){"", 0, 1};
     const char *table = FIELD(char *, code, CG_PY_CODE_LINE_TABLE);
     size_t table_size = FIELD(size_t, table, CG_PY_BYTES_SIZE);
     struct code_copy head = {
@@ -89,13 +97,16 @@ static uint32_t intern_code(const struct cg_python_layout *layout, const char *c
         .has_lines = table_size <= MAX_LINE_TABLE_SIZE,
         .file_size = file.size,
         .name_size = name.size,
+        .qualified_size = qualified.size,
         .file_width = file.width,
         .name_width = name.width,
+        .qualified_width = qualified.width,
     };
     struct cg_store_part parts[] = {
         {&head, sizeof head},
         {file.data, file.size},
         {name.data, name.size},
+        {qualified.data, qualified.size},
         {table + layout->fields[CG_PY_BYTES_DATA], head.line_table_size},
     };
 
@@ -265,20 +276,25 @@ static struct named_frame *name_frame(uint64_t stored)
 
     const char *file = (const char *)(code + 1);
     const char *name = file + code->file_size;
+    const char *qualified = name + code->name_size;
     struct cg_python_line_table table = {
         .minor = cg_python_readable()->layout.minor,
         .first_line = code->first_line,
-        .bytes = (const uint8_t *)name + code->name_size,
+        .bytes = (const uint8_t *)qualified + code->qualified_size,
         .size = code->line_table_size,
     };
-    struct named_frame *frame = malloc(sizeof *frame + CG_PYTHON_UTF8_SIZE(code->file_size) +
-                                       CG_PYTHON_UTF8_SIZE(code->name_size));
+    struct named_frame *frame =
+        malloc(sizeof *frame + CG_PYTHON_UTF8_SIZE(code->file_size) +
+               CG_PYTHON_UTF8_SIZE(code->name_size) + CG_PYTHON_UTF8_SIZE(code->qualified_size));
     if (!frame)
         return NULL;
-    frame->line = code->has_lines ? cg_python_line_at(&table, (int32_t)stored) : 0;
+    frame->position = code->has_lines ? cg_python_position_at(&table, (int32_t)stored)
+                                      : (struct cg_python_position){0};
     frame->function = frame->file + CG_PYTHON_UTF8_SIZE(code->file_size);
+    frame->qualified = frame->function + CG_PYTHON_UTF8_SIZE(code->name_size);
     cg_python_to_utf8(file, code->file_size, code->file_width, frame->file);
     cg_python_to_utf8(name, code->name_size, code->name_width, frame->function);
+    cg_python_to_utf8(qualified, code->qualified_size, code->qualified_width, frame->qualified);
     return frame;
 }
 
@@ -295,10 +311,15 @@ void cg_stack_visit_python(cg_stack_id id, cg_frame_visitor visit, void *context
     cg_unlock(&kept.lock);
 
     for (size_t i = 0; i < count; i++) {
+        const char *qualified = named[i]->qualified;
         struct cg_frame frame = {
             .function = named[i]->function,
             .file = named[i]->file,
-            .line = named[i]->line,
+            .line = named[i]->position.line,
+            .column = named[i]->position.column,
+            .end_column = named[i]->position.end_column,
+            .qualified =
+                *qualified && strcmp(qualified, named[i]->function) != 0 ? qualified : NULL,
         };
 
         /* Part of a stack would pass for a different stack. */

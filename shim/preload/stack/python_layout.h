@@ -19,6 +19,7 @@ enum cg_python_field {
     CG_PY_OWNER_FIRST_HIDDEN,  /* from this owner on, frames are the interpreter's own */
     CG_PY_CODE_FILE,
     CG_PY_CODE_NAME,
+    CG_PY_CODE_QUALIFIED_NAME,
     CG_PY_CODE_FIRST_LINE,
     CG_PY_CODE_LINE_TABLE,
     CG_PY_CODE_VERSION, /* a serial number, or 0 */

@@ -34,49 +34,85 @@ static int64_t line_from_ranges(const struct cg_python_line_table *table, int32_
     return 0;
 }
 
-/* Six bits to a byte, lowest first, with bit 6 set if more follow. The lowest bit is the sign. */
-static int64_t signed_varint_at(const struct cg_python_line_table *table, size_t at)
+static int next_byte(const struct cg_python_line_table *table, size_t *at)
+{
+    return *at < table->size ? table->bytes[(*at)++] : 0;
+}
+
+/* Six bits to a byte, lowest first, with bit 6 set if more follow. */
+static int64_t next_varint(const struct cg_python_line_table *table, size_t *at)
 {
     int64_t value = 0;
 
-    for (int shift = 0; at < table->size && shift < 36; shift += 6, at++) {
-        value |= (int64_t)(table->bytes[at] & 0x3f) << shift;
-        if (!(table->bytes[at] & 0x40))
-            break;
+    for (int shift = 0, byte = 0x40; (byte & 0x40) && shift < 36; shift += 6) {
+        byte = next_byte(table, at);
+        value |= (int64_t)(byte & 0x3f) << shift;
     }
-    return value & 1 ? -(value >> 1) : value >> 1;
+    return value;
+}
+
+enum { SAME_LINE = 10, TWO_LINES_ON = 12, NO_COLUMNS = 13, LONG_FORM = 14, NO_LOCATION = 15 };
+
+/* `at` is past the entry's first byte and its step in lines. */
+static void read_columns(const struct cg_python_line_table *table, size_t at, int form,
+                         struct cg_python_position *position)
+{
+    if (form < SAME_LINE) {
+        int byte = next_byte(table, &at);
+
+        position->column = form << 3 | byte >> 4;
+        position->end_column = position->column + (byte & 0xf);
+    } else if (form <= TWO_LINES_ON) {
+        position->column = next_byte(table, &at);
+        position->end_column = next_byte(table, &at);
+    } else if (form == LONG_FORM && next_varint(table, &at) == 0) {
+        /* These count from 1, and 0 is unknown. */
+        int column = (int)next_varint(table, &at), end_column = (int)next_varint(table, &at);
+
+        if (column && end_column) {
+            position->column = column - 1;
+            position->end_column = end_column - 1;
+        }
+    }
 }
 
 /* From 3.11: entries of varying size, whose first byte alone has its top bit set. */
-static int64_t line_from_locations(const struct cg_python_line_table *table, int32_t instruction)
+static struct cg_python_position from_locations(const struct cg_python_line_table *table,
+                                                int32_t instruction)
 {
-    enum { SAME_LINE = 10, TWO_LINES_ON = 12, NO_COLUMNS = 13, LONG_FORM = 14, NO_LOCATION = 15 };
     int64_t line = table->first_line, end = 0;
 
-    for (size_t i = 0; i < table->size; i++) {
-        uint8_t head = table->bytes[i];
+    for (size_t at = 0; at < table->size;) {
+        int head = next_byte(table, &at);
         int form = head >> 3 & 0xf;
 
         if (!(head & 0x80))
             continue;
-        if (form == NO_COLUMNS || form == LONG_FORM)
-            line += signed_varint_at(table, i + 1);
-        else if (form >= SAME_LINE && form <= TWO_LINES_ON)
+        if (form == NO_COLUMNS || form == LONG_FORM) {
+            int64_t step = next_varint(table, &at);
+
+            line += step & 1 ? -(step >> 1) : step >> 1;
+        } else if (form >= SAME_LINE && form <= TWO_LINES_ON) {
             line += form - SAME_LINE;
+        }
         end += ((head & 7) + 1) * CODE_UNIT_BYTES;
-        if (end > instruction)
-            return form == NO_LOCATION ? 0 : line;
+        if (end > instruction) {
+            struct cg_python_position position = {form == NO_LOCATION ? 0 : (int)line, 0, 0};
+
+            read_columns(table, at, form, &position);
+            return position;
+        }
     }
-    return 0;
+    return (struct cg_python_position){0};
 }
 
-int cg_python_line_at(const struct cg_python_line_table *table, int32_t instruction)
+struct cg_python_position cg_python_position_at(const struct cg_python_line_table *table,
+                                                int32_t instruction)
 {
-    if (instruction < 0)
-        return table->first_line;
-    if (table->minor == 9)
-        return (int)line_from_starts(table, instruction);
-    if (table->minor == 10)
-        return (int)line_from_ranges(table, instruction);
-    return (int)line_from_locations(table, instruction);
+    if (instruction >= 0 && table->minor > 10)
+        return from_locations(table, instruction);
+    return (struct cg_python_position){.line = (int)(instruction < 0 ? table->first_line
+                                                     : table->minor == 9
+                                                         ? line_from_starts(table, instruction)
+                                                         : line_from_ranges(table, instruction))};
 }

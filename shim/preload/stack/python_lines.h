@@ -15,7 +15,14 @@ struct cg_python_line_table {
     size_t size;
 };
 
-/* The line of the instruction at this byte offset; 0 if it has none. */
-int cg_python_line_at(const struct cg_python_line_table *table, int32_t instruction);
+struct cg_python_position {
+    int line; /* 0 if it has none */
+    int column;
+    int end_column; /* 0 before 3.11, and where the expression spans lines */
+};
+
+/* Of the instruction at this byte offset. */
+struct cg_python_position cg_python_position_at(const struct cg_python_line_table *table,
+                                                int32_t instruction);
 
 #endif

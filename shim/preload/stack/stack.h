@@ -28,7 +28,10 @@ struct cg_frame {
     uint64_t offset;      /* native frames: the return address less the module's load bias */
     const char *function; /* this and the rest: Python's frames */
     const char *file;
-    int line; /* 0 if unknown */
+    int line;              /* 0 if unknown */
+    int column;            /* with `end_column`, the instruction's bytes within that line */
+    int end_column;        /* 0 if they are unknown, or span lines */
+    const char *qualified; /* such as "Class.method"; NULL if unknown or the same as `function` */
 };
 
 typedef void (*cg_frame_visitor)(const struct cg_frame *frame, void *context);
