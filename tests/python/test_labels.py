@@ -125,3 +125,16 @@ def test_odd_values_are_kept_as_text_and_too_many_are_refused(tmp_path):
     assert [said[0][:10], said[1][:14], said[2][:7]] == ["at most 16", "a label's name", "no room"]
     odd = {"zero": "a\\x00b", "half": "\\ud800", "empty": "", "long": "é" * 218 + "..."}
     assert result.culprit["labels"] == odd
+
+
+def test_each_test_gets_its_own_verdict_for_one_lines_finding(tmp_path):
+    source = """
+        import cudaguard
+        start()
+        for test in "aab":
+            if test != getattr(cudaguard.last_verdict(), "labels", {}).get("test"):
+                cudaguard.label_process(test=test)
+            overrun()
+        say([verdict.labels["test"] for verdict in cudaguard.verdicts()])
+    """
+    assert run_program(tmp_path, source)[1] == [["a", "b"]]

@@ -182,6 +182,8 @@ static __attribute__((noinline)) int leave_recorded(struct cg_call *call, int st
                  !(status && cg_status_is_routine(call->function, status)))
             cg_rules_after(call->record);
         cg_report_findings();
+        if (has_failed && !call->outer)
+            cg_report_failure(call->record);
         cg_record_release(call->record);
         cg_record_release(call->displaced);
     }

@@ -6,6 +6,7 @@
 #include "preload/call/frame.h"
 #include "preload/driver/fault.h"
 #include "preload/fence/fence.h"
+#include "preload/frameworks/notes.h"
 #include "preload/progress/monitor.h"
 #include "preload/progress/probe.h"
 #include "preload/report/report.h"
@@ -82,6 +83,12 @@ PUBLIC int cudaguard_python_labels(const void *context, const void *variable, in
                                    const void *value)
 {
     return cg_python_context_follow(&(struct cg_python_example){context, variable, hash, value});
+}
+
+/* For notes.py alone. */
+PUBLIC void cudaguard_python_trace(void *hook)
+{
+    cg_notes_trace_threads(hook);
 }
 
 /* For `cudaguard doctor` alone. */

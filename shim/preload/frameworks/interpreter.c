@@ -55,10 +55,11 @@ struct api {
 /* The script's thread owns the rest while `is_running`. */
 static CG_PROCESS_STATE struct {
     atomic_bool is_running;
-    atomic_bool is_abandoned; /* for good: a second thread would be stuck in the same way */
+    atomic_bool is_abandoned; /* a second thread would be stuck in the same way */
     struct api py;
     const char *source;
-    char *question;
+    char *input;
+    bool is_question;
     char *answer;
     bool has_failed;
 } job;
@@ -83,15 +84,27 @@ static bool bind_api(struct api *py)
            (py->release = find("Py_DecRef")) && (py->clear_error = find("PyErr_Clear"));
 }
 
-/* Without a GIL, nothing would keep other threads' frames still while they are read. */
 static const struct cg_python *open_interpreter(void)
 {
     const struct cg_python *python = cg_python_readable();
 
-    return python && !python->layout.free_threaded && python->is_initialized() &&
-                   !python->is_finalizing()
-               ? python
-               : NULL;
+    return python && python->is_initialized() && !python->is_finalizing() ? python : NULL;
+}
+
+static char *call_answer(const struct api *py, void *globals, void *json)
+{
+    void *function = py->item(globals, "answer");
+    void *question = function ? py->call_method(json, "loads", "s", job.input) : NULL;
+    void *answer = question ? py->call(function, "(O)", question) : NULL;
+    void *printed = answer ? py->call_method(json, "dumps", "(O)", answer) : NULL;
+    const char *text = printed ? py->utf8(printed) : NULL;
+    char *copy = text ? strdup(text) : NULL;
+
+    py->clear_error();
+    py->release(printed);
+    py->release(answer);
+    py->release(question);
+    return copy;
 }
 
 static char *run_script(const struct api *py, void *json)
@@ -100,18 +113,15 @@ static char *run_script(const struct api *py, void *json)
     void *globals =
         code ? py->build("{sOss}", "__builtins__", py->builtins(), "__name__", "cudaguard") : NULL;
     void *done = globals ? py->evaluate(code, globals, globals) : NULL;
-    void *function = done ? py->item(globals, "answer") : NULL;
-    void *question = function ? py->call_method(json, "loads", "s", job.question) : NULL;
-    void *answer = question ? py->call(function, "(O)", question) : NULL;
-    void *printed = answer ? py->call_method(json, "dumps", "(O)", answer) : NULL;
-    const char *text = printed ? py->utf8(printed) : NULL;
-    char *copy = text ? strdup(text) : NULL;
-    void *owned[] = {printed, answer, question, done, globals, code};
+    char *answer = done && job.is_question ? call_answer(py, globals, json) : NULL;
 
+    if (done && !job.is_question)
+        py->release(py->call(py->item(globals, "listen"), "s", job.input));
     py->clear_error();
-    for (size_t i = 0; i < CG_COUNT(owned); i++)
-        py->release(owned[i]);
-    return copy;
+    py->release(done);
+    py->release(globals);
+    py->release(code);
+    return answer;
 }
 
 /* A collection would run the program's destructors here, and on a large heap use up the time. */
@@ -138,9 +148,9 @@ static void *run(void *unused)
     if (open_interpreter()) {
         int state = py->take_gil();
         /* Every framework imports it. Doing so here might find a file of the program's. */
-        void *json = job.is_abandoned ? NULL : py->item(py->modules(), "json");
+        void *json = py->item(py->modules(), "json");
 
-        if (json)
+        if (!job.is_question || (json && !job.is_abandoned))
             run_without_collections(py, json);
         py->give_gil(state);
     }
@@ -156,43 +166,67 @@ static cJSON *problem_json(const char *problem)
     return json;
 }
 
-static cJSON *run_job(const char *source, const cJSON *question)
+static bool await_thread(void)
 {
-    int64_t deadline = cg_now() + LONGEST_WAIT;
+    for (int64_t deadline = cg_now() + LONGEST_WAIT; job.is_running && cg_now() < deadline;)
+        cg_sleep(CG_MILLISECOND);
+    job.is_abandoned = job.is_running;
+    return !job.is_abandoned;
+}
 
+/* Takes `input` over. Returns false if the thread was left behind. */
+static bool run_job(const char *source, char *input, bool is_question)
+{
     job.source = source;
-    job.question = cg_json_print(question, false);
+    job.input = input;
+    job.is_question = is_question;
     job.answer = NULL;
     job.has_failed = false;
     job.is_running = true;
-    if (!job.question || !cg_thread_start(run))
+    if (!input || !cg_thread_start(run))
         job.is_running = false;
-    while (job.is_running && cg_now() < deadline)
-        cg_sleep(CG_MILLISECOND);
-    if (job.is_running) {
-        job.is_abandoned = true;
-        return problem_json("busy");
-    }
+    if (!await_thread())
+        return false;
+    free(input);
+    return true;
+}
 
-    cJSON *answer = job.has_failed ? problem_json("failed")
-                    : job.answer   ? cg_json_parse(job.answer, NULL)
-                                   : NULL;
-    cg_json_free_text(job.question);
-    free(job.answer);
-    return answer;
+static const char *source_of(const char *script)
+{
+    for (size_t i = 0; i < CG_COUNT(scripts); i++)
+        if (strcmp(script, scripts[i].name) == 0)
+            return scripts[i].source;
+    return NULL;
 }
 
 cJSON *cg_interpreter_ask(const char *script, const cJSON *question)
 {
-    for (size_t i = 0; i < CG_COUNT(scripts); i++) {
-        if (strcmp(script, scripts[i].name) != 0)
-            continue;
-        if (job.is_abandoned)
-            return problem_json("busy");
-        if (open_interpreter() && bind_api(&job.py))
-            return run_job(scripts[i].source, question);
-    }
-    return NULL;
+    const struct cg_python *python = source_of(script) ? open_interpreter() : NULL;
+
+    if (python && job.is_abandoned)
+        return problem_json("busy");
+    /* Without a GIL, nothing would keep other threads' frames still while they are read. */
+    if (!python || python->layout.free_threaded || !bind_api(&job.py))
+        return NULL;
+
+    char *printed = cg_json_print(question, false);
+    bool has_ended = run_job(source_of(script), printed ? strdup(printed) : NULL, true);
+    cg_json_free_text(printed);
+    if (!has_ended)
+        return problem_json("busy");
+
+    cJSON *answer = job.has_failed ? problem_json("failed")
+                    : job.answer   ? cg_json_parse(job.answer, NULL)
+                                   : NULL;
+    free(job.answer);
+    return answer;
+}
+
+void cg_interpreter_tell(const char *script, const char *text)
+{
+    /* A script that was left behind may only have been slow. */
+    if (open_interpreter() && await_thread() && bind_api(&job.py))
+        run_job(source_of(script), strdup(text), false);
 }
 
 void *cg_interpreter_release(void)

@@ -14,6 +14,12 @@
 cJSON *cg_interpreter_ask(const char *script, const cJSON *question);
 
 /*
+ * Calls the `listen` function of a script with the text. Such a script reads no other thread's
+ * objects and needs no framework, so any interpreter will do.
+ */
+void cg_interpreter_tell(const char *script, const char *text);
+
+/*
  * A thread that waits for a report with the GIL would keep the scripts from running. These let go
  * of it if the caller has it, and take it back. They need no lock.
  */

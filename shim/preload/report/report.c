@@ -9,6 +9,7 @@
 #include "base/shortage.h"
 #include "preload/driver/fault.h"
 #include "preload/frameworks/interpreter.h"
+#include "preload/frameworks/notes.h"
 #include "preload/frameworks/pytorch/pytorch.h"
 #include "preload/host/loader.h"
 #include "preload/host/lock.h"
@@ -23,6 +24,7 @@
 #include "preload/report/stacks_json.h"
 #include "preload/report/trace.h"
 #include "preload/report/trace_file.h"
+#include "preload/report/verdicts.h"
 #include "preload/rules/launch.h"
 #include "preload/rules/rules.h"
 #include "preload/state/failures.h"
@@ -52,7 +54,10 @@ static CG_PROCESS_STATE struct {
     _Atomic uint64_t findings_version;
     atomic_size_t findings_handled;
     int findings_printed[2]; /* by severity, so that warnings cannot crowd out an error */
-    cJSON *unprinted;        /* the indices of findings, or NULL */
+    unsigned printed_in_test;
+    _Atomic uint64_t flagged_seq; /* of the call with the newest error that has a verdict */
+    int flagged_thread;
+    cJSON *unprinted; /* the indices of findings, or NULL */
     int64_t printed_at;
     bool has_timer;
 } report;
@@ -207,6 +212,8 @@ static void report_fault(int code, struct cg_context *context, struct cg_record 
         cg_json_delete(error);
     }
     cg_suspects_free(&suspects);
+    if (cg_notes_are_wanted() && cg_verdicts_last_text())
+        cg_notes_announce(code, cg_verdicts_last_text());
 }
 
 static bool report_once(int code, struct cg_context *context, struct cg_record *noticed_by)
@@ -230,11 +237,17 @@ static bool report_once(int code, struct cg_context *context, struct cg_record *
     return is_first;
 }
 
-bool cg_report_fault(int code, struct cg_context *context, struct cg_record *noticed_by)
+static void *release_gil(struct cg_record *call)
 {
     /* Another thread could take the GIL and then wait for the allocator's lock, for ever. */
-    bool keeps_gil = report.fault_code || !noticed_by || cg_pytorch_may_hold_lock(noticed_by);
-    void *released = keeps_gil ? NULL : cg_interpreter_release();
+    bool keeps_gil = report.fault_code || !call || cg_pytorch_may_hold_lock(call);
+
+    return keeps_gil ? NULL : cg_interpreter_release();
+}
+
+bool cg_report_fault(int code, struct cg_context *context, struct cg_record *noticed_by)
+{
+    void *released = release_gil(noticed_by);
     bool is_first = report_once(code, context, noticed_by);
 
     cg_interpreter_resume(released);
@@ -258,6 +271,20 @@ void cg_report_later_error(struct cg_record *call, bool is_echo)
     cg_trace_call_returned(report.trace, call);
     write_trace(NULL);
     leave();
+}
+
+void cg_report_failure(struct cg_record *call)
+{
+    if (report.flagged_seq < call->seq || report.fault_code || !cg_notes_are_wanted())
+        return;
+
+    void *released = release_gil(call);
+    if (enter()) {
+        if (report.flagged_thread == call->thread && !report.fault_code && cg_verdicts_last_text())
+            cg_notes_announce(0, cg_verdicts_last_text());
+        leave();
+    }
+    cg_interpreter_resume(released);
 }
 
 void cg_report_returned(const struct cg_record *call)
@@ -308,8 +335,14 @@ static void *print_warnings_later(void *unused)
 static void queue_finding(size_t index)
 {
     enum cg_severity severity = cg_rule_severity(cg_finding(index)->rule);
-    int printed = report.findings_printed[severity]++;
 
+    /* A test fails by its own verdict, however many came before. */
+    if (report.printed_in_test != cg_finding(index)->test_number && severity == CG_ERROR) {
+        report.printed_in_test = cg_finding(index)->test_number;
+        report.findings_printed[CG_ERROR] = 0;
+    }
+
+    int printed = report.findings_printed[severity]++;
     if (printed == MOST_PRINTED_FINDINGS) {
         print_warnings();
         cg_say("further %s are not printed; a trace lists them",
@@ -334,7 +367,13 @@ static void report_error(const struct cg_finding *finding)
                       finding->is_bystander ? NULL
                                             : cg_culprit_json(&(struct cg_suspects){
                                                   CG_EXACT, .count = 1, .items = &suspect}));
+
+    uint64_t verdicts = cg_verdicts_count();
     write_trace(NULL);
+    if (cg_verdicts_count() > verdicts) {
+        report.flagged_thread = finding->call->thread;
+        report.flagged_seq = finding->call->seq;
+    }
     /* The flagged call has yet to return its status. */
     report.is_stale = true;
 }

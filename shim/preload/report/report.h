@@ -21,6 +21,9 @@ int cg_report_fault_code(void);
 /* A call that failed after the fault. */
 void cg_report_later_error(struct cg_record *call, bool is_echo);
 
+/* The program's own call has failed, and its findings have been reported. */
+void cg_report_failure(struct cg_record *call);
+
 /* A call has returned that a trace may show as still running. */
 void cg_report_returned(const struct cg_record *call);
 

@@ -1,6 +1,8 @@
 #include "preload/report/verdicts.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "preload/host/lock.h"
 #include "preload/host/process.h"
@@ -13,6 +15,7 @@ static CG_PROCESS_STATE struct {
     struct cg_lock_VERDICTS lock;
     char *items[MOST_KEPT];
     _Atomic uint64_t count;
+    char *last_text;
 } verdicts;
 
 static const cJSON *first_error(const cJSON *task, const cJSON *trace)
@@ -86,6 +89,13 @@ void cg_verdicts_add(const cJSON *task, const cJSON *trace, const char *text)
     cg_json_set(verdict, "trace", cg_json_string(cg_json_text(task, "path")));
     keep(cg_json_print(verdict, false));
     cg_json_delete(verdict);
+    free(verdicts.last_text);
+    verdicts.last_text = strdup(text);
+}
+
+const char *cg_verdicts_last_text(void)
+{
+    return verdicts.last_text;
 }
 
 uint64_t cg_verdicts_count(void)

@@ -9,6 +9,9 @@
 /* `text` was printed for this task of the helper's. Does nothing if that was only warnings. */
 void cg_verdicts_add(const cJSON *task, const cJSON *trace, const char *text);
 
+/* The text of the newest, or NULL. Hold the report's lock, as for adding. */
+const char *cg_verdicts_last_text(void);
+
 /* Also the number of the newest. */
 uint64_t cg_verdicts_count(void);
 

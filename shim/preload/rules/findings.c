@@ -93,6 +93,8 @@ static bool is_repeat(const struct cg_finding *finding, const struct cg_record *
     if (finding->rule != rule || !cg_record_same_site(finding->call, call) ||
         (evidence->is_urgent && !finding->is_urgent))
         return false;
+    if (rules[rule].severity == CG_ERROR && finding->test_number != cg_labels_test_number())
+        return false;
     if (finding->origin && evidence->origin &&
         !cg_record_same_site(finding->origin, evidence->origin))
         return false;
@@ -135,6 +137,7 @@ static void add(struct cg_record *call, enum cg_rule rule, const struct cg_evide
         .allocation = evidence->allocation ? *evidence->allocation : (struct cg_allocation){0},
         .is_urgent = evidence->is_urgent,
         .is_bystander = evidence->is_bystander,
+        .test_number = cg_labels_test_number(),
         .count = 1,
         .last_seq = call->seq,
     };

@@ -34,6 +34,7 @@ struct cg_finding {
     struct cg_allocation allocation; /* its size is 0 if there is none */
     bool is_urgent;
     bool is_bystander;
+    unsigned test_number; /* an error in another test is no repeat */
     _Atomic uint64_t count;
     _Atomic uint64_t last_seq;
 };

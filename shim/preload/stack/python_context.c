@@ -111,6 +111,11 @@ bool cg_python_context_follow(const struct cg_python_example *example)
     return true;
 }
 
+bool cg_python_context_is_followed(void)
+{
+    return followed != NULL;
+}
+
 struct cg_store_part cg_python_context_bytes(void)
 {
     const struct followed *key = followed;

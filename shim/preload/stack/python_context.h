@@ -18,6 +18,8 @@ struct cg_python_example {
 /* Has the variable read from now on, if reading it gives the example's value. */
 bool cg_python_context_follow(const struct cg_python_example *example);
 
+bool cg_python_context_is_followed(void);
+
 /* Its bytes for the calling thread, valid until that runs Python again. Empty if it has none. */
 struct cg_store_part cg_python_context_bytes(void);
 

@@ -1,7 +1,11 @@
-"""Finds the native files that were installed with this package."""
+"""The cudaguard command that was installed with this package, and its arguments."""
 
 from __future__ import annotations
 
+import functools
+import os
+import re
+import subprocess
 from pathlib import Path
 
 # The command and the library, below an installation's prefix and in a built checkout.
@@ -32,3 +36,39 @@ def command() -> Path:
 
 def library() -> Path:
     return _find()[1]
+
+
+@functools.cache
+def _help(*subcommand: str) -> str:
+    """The one list of the command's subcommands and options."""
+    return subprocess.check_output([command(), *subcommand, "--help"], text=True)
+
+
+def subcommands() -> list[str]:
+    return re.findall(r"^  (\w+) ", _help(), re.MULTILINE)
+
+
+def _takes_value(option: str) -> bool:
+    listed = dict(re.findall(r"^  (--\S+)( \S)?", _help("run"), re.MULTILINE))
+    # The command accepts the start of a name too.
+    name = min((name for name in listed if name.startswith(option)), key=len, default="")
+    return bool(listed.get(name))
+
+
+def split_options(words: list[str]) -> tuple[list[str], list[str]]:
+    """The leading options of `cudaguard run`, and what follows them."""
+    count = 0
+    while count < len(words) and words[count].startswith("--") and words[count] != "--":
+        count += 2 if _takes_value(words[count]) else 1
+    rest = words[count:]
+    return words[:count], rest[1:] if rest[:1] == ["--"] else rest
+
+
+def run_options(given: list[str]) -> list[str]:
+    """With notes switched on, unless the user has decided otherwise."""
+    return given if "CUDAGUARD_NOTES" in map(str.upper, os.environ) else ["--notes=on", *given]
+
+
+def interpreter_arguments() -> list[str]:
+    # sys.orig_argv would do, but it came with Python 3.10.
+    return os.fsdecode(Path("/proc/self/cmdline").read_bytes()).split("\0")[1:-1]

@@ -6,7 +6,8 @@ import ctypes
 import shlex
 import sys
 from ctypes import c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, py_object
-from pathlib import Path
+
+from cudaguard._command import interpreter_arguments
 
 _GUARDING, _OFF, _STEPPED_ASIDE = range(3)
 
@@ -49,9 +50,8 @@ def _how_to_restart() -> str:
             f"Run `{shlex.quote(sys.executable)} -m cudaguard install-kernel`, and choose the "
             "kernel that it names."
         )
-    # sys.orig_argv would do, but it came with Python 3.10.
-    words = Path("/proc/self/cmdline").read_text(errors="replace").split("\0")[1:-1]
-    return f"Start again with: {shlex.join([sys.executable, '-m', 'cudaguard', *words])}"
+    again = [sys.executable, "-m", "cudaguard", *(interpreter_arguments() or ["-i"])]
+    return f"Start again with: {shlex.join(again)}"
 
 
 def why_inactive() -> str:
