@@ -35,18 +35,22 @@ endif
 LIBRARY := $(BUILD)/libcudaguard.so
 COMMAND := $(BUILD)/cudaguard
 HELPER := $(BUILD)/cudaguard-libs/cudaguard-explain
+REPLAYER := $(BUILD)/cudaguard-libs/cudaguard-replay
 STAGED := $(BUILD)/deps/staged
 sources_in = $(sort $(foreach folder,$(1),$(shell find shim/$(folder) -name '*.c')))
 SHARED_SOURCES := $(call sources_in,base api trace)
 SOURCES := $(SHARED_SOURCES) $(call sources_in,preload)
-OUTSIDE_SOURCES := $(SHARED_SOURCES) $(call sources_in,reader bundle explain render)
+OUTSIDE_SOURCES := $(SHARED_SOURCES) $(call sources_in,reader bundle replay explain render)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 OBJECTS := $(call objects_of,$(SOURCES))
 COMMAND_OBJECTS := $(call objects_of,$(call sources_in,cli))
 HELPER_OBJECTS := $(call objects_of,$(call sources_in,helper))
+REPLAYER_OBJECTS := $(call objects_of,$(call sources_in,replayer))
 OUTSIDE_OBJECTS := $(call objects_of,$(OUTSIDE_SOURCES))
 # An archive, so that each program takes only what it uses.
 OUTSIDE := $(BUILD)/objects/outside.a
+# Likewise: the replay program asks the kernel driver about a fault as the library does.
+ASKING := $(BUILD)/objects/asking.a
 DEMANGLER := $(BUILD)/deps/lib/libiberty.a
 # The old kind of search path, which also serves the libraries that libdw needs.
 search_path = -Wl,--disable-new-dtags,-rpath,'$(1)'
@@ -59,7 +63,7 @@ VENV := .cache/venv
 	scoreboard lint regen check-generated clean
 .DELETE_ON_ERROR:
 
-all: $(LIBRARY) $(HELPER) $(COMMAND)
+all: $(LIBRARY) $(HELPER) $(REPLAYER) $(COMMAND)
 
 include tests/fake/fake.mk
 
@@ -85,18 +89,22 @@ $(LIBRARY): $(OBJECTS) $(EXPORTS)
 		$(CHECKED_ALLOCATOR) -o $@ $(OBJECTS) -pthread -ldl
 
 $(OUTSIDE): $(OUTSIDE_OBJECTS)
+$(ASKING): $(call objects_of,$(call sources_in,preload/driver preload/host))
+$(OUTSIDE) $(ASKING):
 	@rm -f $@ && $(AR) qcs $@ $^
 
 $(COMMAND): SEARCH_PATH := $$ORIGIN/cudaguard-libs:$$ORIGIN/../lib/cudaguard/cudaguard-libs
 $(COMMAND): $(COMMAND_OBJECTS)
-$(HELPER): SEARCH_PATH := $$ORIGIN
+$(HELPER) $(REPLAYER): SEARCH_PATH := $$ORIGIN
 $(HELPER): $(HELPER_OBJECTS)
-$(COMMAND) $(HELPER): $(OUTSIDE)
+$(REPLAYER): $(REPLAYER_OBJECTS) $(ASKING)
+$(COMMAND) $(HELPER) $(REPLAYER): $(OUTSIDE)
 	@echo "LD $@"
 	@$(CC) $(LDFLAGS) $(call search_path,$(SEARCH_PATH)) $(CHECKED_ALLOCATOR) -o $@ $(filter %.o,$^) \
-		$(OUTSIDE) $(DEMANGLER) -pthread -ldl
+		$(filter $(ASKING),$^) $(OUTSIDE) $(DEMANGLER) -pthread -ldl
 
--include $(patsubst %.o,%.d,$(sort $(OBJECTS) $(OUTSIDE_OBJECTS) $(COMMAND_OBJECTS) $(HELPER_OBJECTS)))
+-include $(patsubst %.o,%.d,$(sort $(OBJECTS) $(OUTSIDE_OBJECTS) $(COMMAND_OBJECTS) $(HELPER_OBJECTS) \
+	$(REPLAYER_OBJECTS)))
 
 INSTALLED := $(DESTDIR)$(PREFIX)
 

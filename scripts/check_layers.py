@@ -28,6 +28,8 @@ LAYERS = [
     "preload/entry",
     "reader",
     "bundle",
+    "replay",
+    "replayer",
     "explain",
     "render",
     "helper",

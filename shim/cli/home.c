@@ -42,3 +42,13 @@ const char *cg_home_library(void)
            command_folder, command_folder);
     return NULL;
 }
+
+const char *cg_home_program(const char *name)
+{
+    static char program[PATH_MAX + 64];
+
+    if (!cg_home_library())
+        return NULL;
+    snprintf(program, sizeof program, "%s/cudaguard-libs/%s", home, name);
+    return program;
+}

@@ -13,4 +13,7 @@ const char *cg_home(void);
 /* The library's path. If there is none, says where it looked and returns NULL. */
 const char *cg_home_library(void);
 
+/* Likewise, that of a program in `cudaguard-libs/`. The next call overwrites it. */
+const char *cg_home_program(const char *name);
+
 #endif

@@ -8,6 +8,7 @@
 #include "base/shortage.h"
 #include "base/version.h"
 #include "cli/doctor/doctor.h"
+#include "cli/replay.h"
 #include "cli/rules.h"
 #include "cli/run/result.h"
 #include "cli/run/run.h"
@@ -21,6 +22,7 @@ static const struct subcommand {
 } subcommands[] = {
     {"run", cg_run_main, "run a command under the library; exit 86 on a GPU error"},
     {"show", cg_show_main, "report on traces, for the terminal, an issue or a browser"},
+    {"replay", cg_replay_main, "run a saved launch again; exit 86 if it faults"},
     {"doctor", cg_doctor_main, "check the preload, the driver, the GPUs and the CUDA libraries"},
     {"rules", cg_rules_main, "list the rules, or explain some"},
     {NULL, NULL, NULL},

@@ -22,6 +22,20 @@ int cg_usage_error(const char *subcommand, const char *format, ...)
     return CG_EXIT_USAGE;
 }
 
+int cg_usage_option(const char *subcommand, int argc, char **argv, const char *letters,
+                    const struct option *options)
+{
+    int option = getopt_long(argc, argv, letters, options, NULL);
+
+    if (option == ':')
+        cg_usage_error(subcommand, "%s needs a value", argv[optind - 1]);
+    else if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
+        cg_usage_error(subcommand, "'-%c' is not an option", optopt);
+    else if (option == '?')
+        cg_usage_error(subcommand, "'%s' is not an option", argv[optind - 1]);
+    return option == ':' ? '?' : option;
+}
+
 bool cg_usage_asks_for_help(const char *argument)
 {
     return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;

@@ -11,6 +11,7 @@
  *                       "shifted", for calls that are not laid out as the branch promises
  *   FAKE_CUDA_PAGEABLE  1 makes the GPUs claim that they reach pageable memory
  *   FAKE_CUDA_MPS       1 makes them claim that they are shared through MPS
+ *   FAKE_CUDA_EXCLUSIVE a file; of the processes that name it, one at a time gets a context
  *   FAKE_CUDA_CLEARS    if set, cuDNN and cuBLAS set the first byte of an output before its kernel
  *   FAKE_CUDA_WITHOUT   comma-separated driver functions that return CUDA_ERROR_NOT_SUPPORTED and
  *                       are absent from cuGetProcAddress; a name with no suffix covers every ABI

@@ -2,15 +2,12 @@
 #ifndef CG_CLI_RUN_RESULT_H
 #define CG_CLI_RUN_RESULT_H
 
+#include "base/exit_status.h"
 #include "base/text.h"
 #include "cli/run/child.h"
 #include "cli/run/folder.h"
 #include "cli/run/request.h"
 #include "explain/rows.h"
-
-#define CG_EXIT_FAULT 86
-#define CG_EXIT_NO_CUDA 87
-#define CG_EXIT_OWN_FAILURE 125
 
 struct cg_result {
     const struct cg_request *request;

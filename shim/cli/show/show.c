@@ -99,15 +99,9 @@ static int parse(struct command *command, int argc, char **argv)
         {"help", no_argument, NULL, 'h'},          {0},
     };
 
-    for (int option; (option = getopt_long(argc, argv, ":ho:", options, NULL)) != -1;) {
-        if (option == ':')
-            return cg_usage_error("show", "%s needs a value", argv[optind - 1]);
-        if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
-            return cg_usage_error("show", "'-%c' is not an option", optopt);
-        if (option == '?')
-            return cg_usage_error("show", "'%s' is not an option", argv[optind - 1]);
+    for (int option; (option = cg_usage_option("show", argc, argv, ":ho:", options)) != -1;) {
+        int status = option == '?' ? CG_EXIT_USAGE : take_option(command, option);
 
-        int status = take_option(command, option);
         if (status != GO_ON)
             return status;
     }

@@ -1,4 +1,7 @@
 /* Contexts, and each thread's stack of them. */
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include "internal.h"
 
 static CUcontext primaries[MAX_DEVICES];
@@ -71,10 +74,22 @@ static CUresult find_primary(CUdevice device, CUcontext *context)
     return CUDA_SUCCESS;
 }
 
+/* A process keeps the lock until it ends. */
+static bool is_admitted(void)
+{
+    static bool has_lock;
+    const char *path = getenv("FAKE_CUDA_EXCLUSIVE");
+
+    if (path && !has_lock)
+        has_lock = flock(open(path, O_RDONLY | O_CLOEXEC), LOCK_EX | LOCK_NB) == 0;
+    return !path || has_lock;
+}
+
 API(cuDevicePrimaryCtxRetain, , 7000, CUcontext *context, CUdevice device)
 {
     ENTER(NEEDS_INIT);
     REQUIRE(context, INVALID_VALUE);
+    REQUIRE(is_admitted(), DEVICE_UNAVAILABLE);
     TRY(find_primary(device, context));
     if (!(*context)->active)
         activate(*context, device);

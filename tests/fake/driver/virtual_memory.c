@@ -53,12 +53,23 @@ API(cuMemGetAllocationGranularity, , 10020, size_t *granularity,
     return CUDA_SUCCESS;
 }
 
+/* The real driver too takes the addresses that it is asked for from the system, if they are free.
+ */
+static bool take_from_system(CUdeviceptr base, size_t bytes)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+
+    return base && mmap((void *)base, bytes, PROT_NONE, flags, -1, 0) == (void *)base;
+}
+
 API(cuMemAddressReserve, , 10020, CUdeviceptr *base, size_t bytes, size_t alignment,
-    CUdeviceptr hint UNUSED, uint64_t flags)
+    CUdeviceptr hint, uint64_t flags)
 {
     ENTER(NEEDS_HEALTH);
     REQUIRE(base && bytes && bytes % GRANULE == 0 && !flags, INVALID_VALUE);
-    *base = address_find_free(bytes, alignment > GRANULE ? alignment : GRANULE);
+    *base = take_from_system(hint, bytes)
+                ? hint
+                : address_find_free(bytes, alignment > GRANULE ? alignment : GRANULE);
     REQUIRE(*base, OUT_OF_MEMORY);
     region_add(RESERVED, *base, bytes, NULL);
     return CUDA_SUCCESS;
