@@ -9,6 +9,7 @@
 #include "explain/cause_rows.h"
 #include "explain/exception.h"
 #include "explain/fit.h"
+#include "explain/gather/keep.h"
 #include "explain/meaning.h"
 #include "explain/page.h"
 #include "explain/user_line.h"
@@ -332,6 +333,7 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
             code ? cg_meaning_of(code)->usually
                  : "Usually a kernel waits for a flag, a peer or a rank that never comes, or "
                    "loops without end. The program was left running.");
+    cg_bundle_row(page, event);
     add_trace(page, location);
     cg_page_fit(page, heading);
     page->own = NULL;

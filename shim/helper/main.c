@@ -8,6 +8,7 @@
 #include "base/shortage.h"
 #include "explain/bad_value.h"
 #include "explain/explain.h"
+#include "explain/gather/keep.h"
 #include "explain/sources.h"
 #include "explain/verdict.h"
 #include "reader/reader.h"
@@ -122,6 +123,8 @@ int main(void)
     cJSON *result = message("keep");
 
     cg_explain(trace, cg_json_get(task, "event") ? &process : NULL, NULL);
+    if (cg_json_get(task, "event") && cg_json_is_true(task, "bundle"))
+        cg_bundle_keep(&process, trace, cg_json_text(task, "path"));
     add_quoting_rows(pages, task, trace);
     if (cg_json_text(task, "path"))
         cg_trace_replace(cg_json_text(task, "path"), cg_json_print(trace, true));

@@ -38,6 +38,8 @@
  *   fake_shaped_710_8_4(...)                           ends with 710; takes 8 bytes, then 4
  * With "unloadable" in its name as well, looking it up fails with 209.
  *
+ * Each module has a variable of 64 bytes, named fake_variable.
+ *
  * For the runtime, pass __cudaRegisterFunction any address as the host function, and the name.
  *
  * As on hardware, the host cannot dereference device memory and kernels cannot reach pageable

@@ -26,6 +26,9 @@ BUILD_FLAGS = {
     "lines": ["-lineinfo"],
     "lines_packed": ["-lineinfo", "-Xfatbin", "-compress-all"],
     "lines_from_ptx": ["-lineinfo", "-gencode", "arch=compute_75,code=compute_75"],
+    "cubin": ["-cubin"],
+    "ptx": ["-ptx"],
+    "fatbin": ["-fatbin"],
     "library": ["-shared", "-Xcompiler", "-fPIC"],
 }
 

@@ -48,6 +48,7 @@ const char *cg_helper_run(struct cg_helper_job job)
     if (!has_timed_out) {
         cg_loader_private_path(path, sizeof path, CG_HELPER_NAME);
         cg_json_set(job.task, "source", cg_json_signed(cg_options.source));
+        cg_json_flag(job.task, "bundle", cg_options.bundle);
         cg_json_set(job.task, "values", cg_json_signed(cg_options.values));
         if (cg_hidden_child_start(path, &helper)) {
             is_done = converse(helper, job);

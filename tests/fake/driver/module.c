@@ -1,11 +1,15 @@
 /* Modules give functions, which belong to a context; libraries give kernels, which do not. */
 #include <elf.h>
+#include <unistd.h>
 
 #include "internal.h"
+
+#define VARIABLE_BYTES 64
 
 struct CUmod_st {
     CUcontext context;
     char *cubin; /* a copy, as the real driver keeps; NULL for any other image */
+    CUdeviceptr variable;
 };
 
 static char *copy_if_cubin(const void *image)
@@ -20,6 +24,17 @@ static char *copy_if_cubin(const void *image)
     return memcpy(allocate_zeroed(bytes), image, bytes);
 }
 
+static CUdeviceptr add_device_memory(const void *content, size_t bytes)
+{
+    struct region *region =
+        region_add(DEVICE, address_find_free(bytes, 512), bytes, backing_new(bytes));
+
+    if (content)
+        memcpy(region->backing, content, bytes);
+    module_region_mapped(region);
+    return region->base;
+}
+
 /* Puts a kernel's instructions into device memory. They are only ever read. */
 static CUdeviceptr load_code(const char *cubin, const char *name)
 {
@@ -29,14 +44,8 @@ static CUdeviceptr load_code(const char *cubin, const char *name)
 
     for (const Elf64_Shdr *each = sections; each < sections + header->e_shnum; each++) {
         const char *section = names + each->sh_name;
-        if (strncmp(section, ".text.", 6) != 0 || strcmp(section + 6, name) != 0)
-            continue;
-        size_t bytes = each->sh_size;
-        struct region *code =
-            region_add(DEVICE, address_find_free(bytes, 512), bytes, backing_new(bytes));
-        memcpy(code->backing, cubin + each->sh_offset, bytes);
-        module_region_mapped(code);
-        return code->base;
+        if (strncmp(section, ".text.", 6) == 0 && strcmp(section + 6, name) == 0)
+            return add_device_memory(cubin + each->sh_offset, each->sh_size);
     }
     return 0;
 }
@@ -85,7 +94,44 @@ API(cuModuleLoadData, , 2000, CUmodule *module, const void *image)
     ENTER(NEEDS_CONTEXT);
     REQUIRE(module && image, INVALID_VALUE);
     *module = handle_new(MODULE, sizeof(**module));
-    **module = (struct CUmod_st){context_current(), copy_if_cubin(image)};
+    **module = (struct CUmod_st){context_current(), copy_if_cubin(image), 0};
+    return CUDA_SUCCESS;
+}
+
+static CUresult add_empty_module(CUmodule *module)
+{
+    REQUIRE(module, INVALID_VALUE);
+    *module = handle_new(MODULE, sizeof(**module));
+    **module = (struct CUmod_st){.context = context_current()};
+    return CUDA_SUCCESS;
+}
+
+API(cuModuleLoad, , 2000, CUmodule *module, const char *path)
+{
+    ENTER(NEEDS_CONTEXT);
+    REQUIRE(path && access(path, R_OK) == 0, FILE_NOT_FOUND);
+    return add_empty_module(module);
+}
+
+API(cuLibraryGetModule, , 12000, CUmodule *module, CUlibrary library)
+{
+    ENTER(NEEDS_CONTEXT);
+    REQUIRE(handle_is(LIBRARY, library), INVALID_HANDLE);
+    return add_empty_module(module);
+}
+
+API(cuModuleGetGlobal, _v2, 3020, CUdeviceptr *address, size_t *bytes, CUmodule module,
+    const char *name)
+{
+    ENTER(NEEDS_CONTEXT);
+    REQUIRE(handle_is(MODULE, module), INVALID_HANDLE);
+    REQUIRE(name && strcmp(name, "fake_variable") == 0, NOT_FOUND);
+    if (!module->variable)
+        module->variable = add_device_memory(NULL, VARIABLE_BYTES);
+    if (address)
+        *address = module->variable;
+    if (bytes)
+        *bytes = VARIABLE_BYTES;
     return CUDA_SUCCESS;
 }
 
@@ -141,6 +187,13 @@ static CUresult check_function(enum handle_kind kind, CUfunction function)
 {
     REQUIRE(handle_is(kind, function), INVALID_HANDLE);
     return function->context ? context_check(function->context) : CUDA_SUCCESS;
+}
+
+API(cuFuncSetAttribute, , 9000, CUfunction function, CUfunction_attribute attribute UNUSED,
+    int value UNUSED)
+{
+    ENTER(NEEDS_HEALTH);
+    return check_function(FUNCTION, function);
 }
 
 static CUresult get_name(enum handle_kind kind, CUfunction function, const char **name)
