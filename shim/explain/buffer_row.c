@@ -1,12 +1,10 @@
 #include "explain/buffer_row.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "explain/tensor.h"
 #include "explain/user_line.h"
-
-#define WORD_LIMIT 200
 
 static bool was_made_by(const cJSON *allocation, const char *module)
 {
@@ -50,9 +48,9 @@ static void append_position(struct cg_page *page, const cJSON *buffer)
     double left = cg_json_number(block ? block : buffer, "bytes_to_end", 0);
 
     if (left == size) {
-        cg_text_printf(page->text, " starts");
+        cg_text_printf(page->text, "starts");
     } else {
-        cg_text_printf(page->text, " is ");
+        cg_text_printf(page->text, "is ");
         cg_text_size(page->text, CG_MIN(left, size - left));
         cg_text_printf(page->text, left < size - left ? " from the end of" : " into");
     }
@@ -67,13 +65,34 @@ static void append_position(struct cg_page *page, const cJSON *buffer)
         cg_text_size(page->text, size);
 }
 
+static void append_tensor(struct cg_page *page, const cJSON *buffer)
+{
+    const cJSON *tensor = cg_json_get(buffer, "tensor");
+    uint64_t offset = cg_json_word(buffer, "address") - cg_json_word(tensor, "address");
+
+    cg_text_printf(page->text, cg_json_get(tensor, "inferred") ? "probably " : "");
+    if (offset) {
+        cg_text_size(page->text, (double)offset);
+        cg_text_printf(page->text, " into ");
+    }
+    if (cg_json_text(tensor, "name")) {
+        cg_page_name(page, cg_json_text(tensor, "name"));
+        cg_text_printf(page->text, ", ");
+    }
+    cg_page_tensor_type(page, tensor);
+    if (!cg_tensor_is_contiguous(tensor)) {
+        cg_text_printf(page->text, " with strides ");
+        cg_page_subscripts(page, cg_json_get(tensor, "strides"));
+    }
+}
+
 static void append_allocation(struct cg_page *page, const cJSON *buffer, double device)
 {
     const cJSON *block = cg_json_get(buffer, "block");
     const cJSON *owner = cg_buffer_owner(buffer);
     double home = cg_json_number(owner, "device", -1);
 
-    append_position(page, buffer);
+    (cg_json_get(buffer, "tensor") ? append_tensor : append_position)(page, buffer);
     if (cg_buffer_is_dangling(buffer)) {
         const cJSON *freed = cg_json_get(owner, "freed");
 
@@ -92,35 +111,37 @@ static void append_allocation(struct cg_page *page, const cJSON *buffer, double 
         cg_page_where(page, ", next given to ", cg_json_get(block, "heir"));
 }
 
-static const char *without_prefix(const char *attribute)
+const char *cg_buffer_parameter(const cJSON *buffer)
 {
     static const char *const prefixes[] = {"CUDNN_ATTR_VARIANT_PACK_", "CUBLASLT_MATMUL_DESC_"};
+    const char *name = cg_json_text(buffer, "argument");
 
-    for (size_t i = 0; i < CG_COUNT(prefixes); i++)
-        if (strncmp(attribute, prefixes[i], strlen(prefixes[i])) == 0)
-            return attribute + strlen(prefixes[i]);
-    return attribute;
+    for (size_t i = 0; name && i < CG_COUNT(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return name + strlen(prefixes[i]);
+    return name ? name : cg_json_text(buffer, "parameter");
 }
 
 void cg_page_buffer(struct cg_page *page, const cJSON *buffer, double device)
 {
-    const cJSON *argument = cg_json_get(buffer, "argument");
-    const char *field = cg_json_text(buffer, "field_offset");
+    const char *parameter = cg_buffer_parameter(buffer);
     char label[32] = "argument";
 
-    if (argument && !argument->valuestring)
-        snprintf(label, sizeof label, "argument %.0f", argument->valuedouble);
+    if (!parameter)
+        snprintf(label, sizeof label, "argument %lu", cg_json_word(buffer, "argument"));
     cg_page_row(page, label);
-    if (argument && argument->valuestring) {
-        cg_text_printable(page->text, without_prefix(argument->valuestring), WORD_LIMIT);
+    if (parameter) {
+        cg_page_name(page, parameter);
         cg_text_printf(page->text, ": ");
-    } else if (field) {
-        cg_text_printf(page->text, "at byte %lu: ", strtoul(field, NULL, 16));
+    } else if (cg_json_get(buffer, "field_offset") && !cg_json_get(buffer, "tensor")) {
+        cg_text_printf(page->text, "at byte %lu: ", cg_json_word(buffer, "field_offset"));
+    }
+    if (cg_json_get(buffer, "allocation")) {
+        append_allocation(page, buffer, device);
+        return;
     }
     cg_page_text(page, buffer, "address");
-    if (cg_json_get(buffer, "allocation"))
-        append_allocation(page, buffer, device);
-    else if (cg_json_is(buffer, "memory", "null"))
+    if (cg_json_is(buffer, "memory", "null"))
         cg_text_printf(page->text, " is a null pointer");
     else if (cg_json_is(buffer, "memory", "host"))
         cg_text_printf(page->text, " is ordinary host memory");

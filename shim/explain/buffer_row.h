@@ -16,6 +16,9 @@ bool cg_is_pool_segment(const cJSON *allocation);
 /* One whose size has nothing to do with that first tensor's. */
 bool cg_is_preallocated_pool(const cJSON *allocation);
 
+/* Its name in the kernel's source or the library's header; NULL if that is unknown. */
+const char *cg_buffer_parameter(const cJSON *buffer);
+
 /* `device` is the call's, or negative. */
 void cg_page_buffer(struct cg_page *page, const cJSON *buffer, double device);
 

@@ -4,44 +4,22 @@
 #include <string.h>
 
 #include "explain/address.h"
-#include "explain/blamed.h"
+#include "explain/argument.h"
 #include "explain/buffer_row.h"
 #include "explain/page.h"
+#include "explain/tensor.h"
 #include "explain/user_line.h"
 #include "explain/writer.h"
 
 #define MOST_MORE_VALUES 3
 
-static bool names_buffer(const cJSON *part, const cJSON *buffer)
-{
-    return cg_json_get(part, "argument") && !cg_json_get(part, "scalar") &&
-           cg_json_word(part, "argument") == cg_json_word(buffer, "argument") &&
-           strcmp(cg_json_words(part, "argument"), cg_json_words(buffer, "argument")) == 0 &&
-           strcmp(cg_json_words(part, "field_offset"), cg_json_words(buffer, "field_offset")) == 0;
-}
-
 bool cg_cause_mentions(const cJSON *culprit, const cJSON *buffer)
 {
     const cJSON *cause = cg_json_get(culprit, "cause");
+    const cJSON *value = cg_json_get(cause, "value");
 
-    return names_buffer(cg_json_get(cause, "address"), buffer) ||
-           names_buffer(cg_json_get(cause, "value"), buffer);
-}
-
-static const cJSON *buffer_of(const cJSON *part, const cJSON *call)
-{
-    CG_JSON_EACH (buffer, cg_telling_buffers(call))
-        if (names_buffer(part, buffer))
-            return buffer;
-    return NULL;
-}
-
-static void append_argument(struct cg_page *page, const cJSON *part)
-{
-    cg_text_printf(page->text, cg_json_text(part, "argument") ? "" : "argument ");
-    cg_page_text(page, part, "argument");
-    if (cg_json_get(part, "field_offset"))
-        cg_text_printf(page->text, "'s pointer at byte %lu", cg_json_word(part, "field_offset"));
+    return cg_argument_is(cg_json_get(cause, "address"), buffer) || cg_argument_is(value, buffer) ||
+           cg_argument_is(cg_json_get(value, "table"), buffer);
 }
 
 static void append_value(struct cg_page *page, const cJSON *value)
@@ -53,22 +31,23 @@ static void append_value(struct cg_page *page, const cJSON *value)
                           strcmp(value->valuestring, "nan") ? value->valuestring : "NaN", 24);
 }
 
+/* In the tensor's own dimensions if they are known, and else in those that the kernel got. */
 static void append_position(struct cg_page *page, const cJSON *item)
 {
-    const cJSON *position = cg_json_get(item, "position");
+    cg_page_subscripts(page, cg_json_get(item, cg_json_get(item, "index") ? "index" : "position"));
+}
 
-    CG_JSON_EACH (index, position)
-        cg_text_printf(page->text, "%s%.0f", index == position->child ? "[" : ", ",
-                       index->valuedouble);
-    cg_text_printf(page->text, "]");
+static const char *certainty_of(const cJSON *value)
+{
+    return cg_json_is_true(value, "confirmed") ? "confirmed by replay"
+           : cg_json_is_true(value, "refuted") ? "doubtful: a replay faults without it too"
+           : cg_json_is_true(value, "proven")  ? "proven"
+                                               : "inferred";
 }
 
 /* Only a page is known, so the distance is a range of that width. */
-static void append_distance(struct cg_page *page, const cJSON *address, uint64_t span)
+static void append_distance(struct cg_page *page, double distance, uint64_t span)
 {
-    double distance =
-        cg_json_number(address, "distance", (double)cg_json_word(address, "distance"));
-
     if (span > 1 && distance < 64 * (double)span) {
         cg_text_printf(page->text, "%.0f to %.0f KiB", (double)(uint64_t)(fabs(distance) / 1024),
                        (double)(uint64_t)((fabs(distance) + (double)span + 1023) / 1024));
@@ -78,23 +57,42 @@ static void append_distance(struct cg_page *page, const cJSON *address, uint64_t
     }
 }
 
-static void append_outside(struct cg_page *page, const cJSON *address, const cJSON *buffer,
-                           uint64_t span)
+/* The trace's distance is from the block or the pool around the tensor. */
+static double distance_from(const cJSON *tensor, uint64_t start, uint64_t span)
 {
-    const cJSON *owner = cg_buffer_owner(buffer);
+    uint64_t first = cg_json_word(tensor, "address");
+    uint64_t end = first + cg_json_word(tensor, "bytes");
 
-    append_distance(page, address, span);
-    cg_text_printf(page->text, cg_json_is(address, "place", "past-end") ? " past the end of "
-                                                                        : " before the start of ");
-    if (!cg_json_get(buffer, "block") && cg_is_pool_segment(owner)) {
-        cg_text_printf(page->text, "the pool that holds ");
-        append_argument(page, address);
-    } else {
-        append_argument(page, address);
+    return (double)(start >= end ? start - end : start + span < first ? first - start - span : 0);
+}
+
+static void append_outside(struct cg_page *page, const cJSON *address, const cJSON *call,
+                           uint64_t start, uint64_t span)
+{
+    const cJSON *buffer = cg_argument_buffer(address, call);
+    const cJSON *tensor = cg_json_get(buffer, "tensor");
+    const cJSON *owner = cg_buffer_owner(buffer);
+    bool is_nearest = cg_json_is(address, "basis", "nearest");
+    bool is_pool = !tensor && !cg_json_get(buffer, "block") && cg_is_pool_segment(owner);
+
+    append_distance(
+        page,
+        tensor ? distance_from(tensor, start, span)
+               : cg_json_number(address, "distance", (double)cg_json_word(address, "distance")),
+        span);
+    cg_text_printf(page->text, "%s%s",
+                   cg_json_is(address, "place", "past-end") ? " past the end of "
+                                                            : " before the start of ",
+                   is_pool ? "the pool that holds " : "");
+    cg_page_argument(page, address, call);
+    if (tensor) {
+        cg_text_printf(page->text, ", ");
+        cg_page_tensor_type(page, tensor);
+        cg_text_printf(page->text, is_nearest ? " (the nearest)" : "");
+    } else if (!is_pool) {
         cg_text_printf(page->text, " (");
         cg_text_size(page->text, cg_json_number(owner, "size", 0));
-        cg_text_printf(page->text,
-                       cg_json_is(address, "basis", "nearest") ? ", the nearest)" : ")");
+        cg_text_printf(page->text, is_nearest ? ", the nearest)" : ")");
     }
 }
 
@@ -122,7 +120,7 @@ static void append_owner(struct cg_page *page, const char *memory, const cJSON *
 static void add_address(struct cg_page *page, const cJSON *error, const cJSON *address,
                         const cJSON *call)
 {
-    const cJSON *buffer = buffer_of(address, call);
+    const cJSON *buffer = cg_argument_buffer(address, call);
     const cJSON *access = cg_json_get(error, "access");
     uint64_t start, span;
 
@@ -132,10 +130,10 @@ static void add_address(struct cg_page *page, const cJSON *error, const cJSON *a
                    access ? cg_an_access(access, "kind")
                           : cg_an_access(cg_json_get(error, "exception"), "operation"));
     if (cg_json_get(address, "distance")) {
-        append_outside(page, address, buffer, span);
+        append_outside(page, address, call, start, span);
     } else if (cg_json_is(address, "place", "argument")) {
         cg_text_printf(page->text, "in ");
-        append_argument(page, address);
+        cg_page_argument(page, address, call);
         cg_text_printf(page->text, ", which points to ");
         append_owner(page, cg_json_words(buffer, "memory"), cg_json_get(buffer, "allocation"),
                      call);
@@ -146,41 +144,70 @@ static void add_address(struct cg_page *page, const cJSON *error, const cJSON *a
         append_owner(page, cg_json_words(address, "place"), cg_json_get(address, "allocation"),
                      call);
     }
-    cg_text_printf(page->text, span > 1 ? "  (page 0x%lx)" : "  (address 0x%lx)", start);
+    if (!cg_json_get(address, "distance"))
+        cg_text_printf(page->text, span > 1 ? "  (page 0x%lx)" : "  (address 0x%lx)", start);
     if (cg_json_is(address, "basis", "wrapped"))
         cg_page_prose(page, "likely",
                       "an offset wrapped round at 32 bits: widen the index to 64 bits before "
                       "multiplying by the stride");
 }
 
-static void add_lead(struct cg_page *page, const cJSON *value)
+/* "has 64 rows", of a dimension that the tensor has. */
+static void append_extent(struct cg_page *page, const cJSON *tensor, int dimension)
 {
+    const cJSON *shape = cg_json_get(tensor, "shape");
+    const cJSON *size = cg_json_at(shape, (uint64_t)dimension);
+
+    cg_text_printf(page->text, " has %.0f ", size ? size->valuedouble : 0);
+    if (dimension)
+        cg_text_printf(page->text, "entries in dimension %d", dimension);
+    else
+        cg_text_printf(page->text, cg_json_length(shape) > 1 ? "rows" : "elements");
+}
+
+static void add_lead(struct cg_page *page, const cJSON *cause, const cJSON *call)
+{
+    const cJSON *value = cg_json_get(cause, "value");
+    const cJSON *address = cg_json_get(cause, "address");
     const cJSON *item = cg_json_first(cg_json_get(value, "items"));
     const cJSON *number = item ? cg_json_get(item, "value") : cg_json_get(value, "scalar");
+    const char *name = cg_argument_name(value, call, cg_json_get(value, "tensor"));
+    const cJSON *base = cg_json_get(cg_argument_buffer(address, call), "tensor");
+    bool is_count = cg_json_is(value, "subject", "count");
+    int dimension = cg_tensor_dimension(base, "strides",
+                                        cg_json_number(value, "step", -1) /
+                                            cg_json_number(base, "element_size", 1));
 
     cg_page_add(page, CG_KEY, "bad value");
-    if (item) {
+    if (item && name) {
+        cg_page_name(page, name);
+        append_position(page, item);
+    } else if (item) {
         cg_page_text(page, value, "type");
         cg_text_printf(page->text, " element ");
         append_position(page, item);
         cg_text_printf(page->text, " of ");
     }
-    append_argument(page, value);
+    if (!item || !name)
+        cg_page_argument(page, value, call);
     if (number) {
         cg_text_printf(page->text, " is ");
         append_value(page, number);
         cg_text_printf(page->text, ", which");
     }
-    if (cg_json_get(value, "step")) {
+    if (cg_json_get(value, "step"))
         cg_text_printf(page->text,
-                       cg_json_is(value, "subject", "count") ? " as a count of %lu-byte elements"
-                                                             : " at %lu bytes a step",
+                       is_count ? " as a count of %lu-byte elements" : " at %lu bytes a step",
                        cg_json_word(value, "step"));
-    }
-    cg_text_printf(page->text, cg_json_is(value, "subject", "count")     ? " reaches there"
+    cg_text_printf(page->text, is_count                                  ? " reaches there"
                                : cg_json_is(value, "subject", "pointer") ? " points there"
                                                                          : " leads there");
-    cg_text_printf(page->text, "  (inferred)");
+    if (dimension >= 0 && !is_count && !cg_json_is(address, "basis", "wrapped")) {
+        cg_text_printf(page->text, "; ");
+        cg_page_argument(page, address, call);
+        append_extent(page, base, dimension);
+    }
+    cg_text_printf(page->text, "  (%s)", certainty_of(value));
 }
 
 /* A kernel does not know that its indices are token ids, but the functions that launched it do. */
@@ -217,9 +244,6 @@ static void append_rule(struct cg_page *page, const cJSON *value, const char *su
         cg_text_printf(page->text, strcmp(subject, "probability") == 0
                                        ? " cannot be used for sampling"
                                        : " fails the check");
-    if (cg_json_get(value, "ignored"))
-        cg_text_printf(page->text, ", and ignore_index is %.0f",
-                       cg_json_number(value, "ignored", 0));
 }
 
 static void append_item(struct cg_page *page, const cJSON *item)
@@ -232,20 +256,60 @@ static void append_item(struct cg_page *page, const cJSON *item)
     append_position(page, item);
 }
 
-static void add_checked(struct cg_page *page, const cJSON *value, const cJSON *call)
+/* As "ids[2, 17] is 1001, but embed.weight has 1000 rows", with as many names as are known. */
+static void append_breach(struct cg_page *page, const cJSON *value, const cJSON *call)
 {
     const char *subject = subject_of(value, call);
     const cJSON *first = cg_json_first(cg_json_get(value, "items"));
-    const cJSON *row = cg_json_first(cg_json_get(first, "position"));
+    const cJSON *number = cg_json_get(first, "value");
+    const char *name = cg_json_text(cg_json_get(value, "tensor"), "name");
+    const cJSON *table =
+        cg_json_get(cg_argument_buffer(cg_json_get(value, "table"), call), "tensor");
+    int dimension = cg_tensor_dimension(table, "shape", cg_json_number(value, "bound", -1));
+    bool names_table =
+        cg_json_text(table, "name") && dimension >= 0 && strcmp(subject, "label") != 0;
+    bool has_noun = cg_json_get(value, "bound") || strcmp(subject, "probability") == 0;
+
+    if (name) {
+        cg_page_name(page, name);
+        append_position(page, first);
+    } else {
+        cg_text_printable(page->text, has_noun ? subject : "value", 16);
+        cg_text_printf(page->text, " ");
+        append_item(page, first);
+    }
+    if (name && number) {
+        cg_text_printf(page->text, " is ");
+        append_value(page, number);
+    }
+    if (name && number && names_table && !cg_json_get(value, "computed")) {
+        cg_text_printf(page->text, ", but ");
+        cg_page_name(page, cg_json_text(table, "name"));
+        append_extent(page, table, dimension);
+        return;
+    }
+    cg_text_printf(page->text, name && number ? ", which" : "");
+    append_rule(page, value, subject);
+    if (names_table) {
+        cg_text_printf(page->text, ", in ");
+        cg_page_name(page, cg_json_text(table, "name"));
+    }
+}
+
+static void add_checked(struct cg_page *page, const cJSON *value, const cJSON *call)
+{
+    const cJSON *first = cg_json_first(cg_json_get(value, "items"));
+    const cJSON *position = cg_json_get(first, "position");
+    const cJSON *index = cg_json_get(first, "index");
+    /* The kernel's rows are the tensor's only if that has two dimensions too. */
+    const cJSON *row = !index || cg_json_length(index) == 2 ? cg_json_first(position) : NULL;
     int more = 0;
 
     cg_page_add(page, CG_KEY, "why");
-    cg_text_printable(
-        page->text,
-        cg_json_get(value, "bound") || strcmp(subject, "probability") == 0 ? subject : "value", 16);
-    cg_text_printf(page->text, " ");
-    append_item(page, first);
-    append_rule(page, value, subject);
+    append_breach(page, value, call);
+    if (cg_json_get(value, "ignored"))
+        cg_text_printf(page->text, ", and ignore_index is %.0f",
+                       cg_json_number(value, "ignored", 0));
     if (cg_json_is_true(value, "whole_row") && row)
         cg_text_printf(page->text, ", nor can the rest of row %.0f", row->valuedouble);
     cg_text_printf(page->text, cg_json_get(value, "total") ? "  (%.0f" : "  (at least %.0f",
@@ -256,13 +320,34 @@ static void add_checked(struct cg_page *page, const cJSON *value, const cJSON *c
     cg_text_printf(page->text, " value%s; %s)",
                    cg_json_number(value, "total", cg_json_number(value, "count", 0)) == 1 ? ""
                                                                                           : "s",
-                   cg_json_is_true(value, "proven") ? "proven" : "inferred");
+                   certainty_of(value));
     for (const cJSON *item = first ? first->next : NULL; item && more < MOST_MORE_VALUES;
          item = item->next) {
         if (!more++)
             cg_page_row(page, "also");
         cg_text_printf(page->text, more > 1 ? ", " : "");
         append_item(page, item);
+    }
+}
+
+/* The operation worked on a copy that has no name, but what that was copied from may have one. */
+static void add_original(struct cg_page *page, const cJSON *cause)
+{
+    const cJSON *step = cg_json_get(cause, "writer");
+    const cJSON *source = cg_json_first(cg_json_get(step, "trail"));
+
+    if (cg_json_text(cg_json_get(cg_json_get(cause, "value"), "tensor"), "name"))
+        return;
+    for (; source && cg_json_is(step, "action", "copy"); step = source, source = source->next) {
+        const char *name = cg_json_text(cg_json_get(source, "tensor"), "name");
+
+        if (name) {
+            cg_page_row(page, "copied from");
+            page->last->worth = CG_IMPORTANT;
+            cg_page_name(page, name);
+            append_position(page, source);
+            return;
+        }
     }
 }
 
@@ -278,7 +363,8 @@ bool cg_cause_rows(struct cg_page *page, const cJSON *event)
     if (cg_json_get(value, "count"))
         add_checked(page, value, call);
     else if (value)
-        add_lead(page, value);
+        add_lead(page, cg_json_get(culprit, "cause"), call);
+    add_original(page, cg_json_get(culprit, "cause"));
     cg_page_prose(page, "likely", cg_json_words(cg_json_get(value, "story"), "message"));
     cg_writer_rows(page, cg_json_get(cg_json_get(culprit, "cause"), "writer"));
     return address || value;
@@ -292,5 +378,13 @@ void cg_cause_stopped_row(struct cg_page *page, const cJSON *event)
         cg_page_row(page, "not known");
         cg_text_printf(page->text, "what the rest of the buffers hold: reading stopped after %d s",
                        CG_READING_SECONDS);
+    }
+    if (cg_json_get(cg_json_get(event, "culprit"), "unnamed")) {
+        cg_page_row(page, "not known");
+        page->last->worth = CG_USEFUL;
+        cg_text_printf(page->text, "the tensors' names: %s",
+                       cg_json_is(cg_json_get(event, "culprit"), "unnamed", "busy")
+                           ? "Python did not answer in time"
+                           : "Python's objects could not be read");
     }
 }

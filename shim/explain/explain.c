@@ -4,6 +4,7 @@
 #include "explain/exception.h"
 #include "explain/hints.h"
 #include "explain/interpreter.h"
+#include "explain/live_tensors.h"
 #include "explain/names.h"
 #include "explain/ranking.h"
 #include "explain/symbols.h"
@@ -45,6 +46,7 @@ static void rank(cJSON *trace, struct cg_process *process)
         cg_exception_explain(event, its_process);
         cg_rank(event, its_process);
         cg_internals_explain(event, its_process);
+        cg_live_tensors_explain(event, its_process);
     }
 }
 

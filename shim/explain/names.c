@@ -37,6 +37,13 @@ static cJSON *typed_value(const cJSON *param, const char *type)
     return size == 8 && strstr(type, "long") ? cg_json_signed((int64_t)value.word) : NULL;
 }
 
+void cg_param_set_type(cJSON *param, const char *type)
+{
+    if (cg_json_get(param, "value"))
+        cg_json_set(param, "value", typed_value(param, type));
+    cg_json_set(param, "type", cg_json_string(type));
+}
+
 static void set_types(cJSON *params, const char *name, bool is_full)
 {
     const char *at = cg_signature_params(name);
@@ -47,10 +54,9 @@ static void set_types(cJSON *params, const char *name, bool is_full)
         const char *start = at + 1 + (at[1] == ' ');
         char *type = strndup(start, (size_t)((at = cg_signature_next(at)) - start));
 
-        if (cg_json_get(param, "value"))
-            cg_json_set(param, "value", typed_value(param, type));
-        if (is_full && *type)
-            cg_json_set(param, "type", cg_json_string(type));
+        cg_param_set_type(param, type);
+        if (!is_full || !*type)
+            cg_json_remove(param, "type");
         free(type);
     }
 }

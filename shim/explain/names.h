@@ -7,4 +7,7 @@
 /* Rewrites them throughout a trace, or any part of one. Doing so twice changes nothing. */
 void cg_names_decode(cJSON *item);
 
+/* Gives a kernel's parameter its C type, and reads its value by that. */
+void cg_param_set_type(cJSON *param, const char *type);
+
 #endif

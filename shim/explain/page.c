@@ -10,7 +10,6 @@
 
 #define KERNEL_LIMIT 120
 #define WORD_LIMIT 200
-#define MOST_SCALARS 8
 #define OWN_LABEL "your code"
 
 /* The places where the blamed work was asked for. */
@@ -181,35 +180,5 @@ void cg_page_work(struct cg_page *page, const cJSON *call)
         cg_text_printf(page->text, ",");
         cg_page_tuple(page, cg_json_get(kernel, "block"));
         cg_text_printf(page->text, ">>>");
-    }
-}
-
-static bool is_buffer(const cJSON *call, double index)
-{
-    CG_JSON_EACH (buffer, cg_json_get(call, "buffers"))
-        if (cg_json_number(buffer, "argument", -1) == index)
-            return true;
-    return false;
-}
-
-void cg_page_scalars(struct cg_page *page, const cJSON *call)
-{
-    int shown = 0;
-
-    for (const cJSON *param = cg_json_first(cg_json_get(cg_json_get(call, "kernel"), "params"));
-         param && shown < MOST_SCALARS; param = param->next) {
-        const cJSON *value = cg_json_get(param, "value");
-        double index = cg_json_number(param, "index", -1);
-
-        /* An empty functor takes one byte, which holds nothing. */
-        if (!value || is_buffer(call, index) || cg_json_number(param, "size", 0) < 4)
-            continue;
-        if (!shown++)
-            cg_page_row(page, "values");
-        cg_text_printf(page->text, shown > 1 ? ", %.0f: " : "argument %.0f: ", index);
-        if (value->valuestring)
-            append_item(page, value);
-        else
-            cg_text_printf(page->text, "%.15g", value->valuedouble);
     }
 }

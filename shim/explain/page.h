@@ -33,7 +33,4 @@ void cg_page_tuple(struct cg_page *page, const cJSON *numbers);
 void cg_page_work(struct cg_page *page, const cJSON *call);
 void cg_page_outermost(struct cg_page *page, const cJSON *call);
 
-/* A row with those of a kernel's parameters that are plain numbers, if there are any. */
-void cg_page_scalars(struct cg_page *page, const cJSON *call);
-
 #endif

@@ -181,5 +181,7 @@ cJSON *cg_life_call_json(const struct cg_life *life, const cJSON *use)
 
     if (cg_json_get(use, "kernel"))
         copy_text(cg_json_member(json, "kernel"), cg_json_get(use, "kernel"), "name");
+    CG_JSON_EACH (buffer, cg_json_get(use, "buffers"))
+        copy_text(cg_json_push(cg_json_list(json, "given"), cg_json_object()), buffer, "address");
     return json;
 }

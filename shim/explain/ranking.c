@@ -5,6 +5,7 @@
 
 #include "base/util.h"
 #include "explain/cause.h"
+#include "explain/parameters.h"
 #include "trace/collective.h"
 
 #define MOST_FULL_CALLS 32
@@ -14,6 +15,7 @@ struct suspect {
     cJSON *call;
     int score;
     size_t index; /* in the library's list */
+    const cJSON *parameters;
 };
 
 static const struct {
@@ -89,7 +91,10 @@ static cJSON *ask_in_full(const struct suspect *suspect, struct cg_process *proc
 
     cJSON *question = cg_json_object();
     cg_json_set(question, "index", cg_json_unsigned(suspect->index));
-    return cg_process_ask(process, "suspect", question);
+
+    cJSON *full = cg_process_ask(process, "suspect", question);
+    cg_parameters_name(full, suspect->parameters);
+    return full;
 }
 
 static void replace_call(struct suspect *suspect, cJSON *full)
@@ -147,6 +152,7 @@ void cg_rank(cJSON *event, struct cg_process *process)
     cJSON *calls = cg_json_list(culprit, "calls");
     size_t count = (size_t)cg_json_length(calls);
     struct suspect *suspects = calloc(count + 1, sizeof *suspects);
+    cJSON *parameters = cg_parameters_ask(calls, process);
     struct cg_evidence evidence = {0};
     size_t named = 0;
     bool hides_kernels = false;
@@ -155,13 +161,14 @@ void cg_rank(cJSON *event, struct cg_process *process)
         cJSON *call = cg_json_take(calls, calls->child);
         bool is_named = cg_is_named_by(error, call, process);
 
+        cg_parameters_name(call, parameters);
         named += is_named;
         hides_kernels |= has_unlisted_kernels(call);
         suspects[i] = (struct suspect){call,
                                        cg_json_is(event, "reason", "hang")
                                            ? !cg_json_get(call, "waiting")
                                            : score_of(call) + is_named * NAMED_SCORE,
-                                       i};
+                                       i, parameters};
     }
     qsort(suspects, count, sizeof *suspects, by_rank);
     if (is_proven_by_name(culprit, named, hides_kernels)) {
@@ -182,6 +189,7 @@ void cg_rank(cJSON *event, struct cg_process *process)
         cg_json_push(calls, suspects[i].call);
     }
     free(suspects);
+    cg_json_delete(parameters);
     cg_cause_set(culprit, error, &evidence, process);
     for (size_t i = 0; i < CG_COUNT(notes); i++)
         if (cg_json_is(culprit, "doubt", notes[i].doubt))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/loaded.h"
+#include "explain/argument.h"
 #include "explain/blamed.h"
 #include "explain/buffer_row.h"
 #include "explain/cause_rows.h"
@@ -112,6 +113,7 @@ static void add_exact(struct cg_page *page, const cJSON *culprit, const char *la
     cg_page_place(page, origin ? "captured at" : "launched at", origin ? origin : call);
     if (origin)
         cg_page_place_briefly(page, "replayed at", call);
+    cg_module_row(page, call);
     cg_page_add(page, CG_KEY, label);
     cg_page_work(page, call);
     cg_text_printf(page->text, "  (exact)");
@@ -120,7 +122,7 @@ static void add_exact(struct cg_page *page, const cJSON *culprit, const char *la
     /* Of two scalars that were multiplied, either may be the wrong one. */
     if (!cg_library_call(call) &&
         !cg_json_get(cg_json_get(cg_json_get(culprit, "cause"), "value"), "items"))
-        cg_page_scalars(page, call);
+        cg_scalars_row(page, call);
 }
 
 static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_hang)
@@ -136,6 +138,8 @@ static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_h
         const cJSON *origin = cg_capture_of(call);
 
         cg_page_place_briefly(page, origin ? "captured at" : "launched at", origin ? origin : call);
+        if (is_explained)
+            cg_module_row(page, call);
         shown++;
         cg_page_row(page, !is_hang                       ? "candidate"
                           : cg_json_get(call, "waiting") ? "waiting"

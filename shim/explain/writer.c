@@ -45,10 +45,8 @@ static const char *finding_name(const struct cg_spot *spot, const struct cg_writ
 
 static cJSON *allocated_json(const struct cg_life *life)
 {
-    char *text = cg_json_print(life->range, false);
-    cJSON *copy = cg_json_parse(text, NULL);
+    cJSON *copy = cg_json_copy(life->range);
 
-    cg_json_free_text(text);
     cg_json_remove(copy, "heir");
     return copy;
 }

@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "explain/kernel_name.h"
 #include "explain/page.h"
+#include "explain/tensor.h"
 #include "explain/user_line.h"
 #include "explain/writer.h"
 
@@ -67,6 +68,7 @@ static void add_step(struct cg_page *page, const char *label, const cJSON *step,
                      const char *remark)
 {
     const cJSON *passed_to = cg_json_get(step, "passed_to");
+    const char *module = cg_json_text(cg_json_get(cg_json_get(step, "call"), "module"), "path");
 
     if (passed_to) {
         cg_page_row(page, strcmp(label, "written by") ? label : "passed to");
@@ -86,6 +88,10 @@ static void add_step(struct cg_page *page, const char *label, const cJSON *step,
     cg_text_printf(page->text, "%s%s", is_inferred ? "probably " : "",
                    passed_to ? "written by " : "");
     append_work(page, cg_json_get(step, "call"), cg_json_words(step, "action"));
+    if (module) {
+        cg_text_printf(page->text, " in ");
+        cg_page_name(page, module);
+    }
     cg_text_printf(page->text, "%s", remark);
     append_place(page, cg_json_get(step, "call"));
 }

@@ -167,6 +167,9 @@ void cg_call_visit_buffers(const cJSON *call, void (*visit)(const cJSON *buffer,
 static void add_buffer(const cJSON *buffer, void *page)
 {
     cg_page_buffer(page, buffer, -1);
+    if (cg_json_get(buffer, "allocation"))
+        cg_text_printf(((struct cg_page *)page)->text, "  (0x%lx)",
+                       cg_json_word(buffer, "address"));
 }
 
 static void add_title(struct cg_page *page, const struct cg_view *view, const cJSON *call,

@@ -25,6 +25,7 @@
     X(cJSON_CreateString)                                                                          \
     X(cJSON_Delete)                                                                                \
     X(cJSON_DetachItemViaPointer)                                                                  \
+    X(cJSON_Duplicate)                                                                             \
     X(cJSON_ParseWithOpts)                                                                         \
     X(cJSON_Print)                                                                                 \
     X(cJSON_PrintUnformatted)                                                                      \
@@ -212,6 +213,11 @@ cJSON *cg_json_take(cJSON *parent, cJSON *item)
 void cg_json_remove(cJSON *object, const char *key)
 {
     cg_json_delete(cg_json_take(object, cg_json_get(object, key)));
+}
+
+cJSON *cg_json_copy(const cJSON *item)
+{
+    return item ? cg_shortage_check(library.cJSON_Duplicate(item, true)) : NULL;
 }
 
 cJSON *cg_json_parse(const char *text, const char **stop)

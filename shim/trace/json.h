@@ -49,6 +49,8 @@ void cg_json_insert(cJSON *array, cJSON *before, cJSON *item);
 cJSON *cg_json_take(cJSON *parent, cJSON *item);
 void cg_json_remove(cJSON *object, const char *key);
 
+cJSON *cg_json_copy(const cJSON *item);
+
 /* NULL unless all of `text` is one value; `stop` is then where it went wrong. */
 cJSON *cg_json_parse(const char *text, const char **stop);
 

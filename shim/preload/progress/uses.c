@@ -15,6 +15,7 @@ struct unfinished {
 struct survey {
     void (*visit)(const struct cg_run *run, void *context);
     void *context;
+    bool wants_queued;
     struct unfinished *items;
     size_t count;
     size_t capacity;
@@ -44,7 +45,7 @@ static void survey_lane(struct survey *survey, struct cg_lane *lane)
 
     uint64_t reached = cg_lane_reached(lane);
     for (const struct cg_op *op = lane->first; op; op = op->next)
-        if (cg_op_has_begun(op, reached) && !op->was_refused)
+        if ((survey->wants_queued || cg_op_has_begun(op, reached)) && !op->was_refused)
             hold(survey, op);
     survey->is_incomplete |= lane->lost_until > reached;
     cg_unlock(&lane->lock);
@@ -91,9 +92,9 @@ static void visit_finished(const struct survey *survey, const struct cg_operatio
 }
 
 struct cg_uses_limits cg_progress_visit_runs(void (*visit)(const struct cg_run *run, void *context),
-                                             void *context)
+                                             void *context, bool wants_queued)
 {
-    struct survey survey = {.visit = visit, .context = context};
+    struct survey survey = {.visit = visit, .context = context, .wants_queued = wants_queued};
     struct cg_operations finished;
 
     for (struct cg_context *owner = cg_contexts(); owner; owner = owner->next)

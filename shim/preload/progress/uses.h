@@ -13,10 +13,10 @@ struct cg_run {
 };
 
 /*
- * In no order. Work that cannot have begun is left out. A replay is visited itself only if some of
- * its nodes are no longer known.
+ * In no order. Work that cannot have begun is left out, unless it is wanted. A replay is visited
+ * itself only if some of its nodes are no longer known.
  */
 struct cg_uses_limits cg_progress_visit_runs(void (*visit)(const struct cg_run *run, void *context),
-                                             void *context);
+                                             void *context, bool wants_queued);
 
 #endif

@@ -32,6 +32,20 @@ static cJSON *answer_memory(const cJSON *question, const struct cg_suspects *sus
     return cg_place_json(cg_json_word(question, "address"), cg_json_word(question, "seq"));
 }
 
+/* What has held `address` ever since the call numbered `seq`, and whether an allocation was used.
+ */
+static cJSON *answer_kept(const cJSON *question, const struct cg_suspects *suspects)
+{
+    uint64_t address = cg_json_word(question, "address");
+    uint64_t seq = cg_json_word(question, "seq");
+    cJSON *json = cg_kept_json(address, seq);
+
+    (void)suspects;
+    cg_json_flag(json, "used",
+                 cg_json_is(json, "kept", "allocation") && cg_was_given_since(address, seq));
+    return json;
+}
+
 /* The work that was given any of `size` bytes at `address`, after the call numbered `since`. */
 static cJSON *answer_uses(const cJSON *question, const struct cg_suspects *suspects)
 {
@@ -100,6 +114,7 @@ static const struct {
     {"launch", answer_launch},
     {"address-space", answer_address_space},
     {"extent", answer_extent},
+    {"kept", answer_kept},
 };
 
 /* Of the host's memory, only what the program has from CUDA, and the faulting kernel's cubin. */

@@ -280,6 +280,26 @@ cJSON *cg_place_json(uint64_t address, uint64_t seq)
     return json;
 }
 
+cJSON *cg_kept_json(uint64_t address, uint64_t seq)
+{
+    struct cg_allocation allocation;
+    struct cg_block block;
+
+    if (cg_place_of(address, seq, &allocation) != CG_PLACE_LIVE || allocation.freed.function)
+        return NULL;
+
+    bool is_pool = cg_allocation_is_pool(&allocation);
+    if (is_pool &&
+        (!cg_block_find_as_of(address, seq, &allocation, &block) || block.range.freed.function))
+        return NULL;
+
+    cJSON *json = cg_json_object();
+    bool is_one_tensor =
+        is_pool || allocation.is_fenced || allocation.memory == CG_MEMORY_STREAM_ORDERED;
+    cg_json_set(json, "kept", cg_json_string(is_one_tensor ? "block" : "allocation"));
+    return json;
+}
+
 static void offer(struct shortlist *list, size_t limit, const struct cg_allocation *allocation,
                   uint64_t key)
 {

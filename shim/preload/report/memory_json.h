@@ -16,6 +16,12 @@ cJSON *cg_buffers_json(const struct cg_record *call, const struct cg_node *node)
 /* One such entry, for any address as of the call numbered `seq`. */
 cJSON *cg_place_json(uint64_t address, uint64_t seq);
 
+/*
+ * `kept` says what has held the address from that call until now: one tensor's "block", or an
+ * "allocation" that may be a pool. NULL if it has been freed.
+ */
+cJSON *cg_kept_json(uint64_t address, uint64_t seq);
+
 /* What is live, by device. The last of `bytes` is for host memory. */
 struct cg_memory_totals {
     uint64_t live;

@@ -167,7 +167,7 @@ static int newest_first(const void *left, const void *right)
 cJSON *cg_uses_json(uint64_t address, uint64_t size, uint64_t since)
 {
     struct listing listing = {address, address + CG_MIN(size - 1, ~address), .since = since};
-    struct cg_uses_limits limits = cg_progress_visit_runs(consider, &listing);
+    struct cg_uses_limits limits = cg_progress_visit_runs(consider, &listing, false);
     cJSON *json = cg_json_object();
     cJSON *uses = cg_json_set(json, "uses", cg_json_array());
 
@@ -182,4 +182,20 @@ cJSON *cg_uses_json(uint64_t address, uint64_t size, uint64_t since)
     cg_json_set(json, "forgotten_until", cg_json_unsigned(limits.forgotten_until));
     cg_stack_table_finish(&listing.table, json);
     return json;
+}
+
+static void count_run(const struct cg_run *run, void *context)
+{
+    struct listing *listing = context;
+
+    listing->count += (run->replay ? run->replay : run->operation)->seq > listing->since &&
+                      touches(listing, run->operation);
+}
+
+bool cg_was_given_since(uint64_t address, uint64_t since)
+{
+    struct listing listing = {address, address, .since = since};
+
+    return cg_progress_visit_runs(count_run, &listing, true).forgotten_until > since ||
+           listing.count;
 }

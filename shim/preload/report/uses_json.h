@@ -21,4 +21,7 @@
  */
 cJSON *cg_uses_json(uint64_t address, uint64_t size, uint64_t since);
 
+/* Whether any later work may have been given this address, even work that is still queued. */
+bool cg_was_given_since(uint64_t address, uint64_t since);
+
 #endif
