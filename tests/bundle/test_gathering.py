@@ -24,7 +24,8 @@ def filled(*words, size=0):
 
 def crash(*addresses, module=None, name="fake_shaped_700_8_8_8"):
     print(json.dumps(addresses))
-    function = make(driver, "cuModuleGetFunction", module, name.encode()) if module else kernel(name)
+    module = module or make(driver, "cuModuleLoadData", b"image")
+    function = make(driver, "cuModuleGetFunction", module, name.encode())
     launch(function, "QQQ", *(*addresses, 0, 0, 0)[:3])
     cu("cuCtxSynchronize")
 """
@@ -156,7 +157,8 @@ def test_a_variable_and_what_it_points_to_are_saved(kept):
         module, leaf = make(driver, "cuModuleLoadData", b"image"), filled(8)
         variable = make(driver, "cuModuleGetGlobal_v2", None, module, b"fake_variable")
         cu("cuMemcpyHtoD_v2", variable, struct.pack("Q", leaf), 8)
-        make(driver, "cuModuleGetGlobal_v2", None, make(driver, "cuModuleLoadData", b"x"), b"fake_variable")
+        other = make(driver, "cuModuleLoadData", b"other")
+        make(driver, "cuModuleGetGlobal_v2", None, other, b"fake_variable")
         crash(0, 0, 0, leaf, module=module)
     """)
 

@@ -11,7 +11,7 @@ from support.native import run_native
 HERE = Path(__file__).resolve().parent
 # `make fuzz` sets it. Without it, each fuzzer makes a fixed number of runs from a fixed seed.
 SECONDS = int(os.environ.get("FUZZ_SECONDS", "0"))
-RUNS = {"settings": 50_000, "trace": 1_000, "descriptors": 5_000}
+RUNS = {"settings": 50_000, "trace": 1_000, "bundle": 10_000, "descriptors": 5_000}
 
 
 @pytest.mark.parametrize("name", RUNS)

@@ -87,14 +87,14 @@ static bool add_block(struct cg_contents *contents, size_t index, struct cg_bund
 }
 
 /* How far, up to `end`, the program's memory of this kind goes on without a gap. */
-static uint64_t mapped_until(const struct cg_space *space, struct cg_region *region, uint64_t end)
+static uint64_t mapped_until(const struct cg_space *space, const struct cg_region *region,
+                             uint64_t end)
 {
     const struct cg_region *last = &space->regions[space->count - 1];
 
     for (;; region++) {
         uint64_t its_end = region->range.address + region->range.size;
 
-        region->has_contents = true;
         if (its_end >= end || region == last || region[1].range.address != its_end ||
             region[1].range.kind != region->range.kind || region[1].owner != region->owner)
             return CG_MIN(its_end, end);
@@ -120,8 +120,10 @@ static uint64_t save(struct cg_contents *contents, struct piece piece, int depth
         } else {
             end = mapped_until(contents->space, region,
                                next ? CG_MIN(piece.end, next->address) : piece.end);
-            if (!add_block(contents, index,
-                           (struct cg_bundle_block){at, {NULL, end - at}, piece.param, depth}))
+            if (add_block(contents, index,
+                          (struct cg_bundle_block){at, {NULL, end - at}, piece.param, depth}))
+                region->has_contents = true;
+            else
                 missed += end - at;
         }
     }

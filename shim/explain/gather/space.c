@@ -109,7 +109,7 @@ static size_t join(const struct cg_space *space, size_t first, struct cg_region 
 
 void cg_space_export(const struct cg_space *space, struct cg_bundle *bundle)
 {
-    size_t bystanders = 0;
+    size_t empty[2] = {0}; /* of those that are not reached, and that are */
 
     bundle->ranges = calloc(space->count + 1, sizeof *bundle->ranges);
     for (size_t at = 0; at < space->count;) {
@@ -117,8 +117,9 @@ void cg_space_export(const struct cg_space *space, struct cg_bundle *bundle)
 
         at += join(space, at, &joined);
         /* The driver will want its own addresses again. */
-        if (joined.range.is_reached || joined.has_contents ||
-            (joined.owner == CG_OWNER_PROGRAM && bystanders++ < CG_BUNDLE_MOST_ITEMS / 4))
+        bool is_wanted = joined.range.is_reached || joined.owner == CG_OWNER_PROGRAM;
+        if (joined.has_contents ||
+            (is_wanted && empty[joined.range.is_reached]++ < CG_BUNDLE_MOST_ITEMS / 4))
             bundle->ranges[bundle->range_count++] = joined.range;
     }
 }

@@ -1,6 +1,6 @@
 /*
- * Kernels' machine code. libcuda keeps each module's cubin, unpacked or compiled from PTX, so a
- * healthy run need keep none. Nothing is assumed about where: it is searched for, and checked.
+ * Kernels' machine code. libcuda keeps each module's cubin, unpacked or compiled from PTX.
+ * Nothing is assumed about where: it is searched for, and checked.
  */
 #ifndef CG_DRIVER_CODE_H
 #define CG_DRIVER_CODE_H
