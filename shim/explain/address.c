@@ -12,15 +12,16 @@
 
 bool cg_fault_range(const cJSON *error, uint64_t *start, uint64_t *span)
 {
+    const cJSON *access = cg_json_get(error, "access");
     const cJSON *exception = cg_json_get(error, "exception");
-    bool is_exact = !cg_json_get(error, "access") && cg_json_is(exception, "space", "global") &&
-                    !cg_json_is(exception, "kind", "misaligned") &&
-                    cg_json_get(exception, "address");
+    bool is_stray =
+        cg_json_is(exception, "space", "global") && !cg_json_is(exception, "kind", "misaligned");
+    const cJSON *told = access ? access : is_stray ? exception : NULL;
+    bool is_exact = cg_json_get(told, "address");
 
-    *start = is_exact ? cg_json_word(exception, "address")
-                      : cg_json_word(cg_json_get(error, "access"), "page");
+    *start = cg_json_word(told, is_exact ? "address" : "page");
     *span = is_exact ? 1 : CG_FAULT_PAGE;
-    return is_exact || cg_json_get(error, "access");
+    return is_exact || access;
 }
 
 static uint64_t start_of(const cJSON *buffer)

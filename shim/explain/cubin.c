@@ -16,6 +16,7 @@
 #define NEWER_ABI 8
 /* Where the lines of other kernels are put, which would all start at 0 too. */
 #define ELSEWHERE (UINT64_C(1) << 40)
+#define MOST_CALLERS 16
 
 struct cubin {
     Elf *elf;
@@ -57,29 +58,53 @@ static const char *symbol_at(const struct cubin *cubin, uint64_t index, GElf_Sym
     return dw->elf_strptr(cubin->elf, cubin->symbol_names, symbol->st_name);
 }
 
-static bool find_kernel(struct cubin *cubin, const char *wanted)
+/* It is closed with close_cubin either way. */
+static bool open_cubin(struct cubin *cubin, char *image, size_t size)
 {
     GElf_Shdr header = {0};
-    const char *name;
 
+    *cubin = (struct cubin){0};
+    dw = cg_libdw();
+    if (!dw || dw->elf_version(EV_CURRENT) == EV_NONE)
+        return false;
+    cubin->elf = dw->elf_memory(image, size);
     cubin->symbols = dw->elf_getdata(find_section(cubin->elf, ".symtab", "", &header), NULL);
     cubin->symbol_names = header.sh_link;
+    return cubin->symbols;
+}
+
+static void close_cubin(struct cubin *cubin)
+{
+    if (cubin->elf)
+        dw->elf_end(cubin->elf);
+}
+
+static bool find_kernel(struct cubin *cubin, const char *wanted)
+{
+    const char *name;
+
     for (uint64_t i = 0; (name = symbol_at(cubin, i, &cubin->kernel)); i++)
         if (strcmp(name, wanted) == 0 && GELF_ST_TYPE(cubin->kernel.st_info) == STT_FUNC)
             return true;
     return false;
 }
 
-static uint64_t static_shared_bytes(Elf *elf, const char *kernel)
+static unsigned architecture_of(Elf *elf)
 {
     GElf_Ehdr file;
+
+    if (!dw->gelf_getehdr(elf, &file))
+        return 0;
+    return file.e_flags >> (file.e_ident[EI_ABIVERSION] < NEWER_ABI ? 0 : 8) & 255;
+}
+
+static uint64_t static_shared_bytes(Elf *elf, const char *kernel)
+{
     GElf_Shdr header;
 
-    if (!dw->gelf_getehdr(elf, &file) || !find_section(elf, ".nv.shared.", kernel, &header))
+    if (!find_section(elf, ".nv.shared.", kernel, &header))
         return 0;
-
-    unsigned architecture = file.e_flags >> (file.e_ident[EI_ABIVERSION] < NEWER_ABI ? 0 : 8) & 255;
-    return architecture >= RESERVING_ARCHITECTURE && header.sh_size >= RESERVED_SHARED_BYTES
+    return architecture_of(elf) >= RESERVING_ARCHITECTURE && header.sh_size >= RESERVED_SHARED_BYTES
                ? header.sh_size - RESERVED_SHARED_BYTES
                : header.sh_size;
 }
@@ -159,78 +184,151 @@ static bool relocate_lines(const struct cubin *cubin)
     return lines && (with_addends || without);
 }
 
-static bool is_toolkits(const char *file)
+bool cg_is_toolkit_source(const char *file)
 {
-    static const char *const places[] = {"/targets/", "/cuda/include/", "/triton/language/"};
+    static const char *const places[] = {"/targets/", "/cuda/include/", "/triton/language/",
+                                         "/cupy/_core/include/", "/nvidia/cu"};
 
     return CG_CONTAINS_ANY(file, places);
 }
 
-/* An inlined call has a row for each level, innermost last. The toolkit's own tell the least. */
-static Dwarf_Line *line_at(Dwarf_Lines *lines, size_t count, uint64_t offset)
+/* The rows of a line table, of which those from `first` on are of one stretch of code. */
+struct rows {
+    Dwarf *dwarf;
+    Dwarf_Lines *lines;
+    size_t count;
+    size_t first;
+};
+
+/* An inlined call has a row for each level, innermost last. */
+static Dwarf_Line *line_at(struct rows *rows, uint64_t offset)
 {
     Dwarf_Line *found = NULL;
-    Dwarf_Addr found_at = 0;
 
-    for (size_t i = 0; i < count; i++) {
-        Dwarf_Line *line = dw->dwarf_onesrcline(lines, i);
+    rows->first = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        Dwarf_Line *line = dw->dwarf_onesrcline(rows->lines, i);
         Dwarf_Addr address;
         bool is_end;
 
         if (dw->dwarf_lineaddr(line, &address) || address > offset ||
             dw->dwarf_lineendsequence(line, &is_end))
             break;
+        found = is_end ? NULL : line;
         if (is_end)
-            found = NULL;
-        else if (!found || address > found_at || !is_toolkits(dw->dwarf_linesrc(line, NULL, NULL)))
-            found = line, found_at = address;
+            rows->first = i + 1;
     }
     return found;
 }
 
-static void set_line(cJSON *json, const struct cubin *cubin, uint64_t offset)
+/* The file counts a caller's row from the start of its stretch, and libdw from the table's. */
+static Dwarf_Line *caller_of(const struct rows *rows, Dwarf_Line *line)
 {
-    Dwarf *dwarf =
-        relocate_lines(cubin) ? dw->dwarf_begin_elf(cubin->elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf_Line *named = dw->dwarf_linecontext ? dw->dwarf_linecontext(rows->lines, line) : NULL;
+
+    for (size_t i = 0; named && i < rows->count; i++)
+        if (dw->dwarf_onesrcline(rows->lines, i) == named)
+            return dw->dwarf_onesrcline(rows->lines, rows->first + i);
+    return NULL;
+}
+
+static void set_function(cJSON *frame, const char *symbol)
+{
+    char *function = cg_demangle(symbol);
+
+    cg_json_set(frame, "function", cg_json_string(function));
+    free(function);
+}
+
+/* The toolkit's own innermost lines tell the least, and are passed over. */
+static void set_frames(cJSON *json, const struct rows *rows, Dwarf_Line *line,
+                       const char *outermost)
+{
+    for (int i = 0; line && i <= MOST_CALLERS; i++, line = caller_of(rows, line)) {
+        const char *file = dw->dwarf_linesrc(line, NULL, NULL);
+        const char *inlined =
+            caller_of(rows, line) ? dw->dwarf_linefunctionname(rows->dwarf, line) : NULL;
+        bool is_first = !cg_json_get(json, "file");
+        int number = 0;
+
+        if (dw->dwarf_lineno(line, &number) != 0 || number <= 0 ||
+            (is_first && inlined && cg_is_toolkit_source(file)))
+            continue;
+
+        cJSON *frame =
+            is_first ? json : cg_json_push(cg_json_list(json, "callers"), cg_json_object());
+        set_function(frame, inlined ? inlined : outermost);
+        cg_json_set(frame, "file", cg_json_string(file));
+        cg_json_set(frame, "line", cg_json_signed(number));
+    }
+}
+
+static void set_line(cJSON *json, const struct cubin *cubin, const char *function, uint64_t offset)
+{
+    struct rows rows = {.dwarf = relocate_lines(cubin)
+                                     ? dw->dwarf_begin_elf(cubin->elf, DWARF_C_READ, NULL)
+                                     : NULL};
     Dwarf_CU *unit = NULL;
     Dwarf_Line *line = NULL;
-    Dwarf_Lines *lines;
-    size_t count;
-    int number = 0;
 
-    for (Dwarf_Off at = 0;
-         dwarf && !line &&
-         dw->dwarf_next_lines(dwarf, at, &at, &unit, NULL, NULL, &lines, &count) == 0;)
-        line = line_at(lines, count, offset);
-    if (line && dw->dwarf_lineno(line, &number) == 0 && number > 0) {
-        cg_json_set(json, "file", cg_json_string(dw->dwarf_linesrc(line, NULL, NULL)));
-        cg_json_set(json, "line", cg_json_signed(number));
-    }
-    dw->dwarf_end(dwarf);
+    for (Dwarf_Off at = 0; rows.dwarf && !line &&
+                           dw->dwarf_next_lines(rows.dwarf, at, &at, &unit, NULL, NULL, &rows.lines,
+                                                &rows.count) == 0;)
+        line = line_at(&rows, offset);
+    set_frames(json, &rows, line, function);
+    dw->dwarf_end(rows.dwarf);
 }
 
 cJSON *cg_cubin_describe(char *image, size_t size, const char *symbol, uint64_t offset)
 {
-    struct cubin cubin = {0};
+    struct cubin cubin;
     cJSON *json = NULL;
 
-    dw = cg_libdw();
-    if (!dw || dw->elf_version(EV_CURRENT) == EV_NONE)
-        return NULL;
-    cubin.elf = dw->elf_memory(image, size);
-    if (find_kernel(&cubin, symbol)) {
-        char *function =
-            cg_demangle(offset == CG_NO_OFFSET ? symbol : function_at(&cubin, symbol, offset));
+    if (open_cubin(&cubin, image, size) && find_kernel(&cubin, symbol)) {
+        const char *function =
+            offset == CG_NO_OFFSET ? symbol : function_at(&cubin, symbol, offset);
 
         json = cg_json_object();
-        cg_json_set(json, "function", cg_json_string(function));
+        set_function(json, function);
         cg_json_set(json, "static_shared_bytes",
                     cg_json_unsigned(static_shared_bytes(cubin.elf, symbol)));
         cg_json_set(json, "calls_malloc", cg_json_bool(calls_malloc(&cubin, symbol)));
         if (offset != CG_NO_OFFSET)
-            set_line(json, &cubin, offset);
-        free(function);
+            set_line(json, &cubin, function, offset);
     }
-    dw->elf_end(cubin.elf);
+    close_cubin(&cubin);
     return json;
+}
+
+char *cg_cubin_symbol_at(char *image, size_t size, uint64_t address, uint64_t *offset)
+{
+    struct cubin cubin;
+    const char *name;
+    char *found = NULL;
+    GElf_Sym symbol;
+    bool is_open = open_cubin(&cubin, image, size);
+
+    for (uint64_t i = 0; is_open && !found && (name = symbol_at(&cubin, i, &symbol)); i++) {
+        *offset = address - symbol.st_value;
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && name[0] != '$' && *offset < symbol.st_size)
+            found = strdup(name);
+    }
+    close_cubin(&cubin);
+    return found;
+}
+
+struct cg_code cg_cubin_code(char *image, size_t size, const char *symbol)
+{
+    struct cubin cubin;
+    struct cg_code code = {0};
+    GElf_Shdr header;
+
+    if (open_cubin(&cubin, image, size) && find_kernel(&cubin, symbol) &&
+        dw->gelf_getshdr(dw->elf_getscn(cubin.elf, cubin.kernel.st_shndx), &header) &&
+        header.sh_offset < size && header.sh_size <= size - header.sh_offset &&
+        cubin.kernel.st_value < header.sh_size)
+        code = (struct cg_code){(uint8_t *)image + header.sh_offset + cubin.kernel.st_value,
+                                header.sh_size - cubin.kernel.st_value, architecture_of(cubin.elf)};
+    close_cubin(&cubin);
+    return code;
 }

@@ -6,10 +6,7 @@
 #include "base/loaded.h"
 #include "explain/address.h"
 #include "explain/cubin.h"
-#include "explain/demangle.h"
 #include "explain/page.h"
-#include "explain/signature.h"
-#include "explain/user_line.h"
 
 #define LARGEST_CUBIN (256 << 20)
 #define NAME_LIMIT 120
@@ -192,28 +189,6 @@ bool cg_exception_heap(struct cg_page *page, const cJSON *event)
     cg_text_printf(page->text,
                    " is full; cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes) before "
                    "the first such launch raises it");
-    return true;
-}
-
-bool cg_exception_place(struct cg_page *page, const cJSON *event)
-{
-    const cJSON *exception = part_of(event, "exception");
-    const cJSON *code = part_of(event, "device_code");
-
-    if (!cg_json_text(exception, "kernel"))
-        return false;
-    cg_page_row(page, "in kernel");
-    if (cg_json_text(code, "file")) {
-        cg_frame_describe(page->text, code, page->folder);
-        cg_page_quote(page, code);
-        return true;
-    }
-
-    char *name = cg_demangle(cg_json_text(exception, "kernel"));
-    cg_signature_short(page->text, name, NAME_LIMIT);
-    cg_text_printf(page->text, "+%#" PRIx64 "%s", cg_json_word(exception, "offset"),
-                   code ? " (build with -lineinfo to see the line)" : "");
-    free(name);
     return true;
 }
 

@@ -21,9 +21,6 @@ bool cg_exception_why(struct cg_page *page, const cJSON *event);
 /* "limit", for an access through NULL by a kernel that calls malloc. */
 bool cg_exception_heap(struct cg_page *page, const cJSON *event);
 
-/* "in kernel" */
-bool cg_exception_place(struct cg_page *page, const cJSON *event);
-
 /* "assertion" */
 bool cg_assertion_row(struct cg_page *page, const cJSON *event);
 

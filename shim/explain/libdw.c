@@ -13,8 +13,11 @@ const struct cg_libdw *cg_libdw(void)
         /* With this set, it would send build ids to servers. */
         unsetenv("DEBUGINFOD_URLS");
         is_complete = true;
-#define LOAD(name) is_complete &= (library.name = (__typeof__(name) *)dlsym(handle, #name)) != NULL;
-        CG_LIBDW_FUNCTIONS(LOAD)
+#define LOAD(name) (library.name = (__typeof__(library.name))dlsym(handle, #name))
+#define REQUIRE(name) is_complete &= LOAD(name) != NULL;
+        CG_LIBDW_FUNCTIONS(REQUIRE)
+        LOAD(dwarf_linecontext);
+        LOAD(dwarf_linefunctionname);
     }
     return is_complete ? &library : NULL;
 }

@@ -36,6 +36,7 @@
     X(dwfl_standard_find_debuginfo)                                                                \
     X(elf_end)                                                                                     \
     X(elf_getdata)                                                                                 \
+    X(elf_getscn)                                                                                  \
     X(elf_getshdrstrndx)                                                                           \
     X(elf_memory)                                                                                  \
     X(elf_nextscn)                                                                                 \
@@ -52,6 +53,9 @@
 
 struct cg_libdw {
     CG_LIBDW_FUNCTIONS(CG_LIBDW_DECLARE)
+    /* For calls that were inlined in device code. NULL before elfutils 0.186. */
+    Dwarf_Line *(*dwarf_linecontext)(Dwarf_Lines *lines, Dwarf_Line *line);
+    const char *(*dwarf_linefunctionname)(Dwarf *dwarf, Dwarf_Line *line);
 };
 
 /* NULL if it cannot be loaded. */

@@ -13,6 +13,7 @@
 #include "explain/gather/keep.h"
 #include "explain/meaning.h"
 #include "explain/page.h"
+#include "explain/replay/rows.h"
 #include "explain/user_line.h"
 #include "reader/tidy.h"
 
@@ -320,8 +321,9 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
     struct cg_row *heading = page->last;
     bool is_specific = cg_cause_rows(page, event) || cg_exception_why(page, event);
     cg_exception_heap(page, event);
-    cg_exception_place(page, event);
+    cg_device_place_rows(page, event);
     is_specific |= cg_assertion_row(page, event);
+    cg_replay_outcome_row(page, event);
     add_culprit(page, culprit, !code);
     add_findings(page, trace, event);
     add_hints(page, trace, culprit);

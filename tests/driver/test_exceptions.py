@@ -86,7 +86,10 @@ def test_a_shared_overrun_gives_the_sizes_and_the_line(tmp_path, cubin, architec
         "beside 48 static"
     ) in words(result)
     assert "227.0 KiB" in words(result) and not verdict_rows(result, "meaning")
-    assert place("SHARED-WRITE") + "fake_exception_shared: staged[index] = 1;" in words(result)
+    assert place("SHARED-WRITE") + "stage: staged[index] = 1;" in words(result)
+    assert "in fake_exception_shared: stage(staged" in " ".join(
+        verdict_rows(result, "called by")[0].split()
+    )
 
 
 def test_a_line_in_the_toolkit_gives_way_to_its_caller(tmp_path, cubin):

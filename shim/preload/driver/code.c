@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/instruction.h"
 #include "base/map.h"
 #include "base/util.h"
-#include "preload/driver/instruction.h"
 #include "preload/driver/mappings.h"
 #include "preload/driver/memory.h"
 #include "preload/host/peek.h"

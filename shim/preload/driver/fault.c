@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/instruction.h"
 #include "base/map.h"
 #include "base/options.h"
 #include "preload/driver/assertion.h"
 #include "preload/driver/debuggers.h"
-#include "preload/driver/instruction.h"
 #include "preload/driver/ioctls.h"
 #include "preload/driver/memory.h"
 #include "preload/host/process.h"

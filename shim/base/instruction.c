@@ -1,4 +1,6 @@
-#include "preload/driver/instruction.h"
+#include "base/instruction.h"
+
+#include <string.h>
 
 #include "base/util.h"
 
@@ -9,6 +11,7 @@
 #define BASE_REGISTER_BYTE 3
 #define STACK_POINTER 1
 #define WIDTH_BYTE 9
+#define NO_REGISTER 255
 
 static const struct {
     uint16_t opcode;
@@ -49,4 +52,22 @@ struct cg_instruction cg_instruction_decode(const uint8_t bits[CG_INSTRUCTION_BY
                 opcodes[i].has_width ? widths[bits[WIDTH_BYTE] >> 1 & 7] : 0,
                 form == PLAIN_LOCAL_STORE && bits[BASE_REGISTER_BYTE] == STACK_POINTER};
     return (struct cg_instruction){0};
+}
+
+struct cg_operands cg_instruction_operands(const uint8_t bits[CG_INSTRUCTION_BYTES])
+{
+    static const unsigned scales[] = {1, 4, 8, 16};
+    const char *operation = cg_instruction_decode(bits).operation;
+    /* Where a load has its uniform register, the others have their data. */
+    unsigned uniform = bits[operation && strcmp(operation, "read") == 0 ? 4 : 8];
+    int64_t offset = bits[5] | bits[6] << 8 | bits[7] << 16;
+
+    return (struct cg_operands){
+        .predicate = bits[1] >> 4 & 7,
+        .is_negated = bits[1] >> 7,
+        .base = bits[BASE_REGISTER_BYTE],
+        .offset = offset - (offset >> 23 << 24),
+        .scale = scales[bits[WIDTH_BYTE] >> 6],
+        .uniform = bits[11] & 8 ? uniform : NO_REGISTER,
+    };
 }
