@@ -37,8 +37,7 @@ def parse_arguments():
 
 def load(path):
     try:
-        results = json.loads(path.read_text())
-        return {"machine": results["machine"], "runs": results["runs"]}
+        return {"runs": json.loads(path.read_text())["runs"]}
     except (OSError, ValueError, KeyError, TypeError) as problem:
         raise SystemExit(f"{path} holds no results: {problem!r}") from None
 
@@ -67,11 +66,10 @@ def run(arguments):
 
 def main():
     arguments = parse_arguments()
-    rendered = tables.render(
-        run(arguments) if arguments.action == "run" else load(arguments.results)
-    )
+    results = run(arguments) if arguments.action == "run" else load(arguments.results)
+    page, rendered = tables.updated(arguments.page.read_text(), results["runs"])
     print(rendered)
-    arguments.page.write_text(tables.with_tables(arguments.page.read_text(), rendered))
+    arguments.page.write_text(page)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,10 @@ class Case:
     writer: str | None = None
     # Seconds, if less than the usual limit.
     limit: float = float("inf")
+    # Part of the line of device code that faults, if the kernel is built with line information.
+    device_source: str | None = None
+    # It runs for long, and only the time to that line is reported.
+    is_timed: bool = False
 
 
 # Its launcher is as good a name, and the one in compute-sanitizer's backtrace.
@@ -35,6 +39,7 @@ VENDOR = (
     r"sm\d+_xmma|cutlass_\d+_|cutlass\d*(::)?Kernel|nvjet_|[a-z0-9]_[sh]gemm_\d|gemmSN|splitKreduce"
     r"|grad\w*_engine|nchwToNhwc|nhwcAddPadding|convolve_\w*gemm|cudnn_generated"
 )
+STORE = "data[offset] = 1;"
 WILD = rf"\b{1 << 40}\b|\b{1 << 40:#x}\b"
 BAD_ID = {"value": r"(?<![:\w])5000\b", "writer": "scaffold.py"}
 # A small number is everywhere, so it needs a word that says what it is.
@@ -47,23 +52,27 @@ def function(name):
     return rf"\b{name}(\(|<<<)|_Z\d+{name}"
 
 
-def chosen(program, argument, kernel, *more_markers):
+def chosen(program, argument, kernel, *more_markers, at=None):
     """For a program whose argument picks one fault of several."""
-    return Case(program, kernel, (argument,), (f"GUILTY-{argument}", *more_markers))
+    markers = (f"GUILTY-{argument}", *more_markers)
+    return Case(program, kernel, (argument,), markers, device_source=at)
 
 
-def silent(program, argument, kernel):
+def silent(program, argument, kernel, at):
     """For a mistake that does not fault unless cudaguard fences it."""
-    return Case(program, kernel, (argument,), settings={"fence": 1})
+    return Case(program, kernel, (argument,), settings={"fence": 1}, device_source=at)
 
 
-def bad_kernel(name):
+def bad_kernel(name, at):
     # The check right after the launch is as near as a native program's own message can get.
-    return chosen("bad_kernel.cu", name, function(name), "LAUNCH-CHECK")
+    return chosen("bad_kernel.cu", name, function(name), "LAUNCH-CHECK", at=at)
 
 
 # The slowest come first, so that the run ends evenly.
 CASES = {
+    "Bad id after 2,000 steps of training": Case(
+        "late_in_training.py", "look_up", device_source="row = tl.load(", is_timed=True
+    ),
     "Bad index, then NCCL's watchdog aborts": Case("watchdog_abort.py", INDEX, **BAD_ID),
     "Wild gradient in cuDNN's backward": Case("cudnn_backward.py", VENDOR),
     "The same on the autograd thread": Case("cudnn_backward.py", VENDOR, ("--engine-thread",)),
@@ -80,9 +89,15 @@ CASES = {
         "graph_stale_positions.py", INDEX, **IN_GRAPH, value=TEN, writer="graph_stale_positions.py"
     ),
     "Wild load in Triton": Case(
-        "triton_gather.py", "gather_values", value=WILD, writer="scaffold.py"
+        "triton_gather.py",
+        "gather_values",
+        value=WILD,
+        writer="scaffold.py",
+        device_source="tl.load(table +",
     ),
-    "Page offset wrapped at 32 bits in Triton": Case("triton_page_overflow.py", "read_page"),
+    "Page offset wrapped at 32 bits in Triton": Case(
+        "triton_page_overflow.py", "read_page", device_source="tl.load(cache +"
+    ),
     "Bad index in a built-in backward": Case(
         "gather_backward.py",
         "scatter_gather_elementwise_kernel",
@@ -100,15 +115,23 @@ CASES = {
     "Bad index in a custom backward": Case("custom_backward.py", INDEX, **BAD_ID),
     "Bad index on a second thread": Case("second_thread.py", INDEX, **BAD_ID),
     "Extension with an unchecked launch": Case(
-        "unchecked_extension.py", "extension_store", library="extension.cu"
+        "unchecked_extension.py", "extension_store", library="extension.cu", device_source=STORE
     ),
-    "Triton writes into a neighbour": silent("triton_overrun.py", "write", "copy_tile"),
-    "Triton reads from a neighbour": silent("triton_overrun.py", "read", "copy_tile"),
-    "Triton writes one element too many": silent("triton_overrun.py", "element", "copy_tile"),
-    "CuPy writes into a neighbour": silent("cupy_overrun.py", "write", "raw_store"),
+    "Triton writes into a neighbour": silent(
+        "triton_overrun.py", "write", "copy_tile", "tl.store(target"
+    ),
+    "Triton reads from a neighbour": silent(
+        "triton_overrun.py", "read", "copy_tile", "tl.load(source"
+    ),
+    "Triton writes one element too many": silent(
+        "triton_overrun.py", "element", "copy_tile", "tl.store(target"
+    ),
+    "CuPy writes into a neighbour": silent(
+        "cupy_overrun.py", "write", "raw_store", "data[index] = 1;"
+    ),
     "Linear layer overruns its tensor": Case("linear_overruns_tensor.py", VENDOR),
     "Missing record_stream": Case("missing_record_stream.py", INDEX, needs_caching=True),
-    "Wild store in CuPy": Case("cupy_raw_kernel.py", "raw_store", value=WILD),
+    "Wild store in CuPy": Case("cupy_raw_kernel.py", "raw_store", value=WILD, device_source=STORE),
     # Blocking launches make this hang for real, with a kernel that slows all other runs.
     "Two stuck streams": Case(
         "stuck_streams.cu",
@@ -121,24 +144,45 @@ CASES = {
         "killed_after_fault.cu",
         "unnoticed_write",
         sanitizer_options=("--force-blocking-launches",),
+        device_source=STORE,
     ),
-    "Wild write": bad_kernel("bad_write"),
-    "Wild read": bad_kernel("bad_read"),
-    "Misaligned write": bad_kernel("misaligned_write"),
-    "Failed assert": bad_kernel("failed_assert"),
-    "Trap": bad_kernel("trap"),
-    "Whole tiles past the end of a mapping": Case("whole_tiles.cu", "copy_tiles"),
-    "Kernel uses freed memory": silent("silent_mistakes.cu", "freed", "touch_element"),
+    "Wild write": bad_kernel("bad_write", "data[faulty ? WILD_OFFSET : 1] = 1;"),
+    "Wild read": bad_kernel("bad_read", "data[0] = data[faulty"),
+    "Misaligned write": bad_kernel("misaligned_write", "+ byte_offset) = 1;"),
+    "Failed assert": bad_kernel("failed_assert", "assert(!faulty);"),
+    "Trap": bad_kernel("trap", "__trap();"),
+    "Whole tiles past the end of a mapping": Case(
+        "whole_tiles.cu", "copy_tiles", device_source="output[index] = input[index];"
+    ),
+    "Kernel uses freed memory": silent(
+        "silent_mistakes.cu", "freed", "touch_element", "data[index]"
+    ),
     "Race between streams": Case(
-        "stream_race.cu", "racing_gather", value=WILD, writer="stream_race.cu"
+        "stream_race.cu",
+        "racing_gather",
+        value=WILD,
+        writer="stream_race.cu",
+        device_source="data[*index]",
     ),
-    "Dependent launch, first kernel": chosen("dependent_launch.cu", "primary", function("primary")),
+    "Dependent launch, first kernel": chosen(
+        "dependent_launch.cu", "primary", function("primary"), at=STORE
+    ),
     "Dependent launch, second kernel": chosen(
-        "dependent_launch.cu", "secondary", function("secondary")
+        "dependent_launch.cu", "secondary", function("secondary"), at="data[offset] = 2;"
     ),
-    "Updated graph": Case("updated_graph.cu", "add_at_offset", markers=("REPLAYED",), value=WILD),
-    "Host pointer as an argument": chosen("memory_mistakes.cu", "host_pointer", "copy_floats"),
-    "Misaligned argument": chosen("memory_mistakes.cu", "misaligned", "load_bias"),
+    "Updated graph": Case(
+        "updated_graph.cu",
+        "add_at_offset",
+        markers=("REPLAYED",),
+        value=WILD,
+        device_source="data[offset] += 100;",
+    ),
+    "Host pointer as an argument": chosen(
+        "memory_mistakes.cu", "host_pointer", "copy_floats", at="= from[threadIdx.x];"
+    ),
+    "Misaligned argument": chosen(
+        "memory_mistakes.cu", "misaligned", "load_bias", at="(bias)[threadIdx.x];"
+    ),
     "Block too large, status ignored": chosen("memory_mistakes.cu", "big_block", "copy_floats"),
     "Copy overruns, status ignored": chosen("memory_mistakes.cu", "overrun", None),
     "Copy after free, status ignored": chosen("memory_mistakes.cu", "use_after_free", None),
@@ -150,9 +194,11 @@ EXCLUDED = {
     "scaffold.py": "shared by the programs",
     "scaffold.cuh": "shared by the programs",
     "blas_odd_integers.py": "a survey of what cuBLAS refuses, with no one fault to find",
+    "guarded_suite.py": "a suite for the pytest plugin",
     "hardware_limits.cu": "a survey of what the driver tells, with no marked host lines",
     "jit_exceptions.py": "the same for kernels that are compiled at run time",
     "planted_value.py": "a survey of operations, with a fault for each",
+    "reachable_state.cu": "a survey of what a bundle must hold",
     "two_ranks.py": "the fault of index_assert.py again, to test the merging of traces",
     "unseen_library.cu": "a fault that is hidden from cudaguard on purpose",
     "unseen_library.py": "loads that library",

@@ -20,10 +20,11 @@ BROKEN = [
 UNSUPPORTED = [r"^=+ Error: Device not supported"]
 CANDIDATES = [r"^ +candidate +"]
 DETAILS = {
-    "thread": [r"\bthread:? [(\[]\d+,\d+,\d+[)\]]"],
+    "thread": [r"\bthread:? [(\[]\d+,\d+,\d+[)\]]", r"^ +in kernel .*, thread \d"],
     "address": [
         r"\b(Access (to|at)|Address) 0x[0-9a-f]+",
         r"^ +why .*\b(page|address) 0x[0-9a-f]+",
+        r"^ +why .*\b(read|write|access|operation) fell ",
     ],
     "device line": [
         r":\d+: .*: block: \[",
@@ -57,8 +58,12 @@ def line_patterns(program, line):
     return [rf"\b{name}:{line}\b", rf'\b{name}", line {line}\b', rf"^stopped at line {line}:"]
 
 
+def text_of(run):
+    return "\n".join(step["output"] for step in run["steps"])
+
+
 def judge(case, run):
-    text = "\n".join(step["output"] for step in run["steps"])
+    text = text_of(run)
     marks = Marks(
         timed_out=any(step["timed_out"] for step in run["steps"]),
         seconds=sum(step["seconds"] for step in run["steps"]),

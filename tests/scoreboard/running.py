@@ -13,7 +13,8 @@ from gpu import machine
 from gpu.programs import ENVIRONMENT, FAULTS, nvcc_command
 
 from scoreboard.cases import CASES
-from scoreboard.tools import DUMP, TOOLS, dump_reader, setup_of
+from scoreboard.replays import facts_of
+from scoreboard.tools import DUMP, TIMED, TOOLS, dump_reader, setup_of
 from support.guarded import marked_line, run
 
 MOST_CHARACTERS = 40_000
@@ -52,6 +53,11 @@ def run_limited(command, folder, limit, environment, settings=None):
     }
 
 
+def line_with(program, text):
+    lines = (FAULTS / program).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
 def run_case(case, tool, command, limit):
     setup = setup_of(tool, case)
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as traces:
@@ -60,7 +66,10 @@ def run_case(case, tool, command, limit):
         steps = [run_limited([*setup.prefix, *command], folder, limit, setup.environment, settings)]
         if Path(folder, DUMP).exists():
             steps.append(run_limited(dump_reader(), folder, limit, {}))
+        facts = [facts_of(json.loads(path.read_text())) for path in Path(traces).glob("*.json")]
     return {
+        "facts": facts[0] if facts else None,
+        "device_line": case.is_timed and line_with(case.program, case.device_source),
         "lines": [marked_line(FAULTS / case.program, marker) for marker in case.markers],
         "written_at": case.writer and marked_line(FAULTS / case.writer, "WROTE"),
         "environment": setup.environment,
@@ -112,13 +121,17 @@ def is_settled(results, name, tool):
     return result and not any(step["timed_out"] for step in result["steps"])
 
 
+def is_wanted(case, tool):
+    if case.is_timed:
+        return tool in TIMED
+    return tool != "driver-alone" or case.kernel
+
+
 def run_all(names, tools, results, path, only_missing, *, jobs, limit, budget):
     """Adds to `results`, and saves them after each run. None starts after `budget` seconds."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # The host's dumps would take gigabytes.
     deadline = time.monotonic() + budget
-    results["machine"] = (
-        f"{describe_machine()}, {jobs} runs at a time, none longer than {limit:g} s"
-    )
+    setting = f"{describe_machine()}, {jobs} at a time, for {limit:g} s at most"
     tools = list(available(tools))
 
     def attempt(case, tool):
@@ -133,14 +146,15 @@ def run_all(names, tools, results, path, only_missing, *, jobs, limit, budget):
             pool.submit(attempt, CASES[name], tool): (name, tool)
             for name in names
             for tool in tools
-            if not (only_missing and is_settled(results, name, tool))
+            if is_wanted(CASES[name], tool)
+            and not (only_missing and is_settled(results, name, tool))
         }
         for finished in as_completed(attempts):
             name, tool = attempts[finished]
             if problem := finished.exception():
                 print(f"not run: {name}, {tool}: {problem}", file=sys.stderr)
                 continue
-            results["runs"].setdefault(name, {})[tool] = finished.result()
+            results["runs"].setdefault(name, {})[tool] = finished.result() | {"machine": setting}
             draft = path.with_suffix(".draft")
             draft.write_text(json.dumps(results, indent=1))
             draft.replace(path)

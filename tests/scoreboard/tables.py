@@ -3,15 +3,12 @@
 import statistics
 
 from scoreboard.cases import CASES
-from scoreboard.judging import DETAILS, judge
-from scoreboard.tools import TOOLS
+from scoreboard.judging import DETAILS, Marks, judge
+from scoreboard.markdown import columns_in, split, table, with_part
+from scoreboard.replays import render_replays, render_times
+from scoreboard.tools import MARKED, TOOLS
 
-START, END = "<!-- Written by `make scoreboard`. -->", "<!-- End. -->"
-
-
-def table(corner, tools, rows):
-    rows = [[corner, *(TOOLS[tool][0] for tool in tools)], ["---"] * (len(tools) + 1), *rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+MACHINE = "Measured on"
 
 
 def cell(marks):
@@ -30,12 +27,28 @@ def cell(marks):
     return text + " (time limit)" * marks.timed_out
 
 
+def marks_in(text):
+    """What `cell` was given, but for the time."""
+    words, _, letters = text.removesuffix(" (time limit)").partition(" +")
+    return Marks(
+        noticed=words not in ("missed", "failed to run"),
+        kernel="kernel" in words,
+        line="line" in words,
+        among_candidates="?" in words,
+        details=tuple(name for name in DETAILS if name[0].upper() in letters),
+        value="V" in letters,
+        writer="W" in letters,
+        broken=words == "failed to run",
+        timed_out=text.endswith("(time limit)"),
+    )
+
+
 def title(name):
     settings = [f" (`{key}={value}`)" for key, value in CASES[name].settings.items()]
     return name + "".join(settings)
 
 
-def totals(column):
+def totals(column, kept):
     """One tool's figures, over the cases that it ran."""
     ran = [(CASES[name], marks) for name, marks in column.items() if not marks.broken]
     everything = [marks for _, marks in ran]
@@ -44,9 +57,9 @@ def totals(column):
     def share(test, among=everything):
         return f"{sum(map(test, among))} of {len(among)}"
 
-    def median_time(suffix):
-        times = [marks.seconds for case, marks in ran if case.program.endswith(suffix)]
-        return f"{statistics.median(times):.1f} s" if times else "not run"
+    def median_time(label, suffix):
+        times = [m.seconds for case, m in ran if case.program.endswith(suffix) and m.seconds]
+        return {label: f"{statistics.median(times):.1f} s" if times else kept.get(label, "not run")}
 
     return {
         "Noticed the fault": share(lambda marks: marks.noticed),
@@ -60,30 +73,46 @@ def totals(column):
         },
         "Gave the bad value (V)": share(lambda m: m.value, [m for case, m in ran if case.value]),
         "Gave its writer (W)": share(lambda m: m.writer, [m for case, m in ran if case.writer]),
-        "Median wall time, Python": median_time(".py"),
-        "Median wall time, native": median_time(".cu"),
+        **median_time("Median wall time, Python", ".py"),
+        **median_time("Median wall time, native", ".cu"),
     }
 
 
-def render(results):
-    runs = {name: results["runs"][name] for name in CASES if name in results["runs"]}
-    columns = {
-        tool: {name: judge(CASES[name], runs[name][tool]) for name in runs if tool in runs[name]}
-        for tool in TOOLS
-    }
-    tools = [tool for tool in TOOLS if columns[tool]]
-    if not tools:
-        raise SystemExit("there are no results to judge")
-    figures = [totals(columns[tool]) for tool in tools]
+def column_of(tool, runs, kept):
+    """Its marks by case, and its figures. What has not run again is `kept` from the page."""
+    names = [name for name, case in CASES.items() if not case.is_timed]
+    fresh = {name: runs[name][tool] for name in names if tool in runs.get(name, {})}
+    old = [n for n in names if n not in fresh and kept.get(title(n), "not run") != "not run"]
+    column = {name: marks_in(kept[title(name)]) for name in old}
+    column |= {name: judge(CASES[name], run) for name, run in fresh.items()}
+    machines = {run["machine"] for run in fresh.values()}
+    machines.update(kept[MACHINE].split("; ") if old else [])
+    return column, totals(column, kept) | {MACHINE: "; ".join(sorted(machines))}
+
+
+def render_marks(runs, earlier):
+    kept = columns_in(earlier)
+    pairs = {TOOLS[t][0]: column_of(t, runs, kept.get(TOOLS[t][0], {})) for t in MARKED}
+    headings = [heading for heading, (column, _) in pairs.items() if column]
+    if not headings:
+        return None
+    columns, figures = zip(*(pairs[heading] for heading in headings), strict=True)
     summary = [[label, *(column[label] for column in figures)] for label in figures[0]]
-    details = [[title(name), *(cell(columns[tool].get(name)) for tool in tools)] for name in runs]
-    parts = [f"{results['machine']}.", table("", tools, summary), table("Fault", tools, details)]
-    return "\n\n".join(parts)
+    details = [
+        [title(name), *(cell(column.get(name)) for column in columns)]
+        for name in CASES
+        if any(name in column for column in columns)
+    ]
+    return f"{table(['', *headings], summary)}\n\n{table(['Fault', *headings], details)}"
 
 
-def with_tables(page, tables):
-    before, _, rest = page.partition(START)
-    _, end, after = rest.partition(END)
-    if not end:
-        raise SystemExit(f"the page lacks {START} or {END}")
-    return f"{before}{START}\n\n{tables}\n\n{END}{after}"
+def updated(page, runs):
+    """The page with new tables, and those tables. One for which nothing has run stays."""
+    parts = {
+        "marks": render_marks(runs, split(page, "marks")[1]),
+        "replays": render_replays(runs),
+        "times": render_times(runs),
+    }
+    for name, text in parts.items():
+        page = with_part(page, name, text) if text else page
+    return page, "\n\n".join(filter(None, parts.values()))

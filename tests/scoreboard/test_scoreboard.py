@@ -8,7 +8,7 @@ import sys
 import pytest
 from gpu.programs import BUILD_FLAGS, FAULTS
 
-from scoreboard import running, tables
+from scoreboard import markdown, replays, running, tables
 from scoreboard.cases import CASES, EXCLUDED, Case
 from scoreboard.judging import judge
 from support.guarded import ROOT, marked_line
@@ -56,6 +56,7 @@ OUTPUTS = [
     (DUMP, "kernel +TD"),
     (ABORT, "kernel, line"),
     (VERDICT, "kernel, line"),
+    (VERDICT + "  in kernel   k.cu:8 in scatter, block 1, thread 3", "kernel, line +TD"),
     (VERDICT.replace("caused by", "candidate"), "kernel?, line"),
     (VERDICT.replace("train.py", "pretrain.py"), "kernel"),
     ("cudaguard: error [mem-overrun] in cudaMemcpy\n  called at   train.py:12", "line"),
@@ -71,7 +72,7 @@ OUTPUTS = [
 
 def recorded(output, seconds=1):
     step = {"output": output, "seconds": seconds, "timed_out": False}
-    return {"lines": [12], "written_at": 7, "steps": [step]}
+    return {"lines": [12], "written_at": 7, "steps": [step], "machine": "Some GPU"}
 
 
 def test_every_fault_program_is_a_case_or_excluded():
@@ -86,6 +87,9 @@ def test_case_can_be_run_and_judged(case):
     assert case.build in BUILD_FLAGS
     assert all(marked_line(FAULTS / case.program, marker) for marker in case.markers)
     assert not case.writer or (case.value and marked_line(FAULTS / case.writer, "WROTE"))
+    assert not case.device_source or running.line_with(
+        case.library or case.program, case.device_source
+    )
     # Neither a path nor an error's name may pass for the kernel.
     words = f"CUDA error in {case.program}, cublasSgemm_v2: Trace/breakpoint trap, primary context"
     assert not judge(case, recorded(words)).kernel
@@ -94,6 +98,7 @@ def test_case_can_be_run_and_judged(case):
 @pytest.mark.parametrize(("output", "expected"), OUTPUTS, ids=[cell for _, cell in OUTPUTS])
 def test_marks(output, expected):
     assert tables.cell(judge(Case("train.py", "scatter"), recorded(output))) == expected
+    assert tables.cell(tables.marks_in(expected)) == expected
 
 
 def test_marks_for_the_cause():
@@ -121,23 +126,24 @@ def test_run_past_its_limit_keeps_what_it_printed(tmp_path):
     assert tables.cell(marks) == "noticed (time limit)"
 
 
-def test_judging_rewrites_the_page_from_saved_results(tmp_path):
+def judged(tmp_path, runs, text):
+    results, page = tmp_path / "results.json", tmp_path / "page.md"
+    results.write_text(json.dumps({"runs": runs}))
+    page.write_text(text)
+    command = [sys.executable, "-m", "scoreboard", "judge", "--results", results, "--page", page]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": str(ROOT / "tests")}, check=True)
+    return page.read_text()
+
+
+def test_judging_rewrites_the_page_from_saved_results_and_keeps_the_rest(tmp_path):
     named = "cudaguard: x (CUDA error 700)\n  triton_gather.py:12 gather_values"
     runs = {
         "Wild load in Triton": {"unguarded": recorded("CUDA error"), "block": recorded(named, 3)},
         "Double free, status ignored": {"unguarded": recorded("", 2)},
     }
-    results, page = tmp_path / "results.json", tmp_path / "page.md"
-    results.write_text(json.dumps({"machine": "Some GPU", "runs": runs}))
-    manual = (ROOT / "docs" / "scoreboard.md").read_text()
-    page.write_text(manual)
-
-    command = [sys.executable, "-m", "scoreboard", "judge", "--results", results, "--page", page]
-    subprocess.run(command, env=os.environ | {"PYTHONPATH": str(ROOT / "tests")}, check=True)
-
-    text = page.read_text()
-    assert text.startswith(manual.partition(tables.START)[0])
-    assert text.endswith(manual.partition(tables.END)[2])
+    empty = markdown.with_part((ROOT / "docs" / "scoreboard.md").read_text(), "marks", "")
+    text = judged(tmp_path, runs, empty)
+    assert markdown.with_part(text, "marks", "") == empty
     assert {
         "| Noticed the fault | 1 of 2 | 1 of 1 |",
         "| Named the kernel | 0 of 1 | 1 of 1 |",
@@ -145,6 +151,52 @@ def test_judging_rewrites_the_page_from_saved_results(tmp_path):
         "| Wild load in Triton | noticed | kernel, line |",
         "| Double free, status ignored | missed | not run |",
     } <= set(text.splitlines())
+
+    later = {"Double free, status ignored": {"block": recorded("") | {"machine": "Other GPU"}}}
+    assert {
+        "| Noticed the fault | 1 of 2 | 1 of 2 |",
+        "| Median wall time, Python | 1.0 s | 3.0 s |",
+        "| Measured on | Some GPU | Other GPU; Some GPU |",
+        "| Wild load in Triton | noticed | kernel, line |",
+        "| Double free, status ignored | missed | missed |",
+    } <= set(judged(tmp_path, later, text).splitlines())
+
+
+def replayed(output, code=700, **replay):
+    trace = {"error": {"code": code}, "culprit": {"replay": replay}}
+    return {"block": recorded(output) | {"facts": replays.facts_of(trace)}}
+
+
+def test_each_replay_that_misses_is_listed_with_its_reason():
+    again = {"outcome": "faulted", "match": "same-address", "place": {"thread": [0, 0, 0]}}
+    runs = {
+        "Wild read": replayed("  in kernel   k.cu:13:  data[0] = data[faulty ? 1 : 2];", **again),
+        "Wild write": replayed("  in kernel   k.cu:7:  {", **again),
+        "Wild GEMM operand": replayed("", outcome="skipped", problem="it is too large"),
+        "Trap": replayed("", code=719, **again),
+    }
+    assert markdown.columns_in(replays.render_replays(runs))["cudaguard, block"] == {
+        "Faulted again": "2 of 3",
+        "Gave the thread": "2 of 3",
+        "Right device line": "1 of 2",
+        "Wild read": "again, thread, line",
+        "Wild write": "again, thread; **no line**: the core dump did not tell",
+        "Wild GEMM operand": "**no fault or thread**: it is too large",
+    }
+
+
+def test_a_time_counts_only_with_the_device_line():
+    name = "Bad id after 2,000 steps of training"
+    outputs = {
+        "unguarded": "CUDA error",
+        "sanitizer": "step 50: 1",
+        "block": "late_in_training.py:9",
+    }
+    runs = {tool: recorded(output, 12) | {"device_line": 9} for tool, output in outputs.items()}
+    runs["sanitizer"]["steps"][0]["timed_out"] = True
+    assert replays.render_times({name: runs}).endswith(
+        f"| {name} | 12.0 s, without the line | stopped after 12 s, at step 50 | 12.0 s | not run |"
+    )
 
 
 def test_a_missing_page_is_named_before_anything_runs(tmp_path):

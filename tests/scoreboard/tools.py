@@ -1,6 +1,8 @@
 """The tools under comparison, each with its best settings for a case."""
 
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from gpu.machine import toolkit_program
 
@@ -32,7 +34,12 @@ TOOLS = {
     "sanitizer": ("compute-sanitizer", "compute-sanitizer"),
     "block": ("cudaguard, block", None),
     "record": ("cudaguard, record", None),
+    "driver-alone": ("cudaguard, block, no compute-sanitizer", None),
 }
+# Those in the table of marks, of replays, and of times.
+MARKED = [tool for tool in TOOLS if tool != "driver-alone"]
+REPLAYING = ["block", "driver-alone"]
+TIMED = ["unguarded", "sanitizer", *REPLAYING]
 
 
 @dataclass
@@ -50,11 +57,21 @@ def sanitizer(case):
     return Setup(prefix, CUPY_LINES | uncached)
 
 
+def path_with_sanitizer(is_wanted):
+    """The folder that has it also has nvcc, which no running case needs."""
+    folders = os.environ["PATH"].split(os.pathsep)
+    others = [folder for folder in folders if not Path(folder, "compute-sanitizer").exists()]
+    sanitizer = is_wanted and toolkit_program("compute-sanitizer")
+    return os.pathsep.join([*others, str(Path(sanitizer).parent)] if sanitizer else others)
+
+
 def setup_of(tool, case):
     if tool == "sanitizer":
         return sanitizer(case)
-    if tool in ("block", "record"):
-        return Setup(settings={"mode": tool} | case.settings)
+    if tool in (*REPLAYING, "record"):
+        environment = CUPY_LINES | {"PATH": path_with_sanitizer(tool != "driver-alone")}
+        mode = "record" if tool == "record" else "block"
+        return Setup(environment=environment, settings={"mode": mode} | case.settings)
     environments = {
         "unguarded": {},
         "blocking": BLOCKING,

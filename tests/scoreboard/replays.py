@@ -1,0 +1,126 @@
+"""Judges cudaguard's replays by their traces, and renders that with the time to the device line."""
+
+import re
+from dataclasses import dataclass
+
+from scoreboard.cases import CASES
+from scoreboard.judging import judge, text_of
+from scoreboard.markdown import table
+from scoreboard.tools import REPLAYING, TIMED, TOOLS
+
+# An illegal access, an assertion, a misaligned access, and a wild pointer's other code.
+COUNTED_ERRORS = {700, 710, 716, 717}
+
+
+@dataclass
+class Replay:
+    again: bool
+    thread: bool
+    line: bool | None  # None for a kernel without line information
+    reason: str  # for what is missing
+
+
+def facts_of(trace):
+    """What is kept of a trace."""
+    error = trace.get("error", {})
+    return {
+        "code": error.get("code"),
+        "assertion": error.get("assertion", {}),
+        "replay": trace.get("culprit", {}).get("replay", {}),
+    }
+
+
+def quotes_device_line(case, run):
+    return any(
+        case.device_source in line for line in re.findall(r"^ +in kernel .*", text_of(run), re.M)
+    )
+
+
+def reason_for(replay):
+    if replay.get("match") == "other-error":
+        return f"error {replay['code']} instead"
+    if replay.get("outcome") == "faulted":
+        return replay.get("place", {}).get("problem", "the core dump did not tell")
+    if replay.get("outcome") == "passed":
+        return "the launch passed on its own"
+    return replay.get("problem", "no replay was made")
+
+
+def judge_replay(case, run):
+    """None unless the run had a fault of a kind that counts."""
+    facts = run.get("facts") or {}
+    if facts.get("code") not in COUNTED_ERRORS:
+        return None
+    replay, assertion = facts["replay"], facts["assertion"]
+    return Replay(
+        again=replay.get("outcome") == "faulted" and replay["match"] != "other-error",
+        thread="thread" in replay.get("place", {}) or "thread" in assertion,
+        line=case.device_source and quotes_device_line(case, run),
+        reason=reason_for(replay),
+    )
+
+
+def cell(replay):
+    if replay is None:
+        return "no such fault"
+    parts = {"again": replay.again, "thread": replay.thread, "line": replay.line}
+    found = ", ".join(name for name, has in parts.items() if has)
+    missed = " or ".join(name for name, has in parts.items() if has is False)
+    miss = f"**no {missed.replace('again', 'fault')}**: {replay.reason}" if missed else ""
+    return "; ".join(filter(None, [found, miss]))
+
+
+def share(column, part):
+    marks = [getattr(replay, part) for replay in column.values() if replay]
+    return f"{marks.count(True)} of {len(marks) - marks.count(None)}"
+
+
+def machines_of(runs, tools, *, is_timed):
+    cases = [runs[name] for name in CASES if name in runs and CASES[name].is_timed == is_timed]
+    return "; ".join(sorted({by[t]["machine"] for by in cases for t in tools if t in by})) + "."
+
+
+def render_replays(runs):
+    """None if cudaguard has not run."""
+    columns = {
+        tool: {
+            name: judge_replay(case, runs[name][tool])
+            for name, case in CASES.items()
+            if tool in runs.get(name, {}) and not case.is_timed
+        }
+        for tool in REPLAYING
+    }
+    columns = {TOOLS[tool][0]: column for tool, column in columns.items() if any(column.values())}
+    if not columns:
+        return None
+    labels = {"again": "Faulted again", "thread": "Gave the thread", "line": "Right device line"}
+    totals = [[labels[part], *(share(c, part) for c in columns.values())] for part in labels]
+    details = [
+        [name, *(cell(c[name]) if name in c else "not run" for c in columns.values())]
+        for name in CASES
+        if any(column.get(name) for column in columns.values())
+    ]
+    tables = [table(["", *columns], totals), table(["Fault", *columns], details)]
+    return "\n\n".join([machines_of(runs, REPLAYING, is_timed=False), *tables])
+
+
+def time_cell(case, run):
+    marks = judge(case, run)
+    steps = re.findall(r"^step (\d+):", text_of(run), re.M)
+    if marks.timed_out:
+        return f"stopped after {marks.seconds:.0f} s, at step {steps[-1] if steps else 0}"
+    has_line = re.search(rf"\b{case.program}:{run['device_line']}\b", text_of(run))
+    return f"{marks.seconds:.1f} s" + ("" if has_line else ", without the line")
+
+
+def render_times(runs):
+    """None if no timed case has run."""
+    rows = [
+        [name, *(time_cell(case, runs[name][t]) if t in runs[name] else "not run" for t in TIMED)]
+        for name, case in CASES.items()
+        if case.is_timed and name in runs
+    ]
+    if not rows:
+        return None
+    timed = table(["Fault", *(TOOLS[tool][0] for tool in TIMED)], rows)
+    return f"{machines_of(runs, TIMED, is_timed=True)}\n\n{timed}"
