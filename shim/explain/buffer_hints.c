@@ -6,6 +6,7 @@
 #include "explain/blamed.h"
 #include "explain/buffer_row.h"
 #include "explain/page.h"
+#include "explain/tensor.h"
 
 #define INT32_REACH 2147483648.0
 #define WIDEST_ELEMENT 8
@@ -58,7 +59,14 @@ static void append_name(struct cg_text *message, const cJSON *buffer)
 {
     struct cg_page page = {.text = message};
     const char *field = cg_json_text(buffer, "field_offset");
+    const char *name = cg_json_text(buffer, "parameter")
+                           ? cg_json_text(buffer, "parameter")
+                           : cg_json_text(cg_json_get(buffer, "tensor"), "name");
 
+    if (name) {
+        cg_page_name(&page, name);
+        return;
+    }
     if (field)
         cg_text_printf(message, "the pointer at byte %lu of ", strtoul(field, NULL, 16));
     cg_text_printf(message, "argument ");
@@ -162,7 +170,10 @@ static bool describe_shortfall(struct cg_text *message, const cJSON *call, const
     append_name(message, found);
     cg_text_printf(message, " has %.0f elements, while ",
                    room_in(found) / element_size(call, found));
-    if (count)
+    if (cg_json_text(count, "name"))
+        cg_text_printf(message, "%.80s is %.0f", cg_json_text(count, "name"),
+                       cg_json_number(count, "value", 0));
+    else if (count)
         cg_text_printf(message, "argument %.0f is %.0f", cg_json_number(count, "index", 0),
                        cg_json_number(count, "value", 0));
     else

@@ -144,7 +144,7 @@ static void add_address(struct cg_page *page, const cJSON *error, const cJSON *a
         append_owner(page, cg_json_words(address, "place"), cg_json_get(address, "allocation"),
                      call);
     }
-    if (!cg_json_get(address, "distance"))
+    if (!cg_json_get(buffer, "tensor"))
         cg_text_printf(page->text, span > 1 ? "  (page 0x%lx)" : "  (address 0x%lx)", start);
     if (cg_json_is(address, "basis", "wrapped"))
         cg_page_prose(page, "likely",

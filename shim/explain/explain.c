@@ -6,6 +6,7 @@
 #include "explain/interpreter.h"
 #include "explain/live_tensors.h"
 #include "explain/names.h"
+#include "explain/parameters.h"
 #include "explain/ranking.h"
 #include "explain/symbols.h"
 #include "explain/user_line.h"
@@ -62,8 +63,10 @@ void cg_explain(cJSON *trace, struct cg_process *process, const char *symbols)
     cg_symbols_resolve(trace, symbols);
     for (cJSON *event = trace; event; event = next_event(trace, event)) {
         cJSON *culprit = open_culprit(event);
-        const cJSON *first = cg_json_first(cg_json_get(culprit, "calls"));
+        cJSON *first = cg_json_first(cg_json_get(culprit, "calls"));
 
+        if (process)
+            cg_parameters_read_source(first);
         cg_hints_add(culprit, (int)cg_json_word(cg_json_get(event, "error"), "code"));
         /* As when libtorch is linked statically, or with -Bsymbolic. */
         if (event == trace && cg_backward_frame(first) && !cg_json_get(first, "backward"))

@@ -1,11 +1,18 @@
 #include "explain/parameters.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
+#include "explain/declaration.h"
+#include "explain/kernel_name.h"
 #include "explain/names.h"
+#include "explain/signature.h"
 #include "explain/user_line.h"
+#include "reader/files.h"
 
 #define MOST_NAMES 256
+#define MOST_FRAMES 12
+#define LARGEST_SOURCE (4 << 20)
 
 cJSON *cg_parameters_ask(const cJSON *calls, struct cg_process *process)
 {
@@ -26,23 +33,28 @@ cJSON *cg_parameters_ask(const cJSON *calls, struct cg_process *process)
     return cg_process_ask(count ? process : NULL, "parameters", question);
 }
 
-static bool fits(const cJSON *variant, const cJSON *call)
+/* Overloads differ in their number of parameters, or in which of them are pointers. */
+static bool fits(const cJSON *variant, const cJSON *params)
 {
-    const cJSON *kernel = cg_json_get(call, "kernel");
-    uint64_t function = cg_json_word(cg_json_get(cg_maker_of(call), "args"), "f");
-    int spare = cg_json_length(cg_json_get(kernel, "params")) -
-                cg_json_length(cg_json_get(variant, "params"));
+    const cJSON *param = cg_json_first(params);
+    int spare = cg_json_length(params) - cg_json_length(cg_json_get(variant, "params"));
 
-    /* Triton compiles a kernel anew, without the parameter, when that is 1 or None. */
-    return cg_json_is(variant, "name", cg_json_words(kernel, "name")) && spare >= 0 &&
-           spare <= cg_json_number(variant, "hidden", 0) &&
-           (!cg_json_get(variant, "function") || cg_json_word(variant, "function") == function);
+    if (spare < 0 || spare > cg_json_number(variant, "hidden", 0))
+        return false;
+    CG_JSON_EACH (declared, cg_json_get(variant, "params")) {
+        if (cg_json_get(param, "type") && cg_json_get(declared, "type") &&
+            cg_signature_is_pointer(cg_json_text(param, "type")) !=
+                cg_signature_is_pointer(cg_json_text(declared, "type")))
+            return false;
+        param = param->next;
+    }
+    return true;
 }
 
 static bool agree(const cJSON *one, const cJSON *other)
 {
     for (; one && other; one = one->next, other = other->next)
-        if (!cg_json_is(one, "name", cg_json_words(other, "name")) ||
+        if (strcmp(cg_json_words(one, "name"), cg_json_words(other, "name")) != 0 ||
             strcmp(cg_json_words(one, "type"), cg_json_words(other, "type")) != 0)
             return false;
     return one == other;
@@ -57,24 +69,81 @@ void cg_parameter_set_name(cJSON *call, cJSON *param, const char *name)
             cg_json_set(buffer, "parameter", cg_json_string(name));
 }
 
-void cg_parameters_name(cJSON *call, const cJSON *known)
+/* Takes the variants over. */
+static void name_by(cJSON *call, cJSON *variants)
 {
+    cJSON *params = cg_json_get(cg_json_get(call, "kernel"), "params");
     const cJSON *declared = NULL;
+    bool is_clear = true;
 
-    CG_JSON_EACH (variant, cg_json_get(call, "buffers") ? cg_json_get(known, "kernels") : NULL) {
+    CG_JSON_EACH (variant, variants) {
         const cJSON *first = cg_json_first(cg_json_get(variant, "params"));
 
-        if (!fits(variant, call))
-            continue;
-        if (declared && !agree(declared, first))
-            return;
-        declared = first;
+        if (fits(variant, params)) {
+            is_clear &= !declared || agree(declared, first);
+            declared = first;
+        }
     }
-    CG_JSON_EACH (param, declared ? cg_json_get(cg_json_get(call, "kernel"), "params") : NULL) {
+    CG_JSON_EACH (param, declared && is_clear ? params : NULL) {
         cg_json_flag(param, "hidden", !declared);
         cg_parameter_set_name(call, param, cg_json_text(declared, "name"));
-        if (cg_json_text(declared, "type"))
+        if (cg_json_text(declared, "type") && !cg_json_get(param, "type"))
             cg_param_set_type(param, cg_json_text(declared, "type"));
         declared = declared ? declared->next : NULL;
     }
+    cg_json_delete(variants);
+}
+
+void cg_parameters_name(cJSON *call, const cJSON *known)
+{
+    const char *name = cg_json_words(cg_json_get(call, "kernel"), "name");
+    uint64_t function = cg_json_word(cg_json_get(cg_maker_of(call), "args"), "f");
+
+    if (!known || !cg_json_get(call, "buffers"))
+        return;
+
+    /* Triton compiles a kernel anew, without the parameter, when that is 1 or None. */
+    cJSON *variants = cg_json_array();
+    CG_JSON_EACH (kernel, cg_json_get(known, "kernels"))
+        if (cg_json_is(kernel, "name", name) && cg_json_word(kernel, "function") == function)
+            cg_json_push(variants, cg_json_copy(kernel));
+    CG_JSON_EACH (source, cg_json_get(known, "sources"))
+        cg_declarations_add(variants, source->valuestring ? source->valuestring : "", name);
+    name_by(call, variants);
+}
+
+static bool was_built_from(const char *module, const char *file)
+{
+    struct stat built, written;
+
+    return stat(module, &built) == 0 && stat(file, &written) == 0 && S_ISREG(written.st_mode) &&
+           written.st_mtime <= built.st_mtime;
+}
+
+/* nvcc's debug information has __cuda_0 and so on for their names, but it does give the file. */
+void cg_parameters_read_source(cJSON *call)
+{
+    const cJSON *kernel = cg_json_get(call, "kernel");
+    cJSON *variants = cg_json_array();
+    struct cg_text name = {0};
+    const char *last = "";
+    int frames = 0;
+
+    cg_kernel_name_bare(&name, cg_json_words(kernel, "name"));
+    CG_JSON_EACH (frame, cg_json_get(cg_maker_of(call), "native_stack")) {
+        const char *file = cg_json_text(frame, "file");
+        struct cg_text source = {0}, cause = {0};
+
+        if (!file || !cg_json_is(frame, "module", cg_json_words(kernel, "module")) ||
+            frames++ >= MOST_FRAMES || strcmp(file, last) == 0)
+            continue;
+        if (was_built_from(cg_json_words(frame, "module"), file) &&
+            cg_file_read(file, LARGEST_SOURCE, &source, &cause))
+            cg_declarations_add(variants, cg_text_string(&source), cg_text_string(&name));
+        last = file;
+        cg_text_free(&source);
+        cg_text_free(&cause);
+    }
+    cg_text_free(&name);
+    name_by(call, variants);
 }

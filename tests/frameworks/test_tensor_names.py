@@ -1,6 +1,7 @@
 """What the scripts find among real tensors, and which of that the library lets stand."""
 
 import json
+import os
 import subprocess
 import textwrap
 from pathlib import Path
@@ -9,14 +10,16 @@ import pytest
 from modes.blame import MODES
 
 from support.guarded import ROOT
-from support.programs import torch_python
+from support.native import compile_c, run_native
+from support.programs import FAKES, torch_python
 
 
 @pytest.fixture(scope="module")
 def answers():
     cases = Path(__file__).with_name("torch_names.py")
-    command = [torch_python(), cases, ROOT / "shim/preload/frameworks/tensors.py"]
-    return json.loads(subprocess.check_output(command, timeout=120))
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": "1"}
+    output = subprocess.check_output([torch_python(), cases], env=environment, timeout=120)
+    return json.loads(output)
 
 
 @pytest.mark.parametrize(
@@ -153,3 +156,35 @@ def test_parameters_are_read_from_cupys_source(rows):
     """
     verdict = rows(source)
     assert "past the end of from, float32" in verdict and "rows[1, 1] is 123456789" in verdict
+
+
+DEFINITION = "__global__ void __launch_bounds__(64, 2)\nfake_store(%s) {}"
+USUAL = DEFINITION % "T *__restrict__ out, /* int no, */ const Index<2, 3> at = {}, float"
+
+
+@pytest.mark.parametrize(
+    ("source", "names"),
+    [
+        (USUAL, ["out", "at", None]),
+        (USUAL + DEFINITION % "float *only", ["out", "at", None]),
+        ("__global__ void fake_store(float *a, int b, float c);" + USUAL, ["out", "at", None]),
+        (USUAL + DEFINITION % "T *rival, int n, float x", [None] * 3),
+        (USUAL.replace("fake_store", "not_fake_store"), [None] * 3),
+        ("// " + USUAL.replace("\n", " "), [None] * 3),
+        (DEFINITION % "float *a,\n#if X\nint b,\n#endif\nfloat c", [None] * 3),
+    ],
+)
+def test_parameters_are_read_from_a_programs_source(tmp_path, source, names):
+    program = tmp_path / "program.c"
+    program.write_text(f"#if 0\n{source}\n#endif\n{(ROOT / 'tests/demo/bad_store.c').read_text()}")
+    sources = program, FAKES / "libcuda.so.1", '-DKERNEL="fake_store"'
+    executable = compile_c(tmp_path / "program", *sources)
+
+    def found():
+        params = run_native(tmp_path, executable).culprit["kernel"]["params"]
+        return [param.get("name") for param in params]
+
+    assert found() == names
+    if any(names):
+        os.utime(program, (0, executable.stat().st_mtime + 10))
+        assert found() == [None] * 3, "the source has changed since the build"

@@ -1,9 +1,9 @@
 """Puts questions to frameworks/tensors.py among real tensors on the CPU. Prints the answers."""
 
+import importlib
 import json
 import os
 import queue
-import runpy
 import sys
 import threading
 import time
@@ -12,6 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from torch import nn
+
+# It notes which frameworks are loaded when it is.
+tensors = importlib.import_module("shim.preload.frameworks.tensors")
 
 answers = {}
 
@@ -24,7 +27,7 @@ def stack_here():
 def ask(case, *addresses, **work):
     question = {"elements": [], "works": [{"addresses": list(map(hex, addresses)), **work}]}
     with ThreadPoolExecutor(1) as pool:
-        answers[case] = pool.submit(script["answer"], question).result()
+        answers[case] = pool.submit(tensors.answer, question).result()
 
 
 class Mlp(nn.Module):
@@ -115,7 +118,6 @@ def hostile():
     ask("hostile", address)
 
 
-script = runpy.run_path(sys.argv[1])
 for case in weights, modules, variables, hostile:
     case()
 print(json.dumps(answers))

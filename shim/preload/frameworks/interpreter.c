@@ -25,11 +25,14 @@
 #include "preload/frameworks/scripts.def"
 #undef CG_SCRIPT
 
-static const struct {
+CG_EMBED(cg_runner_source, "shim/preload/frameworks/runner.py");
+
+static const struct script {
     const char *name;
+    const char *file;
     const char *source;
 } scripts[] = {
-#define CG_SCRIPT(name, file) {#name, cg_script_##name},
+#define CG_SCRIPT(name, file) {#name, file, cg_script_##name},
 #include "preload/frameworks/scripts.def"
 #undef CG_SCRIPT
 };
@@ -57,7 +60,7 @@ static CG_PROCESS_STATE struct {
     atomic_bool is_running;
     atomic_bool is_abandoned; /* a second thread would be stuck in the same way */
     struct api py;
-    const char *source;
+    const struct script *script;
     char *input;
     bool is_question;
     char *answer;
@@ -91,47 +94,47 @@ static const struct cg_python *open_interpreter(void)
     return python && python->is_initialized() && !python->is_finalizing() ? python : NULL;
 }
 
-static char *call_answer(const struct api *py, void *globals, void *json)
+static void *all_sources(const struct api *py)
 {
-    void *function = py->item(globals, "answer");
-    void *question = function ? py->call_method(json, "loads", "s", job.input) : NULL;
-    void *answer = question ? py->call(function, "(O)", question) : NULL;
-    void *printed = answer ? py->call_method(json, "dumps", "(O)", answer) : NULL;
-    const char *text = printed ? py->utf8(printed) : NULL;
-    char *copy = text ? strdup(text) : NULL;
+    void *sources = py->build("{}");
 
-    py->clear_error();
-    py->release(printed);
-    py->release(answer);
-    py->release(question);
-    return copy;
+    for (size_t i = 0; sources && i < CG_COUNT(scripts); i++) {
+        py->release(
+            py->call_method(sources, "__setitem__", "ss", scripts[i].file, scripts[i].source));
+        py->clear_error();
+    }
+    return sources;
 }
 
-static char *run_script(const struct api *py, void *json)
+static char *run_script(const struct api *py)
 {
-    void *code = py->compile(job.source, "<frozen cudaguard>", PY_FILE_INPUT);
+    void *code = py->compile(cg_runner_source, "<frozen cudaguard>", PY_FILE_INPUT);
     void *globals =
         code ? py->build("{sOss}", "__builtins__", py->builtins(), "__name__", "cudaguard") : NULL;
     void *done = globals ? py->evaluate(code, globals, globals) : NULL;
-    char *answer = done && job.is_question ? call_answer(py, globals, json) : NULL;
+    void *runner = done ? py->item(globals, job.is_question ? "ask" : "tell") : NULL;
+    void *sources = runner ? all_sources(py) : NULL;
+    void *answer = sources ? py->call(runner, "Oss", sources, job.script->file, job.input) : NULL;
+    const char *text = answer && job.is_question ? py->utf8(answer) : NULL;
+    char *copy = text ? strdup(text) : NULL;
+    void *owned[] = {answer, sources, done, globals, code};
 
-    if (done && !job.is_question)
-        py->release(py->call(py->item(globals, "listen"), "s", job.input));
     py->clear_error();
-    py->release(done);
-    py->release(globals);
-    py->release(code);
-    return answer;
+    for (size_t i = 0; i < CG_COUNT(owned); i++)
+        py->release(owned[i]);
+    return copy;
 }
 
 /* A collection would run the program's destructors here, and on a large heap use up the time. */
-static void run_without_collections(const struct api *py, void *json)
+static void run_without_collections(const struct api *py)
 {
-    void *gc = py->import("gc");
+    /* Importing allocates, which may itself start one. */
+    void *loaded = py->item(py->modules(), "gc");
+    void *gc = loaded ? py->build("O", loaded) : py->import("gc");
     void *was_on = gc ? py->call_method(gc, "isenabled", NULL) : NULL;
     void *is_off = was_on ? py->call_method(gc, "disable", NULL) : NULL;
 
-    job.answer = is_off ? run_script(py, json) : NULL;
+    job.answer = is_off ? run_script(py) : NULL;
     job.has_failed = !job.answer;
     if (is_off && py->is_true(was_on))
         py->release(py->call_method(gc, "enable", NULL));
@@ -148,10 +151,10 @@ static void *run(void *unused)
     if (open_interpreter()) {
         int state = py->take_gil();
         /* Every framework imports it. Doing so here might find a file of the program's. */
-        void *json = py->item(py->modules(), "json");
+        bool has_json = py->item(py->modules(), "json");
 
-        if (!job.is_question || (json && !job.is_abandoned))
-            run_without_collections(py, json);
+        if (!job.is_question || (has_json && !job.is_abandoned))
+            run_without_collections(py);
         py->give_gil(state);
     }
     job.is_running = false;
@@ -175,9 +178,9 @@ static bool await_thread(void)
 }
 
 /* Takes `input` over. Returns false if the thread was left behind. */
-static bool run_job(const char *source, char *input, bool is_question)
+static bool run_job(const struct script *script, char *input, bool is_question)
 {
-    job.source = source;
+    job.script = script;
     job.input = input;
     job.is_question = is_question;
     job.answer = NULL;
@@ -191,17 +194,17 @@ static bool run_job(const char *source, char *input, bool is_question)
     return true;
 }
 
-static const char *source_of(const char *script)
+static const struct script *script_named(const char *name)
 {
     for (size_t i = 0; i < CG_COUNT(scripts); i++)
-        if (strcmp(script, scripts[i].name) == 0)
-            return scripts[i].source;
+        if (strcmp(name, scripts[i].name) == 0)
+            return &scripts[i];
     return NULL;
 }
 
 cJSON *cg_interpreter_ask(const char *script, const cJSON *question)
 {
-    const struct cg_python *python = source_of(script) ? open_interpreter() : NULL;
+    const struct cg_python *python = script_named(script) ? open_interpreter() : NULL;
 
     if (python && job.is_abandoned)
         return problem_json("busy");
@@ -210,7 +213,7 @@ cJSON *cg_interpreter_ask(const char *script, const cJSON *question)
         return NULL;
 
     char *printed = cg_json_print(question, false);
-    bool has_ended = run_job(source_of(script), printed ? strdup(printed) : NULL, true);
+    bool has_ended = run_job(script_named(script), printed ? strdup(printed) : NULL, true);
     cg_json_free_text(printed);
     if (!has_ended)
         return problem_json("busy");
@@ -226,7 +229,7 @@ void cg_interpreter_tell(const char *script, const char *text)
 {
     /* A script that was left behind may only have been slow. */
     if (open_interpreter() && await_thread() && bind_api(&job.py))
-        run_job(source_of(script), strdup(text), false);
+        run_job(script_named(script), strdup(text), false);
 }
 
 void *cg_interpreter_release(void)

@@ -1,17 +1,18 @@
 """The parameters of the kernels that Triton and CuPy have compiled.
 
-The question has kernels' `names`. The answer lists the `kernels` of those names, of which there may
-be several. Each has its `params` as the driver gets them, with a `name` and perhaps a C `type`; and
-perhaps the driver's handle as `function`, and how many `hidden` parameters may follow.
+The question has kernels' `names`. The answer lists Triton's `kernels` of those names, each with the
+driver's handle as `function`, its `params` as the driver gets them, with a `name` and perhaps a C
+`type`, and how many `hidden` ones may follow; and the `sources` of CuPy's that have such a name.
 """
 
 from __future__ import annotations
 
 import gc
-import re
 import sys
 from collections.abc import Iterator
 from typing import Any
+
+from shim.preload.frameworks.objects import instances, is_a, loaded, members, stacks
 
 TRITON_TYPES = {
     "i1": "bool",
@@ -31,27 +32,8 @@ TRITON_TYPES = {
 }
 # Pointers to scratch memory, which releases have added one by one.
 TRITON_HIDDEN = 2
-DECLARATION = re.compile(r"(.*[\s*])(\w+)", re.DOTALL)
-NOISE = re.compile(r"//[^\n]*|/\*.*?\*/|\b(?:const|volatile|__restrict(?:__)?)\b", re.DOTALL)
 
 Kernel = dict[str, Any]
-
-
-def variables(module: object) -> dict[str, Any]:
-    """A lazy module would import something for an ordinary look-up."""
-    if not issubclass(type(module), type(sys)):
-        return {}
-    found: dict[str, Any] = object.__getattribute__(module, "__dict__")
-    return found
-
-
-def loaded(module: str, name: str) -> Any:
-    return variables(sys.modules.get(module)).get(name)
-
-
-def instances(kind: Any) -> list[Any]:
-    kinds = [kind, *kind.__subclasses__()] if kind else []
-    return [o for o in gc.get_referrers(*kinds) if issubclass(type(o), kind)] if kinds else []
 
 
 def flattened(name: str, kind: Any) -> Iterator[dict[str, str]]:
@@ -69,8 +51,8 @@ def compiled_by_triton(names: list[str]) -> Iterator[Any]:
     # Serving engines freeze their heap, which hides it from the collector.
     interface = loaded("triton.runtime.jit", "KernelInterface")
     for module in list(sys.modules.values()) if interface and gc.get_freeze_count() else []:
-        for function in map(variables(module).get, names):
-            while issubclass(type(function), interface):
+        for function in map(members(module).get, names):
+            while is_a(function, interface):
                 for cache, *_ in list(vars(function).get("device_caches", {}).values()):
                     yield from list(cache.values())
                 function = vars(function).get("fn")
@@ -99,28 +81,18 @@ def inductor_kernels(names: list[str]) -> Iterator[Kernel]:
             yield {"name": kernel["name"], "function": hex(kernel["function"]), "params": params}
 
 
-def declared(name: str, source: str) -> list[dict[str, str]]:
-    heads = re.findall(rf"\b{re.escape(name)}\s*\(([^()#]*)\)\s*\{{", NOISE.sub(" ", source))
-    parts = [DECLARATION.fullmatch(part.strip()) for part in heads[0].split(",")] if heads else []
-    params = [{"name": part[2], "type": " ".join(part[1].split())} for part in parts if part]
-    return params if len(heads) == 1 and len(params) == len(parts) else []
-
-
-def cupy_kernels(names: list[str]) -> Iterator[Kernel]:
+def cupy_sources(names: list[str]) -> set[str]:
     kinds = loaded("cupy", "RawKernel"), loaded("cupy", "RawModule")
-    for innermost in sys._current_frames().values() if all(kinds) else []:
-        frame: Any = innermost
-        while frame:
-            for value in [*frame.f_locals.values(), *frame.f_globals.values()]:
-                if type(value) is kinds[0] or type(value) is kinds[1]:
-                    for name in names:
-                        if params := declared(name, value.code or ""):
-                            yield {"name": name, "params": params}
-            frame = frame.f_back
+    frames = [frame for stack in stacks().values() for frame in stack] if all(kinds) else []
+    values = [v for f in frames for v in (*f.f_locals.values(), *f.f_globals.values())]
+    sources = {v.code for v in values if any(type(v) is kind for kind in kinds) and v.code}
+    return {source for source in sources if any(name in source for name in names)}
 
 
 def answer(question: dict[str, Any]) -> object:
     names = question["names"]
-    jitted = [*triton_kernels(names), *inductor_kernels(names)]
-    kernels = [kernel | {"hidden": TRITON_HIDDEN} for kernel in jitted]
-    return {"kernels": [*kernels, *cupy_kernels(names)]}
+    kernels = [*triton_kernels(names), *inductor_kernels(names)]
+    return {
+        "kernels": [kernel | {"hidden": TRITON_HIDDEN} for kernel in kernels],
+        "sources": list(cupy_sources(names)),
+    }

@@ -4,21 +4,22 @@ The question has the addresses of `elements`, and `works`. Each work has `addres
 the Python `stack` that launched it, and its `thread` if that is still inside the launch. The answer
 has the `tensors` that hold any of the addresses, best named first, and for each work the innermost
 of the `modules` that it ran in.
-
-Objects are read only through the built-in types, so that no property or hook of the program runs.
 """
 
 from __future__ import annotations
 
-import dis
 import re
 import sys
 import time
 from collections import deque
 from contextlib import nullcontext
 from itertools import islice
-from types import FrameType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
+from types import FrameType, FunctionType, ModuleType
 from typing import Any
+
+from shim.preload.frameworks.arrays import CUPY_ARRAY, JAX_ARRAY, TORCH_TENSOR, Layout, layout_of
+from shim.preload.frameworks.objects import is_a, loaded, members, stacks
+from shim.preload.frameworks.pytorch.modules import MODULE, Modules, attributes_of, weights_of
 
 SECONDS = 0.6
 DEEPEST = 6
@@ -34,77 +35,6 @@ LEAVES = (str, bytes, int, float, type(None), type, ModuleType, FunctionType)
 Name = tuple[Any, str]
 
 
-def members(thing: object) -> dict[str, Any]:
-    for kind in type(thing).__mro__:
-        slot = vars(kind).get("__dict__")
-        if slot is not None:
-            is_built_in = type(slot) in (GetSetDescriptorType, MemberDescriptorType)
-            found = slot.__get__(thing) if is_built_in else None
-            return dict.copy(found) if isinstance(found, dict) else {}
-    return {}
-
-
-def loaded(module: str, name: str) -> Any:
-    return members(sys.modules.get(module)).get(name)
-
-
-def is_a(thing: object, kind: Any) -> bool:
-    """isinstance would ask the object for its class, and the metaclass for its opinion."""
-    return kind is not None and type.__subclasscheck__(kind, type(thing))
-
-
-TORCH_TENSOR = loaded("torch", "Tensor")
-TORCH_MODULE = loaded("torch.nn", "Module")
-CUPY_ARRAY = loaded("cupy", "ndarray")
-JAX_ARRAY = loaded("jax._src.array", "ArrayImpl")
-
-
-def layout(address: int, dtype: object, size: int, shape: Any, strides: Any) -> dict[str, Any]:
-    """Strides are in elements."""
-    span = 1 + sum((count - 1) * stride for count, stride in zip(shape, strides))
-    return {
-        "address": address,
-        "bytes": span * size if all(shape) and min(strides, default=0) >= 0 else 0,
-        "dtype": str(dtype).rpartition(".")[2],
-        "element_size": size,
-        "shape": list(shape),
-        "strides": list(strides),
-    }
-
-
-def torch_layout(tensor: Any) -> dict[str, Any] | None:
-    base = TORCH_TENSOR.__base__
-    # A subclass that dispatches in Python has no memory of its own, and runs code for its sizes.
-    if type(tensor).__torch_dispatch__ is not TORCH_TENSOR.__torch_dispatch__:
-        return None
-    dtype, size = base.dtype.__get__(tensor), base.element_size(tensor)
-    return layout(base.data_ptr(tensor), dtype, size, base.size(tensor), base.stride(tensor))
-
-
-def cupy_layout(array: Any) -> dict[str, Any]:
-    strides = [stride // array.itemsize for stride in array.strides]
-    return layout(array.data.ptr, array.dtype, array.itemsize, array.shape, strides)
-
-
-def jax_layout(array: Any) -> dict[str, Any]:
-    strides = [1] * len(array.shape)
-    for at in reversed(range(1, len(strides))):
-        strides[at - 1] = strides[at] * array.shape[at]
-    address = array.unsafe_buffer_pointer()
-    return layout(address, array.dtype, array.dtype.itemsize, array.shape, strides)
-
-
-def layout_of(thing: object) -> dict[str, Any] | None:
-    try:
-        if is_a(thing, TORCH_TENSOR):
-            return torch_layout(thing)
-        if type(thing) is CUPY_ARRAY:
-            return cupy_layout(thing)
-        return jax_layout(thing) if type(thing) is JAX_ARRAY else None
-    except Exception:  # It is sparse, sharded or deleted.
-        return None
-
-
 def step_to(key: object) -> str:
     is_plain = type(key) is int or (type(key) is str and PLAIN_KEY.fullmatch(key))
     return f"[{key!r}]" if is_plain else "[...]"
@@ -117,7 +47,7 @@ def children(thing: Any) -> list[tuple[str, object]]:
         if is_a(thing, kind):
             items = list(islice(kind.__iter__(thing), MOST_ITEMS))
             return [(f"[{index}]", item) for index, item in enumerate(items)]
-    return [(f".{key}", value) for key, value in members(thing).items() if type(key) is str]
+    return [(f".{key}", value) for key, value in list(members(thing).items()) if type(key) is str]
 
 
 class Walk:
@@ -129,42 +59,28 @@ class Walk:
         self.queue: deque[tuple[object, Name | None, int]] = deque()
         # Keeping the objects keeps their ids from being reused.
         self.seen: dict[int, object] = {}
-        self.modules: list[Any] = []
-        self.parents: dict[int, tuple[Any, str]] = {}
-        self.variables: dict[int, str] = {}
-        self.weights: list[tuple[dict[str, Any], Name]] = []
-        self.others: list[tuple[dict[str, Any], Name | None]] = []
+        self.modules = Modules()
+        self.weights: list[tuple[Layout, Name]] = []
+        self.others: list[tuple[Layout, Name | None]] = []
 
-    def is_wanted(self, found: dict[str, Any]) -> bool:
+    def is_wanted(self, found: Layout) -> bool:
         return any(0 <= address - found["address"] < found["bytes"] for address in self.addresses)
 
-    def enter_module(self, module: Any, depth: int) -> None:
-        self.seen[id(module)] = module
-        self.modules.append(module)
-        state = members(module)
-        for key, weight in (
-            *state.pop("_parameters", {}).items(),
-            *state.pop("_buffers", {}).items(),
-        ):
-            if (found := layout_of(weight)) and self.is_wanted(found):
-                self.weights.append((found, (module, f".{key}")))
-        for key, child in list(state.pop("_modules", {}).items()):
-            if child is not None:
-                self.parents.setdefault(id(child), (module, key))
-                if id(child) not in self.seen:
-                    self.enter_module(child, depth)
-        for key, value in state.items():
-            if not key.endswith(("_hooks", "_kwargs", "_called")):
+    def visit_module(self, outermost: object, name: Name | None, depth: int) -> None:
+        if name and name[0] is None and name[1] != "self":
+            self.modules.variables.setdefault(id(outermost), name[1])
+        for module in self.modules.add(outermost):
+            for key, weight in weights_of(module):
+                if (found := layout_of(weight)) and self.is_wanted(found):
+                    self.weights.append((found, (module, f".{key}")))
+            for key, value in attributes_of(module):
                 self.queue.append((value, (module, f".{key}"), depth + 1))
 
     def visit(self, thing: object, name: Name | None, depth: int) -> None:
-        if is_a(thing, TORCH_MODULE):
-            if name and name[0] is None and name[1] != "self":
-                self.variables.setdefault(id(thing), name[1])
-            if id(thing) not in self.seen:
-                self.enter_module(thing, depth)
+        if is_a(thing, MODULE):
+            self.visit_module(thing, name, depth)
             return
-        if id(thing) in self.seen or any(is_a(thing, leaf) for leaf in LEAVES):
+        if id(thing) in self.seen or issubclass(type(thing), LEAVES):
             return
         self.seen[id(thing)] = thing
         if found := layout_of(thing):
@@ -178,38 +94,15 @@ class Walk:
         while self.queue and time.monotonic() < self.deadline:
             self.visit(*self.queue.popleft())
 
-    def lineage(self, module: Any) -> list[Any]:
-        """The module and those around it, outermost last."""
-        line = [module]
-        while (above := self.parents.get(id(line[-1]))) and all(above[0] is not m for m in line):
-            line.append(above[0])
-        return line
-
-    def path(self, module: Any) -> str:
-        """As in named_modules, with the model's variable in front where that would not be clear."""
-        *inner, root = self.lineage(module)
-        keys = [self.parents[id(child)][1] for child in reversed(inner)]
-        keys = [key for key in keys if key != "_orig_mod"]
-        twins = sum(type(m) is type(root) and id(m) not in self.parents for m in self.modules)
-        if not keys or keys[0].isdigit() or twins > 1:
-            keys.insert(0, self.variables.get(id(root), type(root).__name__))
-        return ".".join(keys)
-
     def tensors(self) -> list[dict[str, Any]]:
         listed = []
         for found, name in islice((*self.weights, *self.others), MOST_TENSORS):
             listed.append(found | {"address": hex(found["address"])})
             if name:
-                listed[-1]["name"] = ("" if name[0] is None else self.path(name[0])) + name[1]
+                listed[-1]["name"] = ("" if name[0] is None else self.modules.path(name[0])) + name[
+                    1
+                ]
         return listed
-
-
-def stack_of(frame: FrameType | None) -> list[FrameType]:
-    frames = []
-    while frame:
-        frames.append(frame)
-        frame = frame.f_back
-    return frames
 
 
 def is_plumbing(frame: FrameType) -> bool:
@@ -217,10 +110,9 @@ def is_plumbing(frame: FrameType) -> bool:
     return type(module) is not str or module.partition(".")[0] in PLUMBING
 
 
-def start_from_frames(walk: Walk, stacks: list[list[FrameType]], launch: list[Any]) -> None:
+def start_from_frames(walk: Walk, frames: list[FrameType], launch: list[Any]) -> None:
     """The functions that launched the work have the first say in what a tensor is called."""
     ranks = {(f.get("file"), f.get("function")): at for at, f in reversed(list(enumerate(launch)))}
-    frames = [frame for stack in stacks for frame in stack]
     frames.sort(key=lambda f: ranks.get((f.f_code.co_filename, f.f_code.co_name), len(launch)))
     own = [frame for frame in frames if not is_plumbing(frame)]
     scopes = [frame.f_locals for frame in own] + [frame.f_globals for frame in own]
@@ -233,68 +125,23 @@ def start_from_frames(walk: Walk, stacks: list[list[FrameType]], launch: list[An
         walk.queue.extend((value, None, DEEPEST - 1) for value in list(frame.f_locals.values()))
 
 
-def running_module(stack: list[FrameType], launch: list[Any]) -> Any:
-    place = (stack[0].f_code.co_filename, stack[0].f_lineno) if stack else None
-    if not launch or place != (launch[0].get("file"), launch[0].get("line")):
-        return None
-    for frame in stack:
-        if frame.f_code.co_name == "_call_impl":
-            module = frame.f_locals.get("self")
-            if is_a(module, TORCH_MODULE):
-                return module
-    return None
-
-
-def runs_in(module: Any, frame: dict[str, Any]) -> bool:
-    """Whether the frame is of this module's own `forward`."""
-    forward = next(vars(k)["forward"] for k in type(module).__mro__ if "forward" in vars(k))
-    for _ in range(DEEPEST):
-        if type(forward) is not FunctionType:
-            break
-        code = forward.__code__
-        if code.co_filename == frame.get("file") and code.co_name == frame.get("function"):
-            lines = [line for _, line in dis.findlinestarts(code) if line]
-            return bool(min(lines) <= frame.get("line", 0) <= max(lines))
-        forward = vars(forward).get("__wrapped__")
-    return False
-
-
-def past_module(walk: Walk, work: dict[str, Any]) -> Any:
-    """The only module that has the innermost `forward`, and owns the weights that were passed."""
-    launch = work.get("stack", [])
-    frame = next((frame for frame in launch if frame.get("function") == "forward"), None)
-    kinds = {type(module): module for module in walk.modules}
-    fitting = {kind for kind, module in kinds.items() if frame and runs_in(module, frame)}
-    modules = [module for module in walk.modules if type(module) in fitting]
+def module_of(walk: Walk, work: dict[str, Any], threads: dict[int, list[FrameType]]) -> object:
+    active = dict(loaded("threading", "_active") or {})
+    ids = {members(thread).get("_native_id"): ident for ident, thread in active.items()}
+    stack = threads.get(ids.get(work.get("thread", 0), 0), [])
     given = {int(address, 16) for address in work["addresses"]}
     owners = [name[0] for found, name in walk.weights if found["address"] in given]
-    if len(modules) > 1:
-        around = {id(module) for owner in owners for module in walk.lineage(owner)}
-        modules = [module for module in modules if id(module) in around]
-    return modules[0] if len(modules) == 1 else None
-
-
-def module_of(walk: Walk, work: dict[str, Any], stacks: dict[int, list[FrameType]]) -> object:
-    threads = dict(loaded("threading", "_active") or {})
-    ids = {members(thread).get("_native_id"): ident for ident, thread in threads.items()}
-    stack = stacks.get(ids.get(work.get("thread", 0), 0), [])
-    running = running_module(stack, work.get("stack", []))
-    module = past_module(walk, work) if running is None else running
-    if module is None or not (id(module) in walk.parents or id(module) in walk.variables):
-        return None
-    found = {"path": walk.path(module), "class": type(module).__name__}
-    return found | {"inferred": True} if running is None else found
+    return walk.modules.describe(work.get("stack", []), stack, owners)
 
 
 def answer(question: dict[str, Any]) -> object:
     if not (TORCH_TENSOR or CUPY_ARRAY or JAX_ARRAY):
         return None
-    works = question["works"]
-    stacks = {ident: stack_of(frame) for ident, frame in sys._current_frames().items()}
-    stacks = {ident: s for ident, s in stacks.items() if s[-1].f_globals is not globals()}
+    works, threads = question["works"], stacks()
     wanted = [*question["elements"], *(address for work in works for address in work["addresses"])]
     walk = Walk([int(address, 16) for address in wanted])
     with (loaded("torch._C", "DisableTorchFunction") or nullcontext)():
-        start_from_frames(walk, list(stacks.values()), works[0].get("stack", []))
+        frames = [frame for stack in threads.values() for frame in stack]
+        start_from_frames(walk, frames, works[0].get("stack", []))
         walk.run()
-    return {"tensors": walk.tensors(), "modules": [module_of(walk, work, stacks) for work in works]}
+    return {"tensors": walk.tensors(), "modules": [module_of(walk, w, threads) for w in works]}

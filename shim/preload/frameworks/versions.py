@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-import sys
+from shim.preload.frameworks.objects import loaded
 
 PACKAGES = ("torch", "triton", "jax", "jaxlib", "cupy", "transformers", "vllm")
 LONGEST_VERSION = 64
 
 
 def answer(question: object) -> dict[str, str]:
-    versions = {}
-    for name in PACKAGES:
-        if sys.modules.get(name) is not None:
-            # A lazy module would import something for an ordinary look-up.
-            version = object.__getattribute__(sys.modules[name], "__dict__").get("__version__")
-            if isinstance(version, str):
-                versions[name] = version[:LONGEST_VERSION]
-    return versions
+    found = {name: loaded(name, "__version__") for name in PACKAGES}
+    return {name: text[:LONGEST_VERSION] for name, text in found.items() if isinstance(text, str)}
