@@ -152,6 +152,20 @@ def test_freed_memory_stays_unmapped(kept):
     assert range_at(bundle, freed + MIB) is None
 
 
+def test_memory_that_the_kernel_could_not_use_is_left_out(kept):
+    bundle, (base,) = kept("""
+        base, size = make(driver, "cuMemAddressReserve", 6 << 20, 0, 0, 0), 2 << 20
+        map_granule(base)
+        map_granule(base + 2 * size)
+        handle = make(driver, "cuMemCreate", size, struct.pack("4i16x", 1, 0, 1, 0), 0)
+        assert cu("cuMemMap", base + size, size, 0, handle, 0) == 0
+        print([base])
+        launch(kernel("fake_store"), "Qif", base, size // 4 + 5000, 1)
+    """)
+
+    assert [bool(range_at(bundle, base + i * 2 * MIB)) for i in range(3)] == [True, False, True]
+
+
 def test_a_variable_and_what_it_points_to_are_saved(kept):
     bundle, (*_, leaf) = kept("""
         module, leaf = make(driver, "cuModuleLoadData", b"image"), filled(8)

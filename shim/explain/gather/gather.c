@@ -162,6 +162,8 @@ static const char *take_memory(struct cg_contents *contents, const cJSON *event,
 
     cg_space_build(contents->space, answer, device);
     cg_json_delete(answer);
+    if (cg_json_get(cg_json_get(event, "error"), "access"))
+        cg_space_exclude(contents->space, contents->bundle->fault.address);
     scan_params(contents);
     take_variables(contents, cg_json_get(launch, "variables"));
     cg_contents_follow(contents);

@@ -1,7 +1,12 @@
 #include "explain/gather/space.h"
 
+#include <string.h>
+
 #include "base/array.h"
 #include "base/util.h"
+
+/* The GPU's memory is mapped in such steps. */
+#define GRANULE (UINT64_C(2) << 20)
 
 static uint64_t end_of(const struct cg_region *region)
 {
@@ -85,6 +90,30 @@ struct cg_region *cg_space_at(const struct cg_space *space, uint64_t address)
         return NULL;
     return bsearch(&address, space->regions, space->count, sizeof *space->regions,
                    compare_to_region);
+}
+
+void cg_space_exclude(struct cg_space *space, uint64_t address)
+{
+    uint64_t start = address - address % GRANULE;
+    const struct cg_region *found = cg_space_at(space, address);
+
+    if (!found || found->owner > CG_OWNER_PROGRAM ||
+        !cg_lies_within(start, GRANULE, found->range.address, found->range.size))
+        return;
+
+    struct cg_region parts[] = {*found, *found};
+    size_t index = (size_t)(found - space->regions);
+    parts[0].range.size = start - found->range.address;
+    parts[1].range.address = start + GRANULE;
+    parts[1].range.size = end_of(found) - (start + GRANULE);
+
+    size_t count = (size_t)(parts[0].range.size != 0) + (parts[1].range.size != 0);
+    space->regions =
+        cg_array_with_room(space->regions, space->count, &space->capacity, sizeof *parts);
+    memmove(space->regions + index + count, space->regions + index + 1,
+            (space->count - index - 1) * sizeof *parts);
+    memcpy(space->regions + index, parts + !parts[0].range.size, count * sizeof *parts);
+    space->count += count - 1;
 }
 
 /* Joins the regions from `first` on that touch and are of one kind. Returns how many they are. */

@@ -28,6 +28,9 @@ struct cg_space {
 /* From the library's answer to "address-space", for a launch on that device. */
 void cg_space_build(struct cg_space *space, const cJSON *answer, int device);
 
+/* The GPU could not use this address, though it may be closed to writes only, or mapped since. */
+void cg_space_exclude(struct cg_space *space, uint64_t address);
+
 /* NULL if nothing was mapped there. */
 struct cg_region *cg_space_at(const struct cg_space *space, uint64_t address);
 
