@@ -12,6 +12,7 @@ enum cg_mode { CG_MODE_BLOCK, CG_MODE_RECORD, CG_MODE_OFF };
 enum cg_fence_side { CG_FENCE_AT_END, CG_FENCE_AT_START };
 enum cg_graph_marking { CG_GRAPH_MARKS_AUTO, CG_GRAPH_MARKS_NODES, CG_GRAPH_MARKS_LAUNCH };
 enum cg_notes { CG_NOTES_AUTO, CG_NOTES_ON, CG_NOTES_OFF };
+enum cg_replaying { CG_REPLAYING_AUTO, CG_REPLAYING_ON, CG_REPLAYING_OFF };
 enum cg_on_finding { CG_ON_FINDING_REPORT, CG_ON_FINDING_ABORT };
 
 #define CG_OPTION_TYPE_CHOICE(choices) int64_t

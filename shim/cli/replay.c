@@ -17,13 +17,16 @@
 #include "cli/usage.h"
 #include "explain/demangle.h"
 #include "explain/meaning.h"
-#include "explain/rows.h"
+#include "explain/replay/place.h"
+#include "explain/replay/rows.h"
+#include "explain/sources.h"
 #include "render/text.h"
 #include "replay/runner.h"
 
 #define GO_ON (-1)
 #define DEFAULT_SECONDS 60
 #define MOST_SECONDS 1e6
+#define LOCATING_TIME (20 * CG_SECOND)
 #define LONGEST_NAME 100
 
 static const char help[] =
@@ -92,10 +95,8 @@ static int parse(struct command *command, int argc, char **argv)
         if (status != GO_ON)
             return status;
     }
-    if (optind != own - 1)
-        return cg_usage_error("replay", "name one bundle");
     command->path = argv[optind];
-    return GO_ON;
+    return optind == own - 1 ? GO_ON : cg_usage_error("replay", "name one bundle");
 }
 
 static bool open_bundle(struct command *command, struct cg_bundle *bundle)
@@ -202,12 +203,28 @@ static void print(struct cg_page *page)
     cg_page_free(page);
 }
 
-static void report(const struct command *command, const struct cg_replay *replay,
-                   const struct cg_bundle *bundle, bool has_tool)
+/* By further replays. The bundle names the source file, which is quoted if it is on this machine.
+ */
+static cJSON *find_place(struct cg_runner *runner, const struct command *command,
+                         const struct cg_replay *replay, const struct cg_bundle *bundle)
 {
+    runner->deadline = cg_now() + LOCATING_TIME + 4 * replay->duration;
+
+    cJSON *place =
+        cg_replay_locate(runner, &command->request, bundle, cg_fault_of_replay(&replay->outcome));
+    cg_source_attach(place, NULL);
+    return place;
+}
+
+static void report(struct cg_runner *runner, const struct command *command,
+                   const struct cg_replay *replay, const struct cg_bundle *bundle, bool has_tool)
+{
+    bool has_place = replay->outcome.end == CG_REPLAY_FAULTED && !has_tool;
+    cJSON *place = has_place ? find_place(runner, command, replay, bundle) : NULL;
     struct cg_page page = {0};
 
     add_heading(&page, &replay->outcome, bundle, has_tool);
+    cg_replay_place_rows(&page, place);
     add_kernel(&page, command, bundle);
     add_comparison(&page, &replay->outcome, bundle);
     if (replay->outcome.end == CG_REPLAY_PASSED)
@@ -217,6 +234,7 @@ static void report(const struct command *command, const struct cg_replay *replay
                           : "This clears nothing: the fault may need a race, or memory that the "
                             "launch itself had changed before it was saved.");
     print(&page);
+    cg_json_delete(place);
 }
 
 static int replay_bundle(struct command *command, const struct cg_bundle *bundle)
@@ -244,7 +262,7 @@ static int replay_bundle(struct command *command, const struct cg_bundle *bundle
         signal(SIGINT, SIG_IGN);
     cg_replay_run(&runner, request, &replay);
     if (replay.outcome.end == CG_REPLAY_PASSED || replay.outcome.end == CG_REPLAY_FAULTED)
-        report(command, &replay, bundle, has_tool);
+        report(&runner, command, &replay, bundle, has_tool);
     else
         cg_say("%s was not replayed%s: %s", command->path,
                replay.outcome.was_launched ? " to its end" : "", replay.outcome.problem);
@@ -254,7 +272,7 @@ static int replay_bundle(struct command *command, const struct cg_bundle *bundle
 
 int cg_replay_main(int argc, char **argv)
 {
-    struct command command = {.request = {.time_limit = -1, .shares_console = true}};
+    struct command command = {.path = "", .request = {.time_limit = -1, .shares_console = true}};
     struct cg_bundle bundle = {0};
     int status = parse(&command, argc, argv);
 

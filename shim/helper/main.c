@@ -9,13 +9,14 @@
 #include "explain/bad_value.h"
 #include "explain/explain.h"
 #include "explain/gather/keep.h"
-#include "explain/sources.h"
-#include "explain/verdict.h"
+#include "explain/task.h"
+#include "helper/automatic.h"
 #include "reader/reader.h"
-#include "reader/tidy.h"
 #include "render/text.h"
-#include "trace/file.h"
 #include "trace/message.h"
+
+/* Of the helper's time, what replays leave for being killed, and for the verdict. */
+#define CLOSING_TIME (1500 * CG_MILLISECOND)
 
 static struct cg_channel library = {CG_HELPER_SOCKET, 0};
 
@@ -49,40 +50,51 @@ static bool read_memory(uint64_t address, void *to, size_t size)
     return is_read;
 }
 
-/* The first page is for warnings, which do not concern the result of a run. */
-static void add_rows(struct cg_page pages[2], const cJSON *task, const cJSON *trace)
+/* Saves what is known, and gives it to the library, so that nothing that follows can lose it. */
+static void keep(const cJSON *task, cJSON *trace, struct cg_text *text)
 {
-    const char *location = cg_json_text(task, "location");
-    double event = cg_json_number(task, "event", -2);
+    struct cg_page pages[2];
+    struct cg_text rows = {0};
+    struct cg_text verdict = {0};
+    cJSON *result = message("keep");
 
-    CG_JSON_EACH (index, cg_json_get(task, "findings")) {
-        const cJSON *finding =
-            cg_json_at(cg_json_get(trace, "findings"), (uint64_t)index->valuedouble);
-        bool is_error = cg_json_is(finding, "severity", "error");
-
-        cg_verdict_of_finding(&pages[is_error], finding, CG_PRODUCT_LABEL,
-                              is_error ? location : NULL);
-    }
-    if (event > -2)
-        cg_verdict(&pages[1], trace,
-                   event < 0 ? trace
-                             : cg_json_at(cg_json_get(trace, "later_faults"), (uint64_t)event),
-                   location);
-}
-
-/* The rows are made twice: the first time only shows which lines of source they quote. */
-static void add_quoting_rows(struct cg_page pages[2], const cJSON *task, const cJSON *trace)
-{
-    add_rows(pages, task, trace);
+    cg_task_conclude(task, trace, pages);
+    cg_page_save(&pages[1], &rows);
+    cg_json_set(result, "rows", cg_json_string(rows.data));
+    cg_page_as_text(&verdict, &pages[1], NULL);
+    cg_json_set(result, "text", cg_json_string(verdict.data));
+    cg_json_set(result, "trace", trace);
+    cg_message_send_json(library, result);
+    cg_json_take(result, trace);
+    cg_json_delete(result);
+    cg_text_free(text);
     for (int i = 0; i < 2; i++) {
-        for (const struct cg_row *row = pages[i].first; row; row = row->next)
-            cg_source_attach((cJSON *)row->frame, pages[i].folder);
+        cg_page_as_text(text, &pages[i], NULL);
         cg_page_free(&pages[i]);
     }
-    add_rows(pages, task, trace);
-    for (int i = 0; i < 2 && !cg_json_number(task, "source", 0); i++)
-        for (const struct cg_row *row = pages[i].first; row; row = row->next)
-            cg_json_remove((cJSON *)row->frame, "source");
+    cg_text_free(&rows);
+    cg_text_free(&verdict);
+}
+
+static void replay_and_bundle(const cJSON *task, cJSON *trace, struct cg_process *process,
+                              struct cg_text *text)
+{
+    const cJSON *calls = cg_json_get(cg_json_get(cg_task_event(task, trace), "culprit"), "calls");
+    bool replays = cg_automatic_replay_is_due(task, trace);
+    bool wants_bundle = cg_json_is_true(task, "bundle");
+    /* A replay may put another candidate first. */
+    bool bundle_waits = wants_bundle && replays && cg_json_length(calls) > 1;
+    int64_t deadline = (int64_t)cg_json_word(task, "deadline") - CLOSING_TIME -
+                       (bundle_waits ? CG_KEEPING_SECONDS * CG_SECOND : 0);
+
+    if (wants_bundle && !bundle_waits)
+        cg_bundle_keep(process, trace, cg_json_text(task, "path"));
+    if (replays) {
+        keep(task, trace, text);
+        cg_automatic_replay(task, trace, process, deadline);
+    }
+    if (bundle_waits)
+        cg_bundle_keep(process, trace, cg_json_text(task, "path"));
 }
 
 static void give_up(bool is_first)
@@ -115,27 +127,12 @@ int main(void)
                                  .read = read_memory,
                                  .values_left =
                                      cg_json_number(task, "values", 0) ? CG_MOST_VALUES : 0};
-    struct cg_page pages[2] = {{.folder = cg_trace_folder(trace)},
-                               {.folder = cg_trace_folder(trace)}};
-    struct cg_text rows = {0};
-    struct cg_text verdict = {0};
     struct cg_text text = {0};
-    cJSON *result = message("keep");
 
     cg_explain(trace, cg_json_get(task, "event") ? &process : NULL, NULL);
-    if (cg_json_get(task, "event") && cg_json_is_true(task, "bundle"))
-        cg_bundle_keep(&process, trace, cg_json_text(task, "path"));
-    add_quoting_rows(pages, task, trace);
-    if (cg_json_text(task, "path"))
-        cg_trace_replace(cg_json_text(task, "path"), cg_json_print(trace, true));
-    cg_page_save(&pages[1], &rows);
-    cg_json_set(result, "rows", cg_json_string(rows.data));
-    cg_page_as_text(&verdict, &pages[1], NULL);
-    cg_json_set(result, "text", cg_json_string(verdict.data));
-    cg_json_set(result, "trace", trace);
-    cg_message_send_json(library, result);
-    cg_page_as_text(&text, &pages[0], NULL);
-    cg_page_as_text(&text, &pages[1], NULL);
+    if (cg_json_get(task, "event"))
+        replay_and_bundle(task, trace, &process, &text);
+    keep(task, trace, &text);
     cg_stderr_write(text.data, text.length);
     cg_message_send_json(library, message("done"));
     _exit(0);

@@ -8,22 +8,23 @@
 
 #define CG_MOST_BUNDLES 16
 
-/* Starts with only the first three set. */
+struct cg_saved_call {
+    uint64_t suspect; /* the call's, which stays when the calls are put in another order */
+    int fd;           /* -1 with a problem */
+    const char *problem;
+};
+
+/* Starts with only the first two set. */
 struct cg_bundles {
-    const cJSON *event;
     /* Returns a descriptor, or -1 with a problem. NULL once the process has gone. */
     int (*make)(const cJSON *call, void *context, const char **problem);
     void *context;
-    /* By the index in `culprit.calls`. */
-    struct {
-        bool is_tried;
-        int fd;
-        const char *problem;
-    } items[CG_MOST_BUNDLES];
+    size_t count;
+    struct cg_saved_call items[CG_MOST_BUNDLES];
 };
 
 /*
- * The bundle of one of the event's `culprit.calls`, as a descriptor that stays the set's. Or -1,
+ * The bundle of one of the fault's `culprit.calls`, as a descriptor that stays the set's. Or -1,
  * with the reason as a clause.
  */
 int cg_bundles_get(struct cg_bundles *bundles, const cJSON *call, const char **problem);

@@ -3,10 +3,12 @@
  *
  * The library sends a task and then a trace. The task has the trace's `path` and `location`,
  * the indices of the `findings` to print, the `event` to print (-1 for the trace's own, or an
- * index into `later_faults`), and the switches `values` and `source`. From then on the helper
+ * index into `later_faults`), the switches `values`, `source` and `bundle`, the helper's
+ * `deadline`, and under `replay` what that needs, if it is wanted. From then on the helper
  * sends objects whose `ask` names a row of preload/report/answers.c, and each gets one reply. It
  * ends with "keep", which brings the explained `trace`, the `rows` and their `text`, and, once it
- * has printed those, "done". Neither gets a reply.
+ * has printed those, "done". Neither gets a reply. Before a replay it sends a "keep" too, which
+ * stands unless another follows.
  */
 #ifndef CG_TRACE_MESSAGE_H
 #define CG_TRACE_MESSAGE_H

@@ -63,7 +63,7 @@ class Command:
         return subprocess.Popen(
             [self.path, "run", *options, "--", *python(source)],
             cwd=self.folder,
-            env=clean_environment() | FAKE_ENVIRONMENT,
+            env=clean_environment() | FAKE_ENVIRONMENT | {"CUDAGUARD_REPLAY": "off"},
             **how,
         )
 

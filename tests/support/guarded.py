@@ -150,6 +150,8 @@ def _environment(guarded, settings, overrides):
         for name, value in os.environ.items()
         if not name.startswith("CUDAGUARD_") and name not in ("LD_PRELOAD", "CUDA_LAUNCH_BLOCKING")
     }
+    # A replay takes time and faults again, so a test has to ask for it.
+    environment["CUDAGUARD_REPLAY"] = "off"
     if guarded:
         environment["LD_PRELOAD"] = LIBRARY
     environment |= {f"CUDAGUARD_{name.upper()}": value for name, value in settings.items()}

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "cli/run/deferred.h"
 #include "cli/run/junit.h"
 #include "cli/run/pytest.h"
 #include "cli/usage.h"
 #include "explain/out_of_memory.h"
 #include "reader/reader.h"
 #include "render/text.h"
+#include "replay/handover.h"
 
 /* A command that succeeds has dealt with it. */
 static void explain_out_of_memory(struct cg_result *result)
@@ -33,12 +35,15 @@ static int run(const struct cg_request *request)
 
     if (!cg_run_folder_open(&folder))
         return CG_EXIT_OWN_FAILURE;
+
+    int replays = cg_handover_listen(folder.path);
     result.ending = request->is_for_pytest
                         ? cg_pytest_run(request->command, folder.path)
                         : cg_child_run(request->command, request->junit ? request->junit : "");
     result.seconds = (double)(cg_now() - start) / CG_SECOND;
     cg_run_folder_read(&folder, &result.account);
     cg_run_folder_close(&folder);
+    cg_deferred_replays_run(replays, &result.account);
     explain_out_of_memory(&result);
 
     int status = cg_result_status(&result);

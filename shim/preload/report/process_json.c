@@ -182,6 +182,7 @@ cJSON *cg_process_json(const struct cg_memory_totals *totals)
     gethostname(host, sizeof host - 1);
     cg_json_set(json, "host", cg_json_string(host));
     cg_json_set(json, "pid", cg_json_signed(getpid()));
+    cg_json_set(json, "parent_pid", cg_json_signed(getppid()));
     set_place_in_job(json);
     cg_json_set(json, "time", time_json());
     cg_json_set(json, "time_us", cg_json_signed(cg_now() / CG_MICROSECOND));

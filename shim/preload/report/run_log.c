@@ -120,12 +120,14 @@ void cg_run_log_trace(const char *location)
         snprintf(own->location, sizeof own->location, "%s", location);
 }
 
-void cg_run_log_verdict(const char *rows)
+void cg_run_log_verdict(const char *rows, bool replaces_last)
 {
+    static CG_PROCESS_STATE size_t used;
+
     if (!own)
         return;
-
-    size_t used = strlen(own->verdicts);
+    if (!replaces_last)
+        used = strlen(own->verdicts);
     if (used == own->weightiest_at || used + strlen(rows) < sizeof own->verdicts)
         snprintf(own->verdicts + used, sizeof own->verdicts - used, "%s", rows);
 }

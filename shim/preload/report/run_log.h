@@ -58,7 +58,7 @@ const char *cg_run_log_out_of_memory(void);
 /* The caller of these holds the report's lock. Mark first: writing a trace takes time. */
 void cg_run_log_mark(enum cg_outcome outcome);
 void cg_run_log_trace(const char *location);
-void cg_run_log_verdict(const char *rows);
+void cg_run_log_verdict(const char *rows, bool replaces_last);
 
 /* Adds a verdict's JSON to the file in which the pytest plugin collects them, if there is one. */
 void cg_run_log_tell_pytest(const char *verdict);
