@@ -53,7 +53,8 @@ def test_program_notices_nothing(faulting):
         class Garbage:
             def __del__(self):
                 print("collected on", threading.current_thread().name)
-        sys.modules["jax"] = Lazy("jax")
+        sys.modules["transformers"] = Lazy("transformers")
+        sys.modules["transformers"]._objects = {"__version__": "5.0"}
         files = set()
         threading.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
         sys.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
@@ -73,7 +74,8 @@ def test_program_notices_nothing(faulting):
     """,
         env={"PYTHONUNBUFFERED": 1},
     )
-    assert packages(run) == {"vllm": "1.2.3"} and run.stdout == "collected on MainThread\n"
+    assert packages(run) == {"transformers": "5.0", "vllm": "1.2.3"}
+    assert run.stdout == "collected on MainThread\n"
 
 
 def test_verdict_comes_although_another_thread_keeps_the_gil(faulting):

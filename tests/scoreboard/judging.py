@@ -25,7 +25,6 @@ DETAILS = {
         r"\b(Access (to|at)|Address) 0x[0-9a-f]+",
         r"^ +why .*\b(page|address) 0x[0-9a-f]+",
         r"^ +why .*\b(read|write|access|operation) fell ",
-        r"^ +why .* fell .* (past the end|before the start) of ",
     ],
     "device line": [
         r":\d+: .*: block: \[",
