@@ -69,19 +69,37 @@ def nested_lists(value):
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(
-    ("name", "kernel", "code"),
+    ("name", "kernel", "code", "words"),
     [
-        pytest.param("index_assert", INDEX_KERNEL, DEVICE_ASSERT, id="index_assert"),
-        pytest.param("triton_gather", "gather_values", ILLEGAL_ADDRESS, id="triton"),
-        pytest.param("cupy_raw_kernel", "raw_store", ILLEGAL_ADDRESS, id="cupy"),
-        pytest.param("custom_backward", INDEX_KERNEL, DEVICE_ASSERT, id="custom_backward"),
+        pytest.param(
+            "index_assert",
+            INDEX_KERNEL,
+            DEVICE_ASSERT,
+            "indices[3] is 5000, but table has 1000 elements",
+            id="index_assert",
+        ),
+        pytest.param(
+            "triton_gather",
+            "gather_values",
+            ILLEGAL_ADDRESS,
+            f"table, float32[1000] bad value indices[3] is {1 << 40}, which",
+            id="triton",
+        ),
+        pytest.param(
+            "cupy_raw_kernel",
+            "raw_store",
+            ILLEGAL_ADDRESS,
+            f"offset is {1 << 40}, which",
+            id="cupy",
+        ),
+        pytest.param(
+            "custom_backward", INDEX_KERNEL, DEVICE_ASSERT, "order[3] is 5000", id="custom_backward"
+        ),
     ],
 )
-def test_kernel_line_and_value_are_named(programs, name, kernel, code, mode):
+def test_kernel_line_and_value_are_named(programs, name, kernel, code, words, mode):
     run = run_and_check_blame(programs, name, mode, kernel, code)
-    checks.assert_says(
-        run, "index 5000 at [3]" if code == DEVICE_ASSERT else f" is {1 << 40}, which"
-    )
+    checks.assert_says(run, words)
     if name != "cupy_raw_kernel":
         checks.assert_verdict_line(run, FAULTS / "scaffold.py", "WROTE")
 
@@ -139,16 +157,18 @@ def test_buffer_beyond_32_bit_offsets_is_hinted_at(programs, mode):
 
     page, page_size = (param["value"] for param in run.culprit["kernel"]["params"][2:4])
     assert page_size == 276_480 and page * page_size >= 2**31
-    assert f"argument 2: {page}, 3: 276480" in checks.fault_verdict(run)
-    checks.assert_hint(run, "offset-32-bit", "argument 0 spans 4.2 GiB")
-    checks.assert_says(run, "before the start of argument 0 (4.2 GiB)", "wrapped round at 32 bits")
+    assert f"  page = {page}, page_size = 276480\n" in checks.fault_verdict(run)
+    checks.assert_hint(run, "offset-32-bit", "cache spans 4.2 GiB")
+    checks.assert_says(
+        run, "before the start of cache, float16[8192, 276480]", "wrapped round at 32 bits"
+    )
 
 
 def test_bad_label_is_hinted_at_with_the_number_of_classes(programs):
     run = run_and_check_blame(programs, "label_out_of_range", "block", "nll_loss", DEVICE_ASSERT)
     checks.assert_hint(run, "index-range", "has 10 classes, and ignore_index is -100")
     checks.assert_says(
-        run, "label 10 at [3] is out of range for 10 classes, and ignore_index is -100"
+        run, "labels[3] is 10, which is out of range for 10 classes, and ignore_index is -100"
     )
 
 
@@ -204,7 +224,13 @@ def test_cublas_failure_after_a_bad_embedding_id_is_an_echo(programs, mode):
     names = [name for call in aftermath for name in api_names(call)]
     checks.expect(run, any(name.startswith("cublas") for name in names), f"no cuBLAS in {names}")
     checks.assert_hint(run, "index-range", "a dimension of size 1000")
-    checks.assert_says(run, "id 5000 at [3] is out of range for a table of 1000 rows")
+    checks.assert_says(
+        run,
+        "ids[3] is 5000, but embedding.weight has 1000 rows",
+        "module embedding (Embedding",
+        "embedding.weight, float32[1000, 64]",
+    )
+    assert run.trace["process"]["packages"]["torch"]
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -93,9 +93,9 @@ def test_argument_near_the_end_of_its_mapping_is_hinted_at(programs, mode):
 
     checks.assert_fault(run, checks.ILLEGAL_ADDRESS)
     checks.assert_exact(run, "copy_tiles", WHOLE_TILES)
-    checks.assert_hint(run, "near-end", "argument 1 is only 4000 bytes from where its mapping ends")
-    checks.assert_hint(run, "near-end", "(argument 0: 1.0 MiB from its own end)")
-    checks.assert_says(run, "0 to 4 KiB past the end of argument 1")
+    checks.assert_hint(run, "near-end", "input is only 4000 bytes from where its mapping ends")
+    checks.assert_hint(run, "near-end", "(output: 1.0 MiB from its own end)")
+    checks.assert_says(run, "0 to 4 KiB past the end of input")
 
 
 @pytest.mark.parametrize("mode", MODES)
