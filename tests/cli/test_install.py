@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-from support.command import Command, assert_exits, python, succeed
+from support.command import FAKE_ENVIRONMENT, Command, assert_exits, python, succeed
 from support.guarded import BUILD, ROOT, run
 
 KIT = ROOT / ".cache/release-kit"
@@ -45,6 +45,14 @@ def unpack(folder, into):
     return into / "cudaguard"
 
 
+def assert_pytest_finds_the_plugin(environment, folder):
+    (folder / "test_it.py").write_text("from support.cuda import *\ndef test(): start(); fault()\n")
+    command = [environment / "bin/python", "-B", "-m", "pytest", "--cudaguard", "test_it.py"]
+    path = f"{ROOT / 'tests'}:{os.path.dirname(pytest.__path__[0])}"
+    result = run(command, folder, guarded=False, env=FAKE_ENVIRONMENT | {"PYTHONPATH": path})
+    assert result.returncode == 1 and "fake_fault" in result.stdout, result.explain(result.stdout)
+
+
 def assert_pip_installs(folder, *arguments, **variables):
     environment = folder / "environment"
     succeed(sys.executable, "-m", "venv", "--without-pip", environment)
@@ -53,6 +61,7 @@ def assert_pip_installs(folder, *arguments, **variables):
     succeed(*pip, "install", *arguments, **OFFLINE, **variables)
     assert (environment / "bin/cudaguard").read_bytes().startswith(b"\x7fELF")
     assert_works(environment, folder)
+    assert_pytest_finds_the_plugin(environment, folder)
     succeed(*pip, "uninstall", "--yes", "cudaguard")
     assert {path for path in environment.rglob("*") if path.is_file()} == before
 

@@ -47,7 +47,9 @@ CASES = """
         work()
     def test_setup(bad_setup): note("ran")
     def test_teardown(bad_teardown): pass
-    def test_finding(): overrun()
+    def test_finding():
+        os.environ.clear()
+        overrun()
     def test_child():
         source = "from gpu_work import *; crash()"
         subprocess.run([sys.executable, "-c", source], capture_output=True)
@@ -79,12 +81,10 @@ GUILTY = {
 }
 
 
-@pytest.mark.parametrize(
-    "options", [["--cudaguard-mode=record"], XDIST], ids=["record", "block-xdist"]
-)
-def test_each_error_fails_the_test_that_caused_it_and_no_other(project, options):
+def test_each_error_fails_the_test_that_caused_it_and_no_other(project):
     project.write(test_cases=CASES)
-    result = project.guard("--strict-markers", "-rs", "-o", "junit_family=xunit1", *options)
+    options = ["--cudaguard-mode=record", "--strict-markers", "-rs", "-o", "junit_family=xunit1"]
+    result = project.guard(*options)
 
     assert_summary(result, 1, "8 failed, 4 passed, 1 skipped, 1 xfailed, 1 warning, 2 errors")
     problems = junit_problems(project.folder)
@@ -98,8 +98,9 @@ def test_each_error_fails_the_test_that_caused_it_and_no_other(project, options)
         "test_innocent_method",
     }
     assert "cudaguard:" not in problems["test_plain_failure"][0] + result.stderr
+    assert "The process was killed by signal 6" in result.stdout
     assert result.stdout.count("\n  trace ") == len(GUILTY)
-    for words in ("assert (1 + 1) == 3", "an early skip", "UserWarning: an early warning"):
+    for words in ("assert 1 + 1 == 3", "an early skip", "UserWarning: an early warning"):
         assert words in result.stdout
     assert '<property name="shape"' in (project.folder / "junit.xml").read_text()
 
@@ -124,10 +125,50 @@ def test_a_module_that_faults_or_dies_on_import_is_one_collection_error(project,
     assert set(blamed_tests(result)) == {"test_a.py"}
 
 
-def test_a_death_without_a_gpu_error_fails_only_its_test(project):
-    project.write(test_a="def test_dies(): os.kill(os.getpid(), 9)\ndef test_next(): work()")
-    assert_summary(project.guard(), 1, "1 failed, 1 passed")
-    assert "killed by signal 9" in junit_problems(project.folder)["test_dies"][0]
+def test_a_worker_is_replaced_with_its_id_and_its_tests(project):
+    project.write(test_cases=CASES, test_id="def test_id(worker_id): assert worker_id == 'gw0'")
+    options = ["-n1", "--dist=loadfile", "--max-worker-restart=0", "-k", "swal or abo or Old or id"]
+    assert_summary(project.guard("-p", "xdist.plugin", *options), 1, "3 failed, 2 passed")
+    for name, problems in junit_problems(project.folder).items():
+        assert [FAULT in problem for problem in problems] == [True] * (name in GUILTY)
+
+
+def test_a_second_attempt_in_the_dead_context_does_not_pass(project):
+    project.write(
+        conftest="""
+        from _pytest.runner import pytest_runtest_protocol as attempt
+        def pytest_runtest_protocol(item, nextitem):
+            if item.name == "test_flaky":
+                attempt(item, nextitem)
+        """,
+        test_a="""
+        def test_flaky():
+            if not os.path.exists("notes"):
+                note("once")
+                crash()
+        def test_next(): work()
+        """,
+    )
+    assert_summary(project.guard(), 1, "2 failed, 1 passed")
+
+
+def test_work_that_outlasts_its_test_gets_a_warning(project):
+    project.write(
+        conftest="""
+        from cudaguard.pytest_plugin import guard
+        guard._WAIT_SECONDS.update(call=0.01, teardown=0.01)
+        """,
+        test_a="""
+        def test_leaves_work():
+            start()
+            driver.fake_hold_gpu()
+            launch(kernel("fake_nop"))
+        def test_releases_it(): driver.fake_release_gpu()
+        """,
+    )
+    result = project.guard("--cudaguard-mode=record", "-Werror::pytest.PytestWarning")
+    assert_summary(result, 0, "2 passed, 1 warning")
+    assert "::test_leaves_work\n" in result.stdout and "GPU work is unfinished" in result.stdout
 
 
 def test_a_fault_after_the_last_test_is_not_green(project):

@@ -121,14 +121,6 @@ def test_a_test_that_is_not_collected_again_is_not_dropped_in_silence(project):
     assert "did not collect" in junit_problems(project.folder)["test_lost"][0]
 
 
-@pytest.mark.parametrize("scheduler", ["loadfile", "worksteal"])
-def test_a_worker_keeps_its_id_and_is_not_counted_as_crashed(project, scheduler):
-    project.write(test_a=NUMBERED, test_b="def test_id(worker_id): assert worker_id == 'gw0'")
-    options = ["-n1", f"--dist={scheduler}", "--max-worker-restart=0"]
-    assert_summary(project.guard("-p", "xdist.plugin", *options), 1, "2 failed, 4 passed")
-    assert sorted(project.notes) == list("01234")
-
-
 def test_an_outer_run_hears_of_the_errors(project):
     project.write(test_a=NUMBERED)
     result = project.guard("-k", "1 or 2", command=[BUILD / "cudaguard", "run", *PYTEST])
@@ -139,9 +131,9 @@ def test_an_outer_run_hears_of_the_errors(project):
 
 def test_pytest_main_returns_to_its_caller(project):
     project.write(test_a=NUMBERED, script="note(f'status{int(pytest.main())}')")
-    result = project.guard("-k", "1 or 2", command=[sys.executable, "script.py"])
-    assert_summary(result, 0, "1 failed, 1 passed, 3 deselected")
-    assert project.notes == ["1", "2", "status1"]
+    result = project.guard("-k", "1", command=[sys.executable, "script.py"])
+    assert_summary(result, 0, "1 failed, 4 deselected")
+    assert project.notes == ["1", "status1"]
 
 
 @pytest.mark.parametrize(

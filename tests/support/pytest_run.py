@@ -12,7 +12,7 @@ PLUGIN_ENVIRONMENT = {
     "PYTHONPATH": f"{ROOT / 'shim' / 'python'}:{ROOT / 'tests'}",
     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     "PYTEST_PLUGINS": "cudaguard.pytest_plugin",
-    "PYTEST_ADDOPTS": "--junitxml=junit.xml",
+    "PYTEST_ADDOPTS": "--junitxml=junit.xml --assert=plain",
 }
 
 

@@ -1,6 +1,8 @@
 """Asks the preloaded library about GPU faults, and tells it what the program is doing.
 
 Importing this guards nothing: start the program with `python -m cudaguard` or `cudaguard run`.
+
+PYTEST_DONT_REWRITE: pytest would otherwise warn where this plugin was imported before it started.
 """
 
 from cudaguard._labels import label, label_process

@@ -1,4 +1,6 @@
-"""`pytest --cudaguard`. Every pytest loads this module, so the rest is imported only on demand.
+"""`pytest --cudaguard`.
+
+Every pytest loads this module, however old, so the rest is imported only on demand.
 
 The first process starts pytest again under `cudaguard run` (launch.py). There, a guard fails the
 test that caused a GPU error (guard.py), and has the process replaced: by `cudaguard run`
@@ -7,14 +9,16 @@ test that caused a GPU error (guard.py), and has the process replaced: by `cudag
 
 from __future__ import annotations
 
+import argparse
 import os
 from collections.abc import Generator
+from weakref import WeakKeyDictionary
 
 import pytest
 
 # Set by `cudaguard run --for-pytest`, to the status of the process before, if there was one.
 _STATUS_VARIABLE = "_CUDAGUARD_PYTEST"
-_last_status = pytest.StashKey[str]()
+_last_status: WeakKeyDictionary[pytest.Config, str] = WeakKeyDictionary()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -38,28 +42,28 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--cudaguard-dir", metavar="DIR", help="The folder for traces.")
 
 
-@pytest.hookimpl(wrapper=True, tryfirst=True)
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(
     early_config: pytest.Config, args: list[str]
-) -> Generator[None, object, object]:
+) -> Generator[None, None, None]:
     """Runs before any conftest.py, which may already use the GPU."""
     options = early_config.known_args_namespace
-    if options.cudaguard and not options.help and not options.version:
+    if _wants_guard(options):
         from cudaguard.pytest_plugin import folder, launch
 
         worker = os.environ.get("PYTEST_XDIST_WORKER")
         # Removed, so that a pytest which a test starts does not take itself for this one.
         status = os.environ.pop(_STATUS_VARIABLE, None)
         if status is not None:
-            early_config.stash[_last_status] = status
+            _last_status[early_config] = status
             folder.Folder(folder.MAIN).claim_verdicts()
-            if status:
-                options.cov_append = True  # or pytest-cov would erase what was measured before
         elif worker and folder.exists():
             folder.Folder(worker).claim_verdicts()
         elif not worker:
             launch.skip_start_up(options, args)
-    return (yield)
+        if status or worker:
+            options.cov_append = True  # or pytest-cov would erase what earlier processes measured
+    yield
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -67,7 +71,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
     options = config.known_args_namespace
     # The option is missing there if a conftest.py loaded this plugin.
     options = options if hasattr(options, "cudaguard") else config.option
-    if not options.cudaguard or options.help or options.version or _is_guarded(config):
+    if not _wants_guard(options) or _is_guarded(config):
         return None
     from cudaguard.pytest_plugin import launch
 
@@ -79,7 +83,7 @@ def pytest_configure(config: pytest.Config) -> None:
         "markers",
         "cudaguard_allow_errors: this test causes a GPU error on purpose, which does not fail it",
     )
-    if not config.option.cudaguard or not _is_guarded(config):
+    if not _wants_guard(config.option) or not _is_guarded(config):
         return
     from cudaguard.pytest_plugin import serial, workers
 
@@ -88,8 +92,12 @@ def pytest_configure(config: pytest.Config) -> None:
     elif workers.will_start(config):
         config.pluginmanager.register(workers.Controller())
     else:
-        config.pluginmanager.register(serial.SerialGuard(config, config.stash[_last_status]))
+        config.pluginmanager.register(serial.SerialGuard(config, _last_status[config]))
+
+
+def _wants_guard(options: argparse.Namespace) -> bool:
+    return options.cudaguard and not (options.help or options.version or options.collectonly)
 
 
 def _is_guarded(config: pytest.Config) -> bool:
-    return _last_status in config.stash or hasattr(config, "workerinput")
+    return config in _last_status or hasattr(config, "workerinput")

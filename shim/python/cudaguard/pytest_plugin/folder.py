@@ -24,7 +24,7 @@ class Error:
     """The verdict on a fault or an error finding, in this process or in one that it started."""
 
     pid: int
-    is_fault: bool
+    kind: str
     text: str
 
 
@@ -73,19 +73,20 @@ class Folder:
 
     def unreported_errors(self) -> list[Error]:
         """Those that the process before this one did not live to report."""
-        errors = new_errors(Log(self._earlier_verdicts))
+        errors = read_errors(Log(self._earlier_verdicts))
         return [error for error in errors if not self._reported(error).exists()]
 
-    def mark_reported(self, error: Error) -> None:
+    def mark_reported(self, errors: list[Error]) -> None:
         """Any other error fails the run, and is shown at its end."""
-        FileIO(self._reported(error), "w").close()
+        for error in errors:
+            self._reported(error).touch()
 
     def _reported(self, error: Error) -> Path:
         return self._path / f"{error.pid}.reported"
 
     def request_restart(self) -> None:
         """If this process ends, in whatever way, another is to follow."""
-        FileIO(self._restart, "w").close()
+        self._restart.touch()
 
     def cancel_restart(self) -> bool:
         """Returns whether one was requested."""
@@ -96,9 +97,9 @@ class Folder:
         return True
 
 
-def new_errors(verdicts: Log) -> list[Error]:
+def read_errors(verdicts: Log) -> list[Error]:
     return [
-        Error(pid, verdict["kind"] == "fault", verdict["text"].rstrip("\n"))
+        Error(pid, verdict["kind"], verdict["text"].rstrip("\n"))
         for pid, verdict in verdicts.read_new()
         if verdict["kind"] != "hang"
     ]

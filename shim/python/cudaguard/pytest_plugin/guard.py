@@ -17,12 +17,12 @@ import pytest
 
 import cudaguard
 from cudaguard.pytest_plugin import reports
-from cudaguard.pytest_plugin.folder import Error, Folder, Log, new_errors
+from cudaguard.pytest_plugin.folder import Error, Folder, Log, read_errors
 from cudaguard.pytest_plugin.journal import Journal
 
 # How long each phase's GPU work may take to finish. It is limited, since a kernel may be waiting
 # for what a later phase does.
-_WAIT_SECONDS = {"collect": 10.0, "setup": 1.0, "call": 10.0, "teardown": 60.0}
+_WAIT_SECONDS = {"collect": 10.0, "setup": 1.0, "call": 60.0, "teardown": 60.0}
 # Behind work that outlasted its test, longer waits would be in vain too.
 _SHORT_WAIT_SECONDS = 0.1
 
@@ -36,8 +36,10 @@ class Guard:
         self.is_retiring = False
         self._folder = folder
         self._verdicts = Log(folder.verdicts)
+        self._own_verdicts = 0
         self._last_status = last_status
         self._errors: list[Error] = []  # those that make this process unfit for more tests
+        self._taken: list[Error] = []  # marked as reported once no test mocks the file system
         self._is_behind = False
         self._status: int | None = None
         config.pluginmanager.register(self.journal)
@@ -53,8 +55,7 @@ class Guard:
 
     def _explain_death(self) -> str:
         errors = self._folder.unreported_errors()
-        for error in errors:
-            self._folder.mark_reported(error)
+        self._folder.mark_reported(errors)
         return reports.describe_death(self._last_status, errors)
 
     def _wait(self, phase: str) -> bool:
@@ -64,11 +65,14 @@ class Guard:
         return is_finished
 
     def _take_errors(self) -> list[Error]:
-        errors = new_errors(self._verdicts)
-        for error in errors:
-            self._folder.mark_reported(error)
+        # The file lacks this process's own if a test had cleared the environment.
+        own = cudaguard.verdicts(self._own_verdicts)
+        self._own_verdicts = own[-1].number if own else self._own_verdicts
+        errors = [Error(os.getpid(), each.kind, each.text) for each in own if each.kind != "hang"]
+        errors += [error for error in read_errors(self._verdicts) if error.pid != os.getpid()]
+        self._taken += errors
         # A child that lives on, such as a fixture's server, would fail later tests too.
-        self._errors += [error for error in errors if os.path.exists(f"/proc/{error.pid}")]
+        self._errors += [error for error in errors if _is_alive(error.pid)]
         return errors
 
     def _fail_collector(self, nodeid: str, text: str) -> None:
@@ -99,6 +103,7 @@ class Guard:
 
         if errors := self._take_errors():
             self._fail_collector(collector.nodeid, reports.text_of(errors))
+            self._folder.mark_reported(errors)
             self.retire(collector.session)
             raise collector.session.Interrupted("a GPU error during collection")
         return report
@@ -109,8 +114,9 @@ class Guard:
         test, self.journal.unfinished_test = self.journal.unfinished_test, None
         if not test:
             return None
+        problem = self._explain_death()
         is_told = test.is_blamed and "failed" in test.outcomes.values()
-        for report in reports.complete(test, None if is_told else self._explain_death()):
+        for report in reports.complete(test, None if is_told else problem):
             self.config.hook.pytest_runtest_logreport(report=report)
         self.config.hook.pytest_runtest_logfinish(nodeid=test.nodeid, location=test.location)
         return True
@@ -119,9 +125,14 @@ class Guard:
     def pytest_runtest_protocol(
         self, item: pytest.Item, nextitem: pytest.Item | None
     ) -> Generator[None, object, object]:
+        if self.is_retiring:  # xdist before 3.6 has no other way to stop a worker
+            raise item.session.Interrupted("a GPU error")
         self._folder.request_restart()
         cudaguard.label_process(test=item.nodeid)
         result = yield
+        self.journal.record("done", item.nodeid)
+        self._folder.mark_reported(self._taken)
+        self._taken = []
         session = item.session
         if self._errors:
             # Fixtures of wider scope may hold more than the GPU, but cannot be expected to succeed.
@@ -170,9 +181,11 @@ class Guard:
         if call.when == "teardown" and was_unfit:
             if report.failed:
                 reports.excuse(report)
-        elif (errors or was_unfit) and not item.get_closest_marker("cudaguard_allow_errors"):
-            # A second attempt or a later subtest proves nothing in this process.
-            reports.fail(report, errors or self._errors)
+            return report
+        if was_unfit and (call.when == "call" or report.failed):
+            errors = self._errors  # a second attempt or a later subtest proves nothing here
+        if errors and not item.get_closest_marker("cudaguard_allow_errors"):
+            reports.fail(report, errors)
             self.journal.record("blamed", item.nodeid)
         return report
 
@@ -186,11 +199,19 @@ class Guard:
 
     def _exit_early(self) -> None:
         """Native destructors may abort in a dead context, which would replace pytest's status."""
-        is_dead = any(error.is_fault and error.pid == os.getpid() for error in self._errors)
+        is_dead = any(error.kind == "fault" and error.pid == os.getpid() for error in self._errors)
         if is_dead and self._status is not None:
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(self._status)
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return True
 
 
 def _warn_of_unfinished_work(item: pytest.Item) -> None:

@@ -58,12 +58,13 @@ class Journal:
             self.failed_collectors[subject] = detail
         elif kind == "start":
             self.unfinished_test = UnfinishedTest(subject, tuple(detail))
-        elif kind == "finish" and test:
+        elif kind == "finish":
             self.unfinished_test = None
+        elif kind == "done":  # not "finish", which comes for each attempt of a rerun
             self.finished += 1
         elif kind == "blamed" and test:
             test.is_blamed = True
-        elif kind == "report" and test and subject["$report_type"] == "TestReport":
+        elif kind == "report" and test and subject.get("$report_type") == "TestReport":
             test.outcomes[subject["when"]] = subject["outcome"]
 
     def record(self, kind: str, *details: object) -> None:

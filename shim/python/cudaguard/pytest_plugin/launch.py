@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
+import pluggy
 import pytest
 
 from cudaguard._command import command
@@ -25,6 +26,12 @@ def skip_start_up(options: argparse.Namespace, args: list[str]) -> None:
 
 
 def run_guarded(config: pytest.Config, options: argparse.Namespace) -> int:
+    for module, least in ((pytest, (7, 4)), (pluggy, (1, 2))):
+        name, version = module.__name__, module.__version__
+        if tuple(map(int, version.split(".")[:2])) < least:
+            raise pytest.UsageError(
+                f"--cudaguard needs {name} {least[0]}.{least[1]} or later, not {version}"
+            )
     try:
         run = [str(command()), "run", "--for-pytest", *_flags(options), "--", sys.executable]
     except FileNotFoundError as problem:

@@ -74,7 +74,7 @@ class SerialGuard(Guard):
         self.journal.replay()
         self._unmute()
         if self.pytest_complete_unfinished_test():
-            del left[0]
+            self.journal.record("done", left.pop(0)[0])
         if session.shouldfail:
             raise session.Failed(session.shouldfail)
         if session.shouldstop:
@@ -96,6 +96,7 @@ class SerialGuard(Guard):
         for report in reports.complete(test, "The fresh process did not collect this test again."):
             hook.pytest_runtest_logreport(report=report)
         hook.pytest_runtest_logfinish(nodeid=nodeid, location=test.location)
+        self.journal.record("done", nodeid)
 
     @pytest.hookimpl(specname="pytest_sessionfinish", tryfirst=True)
     def pytest_keep_earlier_results(self) -> None:

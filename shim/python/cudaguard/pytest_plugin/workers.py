@@ -24,8 +24,7 @@ Message = tuple[str, dict[str, Any]]
 
 
 def will_start(config: pytest.Config) -> bool:
-    options = vars(config.option)
-    return bool(options.get("tx") and options["dist"] != "no" and not options["collectonly"])
+    return bool(config.getoption("tx", None)) and config.getoption("dist") != "no"
 
 
 class WorkerGuard(Guard):
