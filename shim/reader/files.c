@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/output.h"
 #include "base/shortage.h"
 #include "reader/encoding.h"
 #include "reader/excerpt.h"
@@ -92,10 +91,11 @@ static bool is_likely_trace(const char *path, const char *name)
 static void add_entry(struct cg_trace_list *list, const char *path, const char *name)
 {
     struct stat status;
+    bool is_found = lstat(path, &status) == 0;
 
-    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    if (is_found && S_ISDIR(status.st_mode))
         cg_trace_list_folder(list, path);
-    else if (is_likely_trace(path, name))
+    else if (is_found ? is_likely_trace(path, name) : errno != ENOENT)
         cg_trace_list_add(list, path);
 }
 
@@ -107,7 +107,7 @@ void cg_trace_list_folder(struct cg_trace_list *list, const char *folder)
     if (count < 0 && errno == ENOMEM)
         cg_shortage_check(NULL);
     if (count < 0)
-        cg_say("%s: cannot be read: %s", folder, strerror(errno));
+        cg_trace_list_add(list, folder);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         struct cg_text path = {0};

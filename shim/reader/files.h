@@ -16,7 +16,8 @@ struct cg_trace_list {
 
 void cg_trace_list_add(struct cg_trace_list *list, const char *path);
 
-/* Adds the likely traces in and below it, by name. Says on stderr which folders cannot be read. */
+/* Adds the likely traces in and below it, by name. Also what cannot be looked into, to be reported.
+ */
 void cg_trace_list_folder(struct cg_trace_list *list, const char *folder);
 
 void cg_trace_list_free(struct cg_trace_list *list);

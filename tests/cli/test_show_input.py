@@ -1,5 +1,6 @@
 """Traces that are damaged, or that went through other programs."""
 
+import ctypes
 import gzip
 import json
 import lzma
@@ -118,6 +119,26 @@ def test_huge_missing_and_absent_files(tmp_path):
     assert "huge: too large: the limit is 256 MiB" in show(tmp_path / "huge", status=2).stderr
     assert "gone: cannot be read: No such file" in show(tmp_path / "gone", status=2).stderr
     assert f"{tmp_path}: no traces" in show(tmp_path, status=2).stderr
+
+
+def obey_permissions():
+    """Root too, once it has run another program."""
+    capability_drop, dac_override, dac_read_search = 24, 1, 2
+    for capability in (dac_override, dac_read_search):
+        ctypes.CDLL(None).prctl(capability_drop, capability, 0, 0, 0)
+
+
+@pytest.mark.parametrize("mode, named", [(0o000, "node2"), (0o400, "node2/rank1")])
+def test_a_subfolder_that_cannot_be_read_is_in_every_report(tmp_path, mode, named):
+    save(sample(), tmp_path)
+    (tmp_path / "node2/rank1").mkdir(parents=True)
+    (tmp_path / "node2").chmod(mode)
+    for name, flags in FORMATS.items():
+        result = show(*flags, tmp_path, status=2, preexec_fn=obey_permissions)
+        problem = f"{named}: cannot be read: Permission denied"
+        assert problem in result.stderr and "CUDA error" in result.stdout
+        assert (problem in result.stdout) == (name != "terminal")
+    (tmp_path / "node2").chmod(0o700)
 
 
 def test_one_bad_file_among_many(tmp_path):
