@@ -56,9 +56,8 @@ void cg_explain_briefly(cJSON *trace)
     rank(trace, NULL);
 }
 
-void cg_explain(cJSON *trace, struct cg_process *process, const char *symbols)
+static void complete(cJSON *trace, struct cg_process *process, const char *symbols)
 {
-    rank(trace, process);
     cg_packages_explain(trace, process);
     cg_symbols_resolve(trace, symbols);
     for (cJSON *event = trace; event; event = next_event(trace, event)) {
@@ -74,4 +73,15 @@ void cg_explain(cJSON *trace, struct cg_process *process, const char *symbols)
                          cg_json_string(UNFOLLOWED_BACKWARD));
         cg_json_remove(culprit, "unexplained");
     }
+}
+
+void cg_explain_further(cJSON *trace, const char *symbols)
+{
+    complete(trace, NULL, symbols);
+}
+
+void cg_explain(cJSON *trace, struct cg_process *process, const char *symbols)
+{
+    rank(trace, process);
+    complete(trace, process, symbols);
 }

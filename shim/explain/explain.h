@@ -13,4 +13,7 @@ void cg_explain(cJSON *trace, struct cg_process *process, const char *symbols);
 /* Only what needs no other file: enough to compare many traces. */
 void cg_explain_briefly(cJSON *trace);
 
+/* The rest, for a trace that was explained briefly. */
+void cg_explain_further(cJSON *trace, const char *symbols);
+
 #endif

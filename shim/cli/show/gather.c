@@ -67,18 +67,25 @@ static bool is_repeated(const struct stat *files, size_t index)
     return false;
 }
 
+static cJSON *ranked(cJSON *trace)
+{
+    if (trace) {
+        cg_tidy_values(trace);
+        cg_explain_briefly(trace);
+    }
+    return trace;
+}
+
 static void summarize(struct gathering *all, const char *path, bool keeps_trace)
 {
     struct cg_summary *summary = &all->summaries[all->count];
     struct cg_text problem = {0};
-    cJSON *trace = (keeps_trace ? cg_trace_read : cg_trace_read_brief)(path, &problem);
+    cJSON *trace = ranked((keeps_trace ? cg_trace_read : cg_trace_read_brief)(path, &problem));
 
     if (!trace) {
         report(all, &problem);
         return;
     }
-    cg_tidy_values(trace);
-    cg_explain_briefly(trace);
     if (all->request->is_public) {
         cg_privacy_learn(&all->privacy, trace);
         cg_privacy_learn_text(&all->privacy, path);
@@ -145,16 +152,16 @@ static void mask_command(cJSON *process)
 static cJSON *load(struct gathering *all, struct cg_summary *summary)
 {
     struct cg_text problem = {0};
-    cJSON *trace = summary->trace ? summary->trace : cg_trace_read(summary->source, &problem);
+    cJSON *trace =
+        summary->trace ? summary->trace : ranked(cg_trace_read(summary->source, &problem));
 
     summary->trace = NULL;
     if (!trace) {
         report(all, &problem);
         return NULL;
     }
-    cg_tidy_values(trace);
     cg_tidy_stack_references(trace);
-    cg_explain(trace, NULL, all->request->symbols);
+    cg_explain_further(trace, all->request->symbols);
     cg_sources_attach(trace, all->request->reads_sources);
     if (all->request->is_public) {
         cg_privacy_learn(&all->privacy, trace);
