@@ -75,9 +75,7 @@ def test_replay_with_stale_positions(programs, setup):
 
     checks.assert_fault(run, checks.DEVICE_ASSERT)
     check_captured_node(run, setup, "index_elementwise_kernel", STALE_POSITIONS)
-    checks.assert_says(
-        run, "index 10 at [5] is out of range for a dimension of size 10 (3 of 8 values"
-    )
+    checks.assert_says(run, "positions[5] is 10, but table has 10 elements (3 of 8 values")
 
 
 @pytest.mark.parametrize(
