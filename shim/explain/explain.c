@@ -8,6 +8,7 @@
 #include "explain/names.h"
 #include "explain/parameters.h"
 #include "explain/ranking.h"
+#include "explain/repeats.h"
 #include "explain/symbols.h"
 #include "explain/user_line.h"
 
@@ -46,6 +47,7 @@ static void rank(cJSON *trace, struct cg_process *process)
         struct cg_process *its_process = next_event(trace, event) ? NULL : process;
         cg_exception_explain(event, its_process);
         cg_rank(event, its_process);
+        cg_repeats_gather(open_culprit(event), its_process);
         cg_internals_explain(event, its_process);
         cg_live_tensors_explain(event, its_process);
     }
@@ -66,6 +68,7 @@ static void complete(cJSON *trace, struct cg_process *process, const char *symbo
 
         if (process)
             cg_parameters_read_source(first);
+        cg_repeats_compare(culprit, process);
         cg_hints_add(culprit, (int)cg_json_word(cg_json_get(event, "error"), "code"));
         /* As when libtorch is linked statically, or with -Bsymbolic. */
         if (event == trace && cg_backward_frame(first) && !cg_json_get(first, "backward"))

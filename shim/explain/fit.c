@@ -31,7 +31,7 @@ static const struct {
     {"module", CG_IMPORTANT},
     {"replayed at", CG_IMPORTANT},
     {"when", CG_IMPORTANT},
-    {"test", CG_IMPORTANT},
+    {"during", CG_VITAL},
     {"note", CG_IMPORTANT},
     {"finding", CG_IMPORTANT},
     {"warning", CG_IMPORTANT},

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "api/generated/driver.h"
 #include "base/loaded.h"
 #include "explain/argument.h"
 #include "explain/blamed.h"
@@ -13,6 +14,7 @@
 #include "explain/gather/keep.h"
 #include "explain/meaning.h"
 #include "explain/page.h"
+#include "explain/repeats.h"
 #include "explain/replay/rows.h"
 #include "explain/user_line.h"
 #include "reader/tidy.h"
@@ -22,6 +24,7 @@
 #define MOST_BUFFERS 4
 #define MOST_FINDINGS 2
 #define MOST_LATER_FAULTS 8
+#define LABEL_LIMIT 200
 #define PATH_LIMIT 1000
 
 static void add_header(struct cg_page *page, const cJSON *trace, double device)
@@ -32,6 +35,40 @@ static void add_header(struct cg_page *page, const cJSON *trace, double device)
         cg_text_printf(page->text, " on GPU %.0f", device);
     if (rank >= 0)
         cg_text_printf(page->text, ", rank %.0f", rank);
+}
+
+/* What the cause is, where that says more than the error's name. */
+static void add_title(struct cg_page *page, const cJSON *event, int code)
+{
+    static const char *const ranged[] = {"index", "id", "label"};
+    const cJSON *value = cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "value");
+    const cJSON *access = cg_json_get(cg_json_get(event, "error"), "access");
+
+    for (size_t i = 0; i < CG_COUNT(ranged); i++)
+        if (cg_json_is(value, "subject", ranged[i]) && cg_json_get(value, "bound"))
+            cg_text_printf(page->text, "index out of range: ");
+    if (code == CUDA_ERROR_ILLEGAL_ADDRESS &&
+        (cg_json_is(access, "kind", "read") || cg_json_is(access, "kind", "write")))
+        cg_text_printf(page->text, "illegal %s", cg_json_text(access, "kind"));
+    else
+        cg_text_printf(page->text, "%s", cg_meaning_of(code)->title);
+    cg_text_printf(page->text, " (CUDA error %d)", code);
+}
+
+/* What the program had said that it was doing: a test, a step, a request. */
+static void add_labels(struct cg_page *page, const cJSON *call)
+{
+    const cJSON *labels = cg_json_get(call, "labels");
+
+    CG_JSON_EACH (label, labels) {
+        if (label == labels->child)
+            cg_page_row(page, "during");
+        else
+            cg_text_printf(page->text, ", ");
+        cg_text_printable(page->text, label->string ? label->string : "", LABEL_LIMIT);
+        cg_text_printf(page->text, " ");
+        cg_text_printable(page->text, label->valuestring ? label->valuestring : "", LABEL_LIMIT);
+    }
 }
 
 static void add_trace(struct cg_page *page, const char *location)
@@ -115,10 +152,13 @@ static void add_exact(struct cg_page *page, const cJSON *culprit, const char *la
     if (origin)
         cg_page_place_briefly(page, "replayed at", call);
     cg_module_row(page, call);
+    cg_repeats_row(page, culprit);
+    add_labels(page, call);
     cg_page_add(page, CG_KEY, label);
     cg_page_work(page, call);
     cg_text_printf(page->text, "  (exact)");
-    add_route(page, call);
+    if (!has_bad_value(culprit))
+        add_route(page, call);
     add_buffers(page, culprit);
     /* Of two scalars that were multiplied, either may be the wrong one. */
     if (!cg_library_call(call) &&
@@ -139,8 +179,10 @@ static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_h
         const cJSON *origin = cg_capture_of(call);
 
         cg_page_place_briefly(page, origin ? "captured at" : "launched at", origin ? origin : call);
-        if (is_explained)
+        if (is_explained) {
             cg_module_row(page, call);
+            cg_repeats_row(page, culprit);
+        }
         shown++;
         cg_page_row(page, !is_hang                       ? "candidate"
                           : cg_json_get(call, "waiting") ? "waiting"
@@ -155,6 +197,7 @@ static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_h
     }
     if (cg_capture_of(cg_json_first(calls)))
         cg_page_place_briefly(page, "replayed at", cg_json_first(calls));
+    add_labels(page, cg_json_first(calls));
     if (is_hang && count > shown) {
         cg_page_row(page, "and");
         cg_text_printf(page->text, "%.0f more in the trace", count - shown);
@@ -311,7 +354,7 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
 
     cg_page_add(page, code ? CG_FAILURE : CG_CAUTION, CG_PRODUCT_LABEL);
     if (code)
-        cg_text_printf(page->text, "%s (CUDA error %d)", cg_meaning_of(code)->title, code);
+        add_title(page, event, code);
     else
         cg_text_printf(page->text, "possible hang: GPU work has stopped making progress");
     add_header(page, trace, device);
@@ -362,6 +405,7 @@ void cg_verdict_of_finding(struct cg_page *page, const cJSON *finding, const cha
     if (!*label)
         cg_page_count(page, finding);
     cg_page_place(page, "called at", call);
+    add_labels(page, call);
     cg_page_add(page, CG_SEARCHABLE, "problem");
     cg_text_printable(page->text, cg_json_words(finding, "message"), SIZE_MAX);
     cg_page_place(page, "allocated", allocation);

@@ -158,7 +158,7 @@ def marked(source, start, end):
         ),
         (
             "void at::native::index_elementwise_kernel<128, 4, at::native::gpu_index_kernel<"
-            "at::native::index_put_kernel_impl<at::native::OpaqueType<4> >(long)::{lambda()#1}> >(long)",
+            "at::native::index_put_kernel_impl<float>(long)::{lambda()#1}> >(long)",
             "index_elementwise_kernel (index_put)",
         ),
         (
@@ -166,7 +166,7 @@ def marked(source, start, end):
             "kernel<<<(4,1,1),(256,1,1)>>>",
         ),
         (
-            "void flash::fwd_kernel<Traits<128, 64, 4, false, cutlass::half_t>, true, false>(Params)",
+            "void flash::fwd_kernel<Traits<128, 64, 4, false, cutlass::half_t>, true, false>(P)",
             "fwd_kernel<<<(4,1,1),(256,1,1)>>>",
         ),
         ("void ops::blur<4>(float*)", "ops::blur<4><<<(4,1,1),(256,1,1)>>>"),

@@ -102,6 +102,7 @@ struct cg_uses_limits cg_progress_visit_runs(void (*visit)(const struct cg_run *
             survey_lane(&survey, lane);
 
     struct cg_uses_limits limits = cg_uses_copy(&finished);
+    limits.has_uncounted |= survey.is_incomplete;
     if (survey.is_incomplete)
         limits.forgotten_until = cg_record_last_seq();
     for (size_t i = 0; i < survey.count; i++)

@@ -8,6 +8,7 @@
 #include "preload/host/process.h"
 #include "preload/report/launch_json.h"
 #include "preload/report/memory_json.h"
+#include "preload/report/repeats_json.h"
 #include "preload/report/trace.h"
 #include "preload/report/uses_json.h"
 
@@ -52,6 +53,15 @@ static cJSON *answer_uses(const cJSON *question, const struct cg_suspects *suspe
     (void)suspects;
     return cg_uses_json(cg_json_word(question, "address"), cg_json_word(question, "size"),
                         cg_json_word(question, "since"));
+}
+
+/* What came before the launch or replay numbered `seq`. */
+static cJSON *answer_repeats(const cJSON *question, const struct cg_suspects *suspects)
+{
+    for (size_t i = 0; i < suspects->count; i++)
+        if (suspects->items[i].call->seq == cg_json_word(question, "seq"))
+            return cg_repeats_json(suspects->items[i].call);
+    return NULL;
 }
 
 /* Why `read` has failed. */
@@ -109,6 +119,7 @@ static const struct {
     {"suspect", answer_suspect},
     {"memory", answer_memory},
     {"uses", answer_uses},
+    {"repeats", answer_repeats},
     {"unreadable", answer_unreadable},
     {"cubin", answer_cubin},
     {"launch", answer_launch},

@@ -106,7 +106,7 @@ static void set_call(cJSON *json, const struct cg_operation *operation,
         cg_backward_set(json, &operation->backward, table);
 }
 
-static cJSON *run_json(const struct cg_run *run, struct cg_stack_table *table)
+cJSON *cg_run_json(const struct cg_run *run, struct cg_stack_table *table)
 {
     const struct cg_operation *operation = run->operation;
     cJSON *json = cg_json_object();
@@ -151,7 +151,7 @@ static void consider(const struct cg_run *run, void *context)
         return;
     }
     listing->entries = entries;
-    entries[listing->count++] = (struct entry){seq, run->node, run_json(run, &listing->table)};
+    entries[listing->count++] = (struct entry){seq, run->node, cg_run_json(run, &listing->table)};
 }
 
 static int newest_first(const void *left, const void *right)

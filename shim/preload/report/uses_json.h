@@ -2,7 +2,8 @@
 #ifndef CG_REPORT_USES_JSON_H
 #define CG_REPORT_USES_JSON_H
 
-#include "trace/json.h"
+#include "preload/progress/uses.h"
+#include "preload/report/stacks_json.h"
 
 /*
  * The operations after the call numbered `since` that were given an address in the range, or may
@@ -23,5 +24,8 @@ cJSON *cg_uses_json(uint64_t address, uint64_t size, uint64_t since);
 
 /* Whether any later work may have been given this address, even work that is still queued. */
 bool cg_was_given_since(uint64_t address, uint64_t since);
+
+/* One entry of that list, whose stacks go into `table`. */
+cJSON *cg_run_json(const struct cg_run *run, struct cg_stack_table *table);
 
 #endif

@@ -18,7 +18,7 @@ struct ends {
 static void begin(struct cg_operation *operation, const struct cg_record *call,
                   enum cg_effect effect)
 {
-    *operation = (struct cg_operation){.effect = (uint8_t)effect};
+    *operation = (struct cg_operation){.effect = (uint8_t)effect, .times = 1};
     if (!call)
         return;
     operation->seq = call->seq;
@@ -60,6 +60,10 @@ static size_t add_launch(struct cg_operation *operation, const struct cg_launch 
         return 0;
     operation->kernel = launch->kernel;
     operation->blocks = launch->grid[0];
+    operation->grid_y = (uint16_t)launch->grid[1];
+    operation->grid_z = (uint16_t)launch->grid[2];
+    operation->shared_bytes = launch->shared_bytes;
+    operation->threads = launch->block[0] * launch->block[1] * launch->block[2];
     /* A library's own kernels tell nothing of what their parameters are for. */
     if (call && cg_functions[operation->outermost].api > CG_API_RUNTIME)
         add_arguments(operation, cg_record_outermost(call), span);
@@ -179,6 +183,13 @@ struct cg_operation *cg_operation_of_call(const struct cg_record *call,
     return copy ? memcpy(copy, operation, operation->size) : NULL;
 }
 
+void cg_operation_of_launch(union cg_operation_room *room, const struct cg_launch *launch,
+                            const struct cg_record *call)
+{
+    begin(&room->operation, call, CG_EFFECT_LAUNCH);
+    finish(&room->operation, add_launch(&room->operation, launch, call));
+}
+
 void cg_operation_of_node(union cg_operation_room *room, const struct cg_node *node)
 {
     struct cg_operation *operation = &room->operation;
@@ -192,7 +203,6 @@ void cg_operation_of_node(union cg_operation_room *room, const struct cg_node *n
         add_end(&ends, node->source, node->bytes, true, !node->bytes);
         finish(operation, add_extents(&ends));
     } else {
-        begin(operation, node->origin, CG_EFFECT_LAUNCH);
-        finish(operation, add_launch(operation, node->launch, node->origin));
+        cg_operation_of_launch(room, node->launch, node->origin);
     }
 }

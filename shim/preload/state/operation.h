@@ -7,7 +7,7 @@
 
 #define CG_OPERATION_MOST_ADDRESSES 448
 #define CG_OPERATION_PARAM_BYTES 96
-#define CG_OPERATION_USUAL_BYTES 192
+#define CG_OPERATION_USUAL_BYTES 208
 
 enum cg_given_as {
     CG_GIVEN_AS_PARAM,   /* `slot` counts the words of the kernel's parameters */
@@ -42,6 +42,11 @@ struct cg_operation {
         uint32_t blocks; /* of a launch: the grid's first dimension */
         uint32_t fill;   /* of a set, with `param_bytes` as its size */
     };
+    uint16_t grid_y;
+    uint16_t grid_z;
+    uint32_t shared_bytes : 20;
+    uint32_t threads : 12; /* of a block */
+    uint32_t times; /* that it ran, with the dropped ones from its place that it counts for */
     uint8_t param_bytes;
     uint8_t effect;       /* enum cg_effect: launch, transfer, graph launch or other work */
     bool is_opaque : 1;   /* it may have been given addresses that are not listed */
@@ -74,6 +79,10 @@ struct cg_operations {
 struct cg_operation *cg_operation_of_call(const struct cg_record *call,
                                           const struct cg_graph *graph);
 void cg_operation_of_node(union cg_operation_room *room, const struct cg_node *node);
+
+/* Also if it was given no address. */
+void cg_operation_of_launch(union cg_operation_room *room, const struct cg_launch *launch,
+                            const struct cg_record *call);
 
 static inline struct cg_kernel *cg_operation_kernel(const struct cg_operation *operation)
 {

@@ -9,10 +9,12 @@
 #include "preload/state/uses_pruning.h"
 
 #define BATCH_BYTES 4096
-/* About 15,000 operations. */
+/* About 13,000 operations. */
 #define LOG_BYTES (2 << 20)
 /* About 2,000 stay whatever became of their buffers, so that a value can be followed back. */
 #define RECENT_BYTES (LOG_BYTES / 8)
+/* So many stay only to say how often their line has launched their kernel. */
+#define MOST_SPARED 2048
 
 _Static_assert(sizeof(union cg_operation_room) <= BATCH_BYTES, "any operation fits in a batch");
 
@@ -73,10 +75,12 @@ static void make_room(void)
     uint64_t until = newest_within(uses.finished.used - RECENT_BYTES);
     uses.limits.pruned_until = CG_MAX(uses.limits.pruned_until, until);
     cg_uses_drop_outdated(&uses.finished, until);
+    uses.limits.has_uncounted |= !cg_uses_keep_counts(&uses.finished, MOST_SPARED);
     sweep();
     if (uses.finished.used <= LOG_BYTES - LOG_BYTES / 4)
         return;
     forget_oldest(uses.finished.used - LOG_BYTES / 2);
+    uses.limits.has_uncounted |= !cg_uses_keep_counts(&uses.finished, 0);
     sweep();
 }
 
@@ -147,6 +151,7 @@ struct cg_uses_limits cg_uses_copy(struct cg_operations *copy)
 
     struct cg_uses_limits known = uses.limits;
     *copy = (struct cg_operations){malloc(uses.finished.used + 1), 0};
+    known.has_uncounted |= !copy->bytes;
     if (!copy->bytes)
         known.forgotten_until = cg_record_last_seq();
     else if ((copy->used = uses.finished.used))

@@ -11,6 +11,7 @@
 struct cg_uses_limits {
     uint64_t pruned_until;    /* up to here, only uses of the buffers that were then alive remain */
     uint64_t forgotten_until; /* up to here, anything may be missing */
+    bool has_uncounted;       /* some work is in no operation's `times` */
 };
 
 /*

@@ -25,6 +25,12 @@ static uint32_t leading_count(const struct cg_operation *operation)
     return count;
 }
 
+static void take_over_times(struct cg_operation *kept, const struct cg_operation *dropped)
+{
+    if (__builtin_add_overflow(kept->times, dropped->times, &kept->times))
+        kept->times = UINT32_MAX;
+}
+
 void cg_uses_drop_repeats(struct cg_operations *operations)
 {
     struct cg_map newest = {0};
@@ -39,6 +45,7 @@ void cg_uses_drop_repeats(struct cg_operations *operations)
             continue;
         dropped->is_dropped = true;
         kept->is_repeated = true;
+        take_over_times(kept, dropped);
 
         bool was_longer = leading_count(dropped) > leading_count(kept);
         for (size_t i = 0; i < kept->count; i++)
@@ -177,4 +184,39 @@ void cg_uses_drop_outdated(struct cg_operations *operations, uint64_t until)
     cg_map_clear(&pruning.newest, NULL);
     cg_sorted_clear(&pruning.allocations, free);
     cg_sorted_clear(&pruning.blocks, free);
+}
+
+static bool is_counted(const struct cg_operation *operation)
+{
+    return operation->effect == CG_EFFECT_LAUNCH || operation->effect == CG_EFFECT_GRAPH_LAUNCH;
+}
+
+bool cg_uses_keep_counts(struct cg_operations *operations, size_t spared)
+{
+    struct cg_map newest = {0};
+    bool is_whole = true;
+
+    CG_OPERATIONS_EACH (operation, operations) {
+        uint64_t site = cg_operation_site(operation) | 1;
+        const struct cg_operation *other = cg_map_get(&newest, site);
+
+        if (is_counted(operation) && (!other || other->seq < operation->seq))
+            cg_map_put(&newest, site, operation);
+    }
+    CG_OPERATIONS_EACH (operation, operations) {
+        if (!operation->is_dropped || !is_counted(operation))
+            continue;
+
+        struct cg_operation *kept = cg_map_get(&newest, cg_operation_site(operation) | 1);
+        if (kept && kept != operation) {
+            take_over_times(kept, operation);
+        } else if (kept && spared) {
+            operation->is_dropped = false;
+            spared--;
+        } else {
+            is_whole = false;
+        }
+    }
+    cg_map_clear(&newest, NULL);
+    return is_whole;
 }

@@ -13,4 +13,11 @@ void cg_uses_drop_repeats(struct cg_operations *operations);
  */
 void cg_uses_drop_outdated(struct cg_operations *operations, uint64_t until);
 
+/*
+ * After dropping any but repeats: the newest launch of each kernel from each place takes
+ * over the `times` of the dropped ones. Up to `spared` such launches stay, although they were
+ * dropped. False if some count is lost.
+ */
+bool cg_uses_keep_counts(struct cg_operations *operations, size_t spared);
+
 #endif

@@ -1,0 +1,58 @@
+"""The heading, the labels, and what gives way so that a verdict keeps to 14 lines."""
+
+import pytest
+
+from support.explain import buffer, explain, facts, launch
+
+FINDING = {"rule": "r", "severity": "warning", "message": "word " * 50, "last_seq": 10}
+
+
+def explained(call, **culprit):
+    trace = facts(call)
+    trace["culprit"] = {"certainty": "exact", "calls": [call], **culprit}
+    return trace
+
+
+def test_the_heading_says_what_is_known():
+    assert explain(facts(launch("k"), access={"kind": "read"})).text.startswith(
+        "cudaguard: illegal read (CUDA error 700) on GPU 0\n"
+    )
+    value = {"subject": "id", "bound": 9, "count": 1, "items": [{"position": [0], "value": 9}]}
+    trace = explained(launch("k"), cause={"value": value}) | {"error": {"code": 710}}
+    assert explain(trace).text.startswith("cudaguard: index out of range: device-side assert (")
+
+
+def test_labels_are_shown_as_text():
+    rows = explain(facts(launch("k", labels={"test": "t.py::test_a[\x1b]", "step": "37"})))
+    assert rows["during"] == r"test t.py::test_a[\x1b], step 37"
+
+
+@pytest.mark.parametrize(
+    ("repeats", "said"),
+    [
+        ({"count": 111}, "the 112th {}; the 111 before passed"),
+        ({"count": 2, "unfinished": 1}, "the 3rd {}"),
+        ({"count": 20, "at_least": True}, "at least the 21st {}"),
+        (
+            {"count": 1, "all_compared": True},
+            "the 2nd {}; the first passed. Since the last, no grid, scalar or size has changed",
+        ),
+        ({"count": 0, "at_least": True}, None),
+    ],
+)
+def test_a_count_claims_no_more_than_is_known(repeats, said):
+    rows = explain(explained(launch("k"), repeats=repeats)).all("when")
+    assert rows == ([said.format("time that this line launched this kernel")] if said else [])
+
+
+def test_the_least_gives_way():
+    buffers = [buffer(i, 0x7000_0000 + (i << 20), 64) for i in range(4)]
+    buffers[3]["memory"] = "freed"
+    trace = explained(launch("k", *buffers, labels={"test": "t"}), repeats={"count": 5})
+    trace |= {"findings": [FINDING] * 2, "earlier_errors": [launch("e", status="FAILED")]}
+    rows = explain(trace)
+    assert len(rows.text.splitlines()) == 14
+    assert [row["label"] for row in rows.rows[1:]] == [
+        *("launched at", "when", "during", "caused by", "argument 3", "argument 0"),
+        *("warning", "warning"),
+    ]
