@@ -20,7 +20,7 @@
 #include "reader/tidy.h"
 
 #define MOST_CANDIDATES 3
-#define MOST_STUCK 5
+#define MOST_STUCK 4
 #define MOST_BUFFERS 4
 #define MOST_FINDINGS 2
 #define MOST_LATER_FAULTS 8

@@ -54,5 +54,5 @@ def test_the_least_gives_way():
     assert len(rows.text.splitlines()) == 14
     assert [row["label"] for row in rows.rows[1:]] == [
         *("launched at", "when", "during", "caused by", "argument 3", "argument 0"),
-        *("warning", "warning"),
+        *("warning", "warning", "trace"),
     ]
