@@ -191,7 +191,8 @@ void cg_live_tensors_explain(cJSON *event, struct cg_process *process)
     struct look look = {process, call, is_still_running(call, cg_json_get(event, "error")), NULL};
     cJSON *works[MOST_WORKS];
 
-    if (!process || !call)
+    /* A hang may pass, and reading a frame's variables can keep their tensors alive for longer. */
+    if (!process || !call || cg_json_is(event, "reason", "hang"))
         return;
 
     int count = list_works(works, call, cg_json_get(cause, "writer"));

@@ -152,7 +152,8 @@ void cg_rank(cJSON *event, struct cg_process *process)
     cJSON *calls = cg_json_list(culprit, "calls");
     size_t count = (size_t)cg_json_length(calls);
     struct suspect *suspects = calloc(count + 1, sizeof *suspects);
-    cJSON *parameters = cg_parameters_ask(calls, process);
+    cJSON *parameters =
+        cg_parameters_ask(calls, cg_json_is(event, "reason", "hang") ? NULL : process);
     struct cg_evidence evidence = {0};
     size_t named = 0;
     bool hides_kernels = false;

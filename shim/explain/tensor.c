@@ -18,7 +18,7 @@ static int read_dims(struct cg_dim dims[CG_MOST_DIMS], const cJSON *tensor)
     int count = 0;
 
     CG_JSON_EACH (size, cg_json_get(tensor, "shape")) {
-        if (!stride || count == CG_MOST_DIMS)
+        if (!stride || count == CG_MOST_DIMS || size->valuedouble < 0 || stride->valuedouble < 0)
             return -1;
         dims[count++] = (struct cg_dim){(uint64_t)size->valuedouble, (uint64_t)stride->valuedouble};
         stride = stride->next;

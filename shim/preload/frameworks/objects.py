@@ -7,6 +7,8 @@ import sys
 from types import FrameType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
+CO_OPTIMIZED = 1  # the code of a function
+
 
 def is_a(thing: object, kind: Any) -> bool:
     """isinstance would ask the object for its class, and the metaclass for its opinion."""
@@ -34,6 +36,13 @@ def instances(kind: Any) -> list[Any]:
     """Of a class written in Python, or None. The collector does not list what has been frozen."""
     referrers = gc.get_referrers(kind, *kind.__subclasses__()) if kind else []
     return [thing for thing in referrers if is_a(thing, kind)]
+
+
+def variables(frame: FrameType) -> dict[str, Any]:
+    """A copy of its local ones. A class's body, or `exec`, may have any mapping for them."""
+    found = frame.f_locals
+    is_built_in = type(found) is dict or frame.f_code.co_flags & CO_OPTIMIZED
+    return dict(found) if is_built_in else {}
 
 
 def stacks() -> dict[int, list[FrameType]]:

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from shim.preload.frameworks.objects import instances, is_a, loaded, members, stacks
+from shim.preload.frameworks.objects import instances, is_a, loaded, members, stacks, variables
 
 TRITON_TYPES = {
     "i1": "bool",
@@ -84,7 +84,7 @@ def inductor_kernels(names: list[str]) -> Iterator[Kernel]:
 def cupy_sources(names: list[str]) -> set[str]:
     kinds = loaded("cupy", "RawKernel"), loaded("cupy", "RawModule")
     frames = [frame for stack in stacks().values() for frame in stack] if all(kinds) else []
-    values = [v for f in frames for v in (*f.f_locals.values(), *f.f_globals.values())]
+    values = [v for f in frames for v in (*variables(f).values(), *f.f_globals.values())]
     sources = {v.code for v in values if any(type(v) is kind for kind in kinds) and v.code}
     return {source for source in sources if any(name in source for name in names)}
 

@@ -12,13 +12,13 @@ import re
 import sys
 import time
 from collections import deque
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from itertools import islice
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 from shim.preload.frameworks.arrays import CUPY_ARRAY, JAX_ARRAY, TORCH_TENSOR, Layout, layout_of
-from shim.preload.frameworks.objects import is_a, loaded, members, stacks
+from shim.preload.frameworks.objects import is_a, loaded, members, stacks, variables
 from shim.preload.frameworks.pytorch.modules import MODULE, Modules, attributes_of, weights_of
 
 SECONDS = 0.6
@@ -92,7 +92,9 @@ class Walk:
 
     def run(self) -> None:
         while self.queue and time.monotonic() < self.deadline:
-            self.visit(*self.queue.popleft())
+            # One odd object must not cost the others their names.
+            with suppress(Exception):
+                self.visit(*self.queue.popleft())
 
     def tensors(self) -> list[dict[str, Any]]:
         listed = []
@@ -115,14 +117,14 @@ def start_from_frames(walk: Walk, frames: list[FrameType], launch: list[Any]) ->
     ranks = {(f.get("file"), f.get("function")): at for at, f in reversed(list(enumerate(launch)))}
     frames.sort(key=lambda f: ranks.get((f.f_code.co_filename, f.f_code.co_name), len(launch)))
     own = [frame for frame in frames if not is_plumbing(frame)]
-    scopes = [frame.f_locals for frame in own] + [frame.f_globals for frame in own]
+    scopes = [variables(frame) for frame in own] + [frame.f_globals for frame in own]
     scopes.append(members(sys.modules.get("__main__")))
     for scope in {id(scope): scope for scope in scopes}.values():
-        for key, value in list(scope.items()):
+        for key, value in list(dict.items(scope)):
             if type(key) is str and key.isidentifier() and not key.startswith("__"):
                 walk.queue.append((value, (None, key), 0))
     for frame in filter(is_plumbing, frames):
-        walk.queue.extend((value, None, DEEPEST - 1) for value in list(frame.f_locals.values()))
+        walk.queue.extend((value, None, DEEPEST - 1) for value in variables(frame).values())
 
 
 def module_of(walk: Walk, work: dict[str, Any], threads: dict[int, list[FrameType]]) -> object:
