@@ -1,5 +1,6 @@
 #include "explain/task.h"
 
+#include "explain/cells.h"
 #include "explain/sources.h"
 #include "explain/verdict.h"
 #include "reader/tidy.h"
@@ -31,12 +32,15 @@ static void add_rows(struct cg_page pages[2], const cJSON *task, const cJSON *tr
 }
 
 /* The rows are made twice: the first time only shows which lines of source they quote. */
-static void add_quoting_rows(struct cg_page pages[2], const cJSON *task, const cJSON *trace)
+static void add_quoting_rows(struct cg_page pages[2], const cJSON *task, const cJSON *trace,
+                             const cJSON *cells)
 {
     add_rows(pages, task, trace);
     for (int i = 0; i < 2; i++) {
-        for (const struct cg_row *row = pages[i].first; row; row = row->next)
+        for (const struct cg_row *row = pages[i].first; row; row = row->next) {
+            cg_cells_quote(cells, (cJSON *)row->frame);
             cg_source_attach((cJSON *)row->frame, pages[i].folder);
+        }
         cg_page_free(&pages[i]);
     }
     add_rows(pages, task, trace);
@@ -45,10 +49,15 @@ static void add_quoting_rows(struct cg_page pages[2], const cJSON *task, const c
             cg_json_remove((cJSON *)row->frame, "source");
 }
 
-void cg_task_conclude(const cJSON *task, cJSON *trace, struct cg_page pages[2])
+void cg_task_conclude(const cJSON *task, cJSON *trace, struct cg_process *process,
+                      struct cg_page pages[2])
 {
+    /* A mere warning, which has no trace, must not have code run in the program. */
+    cJSON *cells = cg_cells_learn(trace, cg_json_get(task, "location") ? process : NULL);
+
     pages[0] = pages[1] = (struct cg_page){.folder = cg_trace_folder(trace)};
-    add_quoting_rows(pages, task, trace);
+    add_quoting_rows(pages, task, trace, cells);
+    cg_json_delete(cells);
     if (cg_json_text(task, "path")) {
         char *text = cg_json_print(trace, true);
 

@@ -212,7 +212,10 @@ static void describe(struct cg_text *text, const cJSON *frame, const char *file)
     const char *function = function_of(frame);
 
     if (file) {
-        cg_text_printable(text, file, PATH_LIMIT);
+        if (cg_json_get(frame, "cell"))
+            cg_text_printf(text, "Cell In[%.0f]", cg_json_number(frame, "cell", 0));
+        else
+            cg_text_printable(text, file, PATH_LIMIT);
         cg_text_printf(text, ":%.0f", cg_json_number(frame, "line", 0));
     } else {
         cg_text_printable(text, module ? cg_file_name(module) : "generated code", PATH_LIMIT);

@@ -51,14 +51,14 @@ static bool read_memory(uint64_t address, void *to, size_t size)
 }
 
 /* Saves what is known, and gives it to the library, so that nothing that follows can lose it. */
-static void keep(const cJSON *task, cJSON *trace, struct cg_text *text)
+static void keep(const cJSON *task, cJSON *trace, struct cg_process *process, struct cg_text *text)
 {
     struct cg_page pages[2];
     struct cg_text rows = {0};
     struct cg_text verdict = {0};
     cJSON *result = message("keep");
 
-    cg_task_conclude(task, trace, pages);
+    cg_task_conclude(task, trace, process, pages);
     cg_page_save(&pages[1], &rows);
     cg_json_set(result, "rows", cg_json_string(rows.data));
     cg_page_as_text(&verdict, &pages[1], NULL);
@@ -90,7 +90,7 @@ static void replay_and_bundle(const cJSON *task, cJSON *trace, struct cg_process
     if (wants_bundle && !bundle_waits)
         cg_bundle_keep(process, trace, cg_json_text(task, "path"));
     if (replays) {
-        keep(task, trace, text);
+        keep(task, trace, process, text);
         cg_automatic_replay(task, trace, process, deadline);
     }
     if (bundle_waits)
@@ -132,7 +132,7 @@ int main(void)
     cg_explain(trace, cg_json_get(task, "event") ? &process : NULL, NULL);
     if (cg_json_get(task, "event"))
         replay_and_bundle(task, trace, &process, &text);
-    keep(task, trace, &text);
+    keep(task, trace, &process, &text);
     cg_stderr_write(text.data, text.length);
     cg_message_send_json(library, message("done"));
     _exit(0);

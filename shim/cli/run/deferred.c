@@ -47,7 +47,7 @@ static void replay(const cJSON *task, struct cg_bundles *bundles, struct cg_acco
 
     if (trace && runner.program) {
         cg_replay_for_task(task, trace, &runner, bundles);
-        cg_task_conclude(task, trace, pages);
+        cg_task_conclude(task, trace, NULL, pages);
         for (size_t i = 0; i < account->notable_count; i++)
             if (cg_json_is(task, "location", account->notable[i].location))
                 renew_verdict(&account->notable[i], &pages[1], cg_task_event(task, trace) == trace);

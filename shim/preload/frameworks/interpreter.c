@@ -232,19 +232,25 @@ void cg_interpreter_tell(const char *script, const char *text)
         run_job(script_named(script), strdup(text), false);
 }
 
-void *cg_interpreter_release(void)
+bool cg_interpreter_is_held(void)
 {
     const struct cg_python *python = open_interpreter();
     const char *own = python ? python->this_thread() : NULL;
 
     if (!own)
-        return NULL;
+        return false;
 
     /* PyGILState_Check would always say yes once there has been a second interpreter. */
     const char *(*holder)(void) = find(python->layout.minor >= 13 ? "PyThreadState_GetUnchecked"
                                                                   : "_PyThreadState_UncheckedGet");
-    void *(*save)(void) = find("PyEval_SaveThread");
-    return holder && save && holder() == own ? save() : NULL;
+    return holder && holder() == own;
+}
+
+void *cg_interpreter_release(void)
+{
+    void *(*save)(void) = cg_interpreter_is_held() ? find("PyEval_SaveThread") : NULL;
+
+    return save ? save() : NULL;
 }
 
 void cg_interpreter_resume(void *released)

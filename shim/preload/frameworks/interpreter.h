@@ -19,6 +19,9 @@ cJSON *cg_interpreter_ask(const char *script, const cJSON *question);
  */
 void cg_interpreter_tell(const char *script, const char *text);
 
+/* Whether the calling thread has the GIL. */
+bool cg_interpreter_is_held(void);
+
 /*
  * A thread that waits for a report with the GIL would keep the scripts from running. These let go
  * of it if the caller has it, and take it back. They need no lock.

@@ -174,7 +174,8 @@ bool cg_answer(struct cg_channel helper, const cJSON *question, const struct cg_
     for (size_t i = 0; suspects && i < CG_COUNT(questions); i++)
         if (cg_json_is(question, "ask", questions[i].name))
             answer = questions[i].answer(question, suspects);
-    if (suspects && !answer)
+    /* For a finding the caller has not let go of the GIL. */
+    if (!answer && (suspects || !cg_interpreter_is_held()))
         answer = cg_interpreter_ask(cg_json_words(question, "ask"), question);
 
     bool is_sent = cg_message_send_json(helper, answer);
