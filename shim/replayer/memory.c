@@ -18,7 +18,6 @@ struct restorer {
     CUmemGenericAllocationHandle fillers[FILLERS];
     size_t block;       /* the first that does not end below `mapped_to` */
     uint64_t mapped_to; /* ranges may share a page */
-    int64_t spare_time; /* what is left of NEIGHBOURS_TIME */
 };
 
 /* Makes the memory too, unless `handle` has it already. */
@@ -68,19 +67,6 @@ static void map_to(struct restorer *restorer, uint64_t end)
     fill_to(restorer, end);
 }
 
-static void map_range(struct restorer *restorer, const struct cg_bundle_range *range)
-{
-    int64_t start = cg_now();
-
-    if (!range->is_reached && restorer->spare_time < 0)
-        return;
-    restorer->mapped_to =
-        CG_MAX(restorer->mapped_to, range->address - range->address % restorer->granule);
-    map_to(restorer, CG_ROUND_UP(range->address + range->size, restorer->granule));
-    if (!range->is_reached)
-        restorer->spare_time -= cg_now() - start;
-}
-
 static void pin(const struct cg_span *span)
 {
     void *pages = (void *)span->start;
@@ -95,36 +81,63 @@ static void pin(const struct cg_span *span)
         cg_give_up(CG_REPLAY_FAILED, "this GPU cannot have host memory at its old address");
 }
 
+static void map_range(struct restorer *restorer, const struct cg_bundle_range *range,
+                      const struct cg_span *span)
+{
+    uint64_t start = range->address - range->address % restorer->granule;
+
+    if (!span->is_host) {
+        restorer->mapped_to = CG_MAX(restorer->mapped_to, start);
+        map_to(restorer, CG_ROUND_UP(range->address + range->size, restorer->granule));
+    } else if (restorer->mapped_to < span->end) {
+        pin(span);
+        restorer->mapped_to = span->end;
+    }
+}
+
+static bool has_contents(struct restorer *restorer, const struct cg_bundle_range *range)
+{
+    const struct cg_bundle *bundle = restorer->bundle;
+
+    while (restorer->block < bundle->block_count &&
+           bundle->blocks[restorer->block].address < range->address)
+        restorer->block++;
+    return restorer->block < bundle->block_count &&
+           bundle->blocks[restorer->block].address < range->address + range->size;
+}
+
 void cg_memory_restore(const struct cg_bundle *bundle, struct cg_spans spans, CUdevice device)
 {
     struct restorer restorer = {
         .bundle = bundle,
         .properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                        .location = {CU_MEM_LOCATION_TYPE_DEVICE, {device}}},
-        .spare_time = NEIGHBOURS_TIME,
     };
+    int64_t spare_time = NEIGHBOURS_TIME;
 
     CG_MUST(cuMemGetAllocationGranularity, &restorer.granule, &restorer.properties,
             CU_MEM_ALLOC_GRANULARITY_MINIMUM);
     restorer.granule = CG_MAX(restorer.granule, CG_BUNDLE_PAGE);
     for (size_t i = 0; i < bundle->range_count; i++) {
-        const struct cg_span *span = cg_span_at(spans, bundle->ranges[i].address);
+        const struct cg_bundle_range *range = &bundle->ranges[i];
+        const struct cg_span *span = cg_span_at(spans, range->address);
+        bool is_neighbour = !has_contents(&restorer, range) && !range->is_reached;
+        int64_t start = cg_now();
 
-        if (span && !span->is_host)
-            map_range(&restorer, &bundle->ranges[i]);
+        if (span && (!is_neighbour || spare_time > 0))
+            map_range(&restorer, range, span);
+        if (is_neighbour)
+            spare_time -= cg_now() - start;
     }
-    for (const struct cg_span *span = spans.items; span < spans.items + spans.count; span++)
-        if (span->is_host && span->is_needed)
-            pin(span);
     /* The zeros must be there first. */
     CG_MUST(cuCtxSynchronize);
     for (size_t i = 0; i < bundle->block_count; i++) {
         const struct cg_bundle_block *block = &bundle->blocks[i];
         const struct cg_span *span = cg_span_at(spans, block->address);
 
-        if (span && span->is_needed && span->is_host)
+        if (span && span->is_host)
             memcpy((void *)block->address, block->bytes.data, block->bytes.size);
-        else if (span && span->is_needed)
+        else if (span)
             CG_MUST(cuMemcpyHtoD_v2, block->address, block->bytes.data, block->bytes.size);
     }
 }

@@ -389,6 +389,18 @@ def case_virtual_memory():
     yield "freeing the reservation", cu("cuMemAddressFree", base, 3 * GRANULE), 0
 
 
+def case_old_addresses():
+    wish = 0x2345 << 32
+    base = make(driver, "cuMemAddressReserve", 16 * GRANULE, 16 * GRANULE, wish, 0)
+    yield "a wish for free addresses", base, wish
+    physical = make(driver, "cuMemCreate", GRANULE, on_device_0(), 0)
+    for address in base, base + GRANULE:
+        must("cuMemMap", address, GRANULE, 0, physical, 0)
+        must("cuMemSetAccess", address, GRANULE, struct.pack("3i", 1, 0, 3), 1)
+    must("cuMemsetD32_v2", base, 9, 1)
+    yield "memory that is mapped twice", read(base + GRANULE, "i"), [9]
+
+
 def case_capture_modes():
     def allocate():
         return cu("cuMemAlloc_v2", byref(c_uint64()), 8)

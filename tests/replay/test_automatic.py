@@ -43,7 +43,7 @@ def with_program(folder, script):
     if script:
         (home / PROGRAM).write_text(f"#!/bin/sh\n{textwrap.dedent(script)}\n")
         (home / PROGRAM).chmod(0o755)
-    return {"LD_PRELOAD": shutil.copy(LIBRARY, home)}
+    return {"LD_PRELOAD": shutil.copy(LIBRARY, home), "CUDAGUARD_REPLAY": "auto"}
 
 
 def wait_until(condition):

@@ -9,7 +9,11 @@ import xml.etree.ElementTree as ElementTree
 from support.guarded import ROOT, run
 from support.programs import FAKES
 
-FAKE_ENVIRONMENT = {"LD_LIBRARY_PATH": str(FAKES), "PYTHONPATH": str(ROOT / "tests")}
+FAKE_ENVIRONMENT = {
+    "LD_LIBRARY_PATH": str(FAKES),
+    "PYTHONPATH": str(ROOT / "tests"),
+    "CUDAGUARD_REPLAY": "off",
+}
 
 _PRELUDE = """\
 import os, signal, subprocess, sys, time
@@ -63,7 +67,7 @@ class Command:
         return subprocess.Popen(
             [self.path, "run", *options, "--", *python(source)],
             cwd=self.folder,
-            env=clean_environment() | FAKE_ENVIRONMENT | {"CUDAGUARD_REPLAY": "off"},
+            env=clean_environment() | FAKE_ENVIRONMENT,
             **how,
         )
 
