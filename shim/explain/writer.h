@@ -22,4 +22,7 @@ cJSON *cg_writer_find(struct cg_process *process, const cJSON *guilty_call,
 /* Accepts NULL. */
 void cg_writer_rows(struct cg_page *page, const cJSON *writer);
 
+/* Those of one step: the writer itself, or one of its `trail`. */
+void cg_write_rows(struct cg_page *page, const cJSON *writer, const cJSON *step);
+
 #endif

@@ -147,3 +147,16 @@ void cg_writer_rows(struct cg_page *page, const cJSON *writer)
     add_end(page, writer);
     cg_text_free(&remark);
 }
+
+void cg_write_rows(struct cg_page *page, const cJSON *writer, const cJSON *step)
+{
+    bool is_earliest = step == writer ? !cg_json_get(writer, "trail") : !step->next;
+    struct cg_text remark = {0};
+
+    if (is_earliest)
+        describe_end(&remark, writer, step);
+    add_step(page, "written by", step, cg_json_is_true(step, "inferred"), cg_text_string(&remark));
+    if (is_earliest)
+        add_end(page, writer);
+    cg_text_free(&remark);
+}

@@ -25,6 +25,11 @@ static bool has_failed(const cJSON *call)
     return status && !strcasestr(status, "success");
 }
 
+const cJSON *cg_cause_part(const cJSON *trace, const char *name)
+{
+    return cg_json_get(cg_json_get(cg_json_get(trace, "culprit"), "cause"), name);
+}
+
 enum cg_mark cg_mark_of(const cJSON *trace, const cJSON *call)
 {
     double seq = cg_json_number(call, "seq", -1);

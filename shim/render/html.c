@@ -6,8 +6,11 @@
 #include "base/version.h"
 #include "explain/page.h"
 #include "reader/tidy.h"
+#include "render/html_address.h"
 #include "render/html_call.h"
+#include "render/html_elements.h"
 #include "render/html_history.h"
+#include "render/html_way.h"
 #include "render/sections.h"
 #include "render/text.h"
 
@@ -36,14 +39,28 @@ static void add_filled(struct cg_html *html, const char *id, const char *title,
     cg_page_free(&page);
 }
 
+static void add_drawings(struct cg_html *html)
+{
+    struct cg_text drawings = {0};
+    struct cg_html aside = {&drawings, html->view, html->page};
+
+    cg_html_address_map(&aside);
+    cg_html_bad_elements(&aside);
+    cg_html_way(&aside);
+    if (drawings.length)
+        cg_text_printf(html->out, "<section id=\"cause\">%s</section>\n", drawings.data);
+    cg_text_free(&drawings);
+}
+
 static void add_sections(struct cg_html *html)
 {
     const struct cg_view *view = html->view;
 
     add_section(html, "ranks", NULL, &view->overview, 1);
     add_section(html, "verdict", NULL, &view->verdict, view->overview.first ? 2 : 1);
-    cg_html_timeline(html);
+    add_drawings(html);
     cg_html_blamed_calls(html);
+    cg_html_timeline(html);
     add_filled(html, "findings", "Findings", cg_section_findings);
     add_filled(html, "errors", "Calls that failed", cg_section_errors);
     cg_html_recent_calls(html);

@@ -36,7 +36,10 @@ static void add_stack(struct cg_html *html, const cJSON *holder, const char *key
     cg_text_printf(html->out,
                    "<details class=\"stack\"%s><summary>%s <small>%s</small>"
                    "</summary><ol>\n",
-                   is_open ? " open" : "", title, key[0] == 'p' ? "Python stack" : "native stack");
+                   is_open ? " open" : "", title,
+                   key[0] == 'p'   ? "Python stack"
+                   : key[0] == 'c' ? "as torch.compile traced it"
+                                   : "native stack");
     while (frame) {
         int folded = html->view->shows_all_frames ? 0 : cg_fold_length(holder, frame);
 
@@ -53,7 +56,9 @@ static void add_stack(struct cg_html *html, const cJSON *holder, const char *key
 
 static void add_stacks(struct cg_html *html, const cJSON *holder, const char *title, bool is_open)
 {
-    add_stack(html, holder, "python_stack", title, is_open);
+    add_stack(html, holder, "compiled_from", title, is_open);
+    add_stack(html, holder, "python_stack", title,
+              is_open && !cg_json_get(holder, "compiled_from"));
     add_stack(html, holder, "native_stack", title, is_open && !cg_user_python_frame(holder));
 }
 
@@ -96,7 +101,7 @@ static void draw_buffer(const cJSON *buffer, void *context)
     else if (!cg_json_is(buffer, "memory", "null"))
         cg_text_printf(html->out, "<div class=\"bar\">in no allocation</div>");
     cg_text_printf(html->out, "<div class=\"history\">");
-    add_stacks(html, cg_json_get(freed, "freed"), "Freed at", false);
+    add_stacks(html, cg_json_get(freed, "freed"), "Freed at", true);
     add_stacks(html, freed, "Allocated at", false);
     cg_text_printf(html->out, "</div></figure>\n");
 }

@@ -57,6 +57,30 @@ static const struct cg_row *add_row(struct cg_html *html, const struct cg_row *r
     return row;
 }
 
+const struct cg_row *cg_html_rows(struct cg_html *html, const struct cg_row *row)
+{
+    cg_text_printf(html->out, "<dl>");
+    while (row && row->style >= CG_PLAIN)
+        row = add_row(html, row);
+    cg_text_printf(html->out, "</dl>");
+    return row;
+}
+
+/* The rows that open a verdict with its cause become sentences. Returns the next. */
+static const struct cg_row *add_cause(struct cg_html *html, const struct cg_row *row)
+{
+    for (; row && (!strcmp(row->label, "why") || !strcmp(row->label, "bad value"));
+         row = row->next) {
+        const char *text = cg_text_string(&row->text);
+        const char *remark = strstr(text, "  (");
+
+        cg_text_append(html->page.text, text, remark ? (size_t)(remark - text) : strlen(text));
+        cg_html_flush(html, "<p class=\"cause\">", "");
+        cg_html_wrap(html, "<small>", remark ? remark : "", "</small></p>\n");
+    }
+    return row;
+}
+
 void cg_html_cards(struct cg_html *html, const struct cg_page *page, int level)
 {
     static const char *const tones[] = {
@@ -71,9 +95,7 @@ void cg_html_cards(struct cg_html *html, const struct cg_page *page, int level)
             cg_text_printf(html->out, "</h%d>", level);
             row = row->next;
         }
-        cg_text_printf(html->out, "<dl>");
-        while (row && row->style >= CG_PLAIN)
-            row = add_row(html, row);
-        cg_text_printf(html->out, "</dl></article>\n");
+        row = cg_html_rows(html, add_cause(html, row));
+        cg_text_printf(html->out, "</article>\n");
     }
 }

@@ -17,6 +17,9 @@ void cg_html_wrap(struct cg_html *html, const char *before, const char *text, co
 /* The same for what `page` has gathered, which is then emptied. */
 void cg_html_flush(struct cg_html *html, const char *before, const char *after);
 
+/* The rows up to the next heading, which is returned. */
+const struct cg_row *cg_html_rows(struct cg_html *html, const struct cg_row *row);
+
 /* A card for each heading with its rows. The first heading is of this level. */
 void cg_html_cards(struct cg_html *html, const struct cg_page *page, int level);
 

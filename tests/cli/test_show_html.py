@@ -78,7 +78,7 @@ def pages(tmp_path_factory):
 
 def test_verdict_comes_first(pages):
     assert pages["fault"]["headline"] == "illegal memory access (CUDA error 700) on GPU 0"
-    assert pages["fault"]["sections"][:2] == ["verdict", "timeline"]
+    assert pages["fault"]["sections"][:3] == ["verdict", "blamed", "timeline"]
 
 
 def test_each_stream_has_a_lane_and_the_blamed_work_is_marked(pages):
