@@ -5,6 +5,8 @@
 #include "base/loaded.h"
 #include "base/text.h"
 
+#define INDUCTOR_HASH_LENGTH 51
+
 /* These are known by their inner folders, so that a checkout of the framework counts too. */
 static const char *const launchers[] = {"/triton/runtime/",  "/triton/backends/",
                                         "/triton/compiler/", "/triton/testing.py",
@@ -49,12 +51,21 @@ static enum cg_author author_of_installed(const char *path)
     return CG_BY_PACKAGE;
 }
 
+/* Inductor names its files "c" and a hash, in a folder of the hash's first two letters. */
+bool cg_is_inductors_file(const char *path)
+{
+    const char *name = cg_file_name(path);
+
+    return strlen(name) == strlen("c.py") + INDUCTOR_HASH_LENGTH && name[0] == 'c' &&
+           name - path >= 3 && strncmp(name - 3, name + 1, 2) == 0;
+}
+
 enum cg_author cg_author_of(const cJSON *frame)
 {
     const char *file = cg_json_text(frame, "file");
     const char *installed = cg_path_in_packages(file);
 
-    if (!file || CG_CONTAINS_ANY(file, launchers))
+    if (!file || CG_CONTAINS_ANY(file, launchers) || cg_is_inductors_file(file))
         return CG_BY_LAUNCHER;
     if (cg_json_is_true(frame, "own"))
         return CG_BY_USER;

@@ -14,4 +14,7 @@ enum cg_author {
 
 enum cg_author cg_author_of(const cJSON *frame);
 
+/* Whether torch.compile generated it, wherever its cache is. */
+bool cg_is_inductors_file(const char *path);
+
 #endif

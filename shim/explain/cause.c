@@ -6,7 +6,6 @@
 #include "api/generated/driver.h"
 #include "explain/address.h"
 #include "explain/demangle.h"
-#include "explain/inductor.h"
 #include "explain/signature.h"
 #include "explain/torch_checks.h"
 #include "explain/value_json.h"
@@ -81,7 +80,7 @@ static void weigh_assertion(struct cg_evidence *evidence, const cJSON *assertion
                             struct cg_process *process)
 {
     evidence->is_computed =
-        cg_inductor_find(&evidence->value, &evidence->index, assertion, call, process);
+        cg_inductor_find(&evidence->value, &evidence->check, assertion, call, process);
     if (evidence->is_computed || cg_torch_find(&evidence->value, assertion, call, process))
         evidence->weight = CG_FAILS_CHECK;
 }
@@ -123,8 +122,10 @@ static cJSON *value_json(const struct cg_evidence *evidence, const cJSON *call, 
 
     cJSON *json = cg_checked_value_json(found, call, room);
     uint64_t change =
-        (uint64_t)evidence->index -
+        (uint64_t)evidence->check.index -
         (uint64_t)cg_element_integer(found->check.operand.element, found->offenders->bits);
+    if (evidence->is_computed)
+        cg_json_set(json, "check", cg_json_string(evidence->check.text));
     if (evidence->is_computed && change && change != (uint64_t)found->check.bound) {
         cg_json_remove(json, "story");
         cg_json_set(json, "computed", cg_json_bool(true));

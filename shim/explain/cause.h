@@ -2,6 +2,7 @@
 #ifndef CG_EXPLAIN_CAUSE_H
 #define CG_EXPLAIN_CAUSE_H
 
+#include "explain/inductor.h"
 #include "explain/lead.h"
 
 /* How much speaks against a call, from the least. */
@@ -11,8 +12,8 @@ struct cg_evidence {
     enum cg_weight weight;
     struct cg_lead lead;       /* its `source` is NULL if there is none */
     struct cg_bad_value value; /* its `count` is 0 if there is none */
-    int64_t index;             /* what that came to, if the kernel computes with it */
-    bool is_computed;
+    bool is_computed;          /* by a kernel of torch.compile, which has this check */
+    struct cg_inductor_check check;
 };
 
 /* Whether the assertion or the exception is known to be in this call's kernel. */

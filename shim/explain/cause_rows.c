@@ -218,7 +218,8 @@ static const char *subject_of(const cJSON *value, const cJSON *call)
     bool has_ids = strstr(kernel, "_embedding");
     bool has_labels = strstr(kernel, "_nll_loss");
 
-    if (!cg_json_is(value, "subject", "index"))
+    /* A fused kernel's name has all of its operations. */
+    if (!cg_json_is(value, "subject", "index") || cg_json_get(holder, "compiled_from"))
         return cg_json_words(value, "subject");
     CG_JSON_EACH (frame, cg_json_get(holder, "native_stack")) {
         has_ids |= strstr(cg_json_words(frame, "function"), "at::native::embedding") != NULL;

@@ -1,9 +1,11 @@
 #include "explain/explain.h"
 
 #include "base/util.h"
+#include "explain/compiled.h"
 #include "explain/exception.h"
 #include "explain/hints.h"
 #include "explain/interpreter.h"
+#include "explain/kernel_line.h"
 #include "explain/live_tensors.h"
 #include "explain/names.h"
 #include "explain/parameters.h"
@@ -50,6 +52,8 @@ static void rank(cJSON *trace, struct cg_process *process)
         cg_repeats_gather(open_culprit(event), its_process);
         cg_internals_explain(event, its_process);
         cg_live_tensors_explain(event, its_process);
+        cg_compiled_explain(event, its_process);
+        cg_kernel_line_explain(event, its_process);
     }
 }
 

@@ -1,28 +1,37 @@
 #include "explain/inductor.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "explain/inductor_source.h"
+#include "explain/user_line.h"
 
 #define ASSERTION "tl.device_assert("
 #define MESSAGE "\"index out of bounds: "
 #define MOST_ELEMENTS (UINT64_C(1) << 32)
 
-static struct cg_inductor_source *open_source(const cJSON *assertion, const cJSON *call,
-                                              struct cg_process *process)
+/* NULL unless the assertion's line lies in the kernel. */
+static struct cg_inductor_source *open_asserted(const cJSON *assertion, const cJSON *call,
+                                                struct cg_process *process)
 {
-    return cg_inductor_source_open(cg_json_words(assertion, "file"),
-                                   cg_json_word(assertion, "line"), call, process);
+    struct cg_inductor_source *source =
+        cg_inductor_source_open(cg_json_words(assertion, "file"), call, process);
+
+    if (source &&
+        cg_json_word(assertion, "line") - source->first_line < (uint64_t)source->line_count)
+        return source;
+    cg_inductor_source_close(source);
+    return NULL;
 }
 
 bool cg_inductor_asserted(const cJSON *assertion, const cJSON *call)
 {
-    struct cg_inductor_source *source = open_source(assertion, call, NULL);
+    struct cg_inductor_source *source = open_asserted(assertion, call, NULL);
+    bool is_there = source;
 
-    if (source)
-        cg_inductor_source_close(source);
-    return source;
+    cg_inductor_source_close(source);
+    return is_there;
 }
 
 /* The load whose value becomes the term's, rather than deciding on it. */
@@ -81,30 +90,53 @@ static void search(struct cg_bad_value *found, int64_t *first_index,
     free(seen);
 }
 
-bool cg_inductor_find(struct cg_bad_value *found, int64_t *index, const cJSON *assertion,
-                      const cJSON *call, struct cg_process *process)
+/* Works through the check on that line, if there is one and it has the `wanted` text or that is "".
+ */
+static void try_line(struct cg_bad_value *found, struct cg_inductor_check *failed,
+                     struct cg_inductor_source *source, int line, const char *wanted)
 {
-    struct cg_inductor_source *source = open_source(assertion, call, process);
-    const char *line = source ? strstr(source->lines[source->line_count - 1], ASSERTION) : NULL;
-    const char *message = line ? strstr(line, MESSAGE) : NULL;
+    const char *call = strstr(source->lines[line], ASSERTION);
+    const char *message = call ? strstr(call, MESSAGE) : NULL;
 
-    *found = (struct cg_bad_value){.is_proven = true};
-    if (message) {
-        /* It reads "0 <= tmp4 < 1000". Where the sign is known, only "tmp4 < 1000". */
-        message += strlen(MESSAGE);
-        message += strncmp(message, "0 <= ", 5) ? 0 : 5;
+    if (!message)
+        return;
+    snprintf(failed->text, sizeof failed->text, "%.*s", (int)strcspn(message + 1, "\""),
+             message + 1);
+    if (*wanted && strcmp(wanted, failed->text) != 0)
+        return;
+    /* It reads "0 <= tmp4 < 1000". Where the sign is known, only "tmp4 < 1000". */
+    message += strlen(MESSAGE);
+    message += strncmp(message, "0 <= ", 5) ? 0 : 5;
 
-        const struct cg_term *condition =
-            cg_inductor_source_parse(source, line + strlen(ASSERTION));
-        const struct cg_term *comparison = cg_inductor_source_parse(source, message);
-        if (condition && comparison && comparison->operation == CG_LESS &&
-            comparison->parts[1]->operation == CG_CONSTANT) {
-            found->check.bound = comparison->parts[1]->value;
-            found->is_proven = !source->reads_output;
-            search(found, index, source, condition, comparison->parts[0]);
-        }
+    cg_inductor_source_forget(source);
+    const struct cg_term *condition =
+        cg_inductor_source_parse(source, line, call + strlen(ASSERTION));
+    const struct cg_term *comparison = cg_inductor_source_parse(source, line, message);
+    if (condition && comparison && comparison->operation == CG_LESS &&
+        comparison->parts[1]->operation == CG_CONSTANT) {
+        *found = (struct cg_bad_value){.check.bound = comparison->parts[1]->value,
+                                       .is_proven = !source->reads_output};
+        search(found, &failed->index, source, condition, comparison->parts[0]);
     }
-    if (source)
-        cg_inductor_source_close(source);
+}
+
+bool cg_inductor_find(struct cg_bad_value *found, struct cg_inductor_check *failed,
+                      const cJSON *assertion, const cJSON *call, struct cg_process *process)
+{
+    struct cg_inductor_source *source = open_asserted(assertion, call, process);
+    const cJSON *launcher = cg_inductor_frame(cg_maker_of(call));
+
+    *found = (struct cg_bad_value){0};
+    if (source) {
+        try_line(found, failed, source, (int)(cg_json_word(assertion, "line") - source->first_line),
+                 "");
+    } else {
+        /* The file that the assertion names may also have stayed on the machine that compiled it.
+         */
+        source = cg_inductor_source_open(cg_json_words(launcher, "file"), call, process);
+        for (int line = 0; source && line < source->line_count && !found->count; line++)
+            try_line(found, failed, source, line, cg_json_words(assertion, "text"));
+    }
+    cg_inductor_source_close(source);
     return found->count;
 }

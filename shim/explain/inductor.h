@@ -7,8 +7,13 @@
 /* Whether the assertion lies in the generated source of the kernel that `call` launched. */
 bool cg_inductor_asserted(const cJSON *assertion, const cJSON *call);
 
-/* `index` is what the first offender came to by the time that it was checked. */
-bool cg_inductor_find(struct cg_bad_value *found, int64_t *index, const cJSON *assertion,
-                      const cJSON *call, struct cg_process *process);
+struct cg_inductor_check {
+    int64_t index;  /* what the first offender came to by the time that it was checked */
+    char text[128]; /* as the driver prints it */
+};
+
+/* Without an `assertion`, which the driver may keep until the end, each check is tried in turn. */
+bool cg_inductor_find(struct cg_bad_value *found, struct cg_inductor_check *failed,
+                      const cJSON *assertion, const cJSON *call, struct cg_process *process);
 
 #endif

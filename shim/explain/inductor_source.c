@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "explain/authors.h"
 #include "explain/blamed.h"
 #include "trace/stamp.h"
 
@@ -244,47 +245,69 @@ static struct cg_term *expression(struct parser *parser, int level)
     return term;
 }
 
-struct cg_term *cg_inductor_source_parse(struct cg_inductor_source *source, const char *text)
+struct cg_term *cg_inductor_source_parse(struct cg_inductor_source *source, int line,
+                                         const char *text)
 {
-    return expression(&(struct parser){source, source->line_count - 1, 0, text}, 0);
+    return expression(&(struct parser){source, line, 0, text}, 0);
 }
 
-struct cg_inductor_source *cg_inductor_source_open(const char *path, uint64_t line,
-                                                   const cJSON *call, struct cg_process *process)
+const cJSON *cg_inductor_frame(const cJSON *holder)
+{
+    CG_JSON_EACH (frame, cg_json_get(holder, "python_stack"))
+        if (cg_is_inductors_file(cg_json_words(frame, "file")))
+            return frame;
+    return NULL;
+}
+
+static bool defines(const char *line, const char *kernel)
+{
+    return strncmp(line, "def ", 4) == 0 && strncmp(line + 4, kernel, strlen(kernel)) == 0 &&
+           line[4 + strlen(kernel)] == '(';
+}
+
+struct cg_inductor_source *cg_inductor_source_open(const char *path, const cJSON *call,
+                                                   struct cg_process *process)
 {
     const char *kernel = cg_json_words(cg_json_get(call, "kernel"), "name");
     FILE *file = *kernel && cg_stamp_of(path).text[0] ? fopen(path, "re") : NULL;
     struct cg_inductor_source *source = calloc(1, sizeof *source);
-    bool is_in_kernel = false;
 
     source->call = call;
     source->process = process;
     char *rest =
         file && getdelim(&source->text, &(size_t){0}, '\0', file) > 0 ? source->text : NULL;
-    for (char *text; line && (text = strsep(&rest, "\n")); line--) {
+    char *text;
+    for (source->first_line = 1; (text = strsep(&rest, "\n")) && !defines(text, kernel);
+         source->first_line++)
         if (strstr(text, SIGNATURE))
             source->signature = strstr(text, SIGNATURE) + strlen(SIGNATURE) - 1;
-        if (strncmp(text, "def ", 4) == 0) {
-            is_in_kernel =
-                strncmp(text + 4, kernel, strlen(kernel)) == 0 && text[4 + strlen(kernel)] == '(';
-            source->line_count = 0;
-        }
-        is_in_kernel &= source->line_count < CG_MOST_SOURCE_LINES;
-        if (is_in_kernel)
-            source->lines[source->line_count++] = text;
+    while (text && source->line_count < CG_MOST_SOURCE_LINES &&
+           (!source->line_count || !*text || *text == ' ')) {
+        source->lines[source->line_count++] = text;
+        text = strsep(&rest, "\n");
     }
     if (file)
         fclose(file);
-    if (is_in_kernel && !line && source->signature)
+    if (source->line_count && source->signature)
         return source;
     cg_inductor_source_close(source);
     return NULL;
 }
 
-void cg_inductor_source_close(struct cg_inductor_source *source)
+void cg_inductor_source_forget(struct cg_inductor_source *source)
 {
     for (int i = 0; i < source->formula.count; i++)
         free(source->formula.terms[i].window.bytes);
+    source->formula.count = source->formula.axis_count = 0;
+    source->reads_output = false;
+    memset(source->meanings, 0, sizeof source->meanings);
+}
+
+void cg_inductor_source_close(struct cg_inductor_source *source)
+{
+    if (!source)
+        return;
+    cg_inductor_source_forget(source);
     free(source->text);
     free(source);
 }

@@ -6,12 +6,13 @@
 
 #define CG_MOST_SOURCE_LINES 4096
 
-/* One kernel, from the line with its signature down to the line that matters. */
+/* One kernel, from its `def` on. */
 struct cg_inductor_source {
     char *text;
     const char *signature; /* "'in_ptr0': '*i64', ..." */
     char *lines[CG_MOST_SOURCE_LINES];
     int line_count;
+    uint64_t first_line;                            /* its number in the file */
     struct cg_term *meanings[CG_MOST_SOURCE_LINES]; /* of the lines that were parsed */
     const cJSON *call;
     struct cg_process *process;
@@ -19,12 +20,20 @@ struct cg_inductor_source {
     bool reads_output; /* the formula loads what the kernel may have stored to since */
 };
 
-/* NULL unless that line of the file lies in the kernel that `call` launched. */
-struct cg_inductor_source *cg_inductor_source_open(const char *path, uint64_t line,
-                                                   const cJSON *call, struct cg_process *process);
+/* The frame of the generated file that made the launch, if one did. It has a copy of each kernel.
+ */
+const cJSON *cg_inductor_frame(const cJSON *holder);
+
+/* NULL unless the file defines the kernel that `call` launched. */
+struct cg_inductor_source *cg_inductor_source_open(const char *path, const cJSON *call,
+                                                   struct cg_process *process);
 void cg_inductor_source_close(struct cg_inductor_source *source);
 
-/* The expression that `text` starts with, as it would read on the last line; NULL if unknown. */
-struct cg_term *cg_inductor_source_parse(struct cg_inductor_source *source, const char *text);
+/* The expression that `text` starts with, as it would read on that line; NULL if unknown. */
+struct cg_term *cg_inductor_source_parse(struct cg_inductor_source *source, int line,
+                                         const char *text);
+
+/* Empties the formula, which holds all that has been parsed. */
+void cg_inductor_source_forget(struct cg_inductor_source *source);
 
 #endif

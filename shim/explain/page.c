@@ -10,6 +10,7 @@
 
 #define KERNEL_LIMIT 120
 #define WORD_LIMIT 200
+#define MOST_ALTERNATIVES 3
 #define OWN_LABEL "your code"
 
 /* The places where the blamed work was asked for. */
@@ -20,10 +21,38 @@ static bool is_key(const char *label)
     return CG_CONTAINS_ANY(label, labels);
 }
 
+void cg_page_frame_notes(struct cg_page *page, const cJSON *frame)
+{
+    const cJSON *alternative = cg_json_first(cg_json_get(frame, "alternatives"));
+    const char *lead = " (";
+
+    if (cg_json_text(frame, "operation")) {
+        cg_text_printf(page->text, "%scompiled ", lead);
+        cg_page_text(page, frame, "operation");
+        cg_text_printf(page->text, cg_json_text(frame, "module_path") ? " in " : "");
+        cg_page_text(page, frame, "module_path");
+        lead = "; ";
+    }
+    if (cg_json_is_true(frame, "inferred") && !alternative) {
+        cg_text_printf(page->text, "%sinferred", lead);
+        lead = "; ";
+    }
+    for (int i = 0; alternative && i < MOST_ALTERNATIVES; i++, alternative = alternative->next) {
+        cg_text_printf(page->text, "%sor ", lead);
+        if (cg_json_is(alternative, "file", cg_json_words(frame, "file")))
+            cg_text_printf(page->text, "line %.0f", cg_json_number(alternative, "line", 0));
+        else
+            cg_frame_describe_briefly(page->text, alternative, page->folder);
+        lead = ", ";
+    }
+    cg_text_printf(page->text, *lead == ' ' ? "" : ")");
+}
+
 static void add_frame(struct cg_page *page, const char *label, const cJSON *frame)
 {
     cg_page_add(page, is_key(label) ? CG_KEY : CG_PLAIN, label);
     cg_frame_describe_briefly(page->text, frame, page->folder);
+    cg_page_frame_notes(page, frame);
     cg_page_quote(page, frame);
 }
 

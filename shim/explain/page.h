@@ -17,6 +17,9 @@ void cg_page_place_briefly(struct cg_page *page, const char *label, const cJSON 
 /* Appends `lead` and the same two lines, if there are any. Returns the last, for quoting. */
 const cJSON *cg_page_where(struct cg_page *page, const char *lead, const cJSON *holder);
 
+/* Appends what else is known of a line that was worked out: "(compiled gather; or line 9)". */
+void cg_page_frame_notes(struct cg_page *page, const cJSON *frame);
+
 /* Appends a member's text, made printable. */
 void cg_page_text(struct cg_page *page, const cJSON *object, const char *key);
 

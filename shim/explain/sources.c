@@ -154,7 +154,7 @@ static void attach_if_allowed(cJSON *frame, const struct quoting *quoting)
 
 static void attach(cJSON *holder, void *context)
 {
-    static const char *const stacks[] = {"python_stack", "native_stack"};
+    const char *stacks[] = {cg_python_stack_key(holder), "native_stack"};
     struct quoting *quoting = context;
     const cJSON *chosen = cg_user_frame(holder);
     const cJSON *inner = cg_inner_frame(holder);

@@ -11,9 +11,14 @@
 #define PATH_LIMIT 300
 #define NAME_LIMIT 80
 
+const char *cg_python_stack_key(const cJSON *holder)
+{
+    return cg_json_get(holder, "compiled_from") ? "compiled_from" : "python_stack";
+}
+
 static const cJSON *innermost_by(const cJSON *holder, enum cg_author least)
 {
-    const cJSON *frame = cg_json_first(cg_json_get(holder, "python_stack"));
+    const cJSON *frame = cg_json_first(cg_json_get(holder, cg_python_stack_key(holder)));
 
     while (frame && cg_author_of(frame) < least)
         frame = frame->next;

@@ -9,6 +9,9 @@ bool cg_frame_is_users(const cJSON *frame);
 
 /* `holder` is anything in a trace that has stacks. These return NULL if there is no such frame. */
 
+/* Which member has the Python frames that tell: under torch.compile, those of the model. */
+const char *cg_python_stack_key(const cJSON *holder);
+
 /* The innermost Python frame that is the user's; failing that, the most telling (authors.h). */
 const cJSON *cg_user_python_frame(const cJSON *holder);
 

@@ -9,9 +9,11 @@
 #include "explain/blamed.h"
 #include "explain/buffer_row.h"
 #include "explain/cause_rows.h"
+#include "explain/compiled.h"
 #include "explain/exception.h"
 #include "explain/fit.h"
 #include "explain/gather/keep.h"
+#include "explain/kernel_line.h"
 #include "explain/meaning.h"
 #include "explain/page.h"
 #include "explain/repeats.h"
@@ -365,6 +367,7 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
     bool is_specific = cg_cause_rows(page, event) || cg_exception_why(page, event);
     cg_exception_heap(page, event);
     cg_device_place_rows(page, event);
+    cg_kernel_line_row(page, event);
     is_specific |= cg_assertion_row(page, event);
     cg_replay_outcome_row(page, event);
     add_culprit(page, culprit, !code);
@@ -375,6 +378,7 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
     add_earlier_error(page, trace);
     add_fence(page, trace);
     cg_cause_stopped_row(page, event);
+    cg_compiled_unknown_row(page, event);
     cg_internals_row(page, event);
     if (!is_specific)
         cg_page_prose(

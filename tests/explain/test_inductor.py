@@ -94,3 +94,70 @@ def test_a_trace_alone_opens_no_file(tmp_path):
 def test_a_value_that_the_kernel_itself_may_have_stored_is_not_proven(tmp_path):
     diagnosis = compiled(tmp_path, WRAPPED, [10] * 12, pointer="in_out_ptr0")
     assert diagnosis["why"].endswith("; inferred)")
+
+
+SECOND_CHECK = """\
+    tmp4 = tl.load(in_ptr0 + (x1), xmask)
+    tl.device_assert((tmp4 < 5) | ~(xmask), "index out of bounds: tmp4 < 5")
+''', device_str='cuda')
+"""
+MODEL = {"file": "/job/model.py", "line": 7, "function": "forward"}
+
+
+def from_generated_code(folder, ids, answer, **error):
+    """The launch comes from the generated file, which has a copy of the kernel."""
+    path = folder / "ab" / f"cab{'x' * 49}.py"
+    path.parent.mkdir()
+    path.write_text(HEAD.format(type="i64") + WRAPPED + CHECK + SECOND_CHECK)
+    params = [{"index": 0, "size": 8, "value": hex(IDS)}, {"index": 1, "size": 8, "value": 10}]
+    call = launch("triton_poi_fused_0", buffer(0, IDS, 512), params=params)
+    call["python_stack"][:0] = [
+        {"file": "<string>", "line": 5, "function": "launcher"},
+        {"file": str(path), "line": 99, "function": "call"},
+        MODEL | {"line": 3},
+    ]
+    answers = {
+        "inductor": lambda question: {"suspects": [question.get("text")]},
+        "dynamo": lambda question: answer(*question["suspects"]),
+    }
+    process = Process({IDS: struct.pack("12q", *ids).ljust(512, b"\x7f")}, answers)
+    return explain(facts(call, code=710, **error), process)
+
+
+def line_of_check(text):
+    if "tmp4" in text:
+        return {"stack": [MODEL | {"operation": "cross_entropy"}]}
+    lookup = {"line": 5, "operation": "embedding", "module_path": "self.words"}
+    return {"stack": [MODEL | lookup | {"inferred": True, "alternatives": [MODEL | {"line": 6}]}]}
+
+
+def test_without_the_assertions_text_each_check_is_tried(tmp_path):
+    diagnosis = from_generated_code(tmp_path, [1, 6] + [0] * 10, line_of_check)
+    assert diagnosis["why"].startswith("label 6 at [1] is out of range for 5 classes")
+    assert diagnosis["launched at"] == "model.py:7 in forward (compiled cross_entropy)"
+
+
+@pytest.mark.parametrize(
+    ("check", "bound", "place"),
+    [
+        (
+            "0 <= tmp3 < ks0",
+            10,
+            "model.py:5 in forward (compiled embedding in self.words; or line 6)",
+        ),
+        ("tmp4 < 5", 5, "model.py:7 in forward (compiled cross_entropy)"),
+    ],
+)
+def test_the_text_picks_the_check_if_its_file_is_gone(tmp_path, check, bound, place):
+    assertion = {"text": f"index out of bounds: {check}", "file": "/gone.py", "line": 9}
+    diagnosis = from_generated_code(tmp_path, [10] * 12, line_of_check, assertion=assertion)
+    culprit = diagnosis.trace["culprit"]
+    assert culprit["cause"]["value"]["bound"] == bound and diagnosis["launched at"] == place
+    stack = culprit["calls"][0]["compiled_from"]
+    assert [frame["function"] for frame in stack] == ["forward", "step"]
+
+
+def test_without_dynamo_the_compiled_function_is_named_and_the_line_is_not_known(tmp_path):
+    diagnosis = from_generated_code(tmp_path, [10] * 12, lambda text: {"problem": "busy"})
+    assert diagnosis["launched at"] == "model.py:3 in forward"
+    assert "which line of the compiled function" in diagnosis["not known"]

@@ -8,6 +8,7 @@ from types import FrameType, GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 CO_OPTIMIZED = 1  # the code of a function
+FROZEN_BY_PYTHON = 10_000
 
 
 def is_a(thing: object, kind: Any) -> bool:
@@ -43,6 +44,12 @@ def variables(frame: FrameType) -> dict[str, Any]:
     found = frame.f_locals
     is_built_in = type(found) is dict or frame.f_code.co_flags & CO_OPTIMIZED
     return dict(found) if is_built_in else {}
+
+
+def thaw() -> None:
+    """Lets `instances` see a heap that was frozen, as serving engines do to collect faster."""
+    if gc.get_freeze_count() > FROZEN_BY_PYTHON:
+        gc.unfreeze()
 
 
 def stacks() -> dict[int, list[FrameType]]:

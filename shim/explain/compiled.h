@@ -1,0 +1,15 @@
+/* The model's lines behind work that torch.compile generated. Dynamo's graphs are asked for them.
+ */
+#ifndef CG_EXPLAIN_COMPILED_H
+#define CG_EXPLAIN_COMPILED_H
+
+#include "explain/process.h"
+#include "explain/rows.h"
+
+/* Sets `compiled_from` for the first blamed calls, and for the work that wrote the bad value. */
+void cg_compiled_explain(cJSON *event, struct cg_process *process);
+
+/* "not known", if the first blamed call is generated and has no line of the model. */
+void cg_compiled_unknown_row(struct cg_page *page, const cJSON *event);
+
+#endif
