@@ -165,3 +165,17 @@ def test_a_signal_ends_the_session(project, send, number):
         assert process.returncode == 2 and " 1 failed in " in rest.splitlines()[-1]
     else:
         assert (process.returncode, rest) == (-number, "")
+
+
+def test_ctrl_c_between_two_processes_still_gives_the_summary(project):
+    project.write(
+        test_a=NUMBERED,
+        conftest="""
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        def pytest_unconfigure():
+            if not os.path.exists("pressed"):
+                open("pressed", "w").close()
+                os.killpg(0, signal.SIGINT)
+        """,
+    )
+    assert_summary(project.guard(), 2, "1 failed, 1 passed")

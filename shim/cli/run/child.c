@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -88,8 +87,7 @@ static struct cg_ending ending_of(int status, const sigset_t *received)
     return (struct cg_ending){
         .signal = signal,
         .status = signal ? 128 + signal : WEXITSTATUS(status),
-        .was_told_to_end =
-            sigismember(received, SIGTERM) || (signal && sigismember(received, signal)),
+        .received = *received,
     };
 }
 
@@ -164,8 +162,8 @@ struct cg_ending cg_child_run(char **command, const char *needed)
 }
 
 struct cg_ending cg_child_run_while(char **command,
-                                    bool (*goes_on)(const struct cg_ending *, const void *context),
-                                    const void *context)
+                                    bool (*goes_on)(const struct cg_ending *, void *context),
+                                    void *context)
 {
     struct signal_state state;
     struct cg_ending ending;
@@ -173,7 +171,7 @@ struct cg_ending cg_child_run_while(char **command,
     take_signals(&state);
     do
         ending = run_once(command, &state, NULL);
-    while (!ending.was_told_to_end && goes_on(&ending, context));
+    while (goes_on(&ending, context));
     return ending;
 }
 

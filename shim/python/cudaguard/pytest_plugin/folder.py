@@ -88,6 +88,11 @@ class Folder:
         """If this process ends, in whatever way, another is to follow."""
         self._restart.touch()
 
+    def mark_finished(self) -> None:
+        """This process gives the session's summary."""
+        self.cancel_restart()
+        self._restart.with_suffix(".finished").touch()
+
     def cancel_restart(self) -> bool:
         """Returns whether one was requested."""
         try:

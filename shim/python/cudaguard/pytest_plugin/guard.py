@@ -192,7 +192,7 @@ class Guard:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, object, object]:
         if not self.is_retiring:
-            self._folder.cancel_restart()
+            self._folder.mark_finished()
         result = yield
         self._status = int(session.exitstatus)
         return result

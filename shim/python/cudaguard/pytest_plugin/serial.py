@@ -27,7 +27,8 @@ _EXIT_SECONDS = 20
 
 class SerialGuard(Guard):
     def __init__(self, config: pytest.Config, last_status: str) -> None:
-        super().__init__(config, Folder(MAIN), last_status)
+        self._is_interrupted = last_status == "interrupted"
+        super().__init__(config, Folder(MAIN), "" if self._is_interrupted else last_status)
         self._terminal: TextIO | None = None  # while it is muted
 
     def _mute(self) -> None:
@@ -58,6 +59,12 @@ class SerialGuard(Guard):
         if self.journal.plan is None:
             self._unmute()
         return result
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> None:
+        if self._is_interrupted:
+            session.testscollected = len(self.journal.plan or ())
+            raise session.Interrupted("Ctrl-C")
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
