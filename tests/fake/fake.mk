@@ -49,7 +49,7 @@ $(FAKE_OUT)/libcublas.so.13: $(FAKE_OUT)/libraries/cublas.o $(FAKE_MATH_INPUTS)
 	$(call fake_link,$(@F),cublas*;)
 
 # The diagnosis alone, for tests that fake the process.
-$(FAKE_OUT)/libexplain.so: $(call objects_of,tests/explain/harness.c) $(OUTSIDE)
+$(FAKE_OUT)/libexplain.so: $(call objects_of,$(wildcard tests/explain/*harness.c)) $(OUTSIDE)
 	@mkdir -p $(@D)
 	@$(CC) $(LDFLAGS) -shared $(call search_path,$$ORIGIN/../cudaguard-libs) -o $@ $^ $(DEMANGLER) -ldl
--include $(BUILD)/objects/tests/explain/harness.d
+-include $(wildcard $(BUILD)/objects/tests/explain/*.d)

@@ -168,7 +168,7 @@ def replayed(output, code=700, **replay):
 
 
 def test_each_replay_that_misses_is_listed_with_its_reason():
-    again = {"outcome": "faulted", "match": "same-address", "place": {"thread": [0, 0, 0]}}
+    again = {"outcome": "faulted", "match": "same-address", "place": {"thread": [0], "line": 1}}
     runs = {
         "Wild read": replayed("  in kernel   k.cu:13:  data[0] = data[faulty ? 1 : 2];", **again),
         "Wild write": replayed("  in kernel   k.cu:7:  {", **again),

@@ -9,7 +9,7 @@ from support.guarded import HOST_BUILD
 
 ELEMENTS = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32")
 
-_ANSWER = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)
+ANSWER = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)
 _READ = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t)
 
 
@@ -49,10 +49,10 @@ class Diagnosis:
 
 
 @functools.cache
-def _library():
-    library = ctypes.CDLL(str(HOST_BUILD / "fake" / "libexplain.so"))
-    library.explain.restype = library.find_writer.restype = ctypes.c_char_p
-    return library
+def library():
+    loaded = ctypes.CDLL(str(HOST_BUILD / "fake" / "libexplain.so"))
+    loaded.explain.restype = loaded.find_writer.restype = ctypes.c_char_p
+    return loaded
 
 
 def _callbacks(process):
@@ -69,7 +69,7 @@ def _callbacks(process):
             ctypes.memmove(to, bytes(content), size)
         return content is not None
 
-    return (_ANSWER(answer), _READ(read)) if process else (None, None)
+    return (ANSWER(answer), _READ(read)) if process else (None, None)
 
 
 def _diagnosis(printed):
@@ -80,14 +80,14 @@ def _diagnosis(printed):
 
 def explain(trace, process=None, *, values=True):
     text = json.dumps(trace).encode()
-    return _diagnosis(_library().explain(text, *_callbacks(process), not values))
+    return _diagnosis(library().explain(text, *_callbacks(process), not values))
 
 
 def find_writer(guilty, process, address, element, *, values=True):
     """The diagnosis has `writer` in place of a trace, and for a bool also `tested`."""
     text, where = json.dumps(guilty).encode(), ctypes.c_uint64(address)
     kind = ELEMENTS.index(element) + 1
-    return _diagnosis(_library().find_writer(text, *_callbacks(process), where, kind, not values))
+    return _diagnosis(library().find_writer(text, *_callbacks(process), where, kind, not values))
 
 
 def buffer(argument, address, size, **members):

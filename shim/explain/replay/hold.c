@@ -5,8 +5,8 @@
 #include "base/instruction.h"
 #include "base/util.h"
 
-/* The encodings below were compared with the disassembler's for these. */
-#define FIRST_ARCHITECTURE 75
+/* The encodings below were compared with the disassembler's for these. Turing has no padding. */
+#define FIRST_ARCHITECTURE 80
 #define LAST_ARCHITECTURE 121
 #define HOPPER 90
 #define FORM_MASK 0xfff
