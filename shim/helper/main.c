@@ -9,6 +9,7 @@
 #include "explain/bad_value.h"
 #include "explain/explain.h"
 #include "explain/gather/keep.h"
+#include "explain/replay/source.h"
 #include "explain/task.h"
 #include "helper/automatic.h"
 #include "reader/reader.h"
@@ -93,6 +94,9 @@ static void replay_and_bundle(const cJSON *task, cJSON *trace, struct cg_process
         keep(task, trace, process, text);
         cg_automatic_replay(task, trace, process, deadline);
     }
+    if (cg_now() < deadline)
+        cg_device_source_explain(cg_task_event(task, trace), process,
+                                 cg_json_number(task, "source", 0) != 0);
     if (bundle_waits)
         cg_bundle_keep(process, trace, cg_json_text(task, "path"));
 }

@@ -102,7 +102,7 @@ EXPORT char *replay(const char *text, const char *(*on_question)(const char *que
     struct cg_runner runner = {.environment = has_sanitizer ? environ : NULL,
                                .deadline = INT64_MAX,
                                .faults_left = faults_left};
-    struct cg_bundles bundles = {.event = trace, .make = make_bundle};
+    struct cg_bundles bundles = {.make = make_bundle};
 
     answer = on_question;
     cg_replay_explain(trace, &runner, &bundles, may_tell_values);

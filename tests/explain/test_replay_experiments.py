@@ -19,7 +19,12 @@ def page_of(address):
 
 def memory_with(*rows):
     ones = struct.pack("<f", 1) * 64
-    return {OUT: ones, TABLE: ones, ROWS: struct.pack("<8q", *rows, *[1] * (8 - len(rows))), SCALES: ones}
+    return {
+        OUT: ones,
+        TABLE: ones,
+        ROWS: struct.pack("<8q", *rows, *[1] * (8 - len(rows))),
+        SCALES: ones,
+    }
 
 
 def call_on(memory, name=SIGNATURE, seq=10):
@@ -58,14 +63,19 @@ def test_a_value_is_confirmed_if_the_fault_goes_with_all_its_copies(tmp_path, va
     seen = []
     memory = memory_with(5, WILD, 7, WILD)
     found = after(
-        tmp_path, memory, lambda run: seen.append(run.numbers(ROWS, "<4q")) or gathering(run), values=values
+        tmp_path,
+        memory,
+        lambda run: seen.append(run.numbers(ROWS, "<4q")) or gathering(run),
+        values=values,
     )
     assert value_of(found)["confirmed"] and "confirmed by replay" in found.text
     assert set(seen) == {(5, WILD, 7, WILD), (5, 0, 7, 0)}
 
 
 def test_a_value_that_only_fits_by_luck_is_doubted(tmp_path):
-    found = after(tmp_path, memory_with(WILD), lambda _: {"code": 700, "page": page_of(TABLE + 4 * WILD)})
+    found = after(
+        tmp_path, memory_with(WILD), lambda _: {"code": 700, "page": page_of(TABLE + 4 * WILD)}
+    )
     assert value_of(found)["refuted"] and "confirmed" not in found.text
     assert "even with zeros in every buffer" in found["replay"]
 
@@ -93,7 +103,9 @@ def test_every_value_out_of_bounds_is_replaced_but_the_ignored_one(tmp_path):
 
 
 @pytest.mark.parametrize(("subject", "is_confirmed"), [("offset", True), ("count", False)])
-def test_a_scalar_is_confirmed_unless_zero_would_only_switch_the_kernel_off(tmp_path, subject, is_confirmed):
+def test_a_scalar_is_confirmed_unless_zero_would_only_switch_the_kernel_off(
+    tmp_path, subject, is_confirmed
+):
     memory = memory_with()
     trace = fault_at(TABLE + 4 * WILD, call_on(memory), memory=memory)
     value = {"subject": subject, "proven": False, "argument": 1, "scalar": WILD}
@@ -104,7 +116,9 @@ def test_a_scalar_is_confirmed_unless_zero_would_only_switch_the_kernel_off(tmp_
         table, offset = struct.unpack("<qi", run.params)
         return offset and {"code": 700, "page": page_of(table + 4 * offset)}
 
-    assert ("confirmed" in value_of(replayed(tmp_path, trace, {10: bundle}, offsetting))) == is_confirmed
+    assert (
+        "confirmed" in value_of(replayed(tmp_path, trace, {10: bundle}, offsetting))
+    ) == is_confirmed
 
 
 def hashed(run):
@@ -142,7 +156,9 @@ def test_a_replay_that_passes_clears_nobody(tmp_path):
 
 def test_another_error_is_not_followed_up(tmp_path):
     found = after(tmp_path, memory_with(WILD), lambda _: {"code": 715})
-    assert "error 715 instead" in found["replay"] and found.trace["culprit"]["replay"]["faults"] == 1
+    assert (
+        "error 715 instead" in found["replay"] and found.trace["culprit"]["replay"]["faults"] == 1
+    )
 
 
 def test_a_launch_without_a_bundle_says_why(tmp_path):
@@ -161,7 +177,11 @@ def among_candidates(tmp_path, gpu):
 
 
 def test_the_candidate_that_faults_at_the_same_address_comes_first(tmp_path):
-    ways = {"passes": lambda _: None, "strays": lambda _: {"code": 700, "page": "0x0"}, "guilty": hashed}
+    ways = {
+        "passes": lambda _: None,
+        "strays": lambda _: {"code": 700, "page": "0x0"},
+        "guilty": hashed,
+    }
     found, names = among_candidates(tmp_path, lambda run: ways[run.kernel](run))
     assert names == ["guilty", "passes", "strays", "later"]
     assert "the first candidate faulted again on its own at the same address" in found["replay"]

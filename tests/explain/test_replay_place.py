@@ -68,7 +68,9 @@ def located(tmp_path, cubin, late=(), held=(), report=None, core=None, access=FA
 
     error = {"access": {"page": access["page"], "kind": "read"}} if access else {}
     trace = explain(facts(launch("gather", buffer(1, TABLE, SIZE)), **error)).trace
-    bundle = bundles.pack("gather", cubin.image, block=[64, 1, 1], ranges=[bundles.mapped(TABLE, SIZE)])
+    bundle = bundles.pack(
+        "gather", cubin.image, block=[64, 1, 1], ranges=[bundles.mapped(TABLE, SIZE)]
+    )
     return replayed(tmp_path, trace, {10: bundle}, gpu, sanitizer=report is not None, **options)
 
 
@@ -107,7 +109,10 @@ def test_holding_a_load_adds_only_a_detour_that_comes_back(tmp_path, build, arch
 
     load = cubin.loads()[-1]
     detour = target(load)
-    assert [at for at in before if before[at] != after[at]] == [load, *range(detour, detour + 80, 16)]
+    assert [at for at in before if before[at] != after[at]] == [
+        load,
+        *range(detour, detour + 80, 16),
+    ]
     assert after[detour] >> 16 & 255 == 255 and after[detour + 16] & 0x1FF == MEMBAR
     assert after[detour + 48] == before[load] and target(detour + 64) == load + 16
 
@@ -133,7 +138,9 @@ def test_of_several_bad_threads_the_one_on_the_programs_page_is_named(tmp_path, 
 def test_a_fault_at_another_address_says_so_and_leaves_the_programs_alone(tmp_path, build):
     cubin = build()
     found = located(tmp_path, cubin, held=[cubin.warp(BAD)], access={"page": hex(TABLE + 2 * SIZE)})
-    assert "at another address" in found["replay"] and "address" not in found.trace["error"]["access"]
+    assert (
+        "at another address" in found["replay"] and "address" not in found.trace["error"]["access"]
+    )
 
 
 def test_without_the_drivers_page_the_address_is_the_one_in_no_mapping(tmp_path, build):
@@ -151,7 +158,9 @@ def test_without_values_the_exact_address_is_withheld(tmp_path, build):
 def test_without_line_information_the_offset_is_given_with_the_way_to_get_lines(tmp_path, build):
     cubin = build(90, ())
     row = located(tmp_path, cubin, held=[cubin.warp(BAD)])["in kernel"]
-    assert row.startswith(f"gather+{cubin.loads()[-1]:#x}, block 2, thread 32 (build with -lineinfo")
+    assert row.startswith(
+        f"gather+{cubin.loads()[-1]:#x}, block 2, thread 32 (build with -lineinfo"
+    )
 
 
 def report_of(offset, address=BAD):
@@ -176,10 +185,15 @@ def test_compute_sanitizer_gives_what_the_dump_lacks(tmp_path, build):
     found = located(tmp_path, cubin, report=report_of(cubin.loads()[-1]))
     assert found["in kernel"] == "/src/my kernels.cu:4 in fetch, block 7, thread (5,1,0)"
     assert found["called by"] == "/src/my kernels.cu:15 in gather"
-    assert (place_of(found)["told_by"], place_of(found)["address"]) == ("compute-sanitizer", hex(BAD))
+    assert (place_of(found)["told_by"], place_of(found)["address"]) == (
+        "compute-sanitizer",
+        hex(BAD),
+    )
 
 
-def test_compute_sanitizer_is_not_asked_needlessly_nor_believed_about_another_access(tmp_path, build):
+def test_compute_sanitizer_is_not_asked_needlessly_nor_believed_about_another_access(
+    tmp_path, build
+):
     cubin = build()
     whole = located(tmp_path, cubin, held=[cubin.warp(BAD)], report="")
     assert whole.trace["culprit"]["replay"]["faults"] == 3
@@ -199,4 +213,6 @@ def test_a_damaged_dump_gives_a_place_or_a_reason(tmp_path, build):
         damaged = bytearray(whole[: chance.choice([len(whole), chance.randrange(len(whole))])])
         for _ in range(8):
             damaged[-chance.randrange(min(len(damaged), 1500)) - 1] = chance.randrange(256)
-        assert {"function", "problem"} & place_of(located(tmp_path, cubin, core=bytes(damaged))).keys()
+        assert {"function", "problem"} & place_of(
+            located(tmp_path, cubin, core=bytes(damaged))
+        ).keys()

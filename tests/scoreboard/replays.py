@@ -55,7 +55,9 @@ def judge_replay(case, run):
     return Replay(
         again=replay.get("outcome") == "faulted" and replay["match"] != "other-error",
         thread="thread" in replay.get("place", {}) or "thread" in assertion,
-        line=case.device_source and "line" in replay.get("place", {}) and quotes_device_line(case, run),
+        line=case.device_source
+        and "line" in replay.get("place", {})
+        and quotes_device_line(case, run),
         reason=reason_for(replay),
     )
 

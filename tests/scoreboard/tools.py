@@ -71,7 +71,9 @@ def setup_of(tool, case):
     if tool in (*REPLAYING, "record"):
         environment = CUPY_LINES | {"PATH": path_with_sanitizer(tool != "driver-alone")}
         mode = "record" if tool == "record" else "block"
-        return Setup(environment=environment, settings={"mode": mode} | case.settings)
+        return Setup(
+            environment=environment, settings={"mode": mode, "replay": "auto"} | case.settings
+        )
     environments = {
         "unguarded": {},
         "blocking": BLOCKING,

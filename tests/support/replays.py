@@ -79,7 +79,9 @@ def replayed(folder, trace, saved, gpu, *, faults=6, sanitizer=False, values=Tru
     if problems:
         raise problems[0]
     definitions = json.loads(SCHEMA.read_text())["$defs"]
-    jsonschema.validate(trace["culprit"]["replay"], {"$defs": definitions, "$ref": "#/$defs/replay"})
+    jsonschema.validate(
+        trace["culprit"]["replay"], {"$defs": definitions, "$ref": "#/$defs/replay"}
+    )
     return explain(trace)
 
 

@@ -41,7 +41,8 @@ static void complete(cJSON *frame, const char *kernel, struct cg_process *proces
         if (!count++)
             take_frame(frame, told, may_quote);
         else if (wants_callers && count <= MOST_FRAMES)
-            take_frame(cg_json_push(cg_json_list(frame, "callers"), cg_json_object()), told, may_quote);
+            take_frame(cg_json_push(cg_json_list(frame, "callers"), cg_json_object()), told,
+                       may_quote);
     }
     cg_json_delete(answer);
 }
