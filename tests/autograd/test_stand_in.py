@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.guarded import marked_line
+from support.guarded import ROOT, marked_line
 from support.native import compile_c
 from support.programs import FAKES, run_python
 from support.show import as_rank, rows, save, show
@@ -319,3 +319,15 @@ def test_ranks_are_grouped_by_forward_line(program, place, tmp_path):
     report = " ".join(show(tmp_path / "job").stdout.split())
     for marker in ("FIRST", "SECOND"):
         assert f"kernel fake_fault in the backward of {place(marker)}" in report
+
+
+def test_the_engines_thread_has_the_labels_of_the_backward_call(program):
+    source = f"""
+        sys.path.append("{ROOT}/shim/python")
+        import cudaguard
+        with cudaguard.label(step="forward"):
+            node = engine.matmul()
+        with cudaguard.label(step="backward"):
+            backward(node)
+    """
+    assert program(source).culprit["labels"] == {"step": "backward"}

@@ -53,6 +53,15 @@ def assert_pytest_finds_the_plugin(environment, folder):
     assert result.returncode == 1 and "fake_fault" in result.stdout, result.explain(result.stdout)
 
 
+def assert_the_package_works(environment, folder):
+    source = "import cudaguard; from support.cuda import *; start(); fault(); cudaguard.check()"
+    command = [environment / "bin/python", "-B", "-m", "cudaguard", "-c", source]
+    result = run(command, folder, guarded=False, env=FAKE_ENVIRONMENT)
+    assert_exits(result, 86, f"GpuError: {result.verdict}\n", str(environment))
+    assert list(environment.glob("lib/*/site-packages/cudaguard/py.typed"))
+    assert os.access(environment / "lib/cudaguard/cudaguard-libs/cudaguard-replay", os.X_OK)
+
+
 def assert_pip_installs(folder, *arguments, **variables):
     environment = folder / "environment"
     succeed(sys.executable, "-m", "venv", "--without-pip", environment)
@@ -61,6 +70,7 @@ def assert_pip_installs(folder, *arguments, **variables):
     succeed(*pip, "install", *arguments, **OFFLINE, **variables)
     assert (environment / "bin/cudaguard").read_bytes().startswith(b"\x7fELF")
     assert_works(environment, folder)
+    assert_the_package_works(environment, folder)
     assert_pytest_finds_the_plugin(environment, folder)
     succeed(*pip, "uninstall", "--yes", "cudaguard")
     assert {path for path in environment.rglob("*") if path.is_file()} == before

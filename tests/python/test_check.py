@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from support.package import run_program
+from support.guarded import LIBRARY
+from support.package import installed_python, run_program
 from support.programs import with_helper
 
 CHECK = """
@@ -88,17 +89,34 @@ def test_without_the_helper_the_brief_verdict_is_raised(tmp_path):
     assert raised[:3] == ["fault", 700, result.verdict]
 
 
-def test_an_unguarded_program_is_told_how_to_start_again(tmp_path):
-    source = """
+UNGUARDED = """
         with cudaguard.label(step=1):
             cudaguard.label_process(job=2)
             say([cudaguard.is_active(), cudaguard.last_verdict(), cudaguard.verdicts()])
         check()
-    """
-    _, [state, refusal] = run_program(tmp_path, CHECK + source, guarded=False)
-    assert state == [False, None, []]
-    assert refusal.startswith("NotActiveError") and "too late" in refusal
-    assert refusal.endswith(f"{sys.executable} -m cudaguard -S {tmp_path}/program.py")
+"""
 
-    _, [state, refusal] = run_program(tmp_path, CHECK + source, mode="off")
+
+@pytest.mark.parametrize("opening", ["", f"ctypes.CDLL('{LIBRARY}', ctypes.RTLD_GLOBAL)"], ids=len)
+def test_a_program_that_loads_it_too_late_is_told_how_to_start_again(tmp_path, opening):
+    source = f"\n        {opening}{CHECK}{UNGUARDED}"
+    result, [state, refusal] = run_program(tmp_path, source, guarded=False)
+    advice = f"too late. Start again with: {sys.executable} -m cudaguard -S {tmp_path}/program.py"
+    assert state == [False, None, []]
+    assert refusal.startswith("NotActiveError") and refusal.endswith(advice)
+    assert result.stderr.startswith(f"{tmp_path}/program.py:")
+    assert f"{advice}\n  import cudaguard" in result.stderr
+
+
+def test_a_program_that_is_meant_to_be_unguarded_gets_no_warning(tmp_path):
+    result, [state, refusal] = run_program(tmp_path, CHECK + UNGUARDED, mode="off")
     assert state == [False, None, []] and refusal.endswith("CUDAGUARD_MODE is off.")
+    assert result.stderr == ""
+    assert run_program(tmp_path, "import cudaguard", guarded=False, mode="off")[0].stderr == ""
+
+
+@pytest.mark.parametrize("version", ["3.8", "3.14"])
+def test_being_loaded_as_a_plugin_is_silent_even_on_an_older_python(tmp_path, version):
+    source = "import importlib; importlib.import_module('cudaguard')"
+    result, _ = run_program(tmp_path, source, python=installed_python(version), guarded=False)
+    assert result.stderr == ""

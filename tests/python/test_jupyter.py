@@ -2,13 +2,14 @@
 
 import json
 import re
+import subprocess
 import sys
 
 import pytest
 from jupyter_client.manager import KernelManager
 
 from support.command import assert_exits, clean_environment
-from support.guarded import load_trace, run
+from support.guarded import BUILD, ROOT, load_trace, run
 from support.package import PACKAGE_ENVIRONMENT
 
 SET_UP = """\
@@ -78,3 +79,16 @@ def test_verdicts_appear_in_the_cell_with_its_number_and_line(notebook, tmp_path
     trace = load_trace(path)
     assert [f["cell"] for f in trace["culprit"]["calls"][0]["python_stack"][:2]] == [1, 4]
     assert "def gather" not in json.dumps(trace)
+
+
+def test_a_kernel_does_not_outlive_its_server(tmp_path):
+    (tmp_path / "ipykernel_launcher.py").write_text(
+        "import time; print(flush=True); time.sleep(60)"
+    )
+    kernel = [BUILD / "cudaguard", "run", sys.executable, ROOT / "shim/python/cudaguard/_kernel.py"]
+    command = ["sh", "-c", 'JPY_PARENT_PID=$$ "$@" & wait', "server", *kernel]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as server:
+        assert server.stdout.readline() == b"\n"
+        server.kill()
+        # The pipe closes once the kernel has gone.
+        assert server.communicate(timeout=30)[0] == b""

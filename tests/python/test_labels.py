@@ -138,3 +138,21 @@ def test_each_test_gets_its_own_verdict_for_one_lines_finding(tmp_path):
         say([verdict.labels["test"] for verdict in cudaguard.verdicts()])
     """
     assert run_program(tmp_path, source)[1] == [["a", "b"]]
+
+
+def test_one_label_serves_several_blocks(tmp_path):
+    source = """
+        import cudaguard
+        start()
+        evaluation = cudaguard.label(phase="evaluation")
+        for step in range(2):
+            with evaluation:
+                nop(f"in_{step}")
+            cudaguard.label(step=step)
+        nop("out")
+    """
+    assert labels_by_kernel(run_program(tmp_path, source, trace_at_exit=1)[0]) == {
+        "in_0": {"phase": "evaluation"},
+        "in_1": {"step": "0", "phase": "evaluation"},
+        "out": {"step": "1"},
+    }

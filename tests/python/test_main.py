@@ -52,7 +52,9 @@ def test_each_word_goes_to_whom_it_belongs(python, tmp_path, flags, program):
     assert_exits(result, 3)
     settings = {"MODE": "record", "WARNINGS": "1", "HISTORY": "9", "VALUES": "0", "NOTES": "on"}
     settings = {f"CUDAGUARD_{name}": value for name, value in settings.items()}
-    assert json.loads(result.stdout) == [True, "__main__", arguments, 2, {"a": "b"}, settings]
+    *facts, variables = json.loads(result.stdout)
+    assert facts == [True, "__main__", arguments, 2, {"a": "b"}]
+    assert variables.items() >= settings.items()
 
 
 def test_a_death_by_signal_is_passed_on(python):

@@ -1,7 +1,12 @@
 /* The functions that a program may look up in the shim. docs/settings.md describes them. */
+#include <dlfcn.h>
 #include <errno.h>
+#include <gnu/lib-names.h>
+#include <link.h>
+#include <string.h>
 
 #include "base/clock.h"
+#include "base/loaded.h"
 #include "base/options.h"
 #include "preload/call/frame.h"
 #include "preload/driver/fault.h"
@@ -19,13 +24,30 @@
 #define LONGEST_WAIT_SECONDS 1e9
 
 /* Programs know these by their numbers. */
-enum state { GUARDING, OFF, STEPPED_ASIDE };
+enum state { GUARDING, OFF, STEPPED_ASIDE, TOO_LATE };
 enum waited { FINISHED, UNFINISHED, CAPTURING };
+
+/* As after dlopen. Programs then find the driver through the C library's dlsym, and not ours. */
+static bool is_behind_libc(void)
+{
+    struct link_map *map;
+    Dl_info info;
+
+    if (!dladdr1((void *)is_behind_libc, &info, (void **)&map, RTLD_DL_LINKMAP))
+        return false;
+    while (map && strcmp(cg_file_name(map->l_name), LIBC_SO) != 0)
+        map = map->l_prev;
+    return map != NULL;
+}
 
 PUBLIC int cudaguard_state(void)
 {
+    static atomic_bool came_in_time;
     enum cg_phase phase = cg_phase;
 
+    if (!came_in_time && is_behind_libc())
+        return TOO_LATE;
+    came_in_time = true;
     if (phase == CG_PHASE_OFF || (phase == CG_PHASE_INERT && cg_options_say_off()))
         return OFF;
     return phase == CG_PHASE_ASIDE ? STEPPED_ASIDE : GUARDING;
@@ -61,6 +83,11 @@ PUBLIC int cudaguard_wait(uint64_t position, double seconds)
     cg_thread.is_in_shim = false;
     errno = saved_errno;
     return is_finished ? FINISHED : is_capturing ? CAPTURING : UNFINISHED;
+}
+
+PUBLIC int cudaguard_fault(void)
+{
+    return cg_report_fault_code();
 }
 
 PUBLIC uint64_t cudaguard_verdict_count(void)

@@ -10,7 +10,7 @@
 
 #define MOST_KEPT 64
 
-/* The lock guards the items. */
+/* The lock guards the items, and the report's lock the text. */
 static CG_PROCESS_STATE struct {
     struct cg_lock_VERDICTS lock;
     char *items[MOST_KEPT];

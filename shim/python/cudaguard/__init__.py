@@ -5,6 +5,7 @@ Importing this guards nothing: start the program with `python -m cudaguard` or `
 PYTEST_DONT_REWRITE: pytest would otherwise warn where this plugin was imported before it started.
 """
 
+from cudaguard import _library
 from cudaguard._labels import label, label_process
 from cudaguard._library import NotActiveError, is_active
 from cudaguard._verdicts import GpuError, Verdict, check, last_verdict, verdicts, wait
@@ -21,3 +22,5 @@ __all__ = [
     "verdicts",
     "wait",
 ]
+
+_library.warn_if_too_late()

@@ -38,7 +38,7 @@ def library() -> Path:
     return _find()[1]
 
 
-@functools.cache
+@functools.lru_cache(None)
 def _help(*subcommand: str) -> str:
     """The one list of the command's subcommands and options."""
     return subprocess.check_output([command(), *subcommand, "--help"], text=True)

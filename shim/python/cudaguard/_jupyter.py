@@ -64,6 +64,8 @@ def install_kernel(words: list[str]) -> int:
         source = write_kernel_spec(Path(folder, "kernel"), {"display_name": display_name})
         file = Path(source, "kernel.json")
         spec = json.loads(file.read_text())
+        module = spec["argv"].index("-m")
+        spec["argv"][module : module + 2] = [str(Path(__file__).with_name("_kernel.py").absolute())]
         spec["argv"][:0] = [str(command()), "run", *run_options(options), "--"]
         file.write_text(json.dumps(spec, indent=1))
         installed = KernelSpecManager().install_kernel_spec(

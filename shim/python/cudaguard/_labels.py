@@ -13,7 +13,7 @@ _LONGEST_NAME = 64
 _LONGEST_VALUE = 440
 
 # The library reads this at each launch: names and values in turn, each ending in a zero byte.
-_current = contextvars.ContextVar[bytes]("cudaguard_labels", default=b"")
+_current = contextvars.ContextVar("cudaguard_labels", default=b"")
 
 
 def _introduce_variable(to: ctypes.CDLL) -> None:
@@ -50,20 +50,28 @@ class label:
     """
 
     def __init__(self, /, **labels: object) -> None:
-        self._before = _current.get()
-        words = self._before.split(b"\0")
-        merged = {**dict(zip(words[::2], words[1::2])), **_encode_all(labels)}
+        self._labels = _encode_all(labels)
+        self._is_unused = True
+        self._before = [self._apply()]
+
+    def _apply(self) -> bytes:
+        before = _current.get()
+        words = before.split(b"\0")
+        merged = {**dict(zip(words[::2], words[1::2])), **self._labels}
         pairs = [b"%b\0%b\0" % (name, value) for name, value in merged.items() if value is not None]
         if len(pairs) > _MOST_LABELS:
             raise ValueError(f"at most {_MOST_LABELS} labels can be in force")
         _current.set(b"".join(pairs))
+        return before
 
     def __enter__(self) -> None:
-        pass
+        if not self._is_unused:
+            self._before.append(self._apply())
+        self._is_unused = False
 
     def __exit__(self, *exception: object) -> None:
         # Not reset(), which fails in a generator that another context finishes.
-        _current.set(self._before)
+        _current.set(self._before.pop())
 
 
 def label_process(**labels: object) -> None:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import ctypes
+import opcode
+import os
 import shlex
 import sys
+import warnings
 from ctypes import c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, py_object
 
 from cudaguard._command import interpreter_arguments
 
-_GUARDING, _OFF, _STEPPED_ASIDE = range(3)
+_GUARDING, _OFF, _STEPPED_ASIDE, _TOO_LATE = range(4)
 
 _SIGNATURES = {
     "cudaguard_state": (c_int, []),
+    "cudaguard_fault": (c_int, []),
     "cudaguard_position": (c_uint64, []),
     "cudaguard_wait": (c_int, [c_uint64, c_double]),
     "cudaguard_verdict_count": (c_uint64, []),
@@ -24,6 +28,8 @@ _SIGNATURES = {
 
 class NotActiveError(RuntimeError):
     """The process is not guarded, so nothing can be said of its GPU work."""
+
+    __module__ = "cudaguard"
 
 
 def _find() -> ctypes.CDLL | None:
@@ -55,12 +61,32 @@ def _how_to_restart() -> str:
 
 
 def why_inactive() -> str:
-    if library is not None:
-        if library.cudaguard_state() == _OFF:
-            return "CUDAGUARD_MODE is off."
-        return "cudaguard ran out of host memory and stepped aside."
-    if hasattr(ctypes.CDLL(None), "cudaguard_kernel_launches"):
+    state = library.cudaguard_state() if library else _TOO_LATE
+    if state == _OFF:
+        return "This process is not guarded: CUDAGUARD_MODE is off."
+    if state == _STEPPED_ASIDE:
+        return "This process is no longer guarded: cudaguard ran out of host memory."
+    if not library and hasattr(ctypes.CDLL(None), "cudaguard_kernel_launches"):
         problem = "The preloaded libcudaguard.so is older than this package."
     else:
-        problem = "The library must be loaded when the process starts; an import is too late."
+        problem = (
+            "This process is not guarded: cudaguard must be loaded as it starts, and now is too "
+            "late."
+        )
     return f"{problem} {_how_to_restart()}"
+
+
+def warn_if_too_late() -> None:
+    """For the package's import. Only an import statement can be meant to guard the program.
+
+    pytest loads the package as a plugin, runpy for `-m`, and pickle for a worker's GpuError.
+    """
+    settings = {name.upper(): value.strip().lower() for name, value in os.environ.items()}
+    if is_active() or settings.get("CUDAGUARD_MODE") == "off":
+        return
+    frame = sys._getframe(2)
+    while frame.f_back and frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    if frame.f_code.co_code[frame.f_lasti] == opcode.opmap["IMPORT_NAME"]:
+        # The count passes over importlib's frames.
+        warnings.warn(why_inactive(), RuntimeWarning, stacklevel=3)

@@ -42,6 +42,8 @@ class Verdict:
 class GpuError(RuntimeError):
     """A fault or an error finding. Its message is the verdict."""
 
+    __module__ = "cudaguard"
+
     def __init__(self, verdict: Verdict) -> None:
         super().__init__(verdict)
         self.verdict = verdict
@@ -79,13 +81,16 @@ def last_verdict() -> Verdict | None:
 def _wait(timeout: float | None) -> int:
     if timeout is not None and not timeout >= 0:
         raise ValueError(f"timeout must be None or at least 0 seconds, not {timeout}")
-    if not library or not is_active():
-        raise NotActiveError(f"This process is not guarded. {why_inactive()}")
+    if not library:
+        raise NotActiveError(why_inactive())
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     position = library.cudaguard_position()
     while True:
         left = max(deadline - time.monotonic(), 0)
         outcome: int = library.cudaguard_wait(position, min(left, _SLICE_SECONDS))
+        # Asked afterwards, since it may have stepped aside meanwhile.
+        if not is_active():
+            raise NotActiveError(why_inactive())
         if outcome != _UNFINISHED or left <= _SLICE_SECONDS:
             return outcome
 
@@ -117,10 +122,14 @@ def check(timeout: float | None = None) -> None:
     Waiting would break a graph's capture, so during one it raises only what is known already.
     """
     outcome = _wait(timeout)
+    code = library.cudaguard_fault() if library else 0
+    if code:
+        # Without cJSON the library gives no verdict.
+        bare = Verdict(0, "fault", f"cudaguard: CUDA error {code}, with no verdict", code=code)
+        raise GpuError(next((each for each in verdicts() if each.kind == "fault"), bare))
     with _raised.lock:
-        for verdict in sorted(verdicts(_raised.number), key=lambda each: each.kind != "fault"):
-            if verdict.kind != "fault":
-                _raised.number = verdict.number
+        for verdict in verdicts(_raised.number):
+            _raised.number = verdict.number
             if verdict.kind != "hang":
                 raise GpuError(verdict)
     if outcome == _UNFINISHED:
