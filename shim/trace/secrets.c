@@ -182,6 +182,15 @@ void cg_secrets_mask_id(struct cg_text *text, const char *id)
         cg_text_printf(text, MASK "%08x", digest);
 }
 
+/* As "LlamaForSequenceClassification". */
+static bool is_long_name(const char *run, size_t length)
+{
+    for (size_t at = 0; at < length; at++)
+        if (!strchr(LOWER UPPER, run[at]) || strspn(run + at, LOWER) > MOST_LETTERS)
+            return false;
+    return is_joined_words(run, length);
+}
+
 /* Appends the label up to `end`. A long id keeps its start, by which it can be found in a log. */
 static void mask_long_runs(struct cg_text *text, const char *at, const char *end)
 {
@@ -193,7 +202,7 @@ static void mask_long_runs(struct cg_text *text, const char *at, const char *end
         if (login && at[login] == '@') {
             cg_text_printf(text, "://" MASK);
             run = login;
-        } else if (run > MOST_LETTERS) {
+        } else if (run > MOST_LETTERS && !is_long_name(at, run)) {
             cg_text_printf(text, "%.*s" MASK, is_id ? SHOWN_OF_HEX_ID : 0, at);
         } else {
             cg_text_append(text, at, run);

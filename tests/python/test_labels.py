@@ -89,12 +89,14 @@ def test_secrets_are_masked_and_ids_are_not(tmp_path):
     kept = {
         "test": "t/test_key.py::TestFlashAttentionV2Backward::test_conv2d[bfloat16-4096x128]",
         "request": "0b7e2c1a-93f4-4c57-a1d2-5e6f7a8b9c0d",
+        "model": "LlamaForSequenceClassification",
         "text": "über \x1b[31m <b> %s",
     }
     masked = {
         "api_key": ("short", "***"),
         "url": ("https://ann:hunter2@host/v1?token=abc", "https://***@host/v1?token=***"),
         "user": ("hf_" + "aB3" * 11, "hf_***"),
+        "lower": ("qwhzk" * 5, "***"),
         "completion": ("cmpl-" + "0123abcd" * 4, "cmpl-0123ab***"),
     }
     given = kept | {name: value for name, (value, _) in masked.items()}
