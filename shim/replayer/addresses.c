@@ -110,15 +110,23 @@ const struct cg_span *cg_spans_hold(struct cg_spans spans)
     return NULL;
 }
 
+void cg_spans_release(struct cg_spans spans)
+{
+    for (struct cg_span *span = spans.items; span < spans.items + spans.count; span++) {
+        if (span->is_held && !span->is_host) {
+            munmap((void *)span->start, span->end - span->start);
+            span->is_held = false;
+        }
+    }
+}
+
 static bool reserve(const struct cg_span *span)
 {
     uint64_t size = span->end - span->start;
     CUdeviceptr got = 0;
 
     if (span->is_host)
-        return span->is_held || hold(span->start, size);
-    if (span->is_held)
-        munmap((void *)span->start, size);
+        return hold(span->start, size);
     if (CG_TRY(cuMemAddressReserve, &got, size, RESERVATION, span->start, 0) != CUDA_SUCCESS)
         return false;
     if (got != span->start)
@@ -129,7 +137,7 @@ static bool reserve(const struct cg_span *span)
 const struct cg_span *cg_spans_reserve(struct cg_spans spans)
 {
     for (struct cg_span *span = spans.items; span < spans.items + spans.count; span++) {
-        span->is_held = reserve(span);
+        span->is_held = span->is_held || reserve(span);
         if (span->is_needed && !span->is_held)
             return span;
     }

@@ -24,8 +24,11 @@ struct cg_spans cg_spans_of(const struct cg_bundle *bundle);
 /* NULL unless one is held there. */
 const struct cg_span *cg_span_at(struct cg_spans spans, uint64_t address);
 
-/* Keeps the driver and the loader off those that are needed. Returns one that is taken, or NULL. */
+/* Keeps the loader off those that are needed. Returns one that is taken, or NULL. */
 const struct cg_span *cg_spans_hold(struct cg_spans spans);
+
+/* Before cuInit: the driver never gives out addresses that it found taken then. */
+void cg_spans_release(struct cg_spans spans);
 
 /* Has the driver reserve them, except the host's. Returns one that is needed but taken, or NULL. */
 const struct cg_span *cg_spans_reserve(struct cg_spans spans);

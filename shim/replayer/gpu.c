@@ -72,19 +72,21 @@ static void set_limit(CUlimit limit, uint64_t bytes)
         CG_MUST(cuCtxSetLimit, limit, bytes);
 }
 
-CUdevice cg_gpu_open(const struct cg_order *order, const struct cg_bundle *bundle)
+void cg_gpu_load_driver(const struct cg_order *order)
 {
-    CUcontext context = NULL;
-
     driver = dlopen("libcuda.so.1", RTLD_NOW);
     if (!driver)
         cg_give_up(CG_REPLAY_FAILED, "NVIDIA's driver was not found: %s", dlerror());
     cg_options.internals = order->uses_internals;
     if (order->uses_internals)
         cg_ioctls_watch();
-    CG_MUST(cuInit, 0);
+}
 
+CUdevice cg_gpu_open(const struct cg_order *order, const struct cg_bundle *bundle)
+{
+    CUcontext context = NULL;
     CUdevice device = choose(order, bundle);
+
     CG_MUST(cuDevicePrimaryCtxRetain, &context, device);
     CG_MUST(cuCtxSetCurrent, context);
     set_limit(CU_LIMIT_STACK_SIZE, bundle->stack_bytes);

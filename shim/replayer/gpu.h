@@ -18,6 +18,8 @@ void *cg_gpu_function(const char *name);
 void cg_gpu_check(const char *function, CUresult status);
 const char *cg_gpu_error_name(CUresult status);
 
+void cg_gpu_load_driver(const struct cg_order *order);
+
 /* Makes a context current, with the limits that the launch had. */
 CUdevice cg_gpu_open(const struct cg_order *order, const struct cg_bundle *bundle);
 

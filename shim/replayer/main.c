@@ -44,7 +44,7 @@ static void insist_on(const struct cg_span *taken)
                    taken->start);
 }
 
-/* Before the driver is loaded, since it takes many addresses for itself. */
+/* Before the driver and its libraries are loaded. */
 static struct cg_spans read_and_hold(struct cg_bundle *bundle)
 {
     read_bundle(bundle);
@@ -181,6 +181,11 @@ int main(void)
 
     struct cg_spans spans = read_and_hold(&bundle);
     apply_edits(order, &bundle);
+    cg_gpu_load_driver(order);
+    cg_spans_release(spans);
+    CG_MUST(cuInit, 0);
+    /* Before a context takes addresses, if the driver allows that. */
+    cg_spans_reserve(spans);
 
     CUdevice device = cg_gpu_open(order, &bundle);
     insist_on(cg_spans_reserve(spans));
