@@ -93,7 +93,7 @@ $(ASKING): $(call objects_of,$(call sources_in,preload/driver preload/host))
 $(OUTSIDE) $(ASKING):
 	@rm -f $@ && $(AR) qcs $@ $^
 
-$(COMMAND): SEARCH_PATH := $$ORIGIN/cudaguard-libs:$$ORIGIN/../lib/cudaguard/cudaguard-libs
+$(COMMAND): SEARCH_PATH := $$ORIGIN/cudaguard-libs:$$ORIGIN/../lib/cudaguard/cudaguard-libs:$$ORIGIN/../cudaguard/native/cudaguard-libs
 $(COMMAND): $(COMMAND_OBJECTS)
 $(HELPER) $(REPLAYER): SEARCH_PATH := $$ORIGIN
 $(HELPER): $(HELPER_OBJECTS)

@@ -29,6 +29,13 @@ class InstalledTree(BuildHookInterface):  # type: ignore[type-arg]
         build_data["shared_scripts"] = {str(tree / "bin/cudaguard"): "cudaguard"}
         files = [path for path in tree.rglob("*") if path.is_file() and path.parent.name != "bin"]
         build_data["shared_data"] = {str(path): str(path.relative_to(tree)) for path in files}
+        # Installers put those in different places, and `pip install --target` drops lib/. So the
+        # package has a copy of its own. An editable one uses the checkout's build.
+        if version != "editable":
+            build_data["force_include"] = {
+                str(tree / "bin/cudaguard"): "cudaguard/native/cudaguard",
+                str(tree / "lib/cudaguard"): "cudaguard/native",
+            }
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self.folder.cleanup()

@@ -9,6 +9,8 @@
 #include "base/output.h"
 
 #define INSTALLED "/../lib/cudaguard"
+/* `pip install --target` leaves only the Python package's copy. */
+#define IN_PACKAGE "/../cudaguard/native"
 
 static char command_folder[PATH_MAX];
 static char home[PATH_MAX];
@@ -16,7 +18,7 @@ static char library[PATH_MAX + sizeof CG_LIBRARY_NAME];
 
 static bool look_in(const char *relative)
 {
-    char folder[PATH_MAX + sizeof INSTALLED];
+    char folder[PATH_MAX + sizeof IN_PACKAGE];
 
     snprintf(folder, sizeof folder, "%s%s", command_folder, relative);
     if (!realpath(folder, home))
@@ -30,7 +32,7 @@ const char *cg_home(void)
     if (!realpath("/proc/self/exe", command_folder))
         return NULL;
     *strrchr(command_folder, '/') = '\0';
-    return look_in("") || look_in(INSTALLED) ? home : NULL;
+    return look_in("") || look_in(INSTALLED) || look_in(IN_PACKAGE) ? home : NULL;
 }
 
 const char *cg_home_library(void)

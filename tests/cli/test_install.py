@@ -76,6 +76,15 @@ def assert_pip_installs(folder, *arguments, **variables):
     assert {path for path in environment.rglob("*") if path.is_file()} == before
 
 
+def assert_pip_installs_into_a_target(folder, wheel):
+    target = folder / "target"
+    succeed(sys.executable, "-m", "pip", "install", "--target", target, wheel, **OFFLINE)
+    assert_works(target, folder)
+    command = [sys.executable, "-m", "cudaguard", *python("crash()")[1:]]
+    env = FAKE_ENVIRONMENT | {"PYTHONPATH": f"{target}:{ROOT / 'tests'}"}
+    assert_exits(run(command, folder, guarded=False, env=env), 86, "fake_fault")
+
+
 def test_install_to_an_awkward_path_and_uninstall(tmp_path):
     prefix = tmp_path / "my tools:1"
     (prefix / "bin").mkdir(parents=True)
@@ -179,6 +188,7 @@ def test_the_release_needs_nothing_but_glibc_2_28(tmp_path):
     [wheel] = build.glob("dist/cudaguard-*-py3-none-manylinux_2_28_*.whl")
     (tmp_path / "pip").mkdir()
     assert_pip_installs(tmp_path / "pip", wheel)
+    assert_pip_installs_into_a_target(tmp_path / "pip", wheel)
     if subprocess.run([*UNSHARE, "mount", "--rbind", "/proc", tmp_path / "pip"]).returncode:
         pytest.skip("a bare root needs user and mount namespaces")
 

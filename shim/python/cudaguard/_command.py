@@ -8,34 +8,16 @@ import re
 import subprocess
 from pathlib import Path
 
-# The command and the library, below an installation's prefix and in a built checkout.
-_LAYOUTS = [
-    ("bin/cudaguard", "lib/cudaguard/libcudaguard.so"),
-    ("build/cudaguard", "build/libcudaguard.so"),
-]
-# As far as from PREFIX/lib/python3.X/site-packages/cudaguard.
-_MOST_LEVELS = 5
-
-
-def _find() -> tuple[Path, Path]:
-    # Tools that install by symbolic links keep the package apart from its prefix.
-    for here in (Path(__file__).absolute(), Path(__file__).resolve()):
-        for prefix in list(here.parents)[:_MOST_LEVELS]:
-            for program, preload in _LAYOUTS:
-                if (prefix / program).is_file() and (prefix / preload).is_file():
-                    return prefix / program, prefix / preload
-    raise FileNotFoundError(
-        f"the cudaguard command and its library are not installed with {Path(__file__).parent}. "
-        "Install the wheel again, or run make in a checkout."
-    )
-
 
 def command() -> Path:
-    return _find()[0]
-
-
-def library() -> Path:
-    return _find()[1]
+    """The wheel's copy, or else a checkout's build. The library lies beside it."""
+    package = Path(__file__).resolve().parent
+    is_checkout = package.parent.parts[-2:] == ("shim", "python")
+    path = (package.parents[2] / "build" if is_checkout else package / "native") / "cudaguard"
+    if not path.is_file():
+        advice = "Run make." if is_checkout else "Install the wheel again."
+        raise FileNotFoundError(f"{path} is missing. {advice}")
+    return path
 
 
 @functools.lru_cache(None)
