@@ -20,4 +20,11 @@ uint64_t cg_image_size(const void *image, uint64_t room);
 
 bool cg_image_is_cubin(const void *image, uint64_t room);
 
+/*
+ * The __device__ variables that kernels may change, as far as an uncompressed cubin names them.
+ * Those that may start with an address, such as a function's, are left out.
+ */
+void cg_image_visit_variables(const void *image, uint64_t size,
+                              void (*visit)(const char *name, void *context), void *context);
+
 #endif

@@ -2,10 +2,12 @@
 
 import json
 import struct
+import subprocess
 import textwrap
 from pathlib import Path
 
 import pytest
+from gpu import machine
 
 from support.bundles import saved, unpack
 from support.guarded import needs_helper
@@ -180,6 +182,18 @@ def test_a_variable_and_what_it_points_to_are_saved(kept):
         ("fake_variable", words(leaf))
     ]
     assert saved(bundle, leaf, 8) == words(8)
+
+
+@pytest.mark.parametrize("form", ["cubin", "fatbin"])
+def test_a_variable_that_the_program_never_asks_for_is_saved(kept, tmp_path, form):
+    machine.require_nvcc()
+    (tmp_path / "k.cu").write_text(
+        '__device__ int fake_variable[16]; extern "C" __global__ void k() { ++*fake_variable; }'
+    )
+    subprocess.run([machine.NVCC, f"-{form}", "-o", "image", "k.cu"], cwd=tmp_path, check=True)
+    bundle, _ = kept('crash(module=make(driver, "cuModuleLoad", b"image"))')
+
+    assert [variable["name"] for variable in bundle["variables"]] == ["fake_variable"]
 
 
 FAT_BINARY = struct.pack("<IHHQ", 0xBA55ED50, 1, 16, 8) + b"\0payload"

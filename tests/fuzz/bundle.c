@@ -29,6 +29,11 @@ static void require_inside(const struct cg_bundle *bundle, struct cg_bytes bytes
                                           (uintptr_t)bundle->file.data, bundle->file.size));
 }
 
+static void require_name(const char *name, void *context)
+{
+    REQUIRE(strlen(name) && !context);
+}
+
 static void require_promises(const struct cg_bundle *bundle)
 {
     require_inside(bundle, bundle->image);
@@ -37,6 +42,7 @@ static void require_promises(const struct cg_bundle *bundle)
 
     void *image = memcpy(malloc(bundle->image.size), bundle->image.data, bundle->image.size);
     REQUIRE(cg_image_size(image, bundle->image.size) - 1 < bundle->image.size);
+    cg_image_visit_variables(image, bundle->image.size, require_name, NULL);
     free(image);
 
     for (size_t i = 0; i < bundle->param_count; i++)

@@ -7,13 +7,14 @@ from support.bundles import unpack
 from support.guarded import BUILD
 
 SOURCE = FAULTS / "reachable_state.cu"
-STATES = ["pointers", "variables", "variable-set-by-kernel", "pinned", "managed", "pool", "cache"]
+STATES = ["pointers", "variables", "variable-set-by-kernel", "managed-variable"]
+MEMORY = ["pinned", "managed", "pool", "cache", "heap"]
 LAUNCHES = ["cooperative", "cluster", "graph", "tensor-map"]
 LOADS = ["data-cubin", "data-ptx", "file-fatbin", "library-cubin", "linked-ptx", "crowded-ptx"]
 
 
 def kept_bundle(programs, command):
-    run = programs.run(command, bundle=1, replay="off")
+    run = programs.run(command, bundle=1)
     assert "path" in run.trace["culprit"]["bundle"], run.explain("no bundle")
     return run.trace["culprit"]["bundle"]["path"]
 
@@ -25,7 +26,7 @@ def assert_faults_as_before(programs, path):
     assert "address" not in unpack(path)["fault"] or "as before" in replay.stdout
 
 
-@pytest.mark.parametrize("case", STATES + LAUNCHES)
+@pytest.mark.parametrize("case", STATES + MEMORY + LAUNCHES)
 def test_what_the_launch_depends_on_is_saved(programs, case):
     assert_faults_as_before(programs, kept_bundle(programs, [*programs.native(SOURCE), case]))
 

@@ -40,8 +40,7 @@ void cg_contents_scan(struct cg_contents *contents, struct cg_bytes bytes, int p
         if (!region)
             continue;
         contents->farthest = CG_MAX(contents->farthest, region->owner);
-        /* Two small numbers side by side may look like one of the driver's low addresses. */
-        region->range.is_reached |= region->owner == CG_OWNER_PROGRAM || bytes.size == sizeof word;
+        region->range.is_reached = true;
         if (contents->target_count == MOST_TARGETS || cg_bundle_block_at(contents->bundle, word))
             continue;
         contents->targets =
@@ -223,13 +222,10 @@ static void save_targets(struct cg_contents *contents, int depth)
     qsort(pieces, count, sizeof *pieces, by_urgency);
     for (size_t i = 0; i < count; i++) {
         struct piece part = affordable(contents, pieces[i], count - i);
-        uint64_t missed = save(contents, part, depth);
 
-        /* What was only taken for a pointer into the driver's memory is not missed. */
-        if (cg_space_at(contents->space, pieces[i].end - 1) &&
-            cg_space_at(contents->space, pieces[i].end - 1)->range.is_reached)
-            contents->bundle->unsaved_bytes +=
-                missed + (pieces[i].end - pieces[i].start) - (part.end - part.start);
+        contents->bundle->unsaved_bytes += save(contents, part, depth) +
+                                           (pieces[i].end - pieces[i].start) -
+                                           (part.end - part.start);
     }
     free(pieces);
 }
@@ -270,10 +266,8 @@ void cg_contents_follow(struct cg_contents *contents)
         for (size_t i = 0; i < bundle->block_count; i++) {
             const struct cg_bundle_block *block = &bundle->blocks[i];
             uint64_t skipped = CG_MIN(-block->address % sizeof(uint64_t), block->bytes.size);
-            const struct cg_region *region = cg_space_at(contents->space, block->address);
 
-            /* The driver's own tables point to everything. */
-            if (block->depth == depth && region->range.is_reached)
+            if (block->depth == depth)
                 cg_contents_scan(
                     contents,
                     (struct cg_bytes){block->bytes.data + skipped, block->bytes.size - skipped},

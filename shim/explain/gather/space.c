@@ -45,12 +45,22 @@ static void classify(struct cg_region *region, const cJSON *allocation, int devi
                                                                              : CG_OWNER_PROGRAM;
 }
 
+/*
+ * The driver maps some of its own memory at the same addresses in every process. Those could not be
+ * had again, and ordinary numbers such as 2^33 and 2^40 would seem to point there.
+ */
+static bool is_fixed(uint64_t address)
+{
+    return address < UINT64_C(3) << 32 || (address >> 40 && !(address >> 44));
+}
+
 void cg_space_build(struct cg_space *space, const cJSON *answer, int device)
 {
     size_t count = 0;
 
     CG_JSON_EACH (mapping, cg_json_get(answer, "mappings"))
-        add(space, mapping);
+        if (!is_fixed(cg_json_word(mapping, "address")))
+            add(space, mapping);
     CG_JSON_EACH (allocation, cg_json_get(answer, "allocations"))
         classify(add(space, allocation), allocation, device);
     if (space->count)

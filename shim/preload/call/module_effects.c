@@ -1,20 +1,21 @@
 #include "preload/call/hooks.h"
-#include "preload/real/driver.h"
-#include "preload/state/devices.h"
 #include "preload/state/modules.h"
+#include "preload/state/variables.h"
 
 void cg_loaded_module(struct cg_record *record)
 {
-    uint64_t module = cg_record_word(record, CG_ROLE_RESULT);
+    uint64_t module = cg_record_word(record, CG_ROLE_MODULE);
+    struct cg_load load = {module ? module : cg_record_word(record, CG_ROLE_LIBRARY), record->seq,
+                           !module};
     const void *image = (const void *)cg_record_arg(record, CG_ROLE_IMAGE);
     const char *path = (const char *)cg_record_arg(record, CG_ROLE_PATH);
 
     if (image)
-        cg_module_loaded(module, record->seq, image);
+        cg_module_loaded(load, image);
     else if (path)
-        cg_module_loaded_file(module, record->seq, path);
+        cg_module_loaded_file(load, path);
     else
-        cg_module_of_library(module, record->seq, cg_record_arg(record, CG_ROLE_LIBRARY));
+        cg_module_of_library(load, cg_record_arg(record, CG_ROLE_LIBRARY));
 }
 
 static uint64_t module_of(const struct cg_record *record)
@@ -57,17 +58,8 @@ void cg_set_kernel_attribute(struct cg_record *record)
 
 void cg_got_variable(struct cg_record *record)
 {
-    CUmodule module = (CUmodule)cg_record_arg(record, CG_ROLE_MODULE);
-    CUlibrary library = (CUlibrary)cg_record_arg(record, CG_ROLE_LIBRARY);
-    struct cg_variable variable = {cg_record_word(record, CG_ROLE_RESULT),
-                                   cg_record_word(record, CG_ROLE_SIZE), cg_device_current(),
-                                   (const char *)cg_record_arg(record, CG_ROLE_NAME)};
-
-    /* The program need not ask for the size. */
-    if (variable.address && !variable.size && module)
-        CG_DRIVER(cuModuleGetGlobal_v2, NULL, &variable.size, module, variable.name);
-    else if (variable.address && !variable.size)
-        CG_DRIVER(cuLibraryGetGlobal, NULL, &variable.size, library, variable.name);
-    if (variable.address && variable.size)
-        cg_module_note_variable(module_of(record), variable);
+    cg_variable_look_up(module_of(record), (const char *)cg_record_arg(record, CG_ROLE_NAME),
+                        record->function->memory == CG_MEMORY_MANAGED ? CG_MANAGED_OF_LIBRARY
+                        : cg_record_arg(record, CG_ROLE_LIBRARY)      ? CG_OF_LIBRARY
+                                                                      : CG_OF_MODULE);
 }

@@ -125,28 +125,38 @@ cJSON *cg_launch_json(const struct cg_suspect *suspect)
     return json;
 }
 
-struct search {
-    uint64_t address;
-    uint64_t size;
-    bool is_found;
-};
-
-static void search_variable(const struct cg_variable *variable, void *context)
+static void widen_to_variable(const struct cg_variable *variable, void *context)
 {
-    struct search *search = context;
+    struct cg_address_span *span = context;
 
-    search->is_found |=
-        cg_lies_within(search->address, search->size, variable->address, variable->size);
+    if (span->low - variable->address < variable->size)
+        *span = (struct cg_address_span){variable->address, variable->size};
+}
+
+/* Of size 0 if none of the launch's is there. */
+static struct cg_address_span variable_at(uint64_t address)
+{
+    struct cg_address_span span = {address, 0};
+
+    cg_module_visit_variables(offer.module, offer.seq, widen_to_variable, &span);
+    return span;
 }
 
 bool cg_launch_offers(uint64_t address, uint64_t size)
 {
-    struct search search = {address, size, false};
+    struct cg_address_span variable = variable_at(address);
 
-    cg_module_visit_variables(offer.module, offer.seq, search_variable, &search);
-    return search.is_found ||
+    return cg_lies_within(address, size, variable.low, variable.size) ||
            (offer.image.address &&
             cg_lies_within(address, size, offer.image.address, offer.image.size));
+}
+
+/* No allocation or mapping stands for it, and a parameter may point to it. */
+static void push_if_managed(const struct cg_variable *variable, void *list)
+{
+    if (variable->device == CG_NO_DEVICE)
+        cg_json_set(cg_json_push(list, span_json(variable->address, variable->size)), "kind",
+                    cg_json_string("managed"));
 }
 
 static void push_allocation(const struct cg_allocation *allocation, void *list)
@@ -179,6 +189,8 @@ cJSON *cg_address_space_json(void)
     cJSON *json = cg_json_object();
 
     cg_allocations_visit(push_allocation, cg_json_list(json, "allocations"));
+    cg_module_visit_variables(offer.module, offer.seq, push_if_managed,
+                              cg_json_list(json, "allocations"));
     cg_mappings_visit(push_mapping, cg_json_list(json, "mappings"));
     return json;
 }
@@ -187,7 +199,10 @@ cJSON *cg_extent_json(uint64_t address, uint64_t seq)
 {
     struct cg_allocation allocation;
     struct cg_block block;
+    struct cg_address_span variable = variable_at(address);
 
+    if (variable.size)
+        return span_json(variable.low, variable.size);
     if (!cg_allocation_find(address, &allocation) || allocation.freed.function)
         return NULL;
     if (cg_block_find_as_of(address, seq, &allocation, &block))

@@ -14,7 +14,7 @@ bool cg_launch_offers(uint64_t address, uint64_t size);
 /* All live `allocations`, and the driver's `mappings`. */
 cJSON *cg_address_space_json(void);
 
-/* The `address` and `size` of the block, or else of the allocation, that the call `seq` had there.
+/* The `address` and `size` of the variable, block or allocation that the call `seq` had there.
  */
 cJSON *cg_extent_json(uint64_t address, uint64_t seq);
 

@@ -11,6 +11,7 @@
 #include "preload/host/process.h"
 #include "preload/host/references.h"
 #include "preload/real/driver.h"
+#include "preload/state/variables.h"
 #include "trace/collective.h"
 
 #define MOST_PARAM_BYTES 32768
@@ -195,6 +196,7 @@ static struct cg_kernel *obtain(uint64_t handle)
         kernel->generation = current;
         kernel->handle = handle;
         inherit(kernel, known);
+        cg_variables_look_up_all(kernel->module);
         remember(handle, kernel);
     }
     release(known);

@@ -21,12 +21,13 @@
 #define MOST_VARIABLES 4096
 
 struct module {
-    uint64_t seq;
+    struct cg_load load;
     uint64_t library;     /* if it stands for one, it has nothing of its own */
     const void *constant; /* an image in a loaded file outlives the load */
     void *copy;
     uint64_t size;
     bool is_cubin;
+    bool is_used;
     struct cg_map variables; /* by address; each is followed by its name */
 };
 
@@ -65,8 +66,9 @@ static void release(void *pointer)
     free(module);
 }
 
-static void add(uint64_t handle, struct module module)
+static void add(struct module module)
 {
+    uint64_t handle = module.load.handle;
     struct module *kept = malloc(sizeof *kept);
 
     if (!kept) {
@@ -82,9 +84,9 @@ static void add(uint64_t handle, struct module module)
         release(kept);
 }
 
-void cg_module_loaded(uint64_t handle, uint64_t seq, const void *image)
+void cg_module_loaded(struct cg_load load, const void *image)
 {
-    struct module module = {.seq = seq};
+    struct module module = {.load = load};
     struct cg_image_wrapper wrapper;
 
     if (cg_peek(&wrapper, (uintptr_t)image, sizeof wrapper) &&
@@ -98,13 +100,13 @@ void cg_module_loaded(uint64_t handle, uint64_t seq, const void *image)
         if ((module.copy = take_room(module.size)))
             memcpy(module.copy, image, module.size);
     }
-    add(handle, module);
+    add(module);
 }
 
 /* Compilers write such files into temporary folders, so a path would not do. */
-void cg_module_loaded_file(uint64_t handle, uint64_t seq, const char *path)
+void cg_module_loaded_file(struct cg_load load, const char *path)
 {
-    struct module module = {.seq = seq};
+    struct module module = {.load = load};
     struct stat status;
     int fd =
         stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -118,19 +120,19 @@ void cg_module_loaded_file(uint64_t handle, uint64_t seq, const char *path)
         module.is_cubin = module.copy && cg_image_is_cubin(module.copy, module.size);
         close(fd);
     }
-    add(handle, module);
+    add(module);
 }
 
-void cg_module_of_library(uint64_t handle, uint64_t seq, uint64_t library)
+void cg_module_of_library(struct cg_load load, uint64_t library)
 {
-    add(handle, (struct module){.seq = seq, .library = library});
+    add((struct module){.load = load, .library = library});
 }
 
 void cg_module_unloaded(uint64_t handle, uint64_t seq)
 {
     CG_HOLD(&modules.lock);
     const struct module *module = cg_map_get(&modules.by_handle, handle);
-    if (module && module->seq < seq)
+    if (module && module->load.seq < seq)
         release(cg_map_take(&modules.by_handle, handle));
 }
 
@@ -141,7 +143,18 @@ static struct module *find(uint64_t handle, uint64_t seq)
 
     if (module && module->library)
         module = cg_map_get(&modules.by_handle, module->library);
-    return module && module->seq < seq ? module : NULL;
+    return module && module->load.seq < seq ? module : NULL;
+}
+
+bool cg_module_begin_use(uint64_t handle, bool *is_library)
+{
+    CG_HOLD(&modules.lock);
+    struct module *module = find(handle, UINT64_MAX);
+    if (!module || module->is_used)
+        return false;
+    module->is_used = true;
+    *is_library = module->load.is_library && module->load.handle == handle;
+    return true;
 }
 
 void cg_module_note_variable(uint64_t handle, struct cg_variable variable)

@@ -5,22 +5,29 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A handle is a CUmodule or a CUlibrary. `seq` numbers the call that gave it out. */
+struct cg_load {
+    uint64_t handle; /* a CUmodule or a CUlibrary; either is called a module here */
+    uint64_t seq;    /* of the call that gave it out */
+    bool is_library;
+};
 
 /* The driver has accepted the image or the file. */
-void cg_module_loaded(uint64_t handle, uint64_t seq, const void *image);
-void cg_module_loaded_file(uint64_t handle, uint64_t seq, const char *path);
+void cg_module_loaded(struct cg_load load, const void *image);
+void cg_module_loaded_file(struct cg_load load, const char *path);
 
 /* The module is what a library became in one context. */
-void cg_module_of_library(uint64_t handle, uint64_t seq, uint64_t library);
+void cg_module_of_library(struct cg_load load, uint64_t library);
 
 /* Another thread may have been given the handle since the call numbered `seq` began. */
 void cg_module_unloaded(uint64_t handle, uint64_t seq);
 
+/* True the first time that it is asked of a known module. */
+bool cg_module_begin_use(uint64_t handle, bool *is_library);
+
 struct cg_variable {
     uint64_t address;
     uint64_t size;
-    int device;
+    int device; /* -1 if it is managed */
     const char *name;
 };
 

@@ -34,6 +34,11 @@ __global__ void set_pointer(Offset *offset)
     global_pointer = offset;
 }
 
+__global__ void point_into_heap()
+{
+    global_pointer = new Offset(WILD_OFFSET);
+}
+
 __global__ void store_by_pointer(int *out)
 {
     out[*global_pointer] = 1;
@@ -162,6 +167,12 @@ int main(int argc, char **argv)
         CHECK(name == "pinned" ? cudaMallocHost(&host, 8) : cudaMallocManaged(&host, 8));
         *host = WILD_OFFSET;
         store_at<<<1, 1>>>(out, host);
+    } else if (name == "managed-variable") {
+        managed_offset = WILD_OFFSET;
+        store_at<<<1, 1>>>(out, &managed_offset);
+    } else if (name == "heap") {
+        point_into_heap<<<1, 1>>>();
+        store_by_pointer<<<1, 1>>>(out);
     } else if (name == "pool") {
         CHECK(cudaMallocAsync(&host, 8, 0));
         CHECK(cudaMemcpyAsync(host, wild, 8, cudaMemcpyDeviceToDevice));
