@@ -27,6 +27,12 @@ bool cg_is_pool_segment(const cJSON *allocation)
             was_made_by(allocation, "/cupy/cuda/memory.") || cg_is_preallocated_pool(allocation));
 }
 
+bool cg_buffer_is_only_in_pool(const cJSON *buffer)
+{
+    return !cg_json_get(buffer, "tensor") && !cg_json_get(buffer, "block") &&
+           cg_is_pool_segment(cg_json_get(buffer, "allocation"));
+}
+
 bool cg_buffer_is_dangling(const cJSON *buffer)
 {
     return cg_json_is(buffer, "memory", "freed") ||
@@ -75,11 +81,7 @@ static void append_tensor(struct cg_page *page, const cJSON *buffer)
         cg_text_size(page->text, (double)offset);
         cg_text_printf(page->text, " into ");
     }
-    if (cg_json_text(tensor, "name")) {
-        cg_page_name(page, cg_json_text(tensor, "name"));
-        cg_text_printf(page->text, ", ");
-    }
-    cg_page_tensor_type(page, tensor);
+    cg_page_tensor(page, tensor);
     if (!cg_tensor_is_contiguous(tensor)) {
         cg_text_printf(page->text, " with strides ");
         cg_page_subscripts(page, cg_json_get(tensor, "strides"));
@@ -132,7 +134,9 @@ void cg_page_buffer(struct cg_page *page, const cJSON *buffer, double device)
     cg_page_row(page, label);
     if (parameter) {
         cg_page_name(page, parameter);
-        cg_text_printf(page->text, ": ");
+        cg_text_printf(page->text,
+                       cg_json_get(buffer, "allocation") && !cg_json_get(buffer, "tensor") ? " "
+                                                                                           : ": ");
     } else if (cg_json_get(buffer, "field_offset") && !cg_json_get(buffer, "tensor")) {
         cg_text_printf(page->text, "at byte %lu: ", cg_json_word(buffer, "field_offset"));
     }

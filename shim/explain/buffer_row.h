@@ -13,6 +13,9 @@ bool cg_buffer_is_dangling(const cJSON *buffer);
 /* A framework's pool holds many tensors, and was made for whichever came first. */
 bool cg_is_pool_segment(const cJSON *allocation);
 
+/* Whether nothing is known of the buffer but the pool segment that it lies in. */
+bool cg_buffer_is_only_in_pool(const cJSON *buffer);
+
 /* One whose size has nothing to do with that first tensor's. */
 bool cg_is_preallocated_pool(const cJSON *allocation);
 

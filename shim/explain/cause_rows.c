@@ -18,6 +18,8 @@ bool cg_cause_mentions(const cJSON *culprit, const cJSON *buffer)
     const cJSON *cause = cg_json_get(culprit, "cause");
     const cJSON *value = cg_json_get(cause, "value");
 
+    if (cg_json_get(value, "items") && cg_buffer_is_only_in_pool(buffer))
+        return false;
     return cg_argument_is(cg_json_get(cause, "address"), buffer) || cg_argument_is(value, buffer) ||
            cg_argument_is(cg_json_get(value, "table"), buffer);
 }
@@ -57,15 +59,6 @@ static void append_distance(struct cg_page *page, double distance, uint64_t span
     }
 }
 
-/* The trace's distance is from the block or the pool around the tensor. */
-static double distance_from(const cJSON *tensor, uint64_t start, uint64_t span)
-{
-    uint64_t first = cg_json_word(tensor, "address");
-    uint64_t end = first + cg_json_word(tensor, "bytes");
-
-    return (double)(start >= end ? start - end : start + span < first ? first - start - span : 0);
-}
-
 static void append_outside(struct cg_page *page, const cJSON *address, const cJSON *call,
                            uint64_t start, uint64_t span)
 {
@@ -73,23 +66,27 @@ static void append_outside(struct cg_page *page, const cJSON *address, const cJS
     const cJSON *tensor = cg_json_get(buffer, "tensor");
     const cJSON *owner = cg_buffer_owner(buffer);
     bool is_nearest = cg_json_is(address, "basis", "nearest");
-    bool is_pool = !tensor && !cg_json_get(buffer, "block") && cg_is_pool_segment(owner);
+    bool is_past = cg_json_is(address, "place", "past-end");
+    /* The end of a pool says nothing of the array, whose start at least is known. */
+    bool is_pool = cg_buffer_is_only_in_pool(buffer);
+    uint64_t first = cg_json_word(is_pool ? buffer : tensor, "address");
+    uint64_t end = first + cg_json_word(tensor, "bytes");
+    uint64_t gap = start >= end ? start - end : start + span < first ? first - start - span : 0;
 
-    append_distance(
-        page,
-        tensor ? distance_from(tensor, start, span)
-               : cg_json_number(address, "distance", (double)cg_json_word(address, "distance")),
-        span);
-    cg_text_printf(page->text, "%s%s",
-                   cg_json_is(address, "place", "past-end") ? " past the end of "
-                                                            : " before the start of ",
-                   is_pool ? "the pool that holds " : "");
+    /* The trace's distance is from the block or the pool around the tensor. */
+    append_distance(page, (double)(tensor || is_pool ? gap : cg_json_word(address, "distance")),
+                    span);
+    cg_text_printf(page->text, !is_past  ? " before the start of "
+                               : is_pool ? " past the start of "
+                                         : " past the end of ");
     cg_page_argument(page, address, call);
     if (tensor) {
         cg_text_printf(page->text, ", ");
         cg_page_tensor_type(page, tensor);
         cg_text_printf(page->text, is_nearest ? " (the nearest)" : "");
-    } else if (!is_pool) {
+    } else if (is_pool) {
+        cg_text_printf(page->text, " (%sof unknown size)", is_nearest ? "the nearest, " : "");
+    } else {
         cg_text_printf(page->text, " (");
         cg_text_size(page->text, cg_json_number(owner, "size", 0));
         cg_text_printf(page->text, is_nearest ? ", the nearest)" : ")");
@@ -144,7 +141,7 @@ static void add_address(struct cg_page *page, const cJSON *error, const cJSON *a
         append_owner(page, cg_json_words(address, "place"), cg_json_get(address, "allocation"),
                      call);
     }
-    if (!cg_json_get(buffer, "tensor"))
+    if (!cg_json_get(buffer, "tensor") && !cg_json_get(buffer, "parameter"))
         cg_text_printf(page->text, span > 1 ? "  (page 0x%lx)" : "  (address 0x%lx)", start);
     if (cg_json_is(address, "basis", "wrapped"))
         cg_page_prose(page, "likely",
@@ -174,9 +171,7 @@ static void add_lead(struct cg_page *page, const cJSON *cause, const cJSON *call
     const char *name = cg_argument_name(value, call, cg_json_get(value, "tensor"));
     const cJSON *base = cg_json_get(cg_argument_buffer(address, call), "tensor");
     bool is_count = cg_json_is(value, "subject", "count");
-    int dimension = cg_tensor_dimension(base, "strides",
-                                        cg_json_number(value, "step", -1) /
-                                            cg_json_number(base, "element_size", 1));
+    int dimension = cg_tensor_dimension_of_step(base, cg_json_word(value, "step"));
 
     cg_page_add(page, CG_KEY, "bad value");
     if (item && name) {
@@ -257,48 +252,70 @@ static void append_item(struct cg_page *page, const cJSON *item)
     append_position(page, item);
 }
 
+/*
+ * What has the bad element's `tensor` and `index`, with a name: the value, or else the step that a
+ * nameless one was copied from. NULL if there is neither.
+ */
+static const cJSON *named_holder(const cJSON *cause)
+{
+    const cJSON *holder = cg_json_get(cause, "value");
+    const cJSON *step = cg_json_get(cause, "writer");
+    const cJSON *source = cg_json_first(cg_json_get(step, "trail"));
+
+    while (holder && !cg_json_text(cg_json_get(holder, "tensor"), "name")) {
+        holder =
+            cg_json_is(step, "action", "copy") && !cg_json_get(source, "skipped") ? source : NULL;
+        step = holder;
+        source = holder ? holder->next : NULL;
+    }
+    return holder;
+}
+
 /* As "ids[2, 17] is 1001, but embed.weight has 1000 rows", with as many names as are known. */
-static void append_breach(struct cg_page *page, const cJSON *value, const cJSON *call)
+static void append_breach(struct cg_page *page, const cJSON *value, const cJSON *holder,
+                          const cJSON *call)
 {
     const char *subject = subject_of(value, call);
     const cJSON *first = cg_json_first(cg_json_get(value, "items"));
-    const cJSON *number = cg_json_get(first, "value");
-    const char *name = cg_json_text(cg_json_get(value, "tensor"), "name");
+    const cJSON *number = holder ? cg_json_get(first, "value") : NULL;
     const cJSON *table =
         cg_json_get(cg_argument_buffer(cg_json_get(value, "table"), call), "tensor");
-    int dimension = cg_tensor_dimension(table, "shape", cg_json_number(value, "bound", -1));
-    bool names_table =
-        cg_json_text(table, "name") && dimension >= 0 && strcmp(subject, "label") != 0;
+    int dimension = cg_tensor_dimension_of_size(table, cg_json_word(value, "bound"));
+    bool is_computed = cg_json_get(value, "computed");
     bool has_noun = cg_json_get(value, "bound") || strcmp(subject, "probability") == 0;
 
-    if (name) {
-        cg_page_name(page, name);
-        append_position(page, first);
+    if (holder) {
+        cg_page_name(page, cg_json_text(cg_json_get(holder, "tensor"), "name"));
+        append_position(page, holder == value ? first : holder);
     } else {
         cg_text_printable(page->text, has_noun ? subject : "value", 16);
         cg_text_printf(page->text, " ");
         append_item(page, first);
     }
-    if (name && number) {
+    if (number) {
         cg_text_printf(page->text, " is ");
         append_value(page, number);
     }
-    if (name && number && names_table && !cg_json_get(value, "computed")) {
-        cg_text_printf(page->text, ", but ");
-        cg_page_name(page, cg_json_text(table, "name"));
-        append_extent(page, table, dimension);
+    if (!cg_json_text(table, "name") || dimension < 0 || strcmp(subject, "label") == 0) {
+        cg_text_printf(page->text, number ? ", which" : "");
+        append_rule(page, value, subject);
         return;
     }
-    cg_text_printf(page->text, name && number ? ", which" : "");
-    append_rule(page, value, subject);
-    if (names_table) {
-        cg_text_printf(page->text, ", in ");
-        cg_page_name(page, cg_json_text(table, "name"));
-    }
+    if (number && !is_computed)
+        cg_text_printf(page->text, ", but ");
+    else
+        cg_text_printf(page->text, "%s %s out of range: ", number ? ", which" : "",
+                       is_computed ? "gives an index" : "is");
+    cg_page_name(page, cg_json_text(table, "name"));
+    append_extent(page, table, dimension);
 }
 
-static void add_checked(struct cg_page *page, const cJSON *value, const cJSON *call)
+static void add_checked(struct cg_page *page, const cJSON *cause, const cJSON *call)
 {
+    const cJSON *value = cg_json_get(cause, "value");
+    const cJSON *holder = named_holder(cause);
+    /* The other positions are the copy's, and would be taken for the original's. */
+    bool is_copy = holder && holder != value;
     const cJSON *first = cg_json_first(cg_json_get(value, "items"));
     const cJSON *position = cg_json_get(first, "position");
     const cJSON *index = cg_json_get(first, "index");
@@ -307,11 +324,11 @@ static void add_checked(struct cg_page *page, const cJSON *value, const cJSON *c
     int more = 0;
 
     cg_page_add(page, CG_KEY, "why");
-    append_breach(page, value, call);
+    append_breach(page, value, holder, call);
     if (cg_json_get(value, "ignored"))
         cg_text_printf(page->text, ", and ignore_index is %.0f",
                        cg_json_number(value, "ignored", 0));
-    if (cg_json_is_true(value, "whole_row") && row)
+    if (cg_json_is_true(value, "whole_row") && row && !is_copy)
         cg_text_printf(page->text, ", nor can the rest of row %.0f", row->valuedouble);
     cg_text_printf(page->text, cg_json_get(value, "total") ? "  (%.0f" : "  (at least %.0f",
                    cg_json_number(value, "count", 0));
@@ -327,29 +344,31 @@ static void add_checked(struct cg_page *page, const cJSON *value, const cJSON *c
         if (!more++)
             cg_page_row(page, "also");
         cg_text_printf(page->text, more > 1 ? ", " : "");
-        append_item(page, item);
+        if (is_copy && cg_json_get(item, "value"))
+            append_value(page, cg_json_get(item, "value"));
+        else
+            append_item(page, item);
     }
 }
 
-/* The operation worked on a copy that has no name, but what that was copied from may have one. */
-static void add_original(struct cg_page *page, const cJSON *cause)
+/* Whatever the value looks like, it is then only another tensor's data. */
+static bool add_stale(struct cg_page *page, const cJSON *value, const cJSON *call)
 {
-    const cJSON *step = cg_json_get(cause, "writer");
-    const cJSON *source = cg_json_first(cg_json_get(step, "trail"));
+    const cJSON *buffer = cg_argument_buffer(value, call);
+    const cJSON *block = cg_json_get(buffer, "block");
 
-    if (cg_json_text(cg_json_get(cg_json_get(cause, "value"), "tensor"), "name"))
-        return;
-    for (; source && cg_json_is(step, "action", "copy"); step = source, source = source->next) {
-        const char *name = cg_json_text(cg_json_get(source, "tensor"), "name");
-
-        if (name) {
-            cg_page_row(page, "copied from");
-            page->last->worth = CG_IMPORTANT;
-            cg_page_name(page, name);
-            append_position(page, source);
-            return;
-        }
-    }
+    if (!cg_json_get(block, "dangling") || !cg_json_get(block, "heir"))
+        return false;
+    cg_page_row(page, "likely");
+    cg_text_printf(page->text, "the tensor that %s as ",
+                   cg_capture_of(call) ? "the graph captured" : "was passed");
+    cg_page_argument(page, value, call);
+    cg_text_printf(page->text, " was freed");
+    cg_page_where(page, " at ", cg_json_get(block, "freed"));
+    cg_text_printf(page->text, ", and its memory reused: %s",
+                   cg_capture_of(call) ? "update it in place, or capture again"
+                                       : "keep it alive for as long as its address is used");
+    return true;
 }
 
 bool cg_cause_rows(struct cg_page *page, const cJSON *event)
@@ -362,11 +381,11 @@ bool cg_cause_rows(struct cg_page *page, const cJSON *event)
     if (address)
         add_address(page, cg_json_get(event, "error"), address, call);
     if (cg_json_get(value, "count"))
-        add_checked(page, value, call);
+        add_checked(page, cg_json_get(culprit, "cause"), call);
     else if (value)
         add_lead(page, cg_json_get(culprit, "cause"), call);
-    add_original(page, cg_json_get(culprit, "cause"));
-    cg_page_prose(page, "likely", cg_json_words(cg_json_get(value, "story"), "message"));
+    if (!add_stale(page, value, call))
+        cg_page_prose(page, "likely", cg_json_words(cg_json_get(value, "story"), "message"));
     cg_writer_rows(page, cg_json_get(cg_json_get(culprit, "cause"), "writer"));
     return address || value;
 }

@@ -50,13 +50,15 @@ static int merit_of(const cJSON *tensor, uint64_t address, const cJSON *value)
         return 1 + 2 * (cg_json_word(tensor, "address") == address) + is_named;
 
     cJSON *index = cg_tensor_index(tensor, address);
-    bool holds = index && cg_json_is(tensor, "dtype", cg_json_words(value, "type"));
+    const char *type = cg_json_text(value, "type");
+    bool holds = index && (!type || cg_json_is(tensor, "dtype", type));
     cg_json_delete(index);
     return holds ? 1 + 2 * is_named + (cg_tensor_count(tensor) == cg_json_number(value, "total", 0))
                  : 0;
 }
 
-/* For a pointer, or with `value` for an element of its type. The caller owns it. */
+/* For a pointer, or with `value` for an element, of its `type` if it has one. The caller owns it.
+ */
 static cJSON *tensor_at(const struct look *look, uint64_t address, const cJSON *work,
                         const cJSON *value)
 {
@@ -87,12 +89,11 @@ static void name_value(const struct look *look, cJSON *value)
         cg_json_set(item, "index", cg_tensor_index(tensor, cg_json_word(item, "address")));
 }
 
-static void name_step(const struct look *look, cJSON *step, const cJSON *value)
+static void name_step(const struct look *look, cJSON *step)
 {
     uint64_t address = cg_json_word(step, "address");
-    cJSON *tensor = cg_json_set(step, "tensor",
-                                tensor_at(look, address, cg_json_get(step, "call"),
-                                          cg_json_get(step, "type") ? step : value));
+    cJSON *tensor =
+        cg_json_set(step, "tensor", tensor_at(look, address, cg_json_get(step, "call"), step));
 
     cg_json_set(step, "index", cg_tensor_index(tensor, address));
 }
@@ -115,7 +116,7 @@ static void name_table(const cJSON *call, cJSON *value)
     CG_JSON_EACH (buffer, cg_telling_buffers(call)) {
         const cJSON *tensor = cg_json_get(buffer, "tensor");
 
-        if (cg_tensor_dimension(tensor, "shape", cg_json_number(value, "bound", -1)) < 0 ||
+        if (cg_tensor_dimension_of_size(tensor, cg_json_word(value, "bound")) < 0 ||
             cg_tensor_spans(tensor, cg_json_word(first, "address")) || is_result_of(buffer, call))
             continue;
         if (table && cg_json_word(table, "address") != cg_json_word(buffer, "address"))
@@ -210,7 +211,7 @@ void cg_live_tensors_explain(cJSON *event, struct cg_process *process)
     name_value(&look, cg_json_get(cause, "value"));
     name_table(call, cg_json_get(cause, "value"));
     CG_JSON_EACH (step, cg_json_get(cg_json_get(cause, "writer"), "trail"))
-        name_step(&look, step, cg_json_get(cause, "value"));
+        name_step(&look, step);
     cg_json_set(culprit, "unnamed", cg_json_string(cg_json_text(answer, "problem")));
     cg_json_delete(answer);
 }

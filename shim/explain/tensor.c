@@ -79,18 +79,24 @@ bool cg_tensor_is_contiguous(const cJSON *tensor)
     return true;
 }
 
-int cg_tensor_dimension(const cJSON *tensor, const char *key, double wanted)
+int cg_tensor_dimension_of_size(const cJSON *tensor, uint64_t size)
 {
-    int found = -1;
-    int at = 0;
+    struct cg_dim dims[CG_MOST_DIMS];
 
-    CG_JSON_EACH (entry, cg_json_get(tensor, key)) {
-        if (entry->valuedouble == wanted && found >= 0)
-            return -1;
-        found = entry->valuedouble == wanted ? at : found;
-        at++;
-    }
-    return found;
+    for (int i = 0, count = read_dims(dims, tensor); i < count; i++)
+        if (dims[i].size == size)
+            return i;
+    return -1;
+}
+
+int cg_tensor_dimension_of_step(const cJSON *tensor, uint64_t bytes)
+{
+    struct cg_dim dims[CG_MOST_DIMS];
+
+    for (int i = 0, count = read_dims(dims, tensor); bytes && i < count; i++)
+        if (dims[i].size > 1 && dims[i].stride * cg_json_word(tensor, "element_size") == bytes)
+            return i;
+    return -1;
 }
 
 void cg_page_name(struct cg_page *page, const char *name)
@@ -117,4 +123,13 @@ void cg_page_tensor_type(struct cg_page *page, const cJSON *tensor)
 {
     cg_text_printable(page->text, cg_json_words(tensor, "dtype"), DTYPE_LIMIT);
     cg_page_subscripts(page, cg_json_get(tensor, "shape"));
+}
+
+void cg_page_tensor(struct cg_page *page, const cJSON *tensor)
+{
+    if (cg_json_text(tensor, "name")) {
+        cg_page_name(page, cg_json_text(tensor, "name"));
+        cg_text_printf(page->text, ", ");
+    }
+    cg_page_tensor_type(page, tensor);
 }

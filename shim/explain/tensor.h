@@ -13,8 +13,9 @@ cJSON *cg_tensor_index(const cJSON *tensor, uint64_t address);
 double cg_tensor_count(const cJSON *tensor);
 bool cg_tensor_is_contiguous(const cJSON *tensor);
 
-/* The only dimension whose entry in the list `key` is `wanted`, or -1. */
-int cg_tensor_dimension(const cJSON *tensor, const char *key, double wanted);
+/* The first that fits, or -1. */
+int cg_tensor_dimension_of_size(const cJSON *tensor, uint64_t size);
+int cg_tensor_dimension_of_step(const cJSON *tensor, uint64_t bytes);
 
 /* Appends a parameter's, a tensor's or a module's name. A long one loses its start. */
 void cg_page_name(struct cg_page *page, const char *name);
@@ -24,5 +25,8 @@ void cg_page_subscripts(struct cg_page *page, const cJSON *numbers);
 
 /* Appends "bfloat16[1000, 128]". */
 void cg_page_tensor_type(struct cg_page *page, const cJSON *tensor);
+
+/* The same after its name, if it has one. */
+void cg_page_tensor(struct cg_page *page, const cJSON *tensor);
 
 #endif

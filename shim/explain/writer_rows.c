@@ -68,6 +68,7 @@ static void add_step(struct cg_page *page, const char *label, const cJSON *step,
                      const char *remark)
 {
     const cJSON *passed_to = cg_json_get(step, "passed_to");
+    const cJSON *tensor = cg_json_get(step, "tensor");
     const char *module = cg_json_text(cg_json_get(cg_json_get(step, "call"), "module"), "path");
 
     if (passed_to) {
@@ -91,6 +92,11 @@ static void add_step(struct cg_page *page, const char *label, const cJSON *step,
     if (module) {
         cg_text_printf(page->text, " in ");
         cg_page_name(page, module);
+    }
+    /* Its type may be why it overflowed, and its name may tell the layer. */
+    if (cg_json_get(step, "holds") && tensor) {
+        cg_text_printf(page->text, " into ");
+        cg_page_tensor(page, tensor);
     }
     cg_text_printf(page->text, "%s", remark);
     append_place(page, cg_json_get(step, "call"));

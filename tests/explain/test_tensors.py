@@ -58,6 +58,7 @@ def test_value_and_table_are_named():
         # A view of another type, and one that steps over the element.
         ([tensor("halves", IDS, "float16", [1024], [1])], "index 1001 at [145] is out of"),
         ([tensor("evens", IDS, "int64", [128], [2])], "index 1001 at [145] is out of"),
+        ([WEIGHT], "index 1001 at [145] is out of range: model.embed_tokens.weight has 1000 rows"),
         # Either of two tensors could be the table.
         ([INPUT_IDS, WEIGHT, tensor("out", OUT, "bfloat16", [1000], [1])], "1001, which is out"),
     ],
@@ -82,6 +83,15 @@ def test_position_is_in_the_tensors_own_order():
         at = sum(i * stride for i, stride in zip(index, strides, strict=True))
         rows = diagnose(tensor("x", IDS, "int64", shape, strides), at=at)
         assert rows["why"].startswith(f"x{list(index)} is 1001")
+
+
+@pytest.mark.parametrize(("action", "why"), [("copy", "y[1] is 1001"), ("compute", "index 1001")])
+def test_nameless_copy_goes_by_its_original(action, why):
+    trace = diagnose().trace
+    source = {"finding": "forgotten", "tensor": tensor("y", OUT, "int64", [4], [1]), "index": [1]}
+    writer = {"finding": "written", "action": action, "trail": [source]}
+    trace["culprit"]["cause"]["writer"] = writer
+    assert explain(trace)["why"].startswith(why)
 
 
 def test_python_that_does_not_answer_is_said_to():

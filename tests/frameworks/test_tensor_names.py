@@ -123,6 +123,19 @@ def test_node_is_named_only_by_what_it_was_captured_with(rows):
     assert "ids[1, 1] is 123456789" in verdict and "newcomer" not in verdict
 
 
+def test_value_in_a_block_that_a_graph_outlived_is_put_down_to_that(rows):
+    source = """
+        begin_capture(on), gather()
+        graph = instantiate(end_capture(on))
+        delete(ids.data.ptr)
+        assert tensor(512) == ids.data.ptr
+        cu("cuGraphLaunch", graph, on)
+    """
+    verdict = rows(source)
+    assert "likely the tensor that the graph captured as argument 2 was freed at" in verdict
+    assert "ids[" not in verdict
+
+
 def test_without_blocks_an_array_that_later_work_was_given_gets_no_name(rows):
     source = """
         hold(), gather()
