@@ -18,6 +18,7 @@ struct cg_order {
     uint32_t format;
     bool is_alone; /* nobody will read the outcome, so it is printed */
     bool uses_internals;
+    bool wants_core;
     int64_t deadline;
     int64_t time_limit;
     uint64_t edit_count;
@@ -26,6 +27,7 @@ struct cg_order {
     char image[PATH_MAX];
     char kernel[16384];
     struct cg_outcome_of_replay outcome;
+    _Atomic bool is_finished; /* all that is left is to end */
 };
 
 /* Its bytes follow it, unless they are zeros. */

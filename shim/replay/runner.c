@@ -21,9 +21,10 @@
 /* The loader places a new process's libraries at random, at times on the old addresses. */
 #define MOST_TRIES 4
 #define MOST_OUTPUT (1 << 20)
+#define LARGEST_CORE (1 << 30)
 #define POLL_MILLISECONDS 4
 /* A process that is stuck in the driver outlasts even SIGKILL. */
-#define DYING_TIME (300 * CG_MILLISECOND)
+#define DYING_TIME (600 * CG_MILLISECOND)
 #define FIRST_SPARE_FD 10
 
 /* The descriptors of one try; -1 for those that it does not need. */
@@ -123,6 +124,9 @@ static _Noreturn void be_child(const struct cg_runner *runner,
     if (!request->shares_console)
         setpgid(0, 0);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    /* A driver that does not know what to leave out would dump all of the GPU's memory. */
+    if (request->wants_core)
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){LARGEST_CORE, LARGEST_CORE});
     signal(SIGINT, SIG_DFL);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -138,6 +142,7 @@ static bool write_order(int fd, const struct cg_runner *runner,
     struct cg_order order = {.format = CG_ORDER_FORMAT,
                              .is_alone = is_alone,
                              .uses_internals = runner->uses_internals && !request->tool,
+                             .wants_core = request->wants_core,
                              .deadline = runner->deadline,
                              .time_limit = request->time_limit,
                              .edit_count = request->edit_count};
@@ -172,12 +177,23 @@ static bool has_ended(pid_t child, siginfo_t *ending)
     return waitid(P_PID, child, ending, WEXITED | WNOHANG | WNOWAIT) != 0 || ending->si_pid;
 }
 
-/* False if it had to be killed. */
-static bool wait_for(pid_t child, const struct cg_runner *runner, siginfo_t *ending)
+static bool is_finished(int order)
+{
+    bool is_set = false;
+
+    return pread(order, &is_set, sizeof is_set, offsetof(struct cg_order, is_finished)) > 0 &&
+           is_set;
+}
+
+/*
+ * False if its time ran out. On a busy GPU the end of a faulted context can take many seconds, so
+ * `order`, unless it is -1, is watched too.
+ */
+static bool wait_for(pid_t child, const struct cg_runner *runner, int order, siginfo_t *ending)
 {
     bool is_in_time = true;
 
-    while (is_in_time && !has_ended(child, ending))
+    while (is_in_time && !has_ended(child, ending) && !is_finished(order))
         is_in_time = !is_over(runner, POLL_MILLISECONDS);
     kill(-child, SIGKILL);
     kill(child, SIGKILL);
@@ -216,18 +232,21 @@ static void conclude(struct cg_replay *replay, enum cg_replay_end end, const cha
     va_end(arguments);
 }
 
-static void collect(pid_t child, const struct cg_runner *runner, struct files files,
+static void collect(pid_t child, const struct cg_runner *runner,
+                    const struct cg_replay_request *request, struct files files,
                     struct cg_replay *replay)
 {
     struct cg_outcome_of_replay *outcome = &replay->outcome;
     siginfo_t ending = {0};
-    bool is_in_time = wait_for(child, runner, &ending);
+    /* A tool has its say after the program. */
+    bool must_end = request->tool || request->shares_console;
+    bool is_in_time = wait_for(child, runner, must_end ? -1 : files.order, &ending);
 
     if (pread(files.order, outcome, sizeof *outcome, offsetof(struct cg_order, outcome)) < 0)
         *outcome = (struct cg_outcome_of_replay){CG_REPLAY_FAILED};
     outcome->problem[sizeof outcome->problem - 1] = '\0';
     read_output(files.output, &replay->output);
-    /* Having written a dump, the driver ends the process, or else keeps the error to itself. */
+    /* Having written a dump, the driver may have ended the process. */
     if (size_of(files.core)) {
         conclude(replay, CG_REPLAY_FAULTED, "%s", "");
         replay->core = fcntl(files.core, F_DUPFD_CLOEXEC, 0);
@@ -261,7 +280,7 @@ static void try_once(const struct cg_runner *runner, const struct cg_replay_requ
     if (child == 0)
         be_child(runner, request, files);
     if (child > 0)
-        collect(child, runner, files, replay);
+        collect(child, runner, request, files, replay);
     else
         conclude(replay, CG_REPLAY_FAILED, CG_REPLAY_PROGRAM " could not be started: %s",
                  strerror(errno));

@@ -5,15 +5,14 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "base/clock.h"
 #include "base/output.h"
 #include "base/shortage.h"
 #include "bundle/file.h"
-#include "preload/driver/debuggers.h"
-#include "preload/driver/ioctls.h"
 #include "replayer/ending.h"
 #include "replayer/kernel.h"
+#include "replayer/launch.h"
 #include "replayer/memory.h"
 
 static struct cg_order *open_order(void)
@@ -94,64 +93,6 @@ static void apply_edits(const struct cg_order *order, struct cg_bundle *bundle)
     }
 }
 
-static CUresult launch(CUfunction function, const struct cg_bundle *bundle)
-{
-    CUlaunchAttribute attributes[CG_BUNDLE_MOST_ATTRIBUTES] = {0};
-    CUlaunchConfig config = {bundle->grid[0],      bundle->grid[1],
-                             bundle->grid[2],      bundle->block[0],
-                             bundle->block[1],     bundle->block[2],
-                             bundle->shared_bytes, NULL,
-                             attributes,           (uint32_t)bundle->launch_attributes.count};
-    size_t size = bundle->param_bytes.size;
-    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, bundle->param_bytes.data,
-                     CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
-
-    for (size_t i = 0; i < config.numAttrs; i++) {
-        const struct cg_bundle_attribute *saved = &bundle->launch_attributes.items[i];
-
-        attributes[i].id = saved->id;
-        memcpy(&attributes[i].value, saved->value, sizeof saved->value);
-    }
-    return CG_TRY(cuLaunchKernelEx, &config, function, NULL, size ? extra : NULL);
-}
-
-static void note_fault(CUresult code)
-{
-    struct cg_hardware_fault fault = {0};
-
-    cg_outcome->code = (int)code;
-    cg_outcome->end = CG_REPLAY_FAULTED;
-    if (!cg_ioctls_problem())
-        cg_debuggers_take_fault(&fault);
-    cg_outcome->page = fault.page.address - fault.page.address % CG_BUNDLE_PAGE;
-    cg_outcome->has_page = fault.has_page;
-    cg_outcome->exception_address = fault.sm.address;
-}
-
-static void run(CUfunction function, const struct cg_order *order, const struct cg_bundle *bundle)
-{
-    int64_t limit = cg_now() + order->time_limit;
-    char lateness[64];
-
-    /* An error of the restoring must not pass for the kernel's. */
-    CG_MUST(cuCtxSynchronize);
-    snprintf(lateness, sizeof lateness, "the kernel still ran after %g s",
-             (double)order->time_limit / CG_SECOND);
-    if (order->time_limit && (!order->deadline || limit < order->deadline))
-        cg_end_at(limit, lateness);
-    cg_outcome->was_launched = true;
-
-    CUresult refusal = launch(function, bundle);
-    CUresult fault = CG_TRY(cuCtxSynchronize);
-    if (fault != CUDA_SUCCESS) {
-        note_fault(fault);
-        return;
-    }
-    cg_outcome->was_launched = refusal == CUDA_SUCCESS;
-    cg_gpu_check("the launch", refusal);
-    cg_outcome->end = CG_REPLAY_PASSED;
-}
-
 static void run_out_of_memory(bool is_first)
 {
     (void)is_first;
@@ -192,7 +133,10 @@ int main(void)
 
     CUfunction function = cg_kernel_load(order, &bundle);
     cg_memory_restore(&bundle, spans, device);
-    run(function, order, &bundle);
+    cg_launch_and_wait(function, device, order, &bundle);
+    /* What the kernel has printed. */
+    fflush(NULL);
+    order->is_finished = true;
     if (order->is_alone)
         cg_say("the launch ended with %s", cg_gpu_error_name((CUresult)cg_outcome->code));
     return cg_replay_exit_status(cg_outcome->end);
