@@ -36,3 +36,4 @@ def test_only_the_guilty_tests_fail(tmp_path, options):
         [problem] = problems[name]
         verdict = problem[problem.index("cudaguard: ") :]
         assert f"{SUITE.name}:{marked_line(SUITE, marker)}" in verdict, problem
+    assert "rows[1] is 8" in problems["test_bad_index"][0]

@@ -4,7 +4,7 @@ import pytest
 
 from support.pytest_run import assert_summary, blamed_tests, junit_problems
 
-XDIST = ["-p", "xdist.plugin", "-n", "2"]
+XDIST = ["-p", "xdist.plugin"]
 
 CASES = """
     @pytest.fixture(scope="module", autouse=True)
@@ -37,7 +37,11 @@ CASES = """
     @pytest.mark.xfail
     def test_expected(): assert False
 
-    def test_swallows(waits_afterwards): crash()
+    class Tensor:
+        def __del__(self): note("outlived" if sys.modules["cudaguard"].last_verdict() else "gone")
+    def test_swallows(waits_afterwards):
+        tensor = Tensor()
+        crash()
     def test_raises():
         crash()
         work()
@@ -108,27 +112,33 @@ def test_each_error_fails_the_test_that_caused_it_and_no_other(project):
     assert named == set(GUILTY) | {"test_on_purpose"}
     # Only the process that aborted could not close its fixture.
     assert project.notes.count("close") == project.notes.count("open") - 1
-    assert "ran" not in project.notes
+    assert "ran" not in project.notes and "outlived" in project.notes
 
 
-@pytest.mark.parametrize("options", [["--continue-on-collection-errors"], XDIST], ids=["", "xdist"])
-def test_a_module_that_faults_or_dies_on_import_is_one_collection_error(project, options):
-    project.write(
-        test_a="crash()\ndef test_never(): pass",
-        test_b="work()\nos._exit(3)",
-        test_c="work()\ndef test_fine(): work()",
-    )
-    result = project.guard("--cudaguard-mode=record", *options)
+def test_a_module_that_faults_or_dies_on_import_is_a_collection_error(project):
+    project.write(test_a="crash()", test_b="os._exit(3)", test_c="def test_fine(): work()")
+    result = project.guard("--cudaguard-mode=record", "--continue-on-collection-errors")
     assert_summary(result, 1, "1 passed, 2 errors")
     problems = junit_problems(project.folder)
-    assert FAULT in problems["test_a"][0] and "The process " in problems["test_b"][0]
-    assert set(blamed_tests(result)) == {"test_a.py"}
+    assert FAULT in problems["test_a"][0] and "exited with status 3" in problems["test_b"][0]
+    assert blamed_tests(result) == ["test_a.py"]
+
+
+def test_a_module_that_faults_in_each_worker_is_one_error(project):
+    project.write(test_a="crash()", test_b="def test_fine(): work()")
+    assert_summary(project.guard(*XDIST, "-n2"), 1, "1 passed, 1 error")
 
 
 def test_a_worker_is_replaced_with_its_id_and_its_tests(project):
     project.write(test_cases=CASES, test_id="def test_id(worker_id): assert worker_id == 'gw0'")
-    options = ["-n1", "--dist=loadfile", "--max-worker-restart=0", "-k", "swal or abo or Old or id"]
-    assert_summary(project.guard("-p", "xdist.plugin", *options), 1, "3 failed, 2 passed")
+    options = [
+        "-n1",
+        "--dist=loadfile",
+        "--max-worker-restart=0",
+        "-k",
+        "swal or abo or innocent or id",
+    ]
+    assert_summary(project.guard(*XDIST, *options), 1, "2 failed, 2 passed")
     for name, problems in junit_problems(project.folder).items():
         assert [FAULT in problem for problem in problems] == [True] * (name in GUILTY)
 
@@ -156,7 +166,7 @@ def test_work_that_outlasts_its_test_gets_a_warning(project):
     project.write(
         conftest="""
         from cudaguard.pytest_plugin import guard
-        guard._WAIT_SECONDS.update(call=0.01, teardown=0.01)
+        guard._WAIT_SECONDS.update(dict.fromkeys(guard._WAIT_SECONDS, 0.01))
         """,
         test_a="""
         def test_leaves_work():

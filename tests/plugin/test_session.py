@@ -52,13 +52,6 @@ def test_a_healthy_session_is_one_process_that_gets_the_settings(project):
     assert project.notes == ["conftest"]
 
 
-def test_a_session_without_gpu_work_says_so(project):
-    project.write(test_a="def test_on_the_cpu(): pass")
-    result = project.guard()
-    assert_summary(result, 0, "1 passed")
-    assert "no CUDA call was seen" in closing_line(result)
-
-
 def test_each_test_runs_once_and_the_cache_knows_the_failed(project):
     project.write(test_a=NUMBERED)
     # With nothing cached, --lf selects all; it must not select anew after the first failure.
@@ -73,17 +66,10 @@ def test_each_test_runs_once_and_the_cache_knows_the_failed(project):
     assert project.notes == list("012341")
 
 
-@pytest.mark.parametrize(
-    "options, counts, ran",
-    [
-        ("-x", "1 failed, 1 passed", "01"),
-        ("--maxfail=2", "2 failed, 2 passed", "0123"),
-    ],
-)
-def test_failures_are_counted_across_processes(project, options, counts, ran):
+def test_failures_are_counted_across_processes(project):
     project.write(test_a=NUMBERED)
-    assert_summary(project.guard(options), 1, counts)
-    assert project.notes == list(ran)
+    assert_summary(project.guard("--maxfail=2"), 1, "2 failed, 2 passed")
+    assert project.notes == list("0123")
 
 
 def test_ids_and_order_may_differ_between_processes(project):
@@ -123,17 +109,18 @@ def test_a_test_that_is_not_collected_again_is_not_dropped_in_silence(project):
 
 def test_an_outer_run_hears_of_the_errors(project):
     project.write(test_a=NUMBERED)
-    result = project.guard("-k", "1 or 2", command=[BUILD / "cudaguard", "run", *PYTEST])
-    assert_summary(result, 86, "1 failed, 1 passed, 3 deselected")
+    result = project.guard("-x", command=[BUILD / "cudaguard", "run", *PYTEST])
+    assert_summary(result, 86, "1 failed, 1 passed")
     assert "CUDA error 700" in result.verdict
-    assert "guarded 2 processes" in closing_line(result)
+    assert "guarded 1 process," in closing_line(result)
 
 
-def test_pytest_main_returns_to_its_caller(project):
-    project.write(test_a=NUMBERED, script="note(f'status{int(pytest.main())}')")
-    result = project.guard("-k", "1", command=[sys.executable, "script.py"])
-    assert_summary(result, 0, "1 failed, 4 deselected")
-    assert project.notes == ["1", "status1"]
+def test_pytest_main_returns_and_a_session_without_gpu_work_says_so(project):
+    project.write(test_a="def test_on_the_cpu(): note('ran')", script="note(int(pytest.main()))")
+    result = project.guard(command=[sys.executable, "script.py"])
+    assert_summary(result, 0, "1 passed")
+    assert project.notes == ["ran", "0"]
+    assert "no CUDA call was seen" in closing_line(result)
 
 
 @pytest.mark.parametrize(

@@ -16,13 +16,13 @@ from collections.abc import Generator
 import pytest
 
 import cudaguard
-from cudaguard.pytest_plugin import reports
+from cudaguard.pytest_plugin import reports, variables
 from cudaguard.pytest_plugin.folder import Error, Folder, Log, read_errors
 from cudaguard.pytest_plugin.journal import Journal
 
 # How long each phase's GPU work may take to finish. It is limited, since a kernel may be waiting
 # for what a later phase does.
-_WAIT_SECONDS = {"collect": 10.0, "setup": 1.0, "call": 60.0, "teardown": 60.0}
+_WAIT_SECONDS = {"collect": 10.0, "setup": 1.0, "return": 10.0, "call": 60.0, "teardown": 60.0}
 # Behind work that outlasted its test, longer waits would be in vain too.
 _SHORT_WAIT_SECONDS = 0.1
 
@@ -41,6 +41,7 @@ class Guard:
         self._errors: list[Error] = []  # those that make this process unfit for more tests
         self._taken: list[Error] = []  # marked as reported once no test mocks the file system
         self._is_behind = False
+        self._is_recording = os.environ.get("CUDAGUARD_MODE") == "record"
         self._status: int | None = None
         config.pluginmanager.register(self.journal)
         atexit.register(self._exit_early)
@@ -164,6 +165,14 @@ class Guard:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
         yield from self._run_phase(item, "call")
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Generator[None, object, object]:
+        __tracebackhide__ = True
+        if not self._is_recording:
+            return (yield)
+        with variables.kept(pyfuncitem.obj, lambda: self._wait("return")):
+            return (yield)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, None, None]:
