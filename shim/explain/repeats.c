@@ -38,23 +38,6 @@ void cg_repeats_gather(cJSON *culprit, struct cg_process *process)
         write_out_stacks(launch, answer);
 }
 
-/* Without debug information, a call instruction stands for its line. */
-static bool is_same_line(const cJSON *one, const cJSON *other)
-{
-    if (cg_json_get(one, "file"))
-        return cg_frames_share_line(one, other);
-    return cg_json_is(other, "offset", cg_json_words(one, "offset")) &&
-           cg_json_is(other, "module", cg_json_words(one, "module"));
-}
-
-/* The two places that the verdict gives. The frames around and between them may differ. */
-static bool is_same_place(const cJSON *one, const cJSON *other)
-{
-    return is_same_line(cg_telling_frame(one), cg_telling_frame(other)) &&
-           is_same_line(cg_inner_frame(cg_telling_holder(one)),
-                        cg_inner_frame(cg_telling_holder(other)));
-}
-
 static void copy_member(cJSON *to, const char *key, const cJSON *item)
 {
     cg_json_set(to, key, cg_json_copy(item));
@@ -173,7 +156,7 @@ static void compare_buffer(struct comparison *comparison, const cJSON *buffer)
                       cg_json_get(now, "size")) &&
              !compare(comparison, "offset", buffer, offset_of(before), offset_of(buffer)) &&
              cg_json_get(was, "python_stack") && cg_json_get(now, "python_stack") &&
-             !is_same_place(was, now))
+             !cg_is_same_place(was, now))
         add_change(comparison, "maker", buffer);
     cg_json_delete(before);
 }
@@ -219,7 +202,7 @@ void cg_repeats_compare(cJSON *culprit, struct cg_process *process)
     uint64_t count = 0, unfinished = 0;
 
     CG_JSON_EACH (launch, cg_json_get(answer, "earlier")) {
-        if (!is_replay && !is_same_place(now, launch)) {
+        if (!is_replay && !cg_is_same_place(now, launch)) {
             is_incomplete |= !cg_telling_frame(launch);
             continue;
         }

@@ -99,6 +99,8 @@ void cg_repeats_row(struct cg_page *page, const cJSON *culprit)
     cg_text_printf(page->text, cg_json_is_true(repeats, "replays")
                                    ? " time that this graph was replayed"
                                    : " time that this line launched this kernel");
+    if (!count && cg_json_is_true(repeats, "replays"))
+        cg_text_printf(page->text, " since it was made or updated");
     if (count == 1 && is_exact && !cg_json_get(repeats, "unfinished"))
         cg_text_printf(page->text, "; the first passed");
     else if (count && is_exact && !cg_json_get(repeats, "unfinished"))

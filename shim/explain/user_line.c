@@ -70,7 +70,7 @@ static bool is_users_native(const cJSON *frame)
 {
     static const char *const modules[] = {
         "/libc.so",   "/libstdc++", "/libpthread", "/libffi",         "/libtorch", "/libc10",
-        "/libpython", "/ld-linux",  "/cupy/",      "/cupy_backends/", "/jaxlib/"};
+        "/libpython", "/ld-linux",  "/cupy/",      "/cupy_backends/", "/jaxlib/", "/jax_plugins/"};
     static const char *const files[] = {"/tmpxft_",        ".stub.c",       "/include/crt/",
                                         "/cuda_runtime.h", "/include/c++/", "/cccl/",
                                         "/thrust/",        "/cub/"};
@@ -191,6 +191,22 @@ bool cg_is_told_by_forward(const cJSON *holder)
     return holder && cg_telling_holder(holder) == cg_forward_of(holder);
 }
 
+/* Without debug information, a call instruction stands for its line. */
+static bool is_same_line(const cJSON *one, const cJSON *other)
+{
+    if (cg_json_get(one, "file"))
+        return cg_frames_share_line(one, other);
+    return cg_json_is(other, "offset", cg_json_words(one, "offset")) &&
+           cg_json_is(other, "module", cg_json_words(one, "module"));
+}
+
+bool cg_is_same_place(const cJSON *one, const cJSON *other)
+{
+    return is_same_line(cg_telling_frame(one), cg_telling_frame(other)) &&
+           is_same_line(cg_inner_frame(cg_telling_holder(one)),
+                        cg_inner_frame(cg_telling_holder(other)));
+}
+
 static const char *relative_to(const char *path, const char *folder)
 {
     size_t length = path && folder ? strlen(folder) : 0;
@@ -242,11 +258,11 @@ void cg_frame_describe_briefly(struct cg_text *text, const cJSON *frame, const c
 {
     const char *installed = cg_path_in_packages(cg_json_text(frame, "file"));
     const char *first = installed ? strchr(installed, '/') : NULL;
+    const char *last = first ? memrchr(first, '/', (size_t)(strrchr(first, '/') - first)) : NULL;
     struct cg_text path = {0};
 
-    if (first && strchr(first + 1, '/') && !cg_json_is_true(frame, "own"))
-        cg_text_printf(&path, "%.*s/.../%s", (int)(first - installed), installed,
-                       cg_file_name(installed));
+    if (last > first && !cg_json_is_true(frame, "own"))
+        cg_text_printf(&path, "%.*s/...%s", (int)(first - installed), installed, last);
     if (installed)
         describe(text, frame, path.length ? path.data : installed);
     else

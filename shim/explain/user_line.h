@@ -46,10 +46,13 @@ const cJSON *cg_telling_holder(const cJSON *holder);
 const cJSON *cg_telling_frame(const cJSON *holder);
 bool cg_is_told_by_forward(const cJSON *holder);
 
+/* Whether both have the same inner line and user's line. The other frames may differ. */
+bool cg_is_same_place(const cJSON *one, const cJSON *other);
+
 /* Appends "model.py:88 in forward", with paths under `folder` made relative to it. */
 void cg_frame_describe(struct cg_text *text, const cJSON *frame, const char *folder);
 
-/* The same, with an installed file as "package/.../file.py". */
+/* The same, with an installed file as "package/.../folder/file.py". */
 void cg_frame_describe_briefly(struct cg_text *text, const cJSON *frame, const char *folder);
 
 #endif

@@ -6,6 +6,7 @@
 #include "api/generated/driver.h"
 #include "base/loaded.h"
 #include "explain/argument.h"
+#include "explain/authors.h"
 #include "explain/blamed.h"
 #include "explain/buffer_row.h"
 #include "explain/cause_rows.h"
@@ -91,6 +92,9 @@ static void add_route(struct cg_page *page, const cJSON *call)
     const char *separator = "";
 
     if (!innermost && !cg_library_call(call) && !cg_json_get(holder, "backward"))
+        return;
+    /* Every kernel of Triton's or Inductor's takes the same way. */
+    if (innermost && cg_author_of(innermost) == CG_BY_LAUNCHER && !cg_library_call(call))
         return;
     cg_page_row(page, "through");
     if (innermost && innermost != cg_inner_frame(holder)) {
@@ -182,6 +186,8 @@ static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_h
 
         cg_page_place_briefly(page, origin ? "captured at" : "launched at", origin ? origin : call);
         if (is_explained) {
+            if (origin)
+                cg_page_place_briefly(page, "replayed at", call);
             cg_module_row(page, call);
             cg_repeats_row(page, culprit);
         }
@@ -197,7 +203,7 @@ static void add_candidates(struct cg_page *page, const cJSON *culprit, bool is_h
         if (is_explained)
             add_buffers(page, culprit);
     }
-    if (cg_capture_of(cg_json_first(calls)))
+    if (cg_capture_of(cg_json_first(calls)) && !is_explained)
         cg_page_place_briefly(page, "replayed at", cg_json_first(calls));
     add_labels(page, cg_json_first(calls));
     if (is_hang && count > shown) {
@@ -305,6 +311,23 @@ static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *cul
     }
 }
 
+/* Beside a value that is only inferred, it is the evidence. A proven one says all that it does. */
+static void add_checked_assertion(struct cg_page *page, const cJSON *event)
+{
+    const cJSON *value = cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "value");
+
+    if (value && !cg_json_is_true(value, "proven"))
+        cg_assertion_row(page, event);
+}
+
+/* As when one operation launches a kernel and then waits for it. */
+static bool is_on_guilty_line(const cJSON *culprit, const cJSON *call)
+{
+    const cJSON *guilty = cg_json_first(cg_json_get(culprit, "calls"));
+
+    return cg_json_is(culprit, "certainty", "exact") && cg_is_same_place(guilty, call);
+}
+
 static void add_noticed_by(struct cg_page *page, const cJSON *event)
 {
     const cJSON *noticed_by = cg_json_get(cg_json_get(event, "error"), "noticed_by");
@@ -312,7 +335,8 @@ static void add_noticed_by(struct cg_page *page, const cJSON *event)
 
     if (!noticed_by) {
         cg_page_prose(page, "noticed by", "cudaguard itself, before any call returned it");
-    } else if (!is_blamed(culprit, cg_json_number(noticed_by, "seq", -2))) {
+    } else if (!is_blamed(culprit, cg_json_number(noticed_by, "seq", -2)) &&
+               !is_on_guilty_line(culprit, noticed_by)) {
         cg_page_row(page, "noticed by");
         cg_page_outermost(page, noticed_by);
         cg_page_where(page, " at ", noticed_by);
@@ -368,9 +392,11 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
     cg_exception_heap(page, event);
     cg_device_place_rows(page, event);
     cg_kernel_line_row(page, event);
-    is_specific |= cg_assertion_row(page, event);
-    cg_replay_outcome_row(page, event);
+    if (!has_bad_value(culprit))
+        is_specific |= cg_assertion_row(page, event);
     add_culprit(page, culprit, !code);
+    cg_replay_outcome_row(page, event);
+    add_checked_assertion(page, event);
     add_findings(page, trace, event);
     add_hints(page, trace, culprit);
     if (code)

@@ -56,3 +56,9 @@ def test_the_least_gives_way():
         *("launched at", "when", "during", "caused by", "argument 3", "argument 0"),
         *("warning", "warning", "trace"),
     ]
+
+
+@pytest.mark.parametrize(("line", "count"), [(7, 0), (8, 1)])
+def test_a_wait_on_the_guilty_line_is_not_called_innocent(line, count):
+    trace = facts(launch("k", line=7), noticed_by=launch("other", seq=11, line=line))
+    assert len(explain(trace).all("noticed by")) == count

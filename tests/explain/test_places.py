@@ -30,7 +30,7 @@ def verdict(*frames, **members):
 
 def test_installed_line_and_users_line_are_both_given():
     rows = verdict(*TORCH, MODEL, TRAINER, SCRIPT)
-    assert rows["launched at"] == "zoo/.../modeling.py:388 in forward"
+    assert rows["launched at"] == "zoo/.../llama/modeling.py:388 in forward"
     assert rows["your code"] == "finetune.py:15 in main"
 
 
@@ -55,7 +55,8 @@ def test_one_place_is_given_once():
 )
 def test_with_all_code_installed_no_launcher_is_blamed(plumbing, start):
     rows = verdict(*plumbing, MODEL, TRAINER, *start)
-    assert rows["launched at"].startswith("zoo/.../modeling.py:388") and not rows.all("your code")
+    assert "driver.py" not in rows.text and "launcher" not in rows.text
+    assert rows["launched at"].startswith("zoo/.../llama/modeling.py:388") and not rows.all("your code")
 
 
 def test_with_only_frameworks_the_generated_code_beats_its_launcher():
@@ -84,7 +85,8 @@ def test_a_buffers_lines_name_the_users_only_where_it_is_another():
     }
     text = explain(facts(launch("k", freed, python_stack=stack(MODEL, SCRIPT)))).text
     assert (
-        "freed at zoo/trainer.py:2100 in train, allocated at zoo/.../modeling.py:388 in forward, "
+        "freed at zoo/trainer.py:2100 in train, "
+        "allocated at zoo/.../llama/modeling.py:388 in forward, "
         "called from finetune.py:9 in main"
     ) in text
 
@@ -96,7 +98,7 @@ def test_backward_work_of_an_installed_function_is_placed_in_it():
         backward={"node": "PyNode", "python_stack": stack(*TORCH, TRAINER, SCRIPT)},
         origin={"kind": "forward", "python_stack": stack(MODEL, TRAINER, SCRIPT)},
     )
-    assert rows["backward of"].startswith("zoo/.../modeling.py:388")
+    assert rows["backward of"].startswith("zoo/.../llama/modeling.py:388")
     assert rows["launched at"].startswith("fused/ops.py:30")
     assert rows["your code"].startswith("finetune.py:15")
 

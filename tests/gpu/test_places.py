@@ -16,7 +16,7 @@ def test_a_models_line_comes_with_the_users_and_with_the_count(programs, mode):
     run = programs.run(programs.python(source, "torch", "transformers"), mode=mode, **PATIENT)
     checks.assert_fault(run, checks.DEVICE_ASSERT)
     verdict = checks.fault_verdict(run)
-    assert rows(verdict, "launched at")[0].startswith("transformers/.../modeling_gpt2.py:"), verdict
+    assert "/gpt2/modeling_gpt2.py:" in rows(verdict, "launched at")[0], verdict
     assert f"{source.name}:{marked_line(source)} " in rows(verdict, "your code")[0], verdict
     checks.assert_says(run, "the 6th time", "the 5 before passed", "(was 1024)")
 

@@ -197,6 +197,7 @@ EXCLUDED = {
     "guarded_suite.py": "a suite for the pytest plugin",
     "hardware_limits.cu": "a survey of what the driver tells, with no marked host lines",
     "jit_exceptions.py": "the same for kernels that are compiled at run time",
+    "installed_model.py": "the fault of embedding_then_linear.py again, in an installed package",
     "one_bad_lane.py": "a survey of what a replay tells, with no marked host lines",
     "one_bad_thread.cu": "the same for native kernels",
     "planted_value.py": "a survey of operations, with a fault for each",
