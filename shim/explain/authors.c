@@ -12,10 +12,10 @@ static const char *const launchers[] = {"/triton/runtime/",  "/triton/backends/"
                                         "/triton/compiler/", "/triton/testing.py",
                                         "/torch/_inductor/", "/torch/cuda/graphs.py"};
 static const char *const framework_paths[] = {
-    "/torch/nn/",   "/torch/_",        "/torch/autograd/",     "/torch/optim/",
-    "/torch/cuda/", "/torch/amp/",     "/torch/functional.py",
-    "/jax/_src/",   "/cupy/_",         "/lib/python3",         "/lib64/python3",
-    "<frozen ",     "<eval_with_key>", "/torchinductor_",      "/torch_compile_cache/"};
+    "/torch/nn/",      "/torch/_",        "/torch/autograd/",     "/torch/optim/",
+    "/torch/cuda/",    "/torch/amp/",     "/torch/functional.py", "/jax/_src/",
+    "/cupy/_",         "/lib/python3",    "/lib64/python3",       "<frozen ",
+    "<eval_with_key>", "/torchinductor_", "/torch_compile_cache/"};
 
 static const char *const framework_packages[] = {
     "torch/",         "functorch/", "triton/",     "jax/",     "jaxlib/",    "cupy/",     "cupyx/",

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "explain/authors.h"
 #include "explain/buffer_row.h"
 #include "explain/signature.h"
 #include "explain/user_line.h"
@@ -36,6 +37,19 @@ void cg_repeats_gather(cJSON *culprit, struct cg_process *process)
     write_out_stacks(cg_json_get(answer, "now"), answer);
     CG_JSON_EACH (launch, cg_json_get(answer, "earlier"))
         write_out_stacks(launch, answer);
+}
+
+/* Triton's and Inductor's autotuners launch a kernel hundreds of times for one call. */
+static bool is_autotuners(const cJSON *launch)
+{
+    static const char *const functions[] = {"_bench", "bench"};
+
+    CG_JSON_EACH (frame, cg_json_get(launch, "python_stack"))
+        for (size_t i = 0; i < CG_COUNT(functions); i++)
+            if (cg_json_is(frame, "function", functions[i]) &&
+                cg_author_of(frame) == CG_BY_LAUNCHER)
+                return true;
+    return false;
 }
 
 static void copy_member(cJSON *to, const char *key, const cJSON *item)
@@ -206,6 +220,8 @@ void cg_repeats_compare(cJSON *culprit, struct cg_process *process)
             is_incomplete |= !cg_telling_frame(launch);
             continue;
         }
+        if (is_autotuners(launch))
+            continue;
         count += cg_json_word(launch, "times");
         unfinished += cg_json_word(launch, "unfinished");
         if (cg_json_word(launch, "seq") > cg_json_word(comparison.last, "seq"))
@@ -216,6 +232,7 @@ void cg_repeats_compare(cJSON *culprit, struct cg_process *process)
     cg_json_set(repeats, "count", cg_json_unsigned(count));
     cg_json_flag(repeats, "at_least", is_incomplete);
     cg_json_flag(repeats, "replays", is_replay);
+    cg_json_flag(repeats, "autotuning", is_autotuners(now));
     cg_json_set(repeats, "unfinished", unfinished ? cg_json_unsigned(unfinished) : NULL);
     if (comparison.last) {
         comparison.changes = cg_json_list(repeats, "changes");

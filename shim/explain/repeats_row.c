@@ -91,6 +91,8 @@ void cg_repeats_row(struct cg_page *page, const cJSON *culprit)
     if (!cg_json_get(repeats, "count") || !(count || is_exact))
         return;
     cg_page_row(page, "when");
+    if (cg_json_is_true(repeats, "autotuning"))
+        cg_text_printf(page->text, "in a trial run of the autotuner, ");
     if (count)
         cg_text_printf(page->text, "%sthe %" PRIu64 "%s", is_exact ? "" : "at least ", count + 1,
                        ordinal_ending(count + 1));

@@ -70,7 +70,7 @@ static bool is_users_native(const cJSON *frame)
 {
     static const char *const modules[] = {
         "/libc.so",   "/libstdc++", "/libpthread", "/libffi",         "/libtorch", "/libc10",
-        "/libpython", "/ld-linux",  "/cupy/",      "/cupy_backends/", "/jaxlib/", "/jax_plugins/"};
+        "/libpython", "/ld-linux",  "/cupy/",      "/cupy_backends/", "/jaxlib/",  "/jax_plugins/"};
     static const char *const files[] = {"/tmpxft_",        ".stub.c",       "/include/crt/",
                                         "/cuda_runtime.h", "/include/c++/", "/cccl/",
                                         "/thrust/",        "/cub/"};

@@ -56,7 +56,9 @@ def test_one_place_is_given_once():
 def test_with_all_code_installed_no_launcher_is_blamed(plumbing, start):
     rows = verdict(*plumbing, MODEL, TRAINER, *start)
     assert "driver.py" not in rows.text and "launcher" not in rows.text
-    assert rows["launched at"].startswith("zoo/.../llama/modeling.py:388") and not rows.all("your code")
+    assert rows["launched at"].startswith("zoo/.../llama/modeling.py:388") and not rows.all(
+        "your code"
+    )
 
 
 def test_with_only_frameworks_the_generated_code_beats_its_launcher():

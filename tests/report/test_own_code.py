@@ -47,7 +47,9 @@ def run_engine(folder, line="layer.Layer().forward()", **options):
 )
 def test_the_setting_makes_an_installed_package_the_users(tmp_path, setting, is_own):
     run = run_engine(tmp_path, own_code=setting)
-    assert verdict_rows(run, "launched at")[0].startswith("my_engine/ops/layer.py:6 in <lambda>:  run = ")
+    assert verdict_rows(run, "launched at")[0].startswith(
+        "my_engine/ops/layer.py:6 in <lambda>:  run = "
+    )
     assert len(verdict_rows(run, "your code")) == (not is_own)
     assert run.verdict.split("\n  trace")[0] in show(tmp_path).stdout
 

@@ -76,6 +76,21 @@ def test_the_count_outlasts_the_record_of_work(tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("trial", "real", "said"),
+    [(0, 1 << 28, "the 2nd"), (1 << 28, 0, "in a trial run of the autotuner, the first")],
+)
+def test_an_autotuners_trials_do_not_count(tmp_path, trial, real, said):
+    source = f"""
+        tuner = "def _bench(run): [run() for _ in range(9)]"
+        exec(compile(tuner, "/x/triton/runtime/autotuner.py", "exec"))
+        _bench(lambda: step({trial}))
+        step()
+        step({real})
+    """
+    assert when(tmp_path, source).startswith(f"{said} {LINE}")
+
+
 def test_replays_of_a_graph_are_counted(tmp_path):
     source = """
         queue = stream()

@@ -97,6 +97,7 @@ static void put_first(cJSON *event, cJSON *call, const struct cg_bundle *bundle,
     cg_json_insert(calls, calls->child, call);
     cg_json_remove(culprit, "cause");
     cg_json_remove(culprit, "hints");
+    cg_json_remove(culprit, "repeats");
     saved = bundle;
     cg_evidence_gather(&evidence, error, call, &process);
     evidence.value.is_proven = false;
