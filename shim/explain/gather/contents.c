@@ -11,6 +11,8 @@
 /* What an overrun reads from the neighbours may be what makes it fault. */
 #define MARGIN_BYTES (UINT64_C(16) << 10)
 #define MOST_DEPTH 8
+/* A table of many small buffers is read sooner by whole mappings. */
+#define MOST_QUESTIONS 512
 #define MOST_TARGETS 65536
 #define MOST_BLOCKS (CG_BUNDLE_MOST_ITEMS / 2)
 
@@ -129,16 +131,24 @@ static uint64_t save(struct cg_contents *contents, struct piece piece, int depth
     return missed;
 }
 
-/* The buffer that holds an address. Where nobody knows of one, it is all that is mapped there. */
-static struct piece buffer_at(const struct cg_contents *contents, uint64_t address)
+static cJSON *ask_extent(struct cg_contents *contents, uint64_t address)
 {
-    struct cg_bundle_range range = cg_space_at(contents->space, address)->range;
     cJSON *question = cg_json_object();
 
     cg_json_set(question, "address", cg_json_hex(address));
     cg_json_set(question, "seq", cg_json_unsigned(contents->seq));
+    contents->questions++;
+    return cg_process_ask(contents->process, "extent", question);
+}
 
-    cJSON *extent = cg_process_ask(contents->process, "extent", question);
+/* The buffer that holds an address. Where none is known, it is all that is mapped there. */
+static struct piece buffer_at(struct cg_contents *contents, uint64_t address)
+{
+    struct cg_bundle_range range = cg_space_at(contents->space, address)->range;
+    cJSON *extent = contents->questions < MOST_QUESTIONS && cg_now() < contents->deadline
+                        ? ask_extent(contents, address)
+                        : NULL;
+
     if (address - cg_json_word(extent, "address") < cg_json_word(extent, "size")) {
         range.address = cg_json_word(extent, "address");
         range.size = cg_json_word(extent, "size");
@@ -171,10 +181,6 @@ static size_t cut_into_pieces(struct cg_contents *contents, int depth, struct pi
         struct cg_target target = contents->targets[i];
 
         if (target.address >= buffer.end) {
-            if (cg_now() > contents->deadline) {
-                contents->bundle->unsaved_bytes += sizeof target.address;
-                continue;
-            }
             buffer = buffer_at(contents, target.address);
             if (buffer.start < target.address)
                 pieces[count++] = (struct piece){buffer.start, target.address, CG_NO_PARAM, true};

@@ -20,6 +20,7 @@ struct cg_contents {
     int64_t deadline;
     enum cg_owner farthest; /* of all that was pointed to */
     uint64_t saved_bytes;
+    int questions;
     size_t block_capacity;
     struct cg_target *targets; /* still to be followed */
     size_t target_count;
