@@ -44,6 +44,7 @@ def test_module_is_named_only_if_it_can_be_told_from_its_like(answers):
     assert answers["running"]["modules"] == [{"path": "layers.2", "class": "Mlp"}]
     inferred = {"path": "layers.1", "class": "Mlp", "inferred": True}
     assert answers["by its weight"]["modules"] == [inferred]
+    assert answers["around a function"]["modules"] == [inferred]
     assert answers["one of several"]["modules"] == [None]
 
 

@@ -81,6 +81,8 @@ def modules():
     model.layers[2].watch = running
     model(None)
     ask("by its weight", model.layers[1].up.weight.data_ptr(), stack=stacks[0])
+    function = [{"file": __file__, "line": 1, "function": "forward"}, *stacks[0]]
+    ask("around a function", model.layers[1].up.weight.data_ptr(), stack=function)
     ask("one of several", stack=stacks[0])
 
 

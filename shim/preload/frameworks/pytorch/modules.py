@@ -53,9 +53,11 @@ class Modules:
 
     def infer(self, launch: list[Frame], owners: list[Any]) -> Any:
         """The only one that has the innermost `forward`, and the weights that were passed."""
-        frame = next((frame for frame in launch if frame.get("function") == "forward"), None)
         kinds = {id(type(module)): type(module) for module in self.known.values()}
-        fitting = {key for key, kind in kinds.items() if frame and is_forward_of(frame, kind)}
+        # That of an autograd Function is no module's.
+        forwards = (frame for frame in launch if frame.get("function") == "forward")
+        fits = ({key for key in kinds if is_forward_of(frame, kinds[key])} for frame in forwards)
+        fitting = next(filter(None, fits), set[int]())
         modules = [module for module in self.known.values() if id(type(module)) in fitting]
         if len(modules) > 1:
             around = {id(module) for owner in owners for module in self.lineage(owner)}
