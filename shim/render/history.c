@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "explain/user_line.h"
 #include "reader/tidy.h"
 #include "render/calls.h"
 
@@ -19,7 +20,9 @@ struct run {
 static struct run run_of(const struct cg_view *view, const cJSON *call)
 {
     struct run run = {.first = call, .mark = cg_mark_of(view->trace, call), .count = 1};
-    struct cg_page page = {.text = &run.text, .folder = cg_trace_folder(view->trace)};
+    const cJSON *guilty = cg_maker_of(cg_json_first(cg_blamed_calls(view->trace)));
+    struct cg_page page = {
+        .text = &run.text, .folder = cg_trace_folder(view->trace), .own = cg_telling_frame(guilty)};
 
     cg_call_inline(&page, call, ARGUMENTS_LIMIT);
     if (cg_json_get(call, "kernel") && cg_json_get(call, "stream")) {
