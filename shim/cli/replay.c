@@ -210,8 +210,12 @@ static cJSON *find_place(struct cg_runner *runner, const struct command *command
 {
     runner->deadline = cg_now() + LOCATING_TIME + 4 * replay->duration;
 
-    cJSON *place =
-        cg_replay_locate(runner, &command->request, bundle, cg_fault_of_replay(&replay->outcome));
+    struct cg_search search = {.runner = runner,
+                               .request = &command->request,
+                               .bundle = bundle,
+                               .fault = cg_fault_of_replay(&replay->outcome)};
+    cJSON *place = cg_search_place(&search);
+    cg_search_free(&search);
     cg_source_attach(place, NULL);
     return place;
 }

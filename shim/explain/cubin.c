@@ -240,7 +240,24 @@ static void set_function(cJSON *frame, const char *symbol)
     free(function);
 }
 
-/* The toolkit's own innermost lines tell the least, and are passed over. */
+void cg_pass_over_toolkit(cJSON *place)
+{
+    static const char *const members[] = {"function", "file", "line"};
+    cJSON *callers = cg_json_get(place, "callers");
+
+    while (cg_json_first(callers) && cg_is_toolkit_source(cg_json_text(place, "file"))) {
+        cJSON *caller = cg_json_take(callers, callers->child);
+
+        for (size_t i = 0; i < CG_COUNT(members); i++) {
+            cg_json_remove(place, members[i]);
+            cg_json_set(place, members[i], cg_json_take(caller, cg_json_get(caller, members[i])));
+        }
+        cg_json_delete(caller);
+    }
+    if (!cg_json_first(callers))
+        cg_json_remove(place, "callers");
+}
+
 static void set_frames(cJSON *json, const struct rows *rows, Dwarf_Line *line,
                        const char *outermost)
 {
@@ -251,8 +268,7 @@ static void set_frames(cJSON *json, const struct rows *rows, Dwarf_Line *line,
         bool is_first = !cg_json_get(json, "file");
         int number = 0;
 
-        if (dw->dwarf_lineno(line, &number) != 0 || number <= 0 ||
-            (is_first && inlined && cg_is_toolkit_source(file)))
+        if (dw->dwarf_lineno(line, &number) != 0 || number <= 0)
             continue;
 
         cJSON *frame =
@@ -276,6 +292,7 @@ static void set_line(cJSON *json, const struct cubin *cubin, const char *functio
                                                 &rows.count) == 0;)
         line = line_at(&rows, offset);
     set_frames(json, &rows, line, function);
+    cg_pass_over_toolkit(json);
     dw->dwarf_end(rows.dwarf);
 }
 

@@ -30,4 +30,7 @@ struct cg_code cg_cubin_code(char *image, size_t size, const char *symbol);
 /* Whether a file of device code is the CUDA toolkit's or Triton's own. */
 bool cg_is_toolkit_source(const char *file);
 
+/* Such lines tell the least. The first of its `callers` that is not one becomes the place. */
+void cg_pass_over_toolkit(cJSON *place);
+
 #endif

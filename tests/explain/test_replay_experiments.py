@@ -29,7 +29,7 @@ def memory_with(*rows):
 
 def call_on(memory, name=SIGNATURE, seq=10):
     buffers = [buffer(n, address, len(data)) for n, (address, data) in enumerate(memory.items())]
-    return launch(name, *buffers, seq=seq)
+    return launch(name, *buffers, seq=seq, suspect=seq)
 
 
 def saved(memory, kernel="gather", **fields):

@@ -11,7 +11,7 @@ from gpu import machine
 from support import bundles
 from support.explain import buffer, explain, facts, launch
 from support.guarded import marked_line
-from support.replays import Warp, core_dump, replayed
+from support.replays import ASSERTION, TRAP, Warp, core_dump, replayed
 
 SOURCE = Path(__file__).resolve().with_name("gather.cu")
 TABLE, SIZE = 0x7F00_0000_0000, 0x20_0000
@@ -123,9 +123,9 @@ def test_a_warp_that_has_ended_leaves_only_the_line(tmp_path, build):
 
 def test_registers_that_may_have_changed_give_no_address(tmp_path, build):
     cubin = build()
-    found = located(tmp_path, cubin, late=[cubin.warp(TABLE, BAD)], faults=2)
+    found = located(tmp_path, cubin, late=[cubin.warp(TABLE, BAD)], faults=1)
     assert found["in kernel"].endswith("block 2, thread 33") and "address" not in place_of(found)
-    found = located(tmp_path, cubin, late=[cubin.warp(TABLE, 0x1234)], faults=2)
+    found = located(tmp_path, cubin, late=[cubin.warp(TABLE, 0x1234)], faults=1)
     assert found["in kernel"].endswith("block 2, warp 1")
 
 
@@ -196,9 +196,33 @@ def test_compute_sanitizer_is_not_asked_needlessly_nor_believed_about_another_ac
 ):
     cubin = build()
     whole = located(tmp_path, cubin, held=[cubin.warp(BAD)], report="")
-    assert whole.trace["culprit"]["replay"]["faults"] == 3
+    assert whole.trace["culprit"]["replay"]["faults"] == 2
     other = located(tmp_path, cubin, report=report_of(0x10, TABLE - 4))
     assert other["in kernel"] == line("FETCH", "fetch")
+
+
+@pytest.mark.parametrize(("exception", "code"), [(TRAP, 719), (ASSERTION, 710)])
+def test_a_lane_that_stopped_itself_is_placed_before_its_counter(tmp_path, build, exception, code):
+    cubin = build()
+    at = cubin.loads()[0] - 16
+    dump = core_dump(cubin.image, at, [Warp(2, 37, [{}])], exception)
+    trace = explain(facts(launch("gather"), code=code)).trace
+    bundle = bundles.pack("gather", cubin.image)
+    found = replayed(tmp_path, trace, {10: bundle}, lambda _: {"code": 1, "core": dump})
+    assert found.trace["culprit"]["replay"]["code"] == code
+    assert (place_of(found)["offset"], place_of(found)["thread"]) == (hex(at), [37, 0, 0])
+
+
+def test_a_dump_that_misses_the_fault_is_not_taken_for_a_pass(tmp_path, build):
+    cubin, dumps = build(), []
+
+    def gpu(run):
+        dumps.append(run.wants_core)
+        return len(dumps) > 1 and FAULT | ({"core": cubin.dump(run)} if run.wants_core else {})
+
+    trace = explain(facts(launch("gather"))).trace
+    found = replayed(tmp_path, trace, {10: bundles.pack("gather", cubin.image)}, gpu)
+    assert dumps[:3] == [True, False, True] and found["in kernel"] == line("FETCH", "fetch")
 
 
 def test_no_dump_is_named_as_the_reason(tmp_path, build):

@@ -119,14 +119,14 @@ def test_the_replay_is_on_the_gpu_that_faulted_and_inherits_no_guard(tmp_path):
     environment = with_program(
         tmp_path, f"env >{tmp_path}/seen; cat /proc/self/fd/3 >>{tmp_path}/seen"
     )
-    environment |= {"FAKE_CUDA_DEVICES": 2, "CUDA_ENABLE_COREDUMP_ON_EXCEPTION": 1}
+    environment |= {"FAKE_CUDA_DEVICES": 2, "CUDA_COREDUMP_PIPE": "own"}
 
     result = crash(tmp_path, "start(1); fault()", env=environment)
 
     seen = (tmp_path / "seen").read_bytes()
     assert b"FAKE_CUDA_DEVICES=2" in seen
     assert result.trace["devices"][1]["pci_bus_id"].encode() in seen
-    assert b"LD_PRELOAD" not in seen and b"COREDUMP" not in seen
+    assert b"LD_PRELOAD" not in seen and b"COREDUMP_PIPE" not in seen
 
 
 def test_a_process_that_faults_again_and_again_has_one_cap(tmp_path):

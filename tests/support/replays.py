@@ -1,6 +1,7 @@
 """Runs what cudaguard asks of replays on a made-up GPU, which is a function of the saved launch."""
 
 import ctypes
+import functools
 import json
 import struct
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ import jsonschema
 from support import bundles
 from support.explain import ANSWER, Process, explain, library
 from support.guarded import SCHEMA
+
+TRAP, ASSERTION = 0, 12
 
 
 @dataclass
@@ -43,6 +46,12 @@ def _launch(request):
     image = Path(request["image"]).read_bytes() if "image" in request else bundle["image"]
     wishes = request["wants_core"], "tool" in request
     return Launch(bundle["kernel"], Process(memory), params, image, *wishes)
+
+
+@functools.cache
+def _validator():
+    definitions = json.loads(SCHEMA.read_text())["$defs"]
+    return jsonschema.Draft202012Validator({"$defs": definitions, "$ref": "#/$defs/replay"})
 
 
 def replayed(folder, trace, saved, gpu, *, faults=6, sanitizer=False, values=True):
@@ -78,10 +87,7 @@ def replayed(folder, trace, saved, gpu, *, faults=6, sanitizer=False, values=Tru
     trace = json.loads(library().replay(text, ANSWER(answer), faults, sanitizer, values))
     if problems:
         raise problems[0]
-    definitions = json.loads(SCHEMA.read_text())["$defs"]
-    jsonschema.validate(
-        trace["culprit"]["replay"], {"$defs": definitions, "$ref": "#/$defs/replay"}
-    )
+    _validator().validate(trace["culprit"]["replay"])
     return explain(trace)
 
 
@@ -95,9 +101,10 @@ class Warp:
     returns: tuple = ()
 
 
-def core_dump(image, pc, warps=()):
+def core_dump(image, pc, warps=(), exception=14):
     """A core dump as cudacoredump.h lays it out, with the module loaded at address 0."""
     sections = [(0, 0, 0, 0, b"")]
+    has_pc = exception not in (TRAP, ASSERTION)
 
     def add(kind, link, info, rows):
         sections.append((0x80000000 + kind, link, info, len(rows[0]), b"".join(rows)))
@@ -106,13 +113,27 @@ def core_dump(image, pc, warps=()):
     modules = add(16, 0, 0, [bytes(8)])
     add(6, modules, 0, [image])
     add(7, modules, 0, [image])
-    sms = add(11, 0, 0, [struct.pack("<4IQ", 0, 0, 14, 1, pc)])
+    sms = add(11, 0, 0, [struct.pack("<4IQ", 0, 0, exception, has_pc, pc)])
     for warp in warps:
         blocks = add(13, sms, 0, [struct.pack("<Q4I", 1, warp.block, 0, 0, 0)])
         mask = (1 << len(warp.lanes)) - 1
-        table = add(14, blocks, 0, [struct.pack("<Q6I", pc, 0, mask, mask, 0, 1, 0)])
+        table = add(
+            14, blocks, 0, [struct.pack("<Q6I", pc, 0, mask, mask, not exception, has_pc, 0)]
+        )
         rows = [
-            struct.pack("<2Q8I", pc + 64, 0, lane, warp.first_thread + lane, 0, 0, 14, 0, 0, 0)
+            struct.pack(
+                "<2Q8I",
+                pc + (64 if has_pc else 16),
+                0,
+                lane,
+                warp.first_thread + lane,
+                0,
+                0,
+                exception,
+                0,
+                0,
+                0,
+            )
             for lane in range(len(warp.lanes))
         ]
         lanes = add(15, table, 0, rows)

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "api/generated/driver.h"
+#include "base/instruction.h"
 #include "base/util.h"
 #include "explain/libdw.h"
 
@@ -107,9 +109,26 @@ static struct cg_warp *warp_of(const struct reading *reading, const GElf_Shdr *c
     return i < reading->dump->warp_count ? &reading->dump->warps[i] : NULL;
 }
 
-static void note_fault(struct cg_core_dump *dump, uint64_t pc)
+/* The index is a CUDBGException_t of the toolkit's cudadebugger.h. A trap has none. */
+static int code_of(uint32_t exception)
 {
-    dump->has_fault = true;
+    static const int codes[] = {
+        [1] = CUDA_ERROR_ILLEGAL_ADDRESS,       [2] = CUDA_ERROR_ILLEGAL_ADDRESS,
+        [3] = CUDA_ERROR_HARDWARE_STACK_ERROR,  [4] = CUDA_ERROR_ILLEGAL_INSTRUCTION,
+        [5] = CUDA_ERROR_ILLEGAL_ADDRESS,       [6] = CUDA_ERROR_MISALIGNED_ADDRESS,
+        [7] = CUDA_ERROR_INVALID_ADDRESS_SPACE, [8] = CUDA_ERROR_INVALID_PC,
+        [9] = CUDA_ERROR_HARDWARE_STACK_ERROR,  [10] = CUDA_ERROR_ILLEGAL_ADDRESS,
+        [11] = CUDA_ERROR_MISALIGNED_ADDRESS,   [12] = CUDA_ERROR_ASSERT,
+        [14] = CUDA_ERROR_ILLEGAL_ADDRESS,
+    };
+
+    return exception < CG_COUNT(codes) && codes[exception] ? codes[exception]
+                                                           : CUDA_ERROR_LAUNCH_FAILED;
+}
+
+static void note_fault(struct cg_core_dump *dump, uint32_t exception, uint64_t pc)
+{
+    dump->code = dump->code ? dump->code : code_of(exception);
     dump->pc = dump->pc ? dump->pc : pc;
 }
 
@@ -119,7 +138,7 @@ static void read_sms(struct reading *reading, const GElf_Shdr *table)
 
     for (size_t i = 0; read_row(reading, table, i, &row, sizeof row); i++)
         if (row.exception)
-            note_fault(reading->dump, row.has_pc ? row.pc : 0);
+            note_fault(reading->dump, row.exception, row.has_pc ? row.pc : 0);
 }
 
 static void read_lanes(struct reading *reading, const GElf_Shdr *table)
@@ -131,6 +150,7 @@ static void read_lanes(struct reading *reading, const GElf_Shdr *table)
     struct warp_row row;
     struct lane_row lane;
     struct cg_warp warp = {0};
+    uint32_t exception = 0;
 
     if (dump->warp_count == MOST_WARPS ||
         !read_row(reading, &warps, table->sh_info, &row, sizeof row) ||
@@ -143,18 +163,20 @@ static void read_lanes(struct reading *reading, const GElf_Shdr *table)
             continue;
         warp.lanes[lane.id] = (struct cg_lane){
             .is_active = row.active_lanes >> lane.id & 1,
-            .has_exception = lane.exception,
             .thread = {lane.thread[0], lane.thread[1], lane.thread[2]},
-            .pc = lane.pc,
         };
-        if (lane.exception && !warp.pc)
-            warp.pc = lane.pc;
+        exception = exception ? exception : lane.exception;
+        /* An assertion or a trap has no address of its own, but stops the lane right behind it. */
+        if (!warp.pc && warp.lanes[lane.id].is_active &&
+            (row.is_at_breakpoint || code_of(lane.exception) == CUDA_ERROR_ASSERT))
+            warp.pc = lane.pc - CG_INSTRUCTION_BYTES;
     }
     if (warp.pc) {
         reading->warps[dump->warp_count] = (struct row_id){table->sh_link, table->sh_info};
         dump->warps[dump->warp_count++] = warp;
-        note_fault(dump, warp.pc);
     }
+    if (warp.pc || exception)
+        note_fault(dump, exception, warp.pc);
 }
 
 static void read_image(struct reading *reading, const GElf_Shdr *image, bool is_loaded)
@@ -230,7 +252,7 @@ bool cg_core_dump_read(struct cg_core_dump *dump, int fd)
     visit_sections(&reading, read_table);
     visit_sections(&reading, read_state);
     reading.dw->elf_end(reading.elf);
-    return dump->has_fault;
+    return dump->code;
 }
 
 void cg_core_dump_free(struct cg_core_dump *dump)

@@ -8,11 +8,8 @@
 
 struct cg_lane {
     bool is_active;
-    bool has_exception; /* which the driver says of all lanes of a warp, as a rule */
     uint32_t thread[3];
-    uint64_t pc;
-    /* Each is a list of 32-bit words. */
-    struct cg_bytes registers;
+    struct cg_bytes registers; /* these two have 32-bit words */
     struct cg_bytes predicates;
     struct cg_bytes backtrace;
 };
@@ -26,7 +23,7 @@ struct cg_warp {
 
 struct cg_core_dump {
     struct cg_bytes file;
-    bool has_fault;
+    int code;              /* the CUDA error that its exception stands for, or 0 */
     uint64_t pc;           /* of a failed instruction, even if its warp has ended since */
     struct cg_warp *warps; /* some of those that failed and were still there */
     size_t warp_count;
@@ -37,7 +34,8 @@ struct cg_core_dump {
     size_t module_count;
 };
 
-/* Returns `has_fault`. What is damaged or missing is left out. It must be freed either way. */
+/* Returns whether it shows a fault. What is damaged or missing is left out. It must be freed either
+ * way. */
 bool cg_core_dump_read(struct cg_core_dump *dump, int fd);
 void cg_core_dump_free(struct cg_core_dump *dump);
 

@@ -57,8 +57,8 @@ static bool is_padding(struct cg_code code, uint64_t offset)
 
 uint64_t cg_hold_at(struct cg_code code, uint64_t offset)
 {
-    /* One more is left at the end, since the GPU fetches ahead. */
-    size_t room = (size_t)(DETOUR + 1) * CG_INSTRUCTION_BYTES;
+    /* Two more are left at the end, since the GPU fetches ahead. */
+    size_t room = (size_t)(DETOUR + 2) * CG_INSTRUCTION_BYTES;
     uint64_t detour = code.size - room;
 
     if (code.architecture < FIRST_ARCHITECTURE || code.architecture > LAST_ARCHITECTURE ||

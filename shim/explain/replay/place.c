@@ -14,16 +14,6 @@
 #include "explain/replay/thread.h"
 
 #define MOST_CALLS 8
-/* What a core dump leaves to compute-sanitizer, which is quicker on a full GPU. */
-#define SANITIZER_TIME (4 * CG_SECOND)
-
-struct search {
-    struct cg_runner *runner;
-    const struct cg_replay_request *request;
-    const struct cg_bundle *bundle;
-    struct cg_fault fault;
-    const char *problem;
-};
 
 /* An instruction of the launch's own module. It points into a dump. */
 struct site {
@@ -32,7 +22,8 @@ struct site {
     uint64_t offset;
 };
 
-static bool take_dump(struct search *search, const char *image, struct cg_core_dump *dump)
+static struct cg_outcome_of_replay take_dump(struct cg_search *search, const char *image,
+                                             struct cg_core_dump *dump)
 {
     static char *const variables[] = {
         "CUDA_COREDUMP_GENERATION_FLAGS=skip_global_memory,skip_shared_memory,skip_local_memory,"
@@ -45,16 +36,28 @@ static bool take_dump(struct search *search, const char *image, struct cg_core_d
     request.wants_core = true;
     request.shares_console = false;
     request.image = image ? image : request.image;
+    /* A dump of a full GPU can take minutes, so time is kept for other ways. */
+    request.time_limit = CG_MAX(search->runner->deadline - cg_now(), CG_SECOND) / 2;
     cg_replay_run(search->runner, &request, &replay);
 
-    bool has_fault = cg_core_dump_read(dump, replay.core);
-    search->problem = replay.outcome.end == CG_REPLAY_TIMED_OUT ? "the core dump took too long"
-                      : replay.outcome.end == CG_REPLAY_CAPPED  ? "enough replays had faulted"
-                      : !cg_libdw()                             ? "libdw could not be loaded"
-                      : has_fault ? "the core dump names no instruction of the kernel"
-                                  : "the driver wrote no core dump of the fault";
+    struct cg_outcome_of_replay outcome = replay.outcome;
+    cg_core_dump_free(dump);
+    if (cg_core_dump_read(dump, replay.core))
+        outcome.code = dump->code;
+    /* The driver may miss a lone write, and the launch then seems to pass. */
+    search->is_futile = !dump->code && outcome.end != CG_REPLAY_PASSED;
+    search->problem = dump->code ? "the core dump names no instruction of the kernel"
+                      : outcome.end == CG_REPLAY_TIMED_OUT ? "the core dump took too long"
+                      : outcome.end == CG_REPLAY_CAPPED    ? "enough replays had faulted"
+                      : !cg_libdw()                        ? "libdw could not be loaded"
+                                    : "the driver wrote no core dump of the fault";
     cg_replay_free(&replay);
-    return has_fault;
+    return outcome;
+}
+
+struct cg_outcome_of_replay cg_search_begin(struct cg_search *search)
+{
+    return take_dump(search, NULL, &search->dump);
 }
 
 static struct cg_code code_of(struct cg_bytes image, const char *symbol)
@@ -63,7 +66,7 @@ static struct cg_code code_of(struct cg_bytes image, const char *symbol)
 }
 
 /* Its symbol is NULL if the address is in the driver's own code, such as that behind assert. */
-static struct site site_at(const struct search *search, const struct cg_core_dump *dump,
+static struct site site_at(const struct cg_search *search, const struct cg_core_dump *dump,
                            uint64_t pc)
 {
     const char *kernel = search->request->kernel ? search->request->kernel : search->bundle->kernel;
@@ -102,7 +105,7 @@ static void add_frames(cJSON *place, struct site site)
     cg_json_delete(code);
 }
 
-static void add_calls(cJSON *place, const struct search *search, const struct cg_core_dump *dump,
+static void add_calls(cJSON *place, const struct cg_search *search, const struct cg_core_dump *dump,
                       const struct cg_lane *lane)
 {
     for (size_t level = 0; lane && level < MOST_CALLS && cg_lane_return(lane, level); level++) {
@@ -130,7 +133,7 @@ static const struct cg_lane *first_active(const struct cg_warp *warp)
     return NULL;
 }
 
-static void set_thread(cJSON *place, const struct search *search, struct cg_failed_thread thread)
+static void set_thread(cJSON *place, const struct cg_search *search, struct cg_failed_thread thread)
 {
     const struct cg_lane *any = first_active(thread.warp);
     const uint32_t *size = search->bundle->block;
@@ -149,7 +152,7 @@ static void set_thread(cJSON *place, const struct search *search, struct cg_fail
 }
 
 /* False if the site has no whole instruction. */
-static bool instruction_at(struct cg_failed_instruction *failed, const struct search *search,
+static bool instruction_at(struct cg_failed_instruction *failed, const struct cg_search *search,
                            struct site site, uint64_t pc)
 {
     struct cg_code code = site.symbol ? code_of(site.image, site.symbol) : (struct cg_code){0};
@@ -167,7 +170,7 @@ static uint64_t failed_pc(const struct cg_core_dump *dump)
 }
 
 /* Changes the site's image. */
-static void hold_and_ask(cJSON *place, struct search *search, struct site site)
+static void hold_and_ask(cJSON *place, struct cg_search *search, struct site site)
 {
     uint64_t moved = cg_hold_at(code_of(site.image, site.symbol), site.offset);
     int fd = moved ? memfd_create("cudaguard-held", MFD_CLOEXEC) : -1;
@@ -176,7 +179,7 @@ static void hold_and_ask(cJSON *place, struct search *search, struct site site)
 
     cg_text_printf(&path, "/proc/%d/fd/%d", getpid(), fd);
     if (fd >= 0 && cg_write_all(fd, (char *)site.image.data, site.image.size) &&
-        take_dump(search, path.data, &dump)) {
+        take_dump(search, path.data, &dump).end == CG_REPLAY_FAULTED) {
         /* Other instructions may fail as well. */
         for (size_t i = 0; i < dump.warp_count && !cg_json_get(place, "address"); i++) {
             uint64_t pc = dump.warps[i].pc;
@@ -202,7 +205,7 @@ static void hold_and_ask(cJSON *place, struct search *search, struct site site)
         close(fd);
 }
 
-static void read_access(cJSON *place, struct search *search, const struct cg_core_dump *dump,
+static void read_access(cJSON *place, struct cg_search *search, const struct cg_core_dump *dump,
                         struct site site, const struct cg_failed_instruction *failed)
 {
     struct cg_instruction instruction = cg_instruction_decode(failed->code.bytes);
@@ -223,32 +226,24 @@ static void read_access(cJSON *place, struct search *search, const struct cg_cor
         hold_and_ask(place, search, site);
 }
 
-static void ask_driver(cJSON *place, struct search *search)
+static void read_dump(cJSON *place, struct cg_search *search)
 {
-    struct cg_core_dump dump;
+    const struct cg_core_dump *dump = &search->dump;
+    struct site site = site_at(search, dump, failed_pc(dump));
+    struct cg_failed_instruction failed;
 
-    if (take_dump(search, NULL, &dump)) {
-        struct site site = site_at(search, &dump, failed_pc(&dump));
-        struct cg_failed_instruction failed;
-
-        add_frames(place, site);
-        if (instruction_at(&failed, search, site, failed_pc(&dump))) {
-            read_access(place, search, &dump, site, &failed);
-        } else if (dump.warp_count) {
-            struct cg_failed_thread thread = {.warp = dump.warps};
-
-            if (search->fault.code == CUDA_ERROR_ASSERT)
-                thread.lane = first_active(thread.warp);
-            add_calls(place, search, &dump, first_active(thread.warp));
-            set_thread(place, search, thread);
-        }
-        free(site.symbol);
+    add_frames(place, site);
+    if (instruction_at(&failed, search, site, failed_pc(dump))) {
+        read_access(place, search, dump, site, &failed);
+    } else if (dump->warp_count) {
+        add_calls(place, search, dump, first_active(dump->warps));
+        set_thread(place, search, (struct cg_failed_thread){.warp = dump->warps});
     }
-    cg_core_dump_free(&dump);
+    free(site.symbol);
 }
 
 /* NULL if it reports nothing. */
-static cJSON *ask_sanitizer(struct search *search, char *program)
+static cJSON *ask_sanitizer(struct cg_search *search, char *program)
 {
     char *const tool[] = {program, CG_SANITIZER_OPTIONS, NULL};
     struct cg_replay_request request = *search->request;
@@ -277,32 +272,38 @@ static bool says_more(const cJSON *checked, const cJSON *dumped, struct cg_fault
                        cg_fault_holds(fault, cg_json_word(checked, "address")));
 }
 
-cJSON *cg_replay_locate(struct cg_runner *runner, const struct cg_replay_request *request,
-                        const struct cg_bundle *bundle, struct cg_fault fault)
+cJSON *cg_search_place(struct cg_search *search)
 {
-    struct search search = {runner, request, bundle, fault, NULL};
-    char *sanitizer = cg_runner_find_tool(runner, CG_SANITIZER);
-    int64_t deadline = runner->deadline;
+    /* Of an assertion it names only the driver's own code. */
+    char *sanitizer = search->fault.code == CUDA_ERROR_ASSERT
+                          ? NULL
+                          : cg_runner_find_tool(search->runner, CG_SANITIZER);
     cJSON *place = cg_json_object();
     const char *told_by = "core-dump";
 
-    if (sanitizer)
-        runner->deadline -= CG_MIN(SANITIZER_TIME, (deadline - cg_now()) / 2);
-    ask_driver(place, &search);
-    runner->deadline = deadline;
+    if (!search->dump.code && !search->is_futile)
+        cg_search_begin(search);
+    if (search->dump.pc)
+        read_dump(place, search);
 
-    cJSON *checked = sanitizer && is_partial(place) ? ask_sanitizer(&search, sanitizer) : NULL;
-    if (says_more(checked, place, fault)) {
+    cJSON *checked = sanitizer && is_partial(place) ? ask_sanitizer(search, sanitizer) : NULL;
+    if (says_more(checked, place, search->fault)) {
         cg_json_delete(place);
         place = checked;
         told_by = CG_SANITIZER;
     } else {
         cg_json_delete(checked);
     }
+    cg_pass_over_toolkit(place);
     if (cg_json_get(place, "function"))
         cg_json_set(place, "told_by", cg_json_string(told_by));
     else
-        cg_json_set(place, "problem", cg_json_string(search.problem));
+        cg_json_set(place, "problem", cg_json_string(search->problem));
     free(sanitizer);
     return place;
+}
+
+void cg_search_free(struct cg_search *search)
+{
+    cg_core_dump_free(&search->dump);
 }

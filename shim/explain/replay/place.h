@@ -2,16 +2,31 @@
 #ifndef CG_EXPLAIN_REPLAY_PLACE_H
 #define CG_EXPLAIN_REPLAY_PLACE_H
 
-#include "bundle/bundle.h"
+#include "explain/replay/core_dump.h"
 #include "explain/replay/fault.h"
 #include "replay/runner.h"
 
+/* Starts with the first four set. */
+struct cg_search {
+    struct cg_runner *runner;
+    const struct cg_replay_request *request;
+    const struct cg_bundle *bundle; /* the request's */
+    struct cg_fault fault;          /* the one to look for, if there are several */
+    struct cg_core_dump dump;
+    bool is_futile; /* to ask for a dump again */
+    const char *problem;
+};
+
+/* Runs the launch once, for a core dump. The `code` of a fault may be 0 if that failed. */
+struct cg_outcome_of_replay cg_search_begin(struct cg_search *search);
+
 /*
- * Runs `request` again, for core dumps and under compute-sanitizer as far as that tells more.
- * `bundle` is the request's, and `fault` the one to look for among several. Returns a trace's
- * `replay.place`, which has only `problem` if nothing was learnt.
+ * For a launch that is known to fault: runs it again, for core dumps and under compute-sanitizer,
+ * as far as that tells more. Returns a trace's `replay.place`, with only `problem` if nothing was
+ * learnt.
  */
-cJSON *cg_replay_locate(struct cg_runner *runner, const struct cg_replay_request *request,
-                        const struct cg_bundle *bundle, struct cg_fault fault);
+cJSON *cg_search_place(struct cg_search *search);
+
+void cg_search_free(struct cg_search *search);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "bundle/file.h"
+#include "explain/address.h"
 #include "explain/cause.h"
 #include "explain/hints.h"
 #include "explain/replay/experiment.h"
@@ -13,30 +14,74 @@
 /* Left for the place and the experiments, however many candidates fault in other ways. */
 #define RESERVED_FAULTS 3
 
-/* One candidate's replay, as it is. */
+/* One candidate's replay, as it is. It is not moved, since its parts point at each other. */
 struct trial {
     cJSON *call;
-    int fd;
+    struct cg_replay_request request;
+    struct cg_bundle bundle;
+    struct cg_search search;
     struct cg_outcome_of_replay outcome;
     enum cg_likeness likeness;
 };
 
-static struct trial try_call(struct cg_runner *runner, struct cg_bundles *bundles, cJSON *call,
-                             struct cg_fault fault)
+/* An assertion has told its own line and thread. Only line information can add to that. */
+static bool is_worth_locating(const cJSON *error, const struct cg_bundle *bundle)
 {
-    const char *problem = "";
-    struct trial trial = {.call = call, .fd = cg_bundles_get(bundles, call, &problem)};
+    static const char lines[] = ".debug_line";
+
+    return !cg_json_get(error, "assertion") ||
+           memmem(bundle->image.data, bundle->image.size, lines, sizeof lines);
+}
+
+/* Each run costs a process and may cost an Xid, so the first of a sure culprit is for its place. */
+static void run_first(struct trial *trial, const cJSON *event)
+{
+    const cJSON *calls = cg_json_get(cg_json_get(event, "culprit"), "calls");
     struct cg_replay replay;
 
-    if (trial.fd < 0) {
-        snprintf(trial.outcome.problem, sizeof trial.outcome.problem, "%s", problem);
-        return trial;
+    if (!calls->child->next && is_worth_locating(cg_json_get(event, "error"), &trial->bundle)) {
+        trial->outcome = cg_search_begin(&trial->search);
+        if (trial->outcome.code || !trial->outcome.was_launched)
+            return;
     }
-    cg_replay_run(runner, &(struct cg_replay_request){.bundle = trial.fd}, &replay);
-    trial.outcome = replay.outcome;
-    trial.likeness = cg_faults_compare(cg_fault_of_replay(&replay.outcome), fault);
+    cg_replay_run(trial->search.runner, &trial->request, &replay);
+    /* Then the run for a dump has faulted too, unnoticed. */
+    if (trial->outcome.end == CG_REPLAY_PASSED && replay.outcome.end == CG_REPLAY_FAULTED)
+        trial->search.runner->faults_left--;
+    trial->outcome = replay.outcome;
     cg_replay_free(&replay);
-    return trial;
+}
+
+static void try_call(struct trial *trial, const cJSON *event, cJSON *call, struct cg_runner *runner,
+                     struct cg_bundles *bundles)
+{
+    struct cg_fault fault = cg_fault_of_error(cg_json_get(event, "error"));
+    const char *refusal = "";
+    struct cg_text problem = {0};
+
+    *trial = (struct trial){
+        .call = call,
+        .request.bundle = cg_bundles_get(bundles, call, &refusal),
+        .search = {.runner = runner,
+                   .request = &trial->request,
+                   .bundle = &trial->bundle,
+                   .fault = fault},
+    };
+    if (trial->request.bundle < 0)
+        snprintf(trial->outcome.problem, sizeof trial->outcome.problem, "%s", refusal);
+    else if (!cg_bundle_read(trial->request.bundle, &trial->bundle, &problem))
+        snprintf(trial->outcome.problem, sizeof trial->outcome.problem, "its bundle %s",
+                 cg_text_string(&problem));
+    else
+        run_first(trial, event);
+    trial->likeness = cg_faults_compare(cg_fault_of_replay(&trial->outcome), fault);
+    cg_text_free(&problem);
+}
+
+static void free_trial(struct trial *trial)
+{
+    cg_search_free(&trial->search);
+    cg_bundle_free(&trial->bundle);
 }
 
 static bool faulted_alike(const struct trial *trial, enum cg_likeness least)
@@ -44,26 +89,32 @@ static bool faulted_alike(const struct trial *trial, enum cg_likeness least)
     return trial->outcome.end == CG_REPLAY_FAULTED && trial->likeness >= least;
 }
 
-/* The first that faults where the program did; failing that, the first candidate's. */
-static struct trial choose(cJSON *json, struct cg_runner *runner, struct cg_bundles *bundles,
-                           const cJSON *calls, struct cg_fault fault)
+static bool ends_the_choice(const struct trial *trial)
 {
-    struct trial first = try_call(runner, bundles, cg_json_first(calls), fault);
-    struct trial trial = first;
-    uint64_t tried = first.outcome.was_launched;
+    return faulted_alike(trial, CG_SAME_ERROR) || trial->outcome.end == CG_REPLAY_GPU_TAKEN;
+}
 
-    for (int i = 1;
-         i < CG_MOST_BUNDLES && trial.call->next && !faulted_alike(&trial, CG_SAME_ERROR) &&
-         trial.outcome.end != CG_REPLAY_GPU_TAKEN && runner->faults_left > RESERVED_FAULTS &&
-         cg_now() < runner->deadline;
+/* The first that faults where the program did; failing that, the first candidate's. */
+static struct trial *choose(struct trial trials[2], cJSON *json, const cJSON *event,
+                            struct cg_runner *runner, struct cg_bundles *bundles)
+{
+    cJSON *call = cg_json_first(cg_json_get(cg_json_get(event, "culprit"), "calls"));
+    struct trial *last = trials;
+
+    try_call(last, event, call, runner, bundles);
+
+    uint64_t tried = last->outcome.was_launched;
+    for (int i = 1; i < CG_MOST_BUNDLES && (call = call->next) && !ends_the_choice(last) &&
+                    runner->faults_left > RESERVED_FAULTS && cg_now() < runner->deadline;
          i++) {
-        trial = try_call(runner, bundles, trial.call->next, fault);
-        tried += trial.outcome.was_launched;
+        last = &trials[1];
+        free_trial(last);
+        try_call(last, event, call, runner, bundles);
+        tried += last->outcome.was_launched;
     }
-    if (first.call->next)
+    if (trials->call->next)
         cg_json_set(json, "candidates_tried", cg_json_unsigned(tried));
-    return faulted_alike(&trial, CG_SAME_ERROR) || trial.outcome.end == CG_REPLAY_GPU_TAKEN ? trial
-                                                                                            : first;
+    return ends_the_choice(last) ? last : trials;
 }
 
 /* A process's reads carry no context. */
@@ -122,48 +173,37 @@ static void set_exact_address(cJSON *event, struct cg_fault fault, uint64_t exac
                                                      : fault.span - within)));
 }
 
-/* An assertion has told its own line and thread. Only line information can add to that. */
-static bool is_worth_locating(const cJSON *error, const struct cg_bundle *bundle)
+static void locate(cJSON *event, cJSON *json, struct cg_search *search, bool may_tell_values)
 {
-    static const char lines[] = ".debug_line";
+    struct cg_fault fault = search->fault;
+    cJSON *place = cg_json_set(json, "place", cg_search_place(search));
+    bool can_compare = cg_json_get(place, "address") && fault.span == CG_FAULT_PAGE;
+    bool is_there = can_compare && cg_fault_holds(fault, cg_json_word(place, "address"));
 
-    return !cg_json_get(error, "assertion") ||
-           memmem(bundle->image.data, bundle->image.size, lines, sizeof lines);
-}
-
-static void locate(cJSON *event, cJSON *json, const struct cg_experiment *experiment,
-                   bool may_tell_values)
-{
-    struct cg_fault fault = cg_fault_of_error(cg_json_get(event, "error"));
-    cJSON *place = cg_json_set(
-        json, "place",
-        cg_replay_locate(experiment->runner, &(struct cg_replay_request){.bundle = experiment->fd},
-                         experiment->bundle, fault));
-    bool is_there =
-        cg_json_get(place, "address") && cg_fault_holds(fault, cg_json_word(place, "address"));
-
-    if (is_there)
-        cg_json_set(json, "match", cg_json_string("same-address"));
+    if (can_compare)
+        cg_json_set(json, "match", cg_json_string(is_there ? "same-address" : "other-address"));
     if (!may_tell_values)
         cg_json_remove(place, "address");
-    else if (is_there && fault.span > 1)
+    else if (is_there)
         set_exact_address(event, fault, cg_json_word(place, "address"));
 }
 
-/* The quick and telling experiment comes first, and the one with no end last. */
-static void investigate(cJSON *event, cJSON *json, const struct cg_experiment *experiment,
-                        bool may_tell_values)
+/* The place comes first, and the experiment with no fixed end last. */
+static void investigate(cJSON *event, cJSON *json, struct trial *trial, bool may_tell_values)
 {
     const cJSON *cause = cg_json_get(cg_json_get(event, "culprit"), "cause");
     cJSON *value = cg_json_get(cause, "value");
+    struct cg_fault own = cg_fault_of_replay(&trial->outcome);
+    struct cg_experiment experiment = {trial->search.runner, trial->request.bundle, &trial->bundle,
+                                       trial->call, own.span ? own : trial->search.fault};
 
+    if (is_worth_locating(cg_json_get(event, "error"), &trial->bundle))
+        locate(event, json, &trial->search, may_tell_values);
     if (value)
-        cg_experiment_on_value(experiment, value);
-    if (is_worth_locating(cg_json_get(event, "error"), experiment->bundle))
-        locate(event, json, experiment, may_tell_values);
+        cg_experiment_on_value(&experiment, value);
     if (!cg_json_is_true(value, "confirmed") && !cg_json_get(value, "count") &&
         !cg_json_is(cg_json_get(cause, "address"), "place", "argument"))
-        cg_json_set(json, "depends_on", cg_experiment_on_buffers(experiment));
+        cg_json_set(json, "depends_on", cg_experiment_on_buffers(&experiment));
 }
 
 static void set_outcome(cJSON *json, const struct trial *trial)
@@ -173,7 +213,7 @@ static void set_outcome(cJSON *json, const struct trial *trial)
     enum cg_replay_end end = trial->outcome.end;
 
     cg_json_set(json, "outcome",
-                cg_json_string(trial->fd < 0                ? "skipped"
+                cg_json_string(trial->request.bundle < 0    ? "skipped"
                                : end == CG_REPLAY_FAULTED   ? "faulted"
                                : end == CG_REPLAY_PASSED    ? "passed"
                                : end == CG_REPLAY_TIMED_OUT ? "timed-out"
@@ -199,25 +239,18 @@ void cg_replay_explain(cJSON *event, struct cg_runner *runner, struct cg_bundles
         return;
 
     cJSON *json = cg_json_set(culprit, "replay", cg_json_object());
-    struct trial trial =
-        choose(json, runner, bundles, calls, cg_fault_of_error(cg_json_get(event, "error")));
-    struct cg_bundle bundle = {0};
-    struct cg_text problem = {0};
+    struct trial trials[2] = {0};
+    struct trial *trial = choose(trials, json, event, runner, bundles);
 
-    set_outcome(json, &trial);
-    if (trial.outcome.was_launched && cg_bundle_read(trial.fd, &bundle, &problem)) {
-        if (bundle.unsaved_bytes)
-            cg_json_set(json, "unsaved_bytes", cg_json_unsigned(bundle.unsaved_bytes));
-        if (trial.call != calls->child)
-            put_first(event, trial.call, &bundle, may_tell_values);
-        if (faulted_alike(&trial, CG_OTHER_ADDRESS))
-            investigate(event, json,
-                        &(struct cg_experiment){runner, trial.fd, &bundle, trial.call,
-                                                cg_fault_of_replay(&trial.outcome)},
-                        may_tell_values);
-    }
+    set_outcome(json, trial);
+    if (trial->bundle.unsaved_bytes)
+        cg_json_set(json, "unsaved_bytes", cg_json_unsigned(trial->bundle.unsaved_bytes));
+    if (trial != trials && faulted_alike(trial, CG_SAME_ERROR))
+        put_first(event, trial->call, &trial->bundle, may_tell_values);
+    if (faulted_alike(trial, CG_OTHER_ADDRESS))
+        investigate(event, json, trial, may_tell_values);
     cg_json_set(json, "faults", cg_json_signed(faults_left - runner->faults_left));
     cg_json_set(json, "milliseconds", cg_json_signed((cg_now() - start) / CG_MILLISECOND));
-    cg_bundle_free(&bundle);
-    cg_text_free(&problem);
+    free_trial(&trials[0]);
+    free_trial(&trials[1]);
 }

@@ -1,12 +1,9 @@
 #include "explain/replay/sanitizer.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
-#include "explain/cubin.h"
 #include "explain/demangle.h"
 
 #define PREFIX "========="
@@ -70,20 +67,6 @@ static void read_access(cJSON *place, const char *text)
                     cg_json_unsigned(strtoull(size + strlen("of size "), NULL, 10)));
 }
 
-/* As with a core dump, the toolkit's own innermost lines are passed over. */
-static void read_caller(cJSON *place, char *text)
-{
-    cJSON *callers = cg_json_get(place, "callers");
-    uint64_t offset = cg_json_word(place, "offset");
-
-    if (!callers && cg_is_toolkit_source(cg_json_text(place, "file"))) {
-        read_frame(place, text);
-        cg_json_set(place, "offset", cg_json_hex(offset));
-    } else if (cg_json_length(callers) < MOST_CALLERS) {
-        read_frame(cg_json_push(cg_json_list(place, "callers"), cg_json_object()), text);
-    }
-}
-
 static void read_line(cJSON *place, char *line)
 {
     char *rest;
@@ -92,8 +75,10 @@ static void read_line(cJSON *place, char *line)
         read_access(place, rest);
     else if ((rest = after(line, "at ")))
         read_frame(place, rest);
-    else if ((rest = after(line, "Device Frame:")))
-        read_caller(place, rest + strspn(rest, " "));
+    else if ((rest = after(line, "Device Frame:")) &&
+             cg_json_length(cg_json_get(place, "callers")) < MOST_CALLERS)
+        read_frame(cg_json_push(cg_json_list(place, "callers"), cg_json_object()),
+                   rest + strspn(rest, " "));
     else if ((rest = after(line, "Access to ")) || (rest = after(line, "Access at ")) ||
              (rest = after(line, "Address ")))
         cg_json_set(place, "address", cg_json_hex(strtoull(rest, NULL, 16)));
