@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import time
 from pathlib import Path
 
 from gpu import machine
@@ -59,8 +60,12 @@ def run(arguments):
     is_partial = arguments.case or arguments.tool or arguments.missing
     results = load(path) if is_partial and path.exists() else {"runs": {}}
     path.parent.mkdir(parents=True, exist_ok=True)
-    limits = {name: getattr(arguments, name) for name in ("jobs", "limit", "budget")}
-    running.run_all(names, arguments.tool or TOOLS, results, path, arguments.missing, **limits)
+    deadline = time.monotonic() + arguments.budget
+    limits = {"jobs": arguments.jobs, "limit": arguments.limit, "deadline": deadline}
+    tools = arguments.tool or TOOLS
+    # What the last of these has to run depends on the others' results.
+    for phase in ([t for t in tools if t != "assisted"], [t for t in tools if t == "assisted"]):
+        running.run_all(names, phase, results, path, arguments.missing, **limits)
     return results
 
 

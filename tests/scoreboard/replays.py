@@ -10,6 +10,8 @@ from scoreboard.tools import REPLAYING, TIMED, TOOLS
 
 # An illegal access, an assertion, a misaligned access, and a wild pointer's other code.
 COUNTED_ERRORS = {700, 710, 716, 717}
+# Replays that took this long were near their deadline, or cut off by it.
+HURRIED_MILLISECONDS = 7000
 
 
 @dataclass
@@ -62,6 +64,18 @@ def judge_replay(case, run):
     )
 
 
+def needs_assistance(case, runs):
+    """A replay starts compute-sanitizer only for what the driver leaves open."""
+    replay = "block" in runs and judge_replay(case, runs["block"])
+    return replay and False in (replay.again, replay.thread, replay.line)
+
+
+def was_hurried(run):
+    return (
+        (run.get("facts") or {}).get("replay", {}).get("milliseconds", 0)
+    ) > HURRIED_MILLISECONDS
+
+
 def cell(replay):
     if replay is None:
         return "no such fault"
@@ -84,23 +98,24 @@ def machines_of(runs, tools, *, is_timed):
 
 def render_replays(runs):
     """None if cudaguard has not run."""
-    columns = {
-        tool: {
-            name: judge_replay(case, runs[name][tool])
-            for name, case in CASES.items()
-            if tool in runs.get(name, {}) and not case.is_timed
-        }
-        for tool in REPLAYING
-    }
-    columns = {TOOLS[tool][0]: column for tool, column in columns.items() if any(column.values())}
-    if not columns:
+    alone, assisted = {}, {}
+    for name, case in CASES.items():
+        by_tool = runs.get(name, {})
+        if "block" in by_tool and not case.is_timed:
+            alone[name] = judge_replay(case, by_tool["block"])
+            if not needs_assistance(case, by_tool):
+                assisted[name] = alone[name]
+            elif "assisted" in by_tool:
+                assisted[name] = judge_replay(case, by_tool["assisted"])
+    if not any(alone.values()):
         return None
+    columns = {"driver alone": alone, "with compute-sanitizer": assisted}
     labels = {"again": "Faulted again", "thread": "Gave the thread", "line": "Right device line"}
     totals = [[labels[part], *(share(c, part) for c in columns.values())] for part in labels]
     details = [
         [name, *(cell(c[name]) if name in c else "not run" for c in columns.values())]
         for name in CASES
-        if any(column.get(name) for column in columns.values())
+        if alone.get(name)
     ]
     tables = [table(["", *columns], totals), table(["Fault", *columns], details)]
     return "\n\n".join([machines_of(runs, REPLAYING, is_timed=False), *tables])

@@ -1,5 +1,6 @@
 """Runs cases under tools, and keeps what they printed. It judges nothing."""
 
+import itertools
 import json
 import resource
 import subprocess
@@ -13,7 +14,7 @@ from gpu import machine
 from gpu.programs import ENVIRONMENT, FAULTS, nvcc_command
 
 from scoreboard.cases import CASES
-from scoreboard.replays import facts_of
+from scoreboard.replays import facts_of, needs_assistance, was_hurried
 from scoreboard.tools import DUMP, TIMED, TOOLS, dump_reader, setup_of
 from support.guarded import marked_line, run
 
@@ -116,23 +117,28 @@ def available(tools):
 
 
 def is_settled(results, name, tool):
-    """A run that met the time limit may only have been held up by another's fault or dump."""
+    """A run or a replay that met its time limit may only have been held up by other runs."""
     result = results["runs"].get(name, {}).get(tool)
-    return result and not any(step["timed_out"] for step in result["steps"])
+    if not result or any(step["timed_out"] for step in result["steps"]):
+        return False
+    return not was_hurried(result)
 
 
-def is_wanted(case, tool):
-    if case.is_timed:
+def is_wanted(results, name, tool):
+    if CASES[name].is_timed:
         return tool in TIMED
-    return tool != "driver-alone" or case.kernel
+    return tool != "assisted" or needs_assistance(CASES[name], results["runs"].get(name, {}))
 
 
-def run_all(names, tools, results, path, only_missing, *, jobs, limit, budget):
-    """Adds to `results`, and saves them after each run. None starts after `budget` seconds."""
+def run_all(names, tools, results, path, only_missing, *, jobs, limit, deadline):
+    """Adds to `results`, and saves them after each run. None starts after `deadline`."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # The host's dumps would take gigabytes.
-    deadline = time.monotonic() + budget
     setting = f"{describe_machine()}, {jobs} at a time, for {limit:g} s at most"
-    tools = list(available(tools))
+    wanted = [
+        (name, tool)
+        for name, tool in itertools.product(names, available(tools))
+        if is_wanted(results, name, tool) and not (only_missing and is_settled(results, name, tool))
+    ]
 
     def attempt(case, tool):
         if time.monotonic() > deadline:
@@ -140,15 +146,9 @@ def run_all(names, tools, results, path, only_missing, *, jobs, limit, budget):
         return run_case(case, tool, command_of(case, builds), min(limit, case.limit))
 
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
-        parts = {native_part(CASES[name]) for name in names} - {None}
+        parts = {native_part(CASES[name]) for name, _ in wanted} - {None}
         builds = {part: pool.submit(build, *part, folder) for part in parts}
-        attempts = {
-            pool.submit(attempt, CASES[name], tool): (name, tool)
-            for name in names
-            for tool in tools
-            if is_wanted(CASES[name], tool)
-            and not (only_missing and is_settled(results, name, tool))
-        }
+        attempts = {pool.submit(attempt, CASES[name], tool): (name, tool) for name, tool in wanted}
         for finished in as_completed(attempts):
             name, tool = attempts[finished]
             if problem := finished.exception():

@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 from gpu.programs import BUILD_FLAGS, FAULTS
 
-from scoreboard import markdown, replays, running, tables
+from scoreboard import markdown, replays, running, tables, tools
 from scoreboard.cases import CASES, EXCLUDED, Case
 from scoreboard.judging import judge
 from support.guarded import ROOT, marked_line
@@ -175,7 +176,16 @@ def test_each_replay_that_misses_is_listed_with_its_reason():
         "Wild GEMM operand": replayed("", outcome="skipped", problem="it is too large"),
         "Trap": replayed("", code=719, **again),
     }
-    assert markdown.columns_in(replays.render_replays(runs))["cudaguard, block"] == {
+    results = {"runs": runs}
+    assert [n for n in runs if running.is_wanted(results, n, "assisted")] == [
+        "Wild write",
+        "Wild GEMM operand",
+    ]
+    runs["Wild GEMM operand"]["assisted"] = replayed("", **again)["block"]
+    columns = markdown.columns_in(replays.render_replays(runs))
+    assert columns["with compute-sanitizer"]["Faulted again"] == "2 of 2"
+    assert columns["with compute-sanitizer"]["Wild write"] == "not run"
+    assert columns["driver alone"] == {
         "Faulted again": "2 of 3",
         "Gave the thread": "2 of 3",
         "Right device line": "1 of 2",
@@ -195,8 +205,17 @@ def test_a_time_counts_only_with_the_device_line():
     runs = {tool: recorded(output, 12) | {"device_line": 9} for tool, output in outputs.items()}
     runs["sanitizer"]["steps"][0]["timed_out"] = True
     assert replays.render_times({name: runs}).endswith(
-        f"| {name} | 12.0 s, without the line | stopped after 12 s, at step 50 | 12.0 s | not run |"
+        f"| {name} | 12.0 s, without the line | stopped after 12 s, at step 50 | 12.0 s |"
     )
+
+
+def test_only_the_sanitizer_leaves_the_path(tmp_path, monkeypatch):
+    for name in ("compute-sanitizer", "neighbour"):
+        (tmp_path / name).touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    path = tools.path_with_sanitizer(False)
+    assert shutil.which("neighbour", path=path) and not shutil.which("compute-sanitizer", path=path)
+    assert shutil.which("compute-sanitizer", path=tools.path_with_sanitizer(True))
 
 
 def test_a_missing_page_is_named_before_anything_runs(tmp_path):

@@ -1,12 +1,17 @@
 """The tools under comparison, each with its best settings for a case."""
 
+import atexit
+import functools
 import os
+import shutil
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpu.machine import toolkit_program
 
 DUMP = "gpu.core"
+SANITIZER = "compute-sanitizer"
 BLOCKING = {"CUDA_LAUNCH_BLOCKING": 1}
 CUPY_LINES = {"CUPY_CUDA_COMPILE_WITH_DEBUG": 1}
 SKIPPED = [
@@ -34,12 +39,12 @@ TOOLS = {
     "sanitizer": ("compute-sanitizer", "compute-sanitizer"),
     "block": ("cudaguard, block", None),
     "record": ("cudaguard, record", None),
-    "driver-alone": ("cudaguard, block, no compute-sanitizer", None),
+    "assisted": ("cudaguard, block, with compute-sanitizer", "compute-sanitizer"),
 }
 # Those in the table of marks, of replays, and of times.
-MARKED = [tool for tool in TOOLS if tool != "driver-alone"]
-REPLAYING = ["block", "driver-alone"]
-TIMED = ["unguarded", "sanitizer", *REPLAYING]
+MARKED = [tool for tool in TOOLS if tool != "assisted"]
+REPLAYING = ["block", "assisted"]
+TIMED = ["unguarded", "sanitizer", "block"]
 
 
 @dataclass
@@ -53,23 +58,34 @@ def sanitizer(case):
     options = ["--tool=memcheck", "--padding=512", "--track-stream-ordered-races=all"]
     options.append("--max-connections=64")  # Each run at the same time takes a port.
     uncached = {} if case.needs_caching else {"PYTORCH_NO_CUDA_MEMORY_CACHING": 1}
-    prefix = [toolkit_program("compute-sanitizer"), *options, *case.sanitizer_options]
+    prefix = [toolkit_program(SANITIZER), *options, *case.sanitizer_options]
     return Setup(prefix, CUPY_LINES | uncached)
 
 
+@functools.cache
+def without_sanitizer(folder):
+    """A folder with the same programs but that one. It may be /usr/bin."""
+    if not Path(folder, SANITIZER).exists():
+        return folder
+    mirror = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, mirror)
+    for name in set(os.listdir(folder)) - {SANITIZER}:
+        Path(mirror, name).symlink_to(Path(folder, name).absolute())
+    return mirror
+
+
 def path_with_sanitizer(is_wanted):
-    """The folder that has it also has nvcc, which no running case needs."""
     folders = os.environ["PATH"].split(os.pathsep)
-    others = [folder for folder in folders if not Path(folder, "compute-sanitizer").exists()]
-    sanitizer = is_wanted and toolkit_program("compute-sanitizer")
-    return os.pathsep.join([*others, str(Path(sanitizer).parent)] if sanitizer else others)
+    if is_wanted and toolkit_program(SANITIZER):
+        return os.pathsep.join([*folders, str(Path(toolkit_program(SANITIZER)).parent)])
+    return os.pathsep.join(map(without_sanitizer, folders))
 
 
 def setup_of(tool, case):
     if tool == "sanitizer":
         return sanitizer(case)
     if tool in (*REPLAYING, "record"):
-        environment = CUPY_LINES | {"PATH": path_with_sanitizer(tool != "driver-alone")}
+        environment = CUPY_LINES | {"PATH": path_with_sanitizer(tool == "assisted")}
         mode = "record" if tool == "record" else "block"
         return Setup(
             environment=environment, settings={"mode": mode, "replay": "auto"} | case.settings
