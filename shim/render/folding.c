@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/loaded.h"
+#include "explain/authors.h"
 #include "explain/user_line.h"
 
 #define MOST_OWNERS 4
@@ -21,16 +22,27 @@ static bool is_users(const cJSON *frame)
 
 bool cg_frame_stands_out(const cJSON *holder, const cJSON *frame)
 {
-    return is_users(frame) || frame == cg_user_frame(holder) || frame == cg_backward_frame(holder);
+    return is_users(frame) || frame == cg_user_frame(holder) || frame == cg_inner_frame(holder) ||
+           frame == cg_backward_frame(holder);
+}
+
+/* These show the way through an installed model. */
+static bool is_models(const cJSON *frame)
+{
+    return cg_json_is(frame, "function", "forward") && !cg_json_get(frame, "offset") &&
+           cg_author_of(frame) == CG_BY_PACKAGE;
 }
 
 int cg_fold_length(const cJSON *holder, const cJSON *frame)
 {
     const cJSON *chosen = cg_user_frame(holder);
+    const cJSON *inner = cg_inner_frame(holder);
     const cJSON *backward = cg_backward_frame(holder);
     int length = 0;
 
-    for (; frame && frame != chosen && frame != backward && !is_users(frame); frame = frame->next)
+    for (; frame && frame != chosen && frame != inner && frame != backward && !is_users(frame) &&
+           !is_models(frame);
+         frame = frame->next)
         length++;
     return length > 1 ? length : 0;
 }

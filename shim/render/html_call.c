@@ -70,6 +70,9 @@ static void draw_allocation(struct cg_html *html, const cJSON *buffer)
     double size = CG_MAX(cg_json_number(allocation, "size", 0), 1);
     double left = CG_MAX(CG_MIN(cg_json_number(position, "bytes_to_end", 0), size), 0);
 
+    /* A full bar would say no more than the caption. */
+    if (left == size && !cg_buffer_is_dangling(buffer))
+        return;
     cg_text_printf(html->out, "<div class=\"bar\"><i style=\"left:%.2f%%\"></i></div>",
                    100 * (size - left) / size);
     cg_page_text(&html->page, allocation, "base");

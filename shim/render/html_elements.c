@@ -148,7 +148,7 @@ static void add_title(struct cg_html *html, const cJSON *value, const cJSON *cal
         cg_page_tensor_type(&html->page, tensor);
     else
         cg_page_text(&html->page, value, "type");
-    cg_html_flush(html, "<h3>What it held <small>", "</small></h3>\n");
+    cg_html_flush(html, "<h3>The bad value <small>", "</small></h3>\n");
 }
 
 void cg_html_bad_elements(struct cg_html *html)
@@ -163,9 +163,10 @@ void cg_html_bad_elements(struct cg_html *html)
     add_title(html, value, cg_json_first(cg_blamed_calls(html->view->trace)));
     draw_grid(html, value);
     cg_text_printf(html->out, "<p class=\"legend\">");
+    if (count > 1 && !cg_json_is_true(value, "whole_row"))
+        cg_text_printf(html->out, "%.0f elements are bad; the first of each value is marked. ",
+                       count);
     if (bound > 0)
         cg_text_printf(html->out, "The last valid index is %.0f. ", bound - 1);
-    if (count > 1 && !cg_json_is_true(value, "whole_row"))
-        cg_text_printf(html->out, "%.0f elements are bad; only a value's first is marked. ", count);
-    cg_text_printf(html->out, "A trace holds no other values.</p></figure>\n");
+    cg_text_printf(html->out, "Other values are not in the trace.</p></figure>\n");
 }

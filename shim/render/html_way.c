@@ -2,6 +2,9 @@
 
 #include "explain/argument.h"
 #include "explain/buffer_row.h"
+#include "explain/kernel_line.h"
+#include "explain/replay/rows.h"
+#include "explain/tensor.h"
 #include "explain/user_line.h"
 #include "explain/writer.h"
 #include "render/calls.h"
@@ -12,12 +15,15 @@
 /* Draws the rows, and empties them. */
 static void draw_step(struct cg_html *html, struct cg_page *rows, const char *class)
 {
+    const cJSON *own = rows->own;
+
     if (!rows->first)
         return;
     cg_text_printf(html->out, "<li class=\"%s\">", class);
     cg_html_rows(html, rows->first);
     cg_text_printf(html->out, "</li>\n");
     cg_page_free(rows);
+    rows->own = own;
 }
 
 static void draw_writes(struct cg_html *html, struct cg_page *rows, const cJSON *writer)
@@ -31,7 +37,14 @@ static void draw_writes(struct cg_html *html, struct cg_page *rows, const cJSON 
                            at - STEPS_AT_EACH_END + 1);
             at = STEPS_AT_EACH_END - 1;
         }
-        cg_write_rows(rows, writer, at ? cg_json_at(trail, (uint64_t)at - 1) : writer);
+
+        const cJSON *step = at ? cg_json_at(trail, (uint64_t)at - 1) : writer;
+        cg_write_rows(rows, writer, step);
+        if (cg_json_text(cg_json_get(step, "tensor"), "name")) {
+            cg_page_row(rows, "into");
+            cg_page_text(rows, cg_json_get(step, "tensor"), "name");
+            cg_page_subscripts(rows, cg_json_get(step, "index"));
+        }
         draw_step(html, rows, at == length ? "source" : "between");
     }
 }
@@ -64,7 +77,7 @@ void cg_html_way(struct cg_html *html)
     const cJSON *call = cg_json_first(cg_blamed_calls(html->view->trace));
     const cJSON *writer = cg_cause_part(html->view->trace, "writer");
     const cJSON *freed = freed_owner(html->view->trace, call);
-    struct cg_page rows = {.folder = html->page.folder};
+    struct cg_page rows = {.folder = html->page.folder, .own = cg_telling_frame(cg_maker_of(call))};
 
     if (!call || (!writer && !freed))
         return;
@@ -77,6 +90,8 @@ void cg_html_way(struct cg_html *html)
     cg_page_row(&rows,
                 cg_mark_of(html->view->trace, call) == CG_CULPRIT ? "fault in" : "candidate");
     cg_page_work(&rows, call);
+    cg_device_place_rows(&rows, html->view->trace);
+    cg_kernel_line_row(&rows, html->view->trace);
     cg_page_place_briefly(&rows, cg_capture_of(call) ? "captured at" : "launched at",
                           cg_maker_of(call));
     draw_step(html, &rows, "end");

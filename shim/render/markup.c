@@ -76,7 +76,7 @@ static const struct cg_row *add_cause(struct cg_html *html, const struct cg_row 
 
         cg_text_append(html->page.text, text, remark ? (size_t)(remark - text) : strlen(text));
         cg_html_flush(html, "<p class=\"cause\">", "");
-        cg_html_wrap(html, "<small>", remark ? remark : "", "</small></p>\n");
+        cg_html_wrap(html, "<small>", remark ? remark + 1 : "", "</small></p>\n");
     }
     return row;
 }
