@@ -102,8 +102,7 @@ void cg_module_row(struct cg_page *page, const cJSON *call)
 {
     const cJSON *module = cg_json_get(call, "module");
 
-    /* Compiled code runs whole in its outermost module. Its own line names the inner one. */
-    if (!cg_json_text(module, "path") || cg_json_get(call, "compiled_from"))
+    if (!cg_json_text(module, "path"))
         return;
     cg_page_row(page, "module");
     cg_page_name(page, cg_json_text(module, "path"));

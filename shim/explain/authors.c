@@ -60,6 +60,16 @@ bool cg_is_inductors_file(const char *path)
            name - path >= 3 && strncmp(name - 3, name + 1, 2) == 0;
 }
 
+/* The frame of a function that torch.compile has replaced stays at its `def`. */
+static bool calls_compiled_graph(const cJSON *frame)
+{
+    /* The first of a list has the last for its `prev`. */
+    const cJSON *callee = frame->prev && frame->prev->next ? frame->prev : NULL;
+
+    return callee && strstr(cg_json_words(callee, "file"), "/torch/_dynamo/eval_frame.py") &&
+           strstr(cg_json_words(callee->prev, "file"), "/torch/_functorch/");
+}
+
 enum cg_author cg_author_of(const cJSON *frame)
 {
     const char *file = cg_json_text(frame, "file");
@@ -67,6 +77,8 @@ enum cg_author cg_author_of(const cJSON *frame)
 
     if (!file || CG_CONTAINS_ANY(file, launchers) || cg_is_inductors_file(file))
         return CG_BY_LAUNCHER;
+    if (calls_compiled_graph(frame))
+        return CG_BY_FRAMEWORK;
     if (cg_json_is_true(frame, "own"))
         return CG_BY_USER;
     if (installed)

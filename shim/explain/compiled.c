@@ -19,7 +19,6 @@ static const cJSON *innermost(const cJSON *holder)
     return cg_json_first(cg_json_get(holder, "python_stack"));
 }
 
-/* Dynamo's frames, the first of them with what is known of the operation. */
 static cJSON *ask(cJSON *question, const cJSON *launcher, const cJSON *holder,
                   struct cg_process *process)
 {
@@ -29,11 +28,25 @@ static cJSON *ask(cJSON *question, const cJSON *launcher, const cJSON *holder,
     cJSON *operations = cg_process_ask(process, "inductor", question);
     bool has_any = cg_json_first(cg_json_get(operations, "suspects"));
     push_copies(cg_json_list(operations, "callers"), innermost(holder));
+    return cg_process_ask(has_any ? process : NULL, "dynamo", operations);
+}
 
-    cJSON *answer = cg_process_ask(has_any ? process : NULL, "dynamo", operations);
-    cJSON *stack = cg_json_take(answer, cg_json_get(answer, "stack"));
-    cg_json_delete(answer);
-    return stack;
+/* The real stack leads only to the module that was compiled, where Dynamo's paths start. */
+static void set_module(cJSON *call, const cJSON *inner)
+{
+    const char *outer = cg_json_text(cg_json_get(call, "module"), "path");
+    const char *path = cg_json_words(inner, "path");
+    struct cg_text whole = {0};
+
+    if (!*path || !cg_json_text(inner, "class"))
+        return;
+    if (outer && strncmp(path, "self.", strlen("self.")) == 0)
+        cg_text_printf(&whole, "%s%s", outer, path + strlen("self"));
+    else
+        cg_text_printf(&whole, "%s", path);
+    cg_json_set(cg_json_set(call, "module", cg_json_copy(inner)), "path",
+                cg_json_string(whole.data));
+    cg_text_free(&whole);
 }
 
 /* The compiled function has a frame in the real stack too, which stays at its `def`. */
@@ -58,7 +71,7 @@ static bool has_own_line(const cJSON *maker, const cJSON *launcher)
 }
 
 /* Takes `question` over. Returns the operation's frame. */
-static const cJSON *explain(const cJSON *call, cJSON *question, struct cg_process *process)
+static const cJSON *explain(cJSON *call, cJSON *question, struct cg_process *process)
 {
     const cJSON *maker = cg_maker_of(call);
     const cJSON *launcher = cg_inductor_frame(maker);
@@ -69,26 +82,25 @@ static const cJSON *explain(const cJSON *call, cJSON *question, struct cg_proces
         return NULL;
     }
 
-    cJSON *stack = ask(question, launcher, holder, process);
-    if (!cg_json_first(stack)) {
-        cg_json_delete(stack);
-        return NULL;
+    cJSON *answer = ask(question, launcher, holder, process);
+    cJSON *stack = cg_json_get(answer, "stack");
+    if (cg_json_first(stack)) {
+        push_copies(stack, callers_of(stack, holder));
+        cg_json_set(holder, "compiled_from", cg_json_take(answer, stack));
+        set_module(call, cg_json_get(answer, "module"));
     }
-    /* A graph's replay stands for the whole function, so its line is the caller's. */
-    if (call != maker && callers_of(stack, call) != innermost(call))
-        push_copies(cg_json_list((cJSON *)call, "compiled_from"), callers_of(stack, call));
-    push_copies(stack, callers_of(stack, holder));
-    return cg_json_first(cg_json_set(holder, "compiled_from", stack));
+    cg_json_delete(answer);
+    return cg_json_first(cg_json_get(holder, "compiled_from"));
 }
 
-static void explain_write(const cJSON *write, struct cg_process *process)
+static void explain_write(const cJSON *write, const cJSON *value, struct cg_process *process)
 {
     static const char *const works[] = {"call", "passed_to"};
 
     for (size_t i = 0; i < CG_COUNT(works); i++) {
         cJSON *question = cg_json_object();
 
-        cg_json_flag(question, "result", true);
+        cg_json_set(question, "result", cg_json_copy(cg_json_get(value, "type")));
         explain(cg_json_get(write, works[i]), question, process);
     }
 }
@@ -124,8 +136,8 @@ void cg_compiled_explain(cJSON *event, struct cg_process *process)
         set_subject(value, explain(cg_json_at(calls, i), question, process));
     }
     if (process && writer) {
-        explain_write(writer, process);
-        explain_write(cg_json_at(trail, (uint64_t)cg_json_length(trail) - 1), process);
+        explain_write(writer, value, process);
+        explain_write(cg_json_at(trail, (uint64_t)cg_json_length(trail) - 1), value, process);
     }
 }
 

@@ -29,8 +29,6 @@ void cg_page_frame_notes(struct cg_page *page, const cJSON *frame)
     if (cg_json_text(frame, "operation")) {
         cg_text_printf(page->text, "%scompiled ", lead);
         cg_page_text(page, frame, "operation");
-        cg_text_printf(page->text, cg_json_text(frame, "module_path") ? " in " : "");
-        cg_page_text(page, frame, "module_path");
         lead = "; ";
     }
     if (cg_json_is_true(frame, "inferred") && !alternative) {

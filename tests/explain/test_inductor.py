@@ -114,8 +114,11 @@ def from_generated_code(folder, ids, answer, **error):
     call["python_stack"][:0] = [
         {"file": "<string>", "line": 5, "function": "launcher"},
         {"file": str(path), "line": 99, "function": "call"},
+        {"file": "/torch/_functorch/aot_autograd.py", "line": 1, "function": "forward"},
+        {"file": "/torch/_dynamo/eval_frame.py", "line": 1, "function": "_fn"},
         MODEL | {"line": 3},
     ]
+    call["module"] = {"path": "model", "class": "Classifier"}
     answers = {
         "inductor": lambda question: {"suspects": [question.get("text")]},
         "dynamo": lambda question: answer(*question["suspects"]),
@@ -127,8 +130,9 @@ def from_generated_code(folder, ids, answer, **error):
 def line_of_check(text):
     if "tmp4" in text:
         return {"stack": [MODEL | {"operation": "cross_entropy"}]}
-    lookup = {"line": 5, "operation": "embedding", "module_path": "self.words"}
-    return {"stack": [MODEL | lookup | {"inferred": True, "alternatives": [MODEL | {"line": 6}]}]}
+    lookup = MODEL | {"line": 5, "operation": "embedding", "inferred": True}
+    module = {"path": "self.words", "class": "Embedding"}
+    return {"stack": [lookup | {"alternatives": [MODEL | {"line": 6}]}], "module": module}
 
 
 def test_without_the_assertions_text_each_check_is_tried(tmp_path):
@@ -143,7 +147,7 @@ def test_without_the_assertions_text_each_check_is_tried(tmp_path):
         (
             "0 <= tmp3 < ks0",
             10,
-            "model.py:5 in forward (compiled embedding in self.words; or line 6)",
+            "model.py:5 in forward (compiled embedding; or line 6)",
         ),
         ("tmp4 < 5", 5, "model.py:7 in forward (compiled cross_entropy)"),
     ],
@@ -153,11 +157,12 @@ def test_the_text_picks_the_check_if_its_file_is_gone(tmp_path, check, bound, pl
     diagnosis = from_generated_code(tmp_path, [10] * 12, line_of_check, assertion=assertion)
     culprit = diagnosis.trace["culprit"]
     assert culprit["cause"]["value"]["bound"] == bound and diagnosis["launched at"] == place
+    assert diagnosis["module"].startswith("model.words  (Embedding" if bound == 10 else "model  (")
     stack = culprit["calls"][0]["compiled_from"]
     assert [frame["function"] for frame in stack] == ["forward", "step"]
 
 
-def test_without_dynamo_the_compiled_function_is_named_and_the_line_is_not_known(tmp_path):
+def test_without_dynamo_the_caller_is_named_and_the_line_is_not_known(tmp_path):
     diagnosis = from_generated_code(tmp_path, [10] * 12, lambda text: {"problem": "busy"})
-    assert diagnosis["launched at"] == "model.py:3 in forward"
+    assert diagnosis["launched at"] == "train.py:7 in step"
     assert "which line of the compiled function" in diagnosis["not known"]

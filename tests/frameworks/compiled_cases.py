@@ -43,13 +43,14 @@ async_compile.AsyncCompile.triton = Kernel
 wrapper.PythonWrapperCodegen.write_triton_header_once = MagicMock()
 
 
-def report(case):
+def report(case, result=None):
     places = []
     for stack, checks in launches:
-        for text in checks:
-            operations = inductor.answer(stack[0] | {"text": text})
+        for question in [{"result": result}] if result else [{"text": text} for text in checks]:
+            operations = inductor.answer(stack[0] | question)
             # Backward work is asked about with the stack of its forward.
-            places.append(dynamo.answer(operations | {"callers": launches[0][0]})["stack"])
+            answer = dynamo.answer(operations | {"callers": launches[0][0]})
+            places.append([answer["stack"][0] | answer["module"], *answer["stack"][1:]])
     launches.clear()
     print(json.dumps([case, places]))
 
@@ -95,6 +96,12 @@ def layers(rows, weight, order):
     return rows[order] @ weight  # SECOND_LAYER
 
 
+def shifted(rows, order):
+    order = order + 1  # SHIFT
+    scaled = rows.sin()
+    return order[None], scaled
+
+
 torch.compile(loss)(ids(4), ids(4), ids(4)).backward()
 report("training")
 torch._dynamo.reset()
@@ -103,6 +110,8 @@ assert torch._dynamo.utils.counters["inductor"]["fxgraph_cache_hit"]
 report("cached")
 torch.compile(columns)(torch.zeros(9, 4), ids(5, 2))
 report("columns")
+torch.compile(shifted)(torch.zeros(8), ids(8))
+report("writer", result="int64")
 torch.compile(layers)(torch.zeros(8, 8), torch.zeros(8, 8), ids(8))
 gc.freeze()
 report("layers")

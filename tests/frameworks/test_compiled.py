@@ -34,7 +34,7 @@ def marked(*markers):
 def test_fused_lookups_in_tables_of_one_size_are_told_apart(stacks):
     places, kinds = stacks["training"][:2]
     assert lines(places) == marked("PLACES", "CALLER") and lines(kinds) == marked("KINDS", "CALLER")
-    assert places[0]["module_path"] == "embeddings.places"
+    assert (places[0]["path"], places[0]["class"]) == ("embeddings.places", "Embedding")
     assert not any("inferred" in stack[0] for stack in stacks["training"])
 
 
@@ -58,3 +58,7 @@ def test_lookups_that_only_their_order_tells_apart_are_inferred(stacks):
 
 def test_a_kernel_that_serves_two_layers_has_the_line_of_each(stacks):
     assert lines([stack[0] for stack in stacks["layers"]]) == marked("FIRST_LAYER", "SECOND_LAYER")
+
+
+def test_the_writer_of_an_index_is_the_operation_that_computed_it(stacks):
+    assert marked("SHIFT") in [lines(stack) for stack in stacks["writer"]]

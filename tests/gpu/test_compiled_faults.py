@@ -19,7 +19,7 @@ def run_model(programs, bad_input, compile_mode, mode):
 @pytest.mark.parametrize(
     ("bad_input", "compile_mode", "mode", "words"),
     [
-        ("places", "default", "block", "compiled embedding in self.embeddings.places"),
+        ("places", "default", "block", "model.embeddings.places"),
         ("labels", "reduce-overhead", "record", "out of range for 10 classes"),
         ("saved", "default", "record", "backward of"),
     ],

@@ -25,9 +25,9 @@ class Definition(NamedTuple):
 
 def definitions(name: str) -> Iterator[Definition]:
     for kernel in instances(loaded("triton.runtime.jit", "JITFunction")):
-        code = kernel.fn.__code__
-        # torch.compile launches a copy of a user's kernel.
-        if code.co_name == name and not re.search(r"/c\w{51}\.py$", code.co_filename):
+        # torch.compile launches a copy of a user's kernel, and may have taken that one's function.
+        code = getattr(kernel.fn, "__code__", None)
+        if code and code.co_name == name and not re.search(r"/c\w{51}\.py$", code.co_filename):
             yield Definition(code.co_filename, code.co_firstlineno, False)
     for traced in instances(loaded("jax._src.linear_util", "DebugInfo")):
         place = re.fullmatch(r"(\S+) at (.*):(\d+)", traced.func_src_info)

@@ -91,9 +91,11 @@ class Graph:
 
 def describe(node: Any) -> set[tuple[str, str]]:
     operation = node.target if isinstance(node.target, str) else node.target.__name__
-    paths = [path for path, _ in node.meta.get("nn_module_stack", {}).values()][-1:]
-    modules = {("module_path", re.sub(r"^[LG]\['(\w+)'\]", r"\1", path)) for path in paths}
-    return {("operation", operation), *modules}
+    facts = set() if operation.startswith("triton_kernel_wrapper") else {("operation", operation)}
+    for path, kind in list(node.meta.get("nn_module_stack", {}).values())[-1:]:
+        facts.add(("path", re.sub(r"^[LG]\['(\w+)'\]", r"\1", path)))
+        facts.add(("class", kind.__name__))
+    return facts
 
 
 def frame_json(frame: Frame) -> dict[str, object]:
@@ -128,5 +130,6 @@ def answer(question: dict[str, Any]) -> dict[str, object] | None:
     others = list(dict.fromkeys(stack[0] for stack in stacks))[1 : MOST_ALTERNATIVES + 1]
     if others:
         facts.update(inferred=True, alternatives=[frame_json(frame) for frame in others])
+    module = {key: facts.pop(key) for key in ("path", "class") if key in facts}
     operation, *outer = map(frame_json, stacks[0])
-    return {"stack": [{**operation, **facts}, *outer]}
+    return {"stack": [{**operation, **facts}, *outer], "module": module}

@@ -15,15 +15,18 @@ from shim.preload.frameworks.objects import instances, loaded, thaw
 INPUT = re.compile(r"primals_(\d+)|arg(\d+)_1")
 SOURCES = re.compile(r"Source Nodes: \[(.*?)\]")
 NODE = re.compile(
-    r'#   %(\w+) : (?:Tensor "\w+\[(.*?)\])?.* = '
+    r'#   %(\w+) : (?:Tensor "(\w+)\[(.*?)\])?.* = '
     r"(?:PlaceHolder|call_function\[target=(\S+?)\]\(args = (.*), kwargs = )"
 )
 LOOKUP = re.compile(r"\.(?:_unsafe_)?(?:masked_)?(embedding|gather|index|index_put|scatter)[_.]")
+VIEW = re.compile(r"\.(?:reshape|view|(?:un)?squeeze|expand|permute|slice|select|alias|clone)\.")
+LAUNCH = re.compile(r"\.run\(|\.copy_\(|extern_kernels\.|aten\.|torch\.ops\.")
 COMMENT = re.compile(r"File: (.*?):(\d+) in (\S+), code: (.*)")
 MOST_SUSPECTS = 4
 
 
 class Node(NamedTuple):
+    dtype: str
     shape: list[str]
     target: str
     arguments: str
@@ -75,14 +78,21 @@ def read_checks(body: str) -> list[Check]:
     return checks
 
 
+def read_sources(lines: list[str], number: int) -> list[str]:
+    """From the comment that is above a launch, with no other launch between them."""
+    for line in reversed(lines[: number - 1]) if LAUNCH.search(lines[number - 1]) else ():
+        if comment := SOURCES.search(line):
+            return re.findall(r"\w+", comment[1])
+        if LAUNCH.search(line):
+            break
+    return []
+
+
 def read_site(lines: list[str], number: int, parameters: list[str]) -> Site:
-    # A launch follows its comment closely, and takes one line.
-    comments = SOURCES.findall("".join(lines[max(number - 4, 0) : number]))
     call = re.search(r"\.run(\(.*\))", lines[number - 1])
     parsed = ast.parse("run" + call[1], mode="eval").body if call else None
     passed = map(ast.unparse, parsed.args) if isinstance(parsed, ast.Call) else iter(())
-    sources = comments[-1].split(", ") if comments and comments[-1] else []
-    return Site(sources, {name: next(passed, "") for name in parameters})
+    return Site(read_sources(lines, number), {name: next(passed, "") for name in parameters})
 
 
 class Kernel:
@@ -90,10 +100,11 @@ class Kernel:
 
     def __init__(self, lines: list[str], name: str) -> None:
         before, _, rest = "".join(lines).partition(f"\n{name} = async_compile.triton(")
-        comments = before.rpartition("# kernel path:")[2] if rest else ""
+        comments = before.rpartition("\n'''")[2] if rest else ""
         body = rest.partition("\n'''")[0].rpartition("\ndef ")[2]
         self.parameters = re.findall(r"[(,] ?(\w+)", body.partition("\n")[0])
         self.checks = read_checks(body)
+        self.reads = set(re.findall(r"PlaceHolder\[target=(\w+)", comments))
         self.results = re.findall(r"%(\w+)", comments.rpartition("#   return")[2])
         self.source_of = {
             node: source
@@ -101,8 +112,8 @@ class Kernel:
             for node in nodes.split(", ")
         }
         self.nodes = {
-            node: Node(shape.split(", "), target, arguments)
-            for node, shape, target, arguments in NODE.findall(comments)
+            node: Node(dtype, shape.split(", "), target, arguments)
+            for node, dtype, shape, target, arguments in NODE.findall(comments)
         }
         launches = (i + 1 for i, line in enumerate(lines) if f" {name}.run(" in line)
         self.first_site = read_site(lines, next(launches, 1), self.parameters)
@@ -148,6 +159,19 @@ class Kernel:
             names.insert(0, names.pop(alike.index(check)))
         return names
 
+    def makers(self, dtype: str) -> list[str]:
+        """The operations that may have made a result of that kind."""
+        # Operations of other kernels are listed too, where one consumer has needed them all.
+        sources = {
+            name: self.behind([name], {}).keys() - {name}
+            for name, node in self.nodes.items()
+            if node.target and node.dtype and ("f" in node.dtype) == ("float" in dtype)
+        }
+        names = [name for name in sources if not VIEW.search(self.target(name))]
+        names = [name for name in names if sources[name] & self.reads] or names
+        last = [name for name in names if not any(name in sources[other] for other in names)]
+        return [name for name in names if name in self.results] or last
+
     def source_at(self, site: Site, node: str) -> str:
         """One kernel serves all parts of the graph that compile alike."""
         source, first = self.source_of.get(node, node), self.first_site.sources
@@ -172,7 +196,7 @@ def cached_lines(path: str) -> dict[str, dict[str, object]]:
 
 def answer(question: dict[str, Any]) -> dict[str, object]:
     """Of the launch at `file` and `line`, which failed a check with this `text`, or met a bad
-    address, or else made a `result`."""
+    address, or else made a `result` of that type."""
     thaw()
     with open(question["file"], encoding="utf-8") as file:
         lines = file.readlines()
@@ -182,7 +206,7 @@ def answer(question: dict[str, Any]) -> dict[str, object]:
     check = next((check for check in kernel.checks if check.text == question.get("text")), None)
 
     if question.get("result"):
-        nodes = [name for name in kernel.results if kernel.target(name)]
+        nodes = kernel.makers(question["result"])
     elif question.get("text") and not check:
         nodes = [name for name in kernel.nodes if "assert" in kernel.target(name)]
     else:
