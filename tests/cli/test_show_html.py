@@ -150,7 +150,7 @@ def test_way_leads_from_the_earliest_writer_to_the_fault(pages):
 
 def test_hostile_names_stay_text_in_the_drawings(pages):
     hostile, plain = pages["hostile cause"], pages["cause"]
-    assert hostile["map"][0].startswith(HOSTILE) and "<img src=x" in hostile["way"][0]
+    assert hostile["map"][0].startswith(HOSTILE) and "<script>" in hostile["way"][0]
     assert (hostile["tags"], hostile["attributes"]) == (plain["tags"], plain["attributes"])
     assert hostile["overflow"] == pages["narrow cause"]["overflow"] == 0
 
