@@ -26,7 +26,7 @@ def test_only_the_guilty_tests_fail(tmp_path, options):
     machine.require_gpu()
     machine.require_packages("torch", "triton")
     environment = ENVIRONMENT | PLUGIN_ENVIRONMENT
-    command = [*PYTEST, "--cudaguard", *options, SUITE]
+    command = [*PYTEST, "--cudaguard", "--noconftest", *options, SUITE]
     result = run(command, tmp_path, guarded=False, env=environment, timeout=300)
 
     assert_summary(result, 1, "2 failed, 3 passed")

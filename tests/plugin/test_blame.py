@@ -1,7 +1,5 @@
 """Which test fails for a GPU error, and that no other does."""
 
-import pytest
-
 from support.pytest_run import assert_summary, blamed_tests, junit_problems
 
 XDIST = ["-p", "xdist.plugin"]
