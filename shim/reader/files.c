@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -88,15 +89,23 @@ static bool is_likely_trace(const char *path, const char *name)
     return S_ISREG(status.st_mode) && (is_named || (may_be_text && holds_trace(path)));
 }
 
+static void note_closed(struct cg_trace_list *list, const char *path, int error)
+{
+    cg_text_printable(&list->closed, path, PATH_MAX);
+    cg_text_printf(&list->closed, ": cannot be read: %s\n", strerror(error));
+}
+
 static void add_entry(struct cg_trace_list *list, const char *path, const char *name)
 {
     struct stat status;
-    bool is_found = lstat(path, &status) == 0;
+    int error = lstat(path, &status) == 0 ? 0 : errno;
 
-    if (is_found && S_ISDIR(status.st_mode))
+    if (!error && S_ISDIR(status.st_mode))
         cg_trace_list_folder(list, path);
-    else if (is_found ? is_likely_trace(path, name) : errno != ENOENT)
+    else if (is_likely_trace(path, name))
         cg_trace_list_add(list, path);
+    else if (error && error != ENOENT)
+        note_closed(list, path, error);
 }
 
 void cg_trace_list_folder(struct cg_trace_list *list, const char *folder)
@@ -107,7 +116,7 @@ void cg_trace_list_folder(struct cg_trace_list *list, const char *folder)
     if (count < 0 && errno == ENOMEM)
         cg_shortage_check(NULL);
     if (count < 0)
-        cg_trace_list_add(list, folder);
+        note_closed(list, folder, errno);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         struct cg_text path = {0};
@@ -126,5 +135,6 @@ void cg_trace_list_free(struct cg_trace_list *list)
     for (size_t i = 0; i < list->count; i++)
         free(list->paths[i]);
     free(list->paths);
+    cg_text_free(&list->closed);
     *list = (struct cg_trace_list){0};
 }

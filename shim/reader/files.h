@@ -12,11 +12,12 @@ bool cg_file_read(const char *path, size_t limit, struct cg_text *content, struc
 struct cg_trace_list {
     char **paths;
     size_t count;
+    struct cg_text closed; /* a line for each thing in a folder that could not be looked into */
 };
 
 void cg_trace_list_add(struct cg_trace_list *list, const char *path);
 
-/* Adds the likely traces in and below it, by name. Also what cannot be looked into, to be reported.
+/* Adds the likely traces in and below it, by name.
  */
 void cg_trace_list_folder(struct cg_trace_list *list, const char *folder);
 

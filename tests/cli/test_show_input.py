@@ -134,7 +134,7 @@ def test_a_subfolder_that_cannot_be_read_is_in_every_report(tmp_path, mode, name
     (tmp_path / "node2/rank1").mkdir(parents=True)
     (tmp_path / "node2").chmod(mode)
     for name, flags in FORMATS.items():
-        result = show(*flags, tmp_path, status=2, preexec_fn=obey_permissions)
+        result = show(*flags, tmp_path, preexec_fn=obey_permissions)
         problem = f"{named}: cannot be read: Permission denied"
         assert problem in result.stderr and "CUDA error" in result.stdout
         assert (problem in result.stdout) == (name != "terminal")

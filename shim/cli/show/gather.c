@@ -29,7 +29,7 @@ struct gathering {
     size_t count;
 };
 
-static void report(struct gathering *all, struct cg_text *problem)
+static void mention(struct gathering *all, struct cg_text *problem)
 {
     cg_say("%s", cg_text_string(problem));
     if (all->request->is_public && problem->data) {
@@ -39,6 +39,22 @@ static void report(struct gathering *all, struct cg_text *problem)
     cg_page_line(&all->view->unreadable, 0);
     cg_text_printf(all->view->unreadable.text, "%s", problem->data);
     cg_text_free(problem);
+}
+
+static void report(struct gathering *all, struct cg_text *problem)
+{
+    all->view->is_incomplete = true;
+    mention(all, problem);
+}
+
+static void mention_closed_folders(struct gathering *all)
+{
+    for (char *rest = all->list.closed.data; rest && *rest;) {
+        struct cg_text problem = {0};
+
+        cg_text_printf(&problem, "%s", strsep(&rest, "\n"));
+        mention(all, &problem);
+    }
 }
 
 static void list_path(struct gathering *all, const char *path)
@@ -228,6 +244,7 @@ void cg_gather(struct cg_view *view, const struct cg_request *request)
         cg_privacy_learn_own(&all.privacy);
     for (int i = 0; i < request->path_count; i++)
         list_path(&all, request->paths[i]);
+    mention_closed_folders(&all);
     summarize_all(&all);
     if (request->job && !all.count)
         cg_say("no trace is of job '%s'", request->job);

@@ -169,7 +169,7 @@ int cg_show_main(int argc, char **argv)
         return cg_usage_error("show", "%s is a trace, and is not overwritten", command.output);
     cg_gather(&command.view, &command.request);
 
-    bool is_done = command.view.trace && write_report(&command) && !command.view.unreadable.first;
+    bool is_done = command.view.trace && write_report(&command) && !command.view.is_incomplete;
     cg_view_free(&command.view);
     return is_done ? 0 : CG_EXIT_USAGE;
 }
