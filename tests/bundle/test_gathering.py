@@ -125,6 +125,16 @@ def test_stored_pointers_are_followed_through_host_memory_and_circles(kept):
     assert (block["param"], block["depth"]) == (1, 2)
 
 
+def test_a_table_of_many_buffers_is_followed(kept):
+    bundle, (_, _, _, *buffers) = kept("""
+        buffers = [filled(i, size=4096) for i in range(600)]
+        crash(filled(*buffers), 0, 0, *buffers)
+    """)
+
+    assert [saved(bundle, address, 8) for address in buffers[:500]] == list(map(words, range(500)))
+    assert range_at(bundle, buffers[-1])["reached"]
+
+
 def test_of_a_huge_cache_only_the_start_is_saved(kept):
     bundle, (cache, indices) = kept("crash(filled(5, size=12 << 30), filled(7))")
 
@@ -296,6 +306,7 @@ IMPORT = """
 """
 TWO_GPUS = {"env": {"FAKE_CUDA_DEVICES": 2}}
 REFUSALS = [
+    ("the error may come from outside", "fault(214)", {}),
     ("it is a collective", "crash(name='ncclDevKernel_fake_shaped_700_8_8_8')", {}),
     ("it uses another GPU's memory", "theirs = alloc(64); start(1); crash(theirs)", TWO_GPUS),
     ("it uses another GPU's memory", "far = alloc(64); start(1); crash(filled(far))", TWO_GPUS),

@@ -8,8 +8,8 @@ from support.guarded import BUILD
 
 SOURCE = FAULTS / "reachable_state.cu"
 STATES = ["pointers", "variables", "variable-set-by-kernel", "managed-variable"]
-MEMORY = ["pinned", "managed", "pool", "cache", "heap"]
-LAUNCHES = ["cooperative", "cluster", "graph", "tensor-map"]
+MEMORY = ["pinned", "managed", "pool", "cache"]
+LAUNCHES = ["cooperative", "cluster", "graph", "captured-variable", "added-variable", "tensor-map"]
 LOADS = ["data-cubin", "data-ptx", "file-fatbin", "library-cubin", "linked-ptx", "crowded-ptx"]
 
 

@@ -68,9 +68,11 @@ void cg_bundle_keep(struct cg_process *process, cJSON *trace, const char *trace_
     cJSON *json = cg_json_member(culprit, "bundle");
     const char *problem =
         !trace_path ? "the trace has no folder"
-        : !call     ? "no launch is suspected"
-                    : cg_bundle_gather(process, trace, event, call,
-                                       cg_now() + CG_KEEPING_SECONDS * CG_SECOND, &bundle);
+        : cg_json_is(culprit, "doubt", "outside-error")
+            ? "the error may come from outside the program"
+        : !call ? "no launch is suspected"
+                : cg_bundle_gather(process, trace, event, call,
+                                   cg_now() + CG_KEEPING_SECONDS * CG_SECOND, &bundle);
     if (problem)
         cg_json_set(json, "problem", cg_json_string(problem));
     else

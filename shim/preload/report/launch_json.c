@@ -1,5 +1,7 @@
 #include "preload/report/launch_json.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/options.h"
 #include "base/text.h"
@@ -30,13 +32,26 @@ static cJSON *span_json(uint64_t address, uint64_t size)
     return json;
 }
 
+/* A node that was captured from a library's kernel has a function, of a module that nobody saw. */
+static uint64_t module_of(const struct cg_kernel *kernel, const struct cg_record *origin,
+                          uint64_t seq)
+{
+    const struct cg_launch *captured = origin ? origin->launch : NULL;
+
+    if (cg_module_image(kernel->module, seq).size || !captured || !captured->kernel->name ||
+        !kernel->name || strcmp(captured->kernel->name, kernel->name) != 0)
+        return kernel->module;
+    return captured->kernel->module;
+}
+
 /*
  * The image that was loaded is sure to be the right one. The driver's cubin is small, and needs no
  * compiling, but a search for it goes by the kernel's name.
  */
-static struct cg_module_image choose_image(const struct cg_kernel *kernel, uint64_t seq)
+static struct cg_module_image choose_image(const struct cg_kernel *kernel, uint64_t module,
+                                           uint64_t seq)
 {
-    struct cg_module_image loaded = cg_module_image(kernel->module, seq);
+    struct cg_module_image loaded = cg_module_image(module, seq);
     struct cg_code code;
 
     if ((loaded.address && loaded.size <= LARGEST_USEFUL_IMAGE) || !cg_options.internals ||
@@ -106,9 +121,9 @@ cJSON *cg_launch_json(const struct cg_suspect *suspect)
 
     if (!launch)
         return NULL;
-    offer.module = launch->kernel->module;
     offer.seq = suspect->node ? suspect->node->seq : suspect->call->seq;
-    offer.image = choose_image(launch->kernel, offer.seq);
+    offer.module = module_of(launch->kernel, origin, offer.seq);
+    offer.image = choose_image(launch->kernel, offer.module, offer.seq);
     CG_DRIVER(cuDriverGetVersion, &version);
     cg_json_set(json, "driver", cg_json_signed(version));
     cg_json_set(json, "symbol", cg_json_string(launch->kernel->name));

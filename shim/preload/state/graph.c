@@ -175,8 +175,11 @@ static void read_typed(struct reader *reader, CUgraphNode handle, CUgraphNodeTyp
 
     switch (type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
-        if (CG_DRIVER(cuGraphKernelNodeGetParams_v2, handle, &kernel) == CUDA_SUCCESS)
-            node = kernel_node(&kernel);
+        if (CG_DRIVER(cuGraphKernelNodeGetParams_v2, handle, &kernel) != CUDA_SUCCESS)
+            break;
+        if (kernel.func && kernel.kern)
+            cg_kernel_aliased((uintptr_t)kernel.func, (uintptr_t)kernel.kern);
+        node = kernel_node(&kernel);
         read_grouping(node.launch, handle);
         break;
     case CU_GRAPH_NODE_TYPE_MEMCPY:

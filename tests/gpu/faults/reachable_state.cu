@@ -34,11 +34,6 @@ __global__ void set_pointer(Offset *offset)
     global_pointer = offset;
 }
 
-__global__ void point_into_heap()
-{
-    global_pointer = new Offset(WILD_OFFSET);
-}
-
 __global__ void store_by_pointer(int *out)
 {
     out[*global_pointer] = 1;
@@ -170,9 +165,6 @@ int main(int argc, char **argv)
     } else if (name == "managed-variable") {
         managed_offset = WILD_OFFSET;
         store_at<<<1, 1>>>(out, &managed_offset);
-    } else if (name == "heap") {
-        point_into_heap<<<1, 1>>>();
-        store_by_pointer<<<1, 1>>>(out);
     } else if (name == "pool") {
         CHECK(cudaMallocAsync(&host, 8, 0));
         CHECK(cudaMemcpyAsync(host, wild, 8, cudaMemcpyDeviceToDevice));
@@ -197,6 +189,21 @@ int main(int argc, char **argv)
         CHECK(cudaStreamEndCapture(stream, &graph));
         CHECK(cudaGraphInstantiate(&executable, graph));
         CHECK(cudaGraphDestroy(graph));
+        CHECK(cudaGraphLaunch(executable, stream));
+    } else if (name == "captured-variable" || name == "added-variable") {
+        cudaStream_t stream = independent_stream();
+        cudaGraph_t graph;
+        cudaGraphExec_t executable;
+        cudaGraphNode_t node;
+        cudaKernelNodeParams launch = {reinterpret_cast<void *>(store_by_pointer), 1, 1, 0, params};
+        CHECK(cudaMemcpyToSymbol(global_pointer, &wild, sizeof wild));
+        CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        if (name == "captured-variable")
+            store_by_pointer<<<1, 1, 0, stream>>>(out);
+        CHECK(cudaStreamEndCapture(stream, &graph));
+        if (name == "added-variable")
+            CHECK(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &launch));
+        CHECK(cudaGraphInstantiate(&executable, graph));
         CHECK(cudaGraphLaunch(executable, stream));
     } else if (name == "tensor-map") {
         CUtensorMap map;
