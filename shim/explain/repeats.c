@@ -9,6 +9,7 @@
 #include "reader/tidy.h"
 
 #define MOST_CHANGES 16
+#define MOST_SLACK (1 << 20)
 
 struct comparison {
     struct cg_process *process;
@@ -156,6 +157,16 @@ static const cJSON *offset_of(const cJSON *buffer)
     return cg_json_get(cg_json_get(buffer, "block") ? range_of(buffer) : buffer, "offset");
 }
 
+/* PyTorch hands out a large block whole, rather than split off 1 MiB or less. */
+static bool may_be_slack(const cJSON *buffer, const cJSON *was, const cJSON *now)
+{
+    uint64_t less = CG_MIN(cg_json_word(was, "size"), cg_json_word(now, "size"));
+    uint64_t more = CG_MAX(cg_json_word(was, "size"), cg_json_word(now, "size"));
+
+    return cg_json_get(buffer, "block") && less > MOST_SLACK && more > less &&
+           more - less <= MOST_SLACK;
+}
+
 /* An address alone says nothing: a framework's pool hands out another at every step. */
 static void compare_buffer(struct comparison *comparison, const cJSON *buffer)
 {
@@ -164,7 +175,7 @@ static void compare_buffer(struct comparison *comparison, const cJSON *buffer)
 
     if (before && !cg_json_get(buffer, "allocation"))
         add_change(comparison, "stray", buffer);
-    else if (!was || !now)
+    else if (!was || !now || may_be_slack(buffer, was, now))
         comparison->has_gaps = true;
     else if (!compare(comparison, "size", buffer, cg_json_get(was, "size"),
                       cg_json_get(now, "size")) &&

@@ -18,7 +18,7 @@ static const struct kind {
     {"freed", " has been freed", NULL, false},
     {"stray", " points into no buffer", NULL, false},
     {"scalar", " is ", "", true},
-    {"size", " has ", " bytes", false},
+    {"size", " has a block of ", " bytes", false},
     {"offset", " starts at byte ", " of its buffer", false},
     {"maker", " is a buffer from another line", NULL, false},
     {"shared_bytes", "shared memory is ", " bytes", true},
@@ -79,7 +79,7 @@ static void append_changes(struct cg_page *page, const cJSON *repeats, const cJS
         }
     }
     if (!cg_json_first(cg_json_get(repeats, "changes")) && cg_json_is_true(repeats, "all_compared"))
-        cg_text_printf(page->text, ". Since the last, no grid, scalar or size has changed");
+        cg_text_printf(page->text, ", and no change is seen in the grid, scalars or sizes");
 }
 
 void cg_repeats_row(struct cg_page *page, const cJSON *culprit)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.explain import buffer, explain, facts, launch
+from support.explain import Process, buffer, explain, facts, launch
 
 FINDING = {"rule": "r", "severity": "warning", "message": "word " * 50, "last_seq": 10}
 
@@ -35,7 +35,7 @@ def test_labels_are_shown_as_text():
         ({"count": 20, "at_least": True}, "at least the 21st {}"),
         (
             {"count": 1, "all_compared": True},
-            "the 2nd {}; the first passed. Since the last, no grid, scalar or size has changed",
+            "the 2nd {}; the first passed, and no change is seen in the grid, scalars or sizes",
         ),
         ({"count": 0, "at_least": True}, None),
     ],
@@ -62,3 +62,16 @@ def test_the_least_gives_way():
 def test_a_wait_on_the_guilty_line_is_not_called_innocent(line, count):
     trace = facts(launch("k", line=7), noticed_by=launch("other", seq=11, line=line))
     assert len(explain(trace).all("noticed by")) == count
+
+
+@pytest.mark.parametrize(("size", "is_told"), [(5 << 20, False), (6 << 20, True)])
+def test_a_pools_slack_is_no_change_of_size(size, is_told):
+    def tensor(size):
+        return buffer(0, 0x7000_0000, 20 << 20, block={"size": size, "offset": "0x0"})
+
+    last = launch("k", tensor(0), seq=5, times=1)
+    last["kernel"]["handle"] = "0x1"
+    answers = {"repeats": lambda _: {"now": last, "earlier": [last]}}
+    answers["memory"] = lambda _: tensor(4 << 20)
+    row = explain(facts(launch("k", tensor(size))), Process(answers=answers))["when"]
+    assert row.endswith("6291456 bytes (was 4194304)" if is_told else "the first passed")

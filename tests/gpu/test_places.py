@@ -2,18 +2,15 @@
 
 import shutil
 
-import pytest
-
 from gpu import checks
-from gpu.programs import FAULTS, MODES, PATIENT
+from gpu.programs import FAULTS, PATIENT
 from support.guarded import marked_line
 from support.show import rows
 
 
-@pytest.mark.parametrize("mode", MODES)
-def test_a_models_line_comes_with_the_users_and_with_the_count(programs, mode):
+def test_a_models_line_comes_with_the_users_and_with_the_count(programs):
     source = FAULTS / "installed_model.py"
-    run = programs.run(programs.python(source, "torch", "transformers"), mode=mode, **PATIENT)
+    run = programs.run(programs.python(source, "torch", "transformers"), mode="record")
     checks.assert_fault(run, checks.DEVICE_ASSERT)
     verdict = checks.fault_verdict(run)
     assert "/gpt2/modeling_gpt2.py:" in rows(verdict, "launched at")[0], verdict

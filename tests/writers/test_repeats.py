@@ -48,7 +48,7 @@ def test_the_first_time_is_said(tmp_path):
 @pytest.mark.parametrize(
     ("last", "change"),
     [
-        ("step(1000, alloc(64))", "argument 0 has 64 bytes (was 4096)"),
+        ("step(1000, alloc(64))", "argument 0 has a block of 64 bytes (was 4096)"),
         ("cu('cuMemFree_v2', buffer); step(1000)", "argument 0 has been freed"),
         ("step(1000, buffer + (1 << 30))", "argument 0 points into no buffer"),
         ("step(FAR, grid=(2, 3, 1))", "argument 1 is 268435456 (was 1000), the grid is (2,3,1)"),
