@@ -45,16 +45,22 @@ const char *cg_prose_break(const char *prose)
     return space ? space : strchr(prose, ' ');
 }
 
-/* A mark that the row's quote was cut short of is left out. */
-static void set_mark(struct cg_row *row, const char *source, const cJSON *mark)
+static bool starts_character(const char *at)
 {
-    size_t end = cg_json_word(mark, "end");
-    struct cg_mark_in_line whole = cg_mark_operation(source, cg_json_word(mark, "start"), end);
+    return (*at & 0xc0) != 0x80;
+}
 
-    if (whole.end && strncmp(source, cg_text_string(&row->source), whole.focus_end) == 0) {
-        row->mark = whole;
-        row->mark.end = CG_MIN(end, row->source.length);
-    }
+/* The row's quote may have been cut short, and a trace from elsewhere may hold any numbers. */
+static void set_mark(struct cg_row *row, const char *source, const cJSON *place)
+{
+    const char *quote = cg_text_string(&row->source);
+    struct cg_mark_in_line mark =
+        cg_mark_operation(source, cg_json_word(place, "start"), cg_json_word(place, "end"));
+
+    mark.end = CG_MIN(mark.end, row->source.length);
+    if (strncmp(source, quote, mark.focus_end) == 0 && starts_character(quote + mark.start) &&
+        starts_character(quote + mark.end))
+        row->mark = mark;
 }
 
 void cg_page_quote(struct cg_page *page, const cJSON *frame)

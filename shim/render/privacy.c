@@ -173,8 +173,13 @@ void cg_privacy_hide(const struct cg_privacy *privacy, cJSON *item)
 {
     if (item->valuestring && !is_vocabulary(item))
         cg_privacy_hide_text(privacy, &item->valuestring);
+
+    size_t quoted = strlen(cg_json_words(item, "source"));
     CG_JSON_EACH (child, item)
         cg_privacy_hide(privacy, child);
+    /* It would lie under something else. */
+    if (strlen(cg_json_words(item, "source")) != quoted)
+        cg_json_remove(item, "mark");
 }
 
 void cg_privacy_free(struct cg_privacy *privacy)

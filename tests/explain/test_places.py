@@ -141,9 +141,9 @@ def test_all_that_a_line_does_needs_no_mark(source, expression):
     assert marked(source, start, start + len(expression))[2].startswith("  caused by")
 
 
-@pytest.mark.parametrize(("start", "end"), [(4, 900), (-3, 5), (9, 2), (2**62, 2**63)])
+@pytest.mark.parametrize(("start", "end"), [(4, 900), (-3, 5), (9, 2), (2**62, 2**63), (5, 16)])
 def test_a_mark_outside_its_line_is_ignored(start, end):
-    assert marked("y = f(x) + g(x)", start, end)[2].startswith("  caused by")
+    assert marked("y = é(x) + g(x)", start, end)[2].startswith("  caused by")
 
 
 def marked(source, start, end):

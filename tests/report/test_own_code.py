@@ -59,6 +59,13 @@ def test_a_missing_folder_is_named(tmp_path):
 
 
 @needs_columns
+def test_hiding_a_name_leaves_no_mark_in_the_wrong_place(tmp_path):
+    run = run_engine(tmp_path, "carolina = len([]), layer.Layer().forward()")
+    report = show("--markdown", tmp_path, env={"USER": "carolina"}).stdout
+    assert "^" in run.verdict and "<user> = len" in report and "^" not in report
+
+
+@needs_columns
 def test_the_mark_survives_masking_and_reaches_every_output(tmp_path):
     line = 'print(dict(token="hunter2hunter2", é=1), layer.Layer().forward(), len([]))'
     run = run_engine(tmp_path, line)
