@@ -53,6 +53,18 @@ def test_each_cuda_error_in_any_thread_has_the_verdict_once(tmp_path, version):
     assert (tmp_path / "log").read_text().endswith(noted + "\n")
 
 
+def test_the_note_survives_a_class_that_pickles_only_its_status(tmp_path):
+    source = """
+        class CUDADriverError(RuntimeError):
+            def __reduce__(self):
+                return type(self), self.args
+        start()
+        told(lambda: throw(CUDADriverError(fault())))
+    """
+    result, said = run_program(tmp_path, CATCH + source, notes="on")
+    assert said == [f"CUDADriverError: 700\n{result.verdict}"]
+
+
 def test_a_thread_that_holds_the_gil_gets_its_note(tmp_path):
     source = """
         def synchronize_with_gil():

@@ -6,8 +6,13 @@ of an exception before any handler runs, so the note is there for one that logs 
 
 from __future__ import annotations
 
+import copyreg
 import sys
 import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _TOOL = "cudaguard"
 # Python reserves the others for debuggers, coverage, profilers and optimisers.
@@ -32,12 +37,22 @@ def _is_from_cuda(error: BaseException, code: str) -> bool:
     )
 
 
+def _reduce_with_notes(error: BaseException) -> Any:
+    """For a class that pickles only its arguments, as CuPy's do."""
+    parts = error.__reduce_ex__(2)
+    if len(parts) == 2 and hasattr(error, "__notes__"):
+        return (*parts, {"__notes__": error.__notes__})
+    return parts
+
+
 def _add(error: BaseException, verdict: str) -> None:
     told = [*error.args, *getattr(error, "__notes__", ())]
     if hasattr(error, "verdict") or any(type(part) is str and verdict in part for part in told):
         return
     if sys.version_info >= (3, 11):
         error.add_note(verdict)
+        if type(error).__reduce__ is not BaseException.__reduce__:
+            copyreg.dispatch_table.setdefault(type(error), _reduce_with_notes)
     elif len(error.args) == 1 and type(error.args[0]) is str:
         error.args = (f"{error.args[0]}\n{verdict}",)
 
