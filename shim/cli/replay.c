@@ -21,6 +21,7 @@
 #include "explain/replay/rows.h"
 #include "explain/sources.h"
 #include "render/text.h"
+#include "replay/debugger.h"
 #include "replay/runner.h"
 
 #define GO_ON (-1)
@@ -116,24 +117,17 @@ static bool open_bundle(struct command *command, struct cg_bundle *bundle)
     return is_read;
 }
 
-static bool is_being_debugged(void)
-{
-    FILE *status = fopen("/proc/self/status", "re");
-    char line[128];
-    bool has_tracer = false;
-
-    while (status && fgets(line, sizeof line, status))
-        if (strncmp(line, "TracerPid:", strlen("TracerPid:")) == 0)
-            has_tracer = strtol(line + strlen("TracerPid:"), NULL, 10) != 0;
-    if (status)
-        fclose(status);
-    return has_tracer;
-}
-
 /* As in `compute-sanitizer cudaguard replay ...`. */
 static bool is_inside_tool(void)
 {
     return getenv("CUDA_INJECTION64_PATH") || getenv("NV_SANITIZER_INJECTION_PORT_BASE");
+}
+
+static bool is_same_error(const struct cg_outcome_of_replay *outcome,
+                          const struct cg_bundle *bundle)
+{
+    return cg_faults_compare(cg_fault_of_replay(outcome),
+                             (struct cg_fault){.code = bundle->fault.code}) != CG_OTHER_ERROR;
 }
 
 static void add_heading(struct cg_page *page, const struct cg_outcome_of_replay *outcome,
@@ -143,7 +137,7 @@ static void add_heading(struct cg_page *page, const struct cg_outcome_of_replay 
                 CG_PRODUCT_LABEL);
     if (outcome->end == CG_REPLAY_PASSED)
         cg_text_printf(page->text, "the launch ran without a fault");
-    else if (outcome->code == bundle->fault.code)
+    else if (is_same_error(outcome, bundle))
         cg_text_printf(page->text, "the fault came back: %s (CUDA error %d)",
                        cg_meaning_of(outcome->code)->title, outcome->code);
     /* A tool that stops a kernel gives it an error of its own. */
@@ -248,7 +242,7 @@ static int replay_bundle(struct command *command, const struct cg_bundle *bundle
                                .uses_internals = cg_options.internals && !is_inside_tool(),
                                .faults_left = CG_MOST_FAULTING_REPLAYS};
     struct cg_replay_request *request = &command->request;
-    bool is_debugged = !request->tool && is_being_debugged();
+    bool is_debugged = !request->tool && cg_is_debugged();
     bool has_tool = request->tool || is_debugged || is_inside_tool();
     struct cg_replay replay;
 

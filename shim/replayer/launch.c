@@ -8,14 +8,16 @@
 #include "base/clock.h"
 #include "preload/driver/debuggers.h"
 #include "preload/driver/ioctls.h"
+#include "replay/debugger.h"
 #include "replayer/ending.h"
 
 /* A core dump reads every lane of each SM that has faulted, which takes up to a second an SM. */
 #define MOST_THREADS_ON_ALL_SMS 4096
 #define FEW_SMS 2
 #define FEW_SMS_FOR_CLUSTERS 8
-/* After a lone write, the wait can end before the driver has begun its dump. */
+/* After a lone write, the wait can end before a dump or a debugger has heard of the fault. */
 #define DUMP_DELAY (200 * CG_MILLISECOND)
+#define DEBUGGER_DELAY CG_SECOND
 
 static CUresult launch(CUfunction function, CUstream stream, const struct cg_bundle *bundle)
 {
@@ -94,13 +96,13 @@ static bool has_dump(void)
     return path && stat(path, &status) == 0 && status.st_size;
 }
 
-/* A wait for new work lasts for as long as a dump is being taken. */
-static CUresult wait_for_dump(CUstream stream, CUdeviceptr scratch)
+/* A wait for new work lasts for as long as a dump is being taken, or a debugger has the GPU. */
+static CUresult linger(CUstream stream, CUdeviceptr scratch, int64_t delay)
 {
     CUresult status = CUDA_SUCCESS;
     bool is_last = false;
 
-    for (int64_t end = cg_now() + DUMP_DELAY; !status && !is_last;) {
+    for (int64_t end = cg_now() + delay; !status && !is_last;) {
         is_last = has_dump() || cg_now() > end;
         cg_sleep(10 * CG_MILLISECOND);
         CG_TRY(cuMemsetD8Async, scratch, 0, 1, stream);
@@ -138,9 +140,10 @@ void cg_launch_and_wait(CUfunction function, CUdevice device, const struct cg_or
                         const struct cg_bundle *bundle)
 {
     CUstream stream = order->wants_core ? narrow_stream(function, device, bundle) : NULL;
+    int64_t delay = order->wants_core ? DUMP_DELAY : cg_is_debugged() ? DEBUGGER_DELAY : 0;
     CUdeviceptr scratch = 0;
 
-    if (order->wants_core)
+    if (delay)
         CG_MUST(cuMemAlloc_v2, &scratch, 1);
     /* An error of the restoring must not pass for the kernel's. */
     CG_MUST(cuCtxSynchronize);
@@ -154,8 +157,8 @@ void cg_launch_and_wait(CUfunction function, CUdevice device, const struct cg_or
     }
 
     CUresult fault = wait_for(stream);
-    if (!fault && !refusal && order->wants_core)
-        fault = wait_for_dump(stream, scratch);
+    if (!fault && !refusal && delay)
+        fault = linger(stream, scratch, delay);
     if (fault || (order->wants_core && has_dump())) {
         note_fault(fault);
         return;
