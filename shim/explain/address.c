@@ -153,6 +153,33 @@ static cJSON *outside(uint64_t start, uint64_t span, const cJSON *buffer, const 
     return json;
 }
 
+/* The buffer that a value leads from. Of those in one page, only the exact address tells. */
+static const cJSON *base_of(const cJSON *value, const cJSON *call, uint64_t exact)
+{
+    const cJSON *item = cg_json_first(cg_json_get(value, "items"));
+    uint64_t number = item ? cg_json_word(item, "value") : cg_json_word(value, "scalar");
+    uint64_t origin = exact - number * cg_json_word(value, "step");
+    const cJSON *found = NULL;
+
+    CG_JSON_EACH (buffer, cg_json_is(value, "subject", "offset") ? cg_telling_buffers(call) : NULL)
+        if (origin - cg_json_word(buffer, "address") < cg_buffer_room(buffer) &&
+            cg_json_word(buffer, "address") > cg_json_word(found, "address"))
+            found = buffer;
+    return found;
+}
+
+void cg_address_refine(cJSON *cause, const cJSON *call, const cJSON *buffer, uint64_t exact)
+{
+    const cJSON *address = cg_json_get(cause, "address");
+    const cJSON *base = cg_json_is(address, "basis", "value")
+                            ? base_of(cg_json_get(cause, "value"), call, exact)
+                            : NULL;
+
+    if (buffer && cg_json_get(address, "distance"))
+        cg_json_set(cause, "address",
+                    outside(exact, 1, base ? base : buffer, cg_json_words(address, "basis")));
+}
+
 /* What the process has there. A buffer may start in the middle of the page. NULL for nothing. */
 static cJSON *in_process(uint64_t start, uint64_t span, const cJSON *call,
                          struct cg_process *process)

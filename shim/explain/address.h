@@ -23,6 +23,9 @@ const cJSON *cg_address_wrapped(uint64_t start, const cJSON *call);
 cJSON *cg_address_json(uint64_t start, uint64_t span, const cJSON *call, const struct cg_lead *lead,
                        struct cg_process *process);
 
+/* Corrects `cause.address`, which was measured from `buffer`, once the exact address is known. */
+void cg_address_refine(cJSON *cause, const cJSON *call, const cJSON *buffer, uint64_t exact);
+
 /* Sets `argument` and `field_offset` as the buffer has them. */
 void cg_argument_set(cJSON *object, const cJSON *buffer);
 

@@ -15,18 +15,22 @@
 #define MOST_THREADS_ON_ALL_SMS 4096
 #define FEW_SMS 2
 #define FEW_SMS_FOR_CLUSTERS 8
+#define FEW_THREADS_ON_AN_SM 384
+/* The driver keeps this much shared memory for each block. */
+#define RESERVED_SHARED_BYTES 1024
 /* After a lone write, the wait can end before a dump or a debugger has heard of the fault. */
 #define DUMP_DELAY (200 * CG_MILLISECOND)
 #define DEBUGGER_DELAY CG_SECOND
 
-static CUresult launch(CUfunction function, CUstream stream, const struct cg_bundle *bundle)
+static CUresult launch(CUfunction function, CUstream stream, uint32_t shared_bytes,
+                       const struct cg_bundle *bundle)
 {
     CUlaunchAttribute attributes[CG_BUNDLE_MOST_ATTRIBUTES] = {0};
-    CUlaunchConfig config = {bundle->grid[0],      bundle->grid[1],
-                             bundle->grid[2],      bundle->block[0],
-                             bundle->block[1],     bundle->block[2],
-                             bundle->shared_bytes, stream,
-                             attributes,           (uint32_t)bundle->launch_attributes.count};
+    CUlaunchConfig config = {bundle->grid[0],  bundle->grid[1],
+                             bundle->grid[2],  bundle->block[0],
+                             bundle->block[1], bundle->block[2],
+                             shared_bytes,     stream,
+                             attributes,       (uint32_t)bundle->launch_attributes.count};
     size_t size = bundle->param_bytes.size;
     void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, bundle->param_bytes.data,
                      CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
@@ -79,6 +83,31 @@ static CUstream narrow_stream(CUfunction function, CUdevice device, const struct
         CG_TRY(cuGreenCtxStreamCreate, &stream, green, CU_STREAM_NON_BLOCKING, 0))
         return NULL;
     return stream;
+}
+
+/* So much dynamic shared memory that few blocks fit on an SM, unless that could hide the fault. */
+static uint32_t crowding_shared_bytes(CUfunction function, CUdevice device,
+                                      const struct cg_bundle *bundle)
+{
+    uint64_t address = bundle->fault.address;
+    /* The address of an overrun of shared memory is small, but not zero. */
+    bool may_be_shared = bundle->fault.code == CUDA_ERROR_ILLEGAL_ADDRESS &&
+                         (!bundle->fault.has_address || (address && address <= UINT32_MAX));
+    uint64_t threads = (uint64_t)bundle->block[0] * bundle->block[1] * bundle->block[2];
+    int blocks = (int)CG_MAX(FEW_THREADS_ON_AN_SM / CG_MAX(threads, 1), 1);
+    int most = 0;
+    int declared = 0;
+
+    CG_TRY(cuDeviceGetAttribute, &most, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+           device);
+    CG_TRY(cuFuncGetAttribute, &declared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
+
+    int bytes = most / blocks - declared - RESERVED_SHARED_BYTES;
+    if (may_be_shared || bytes <= (int64_t)bundle->shared_bytes ||
+        CG_TRY(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+               bytes))
+        return bundle->shared_bytes;
+    return (uint32_t)bytes;
 }
 
 static CUresult wait_for(CUstream stream)
@@ -141,6 +170,8 @@ void cg_launch_and_wait(CUfunction function, CUdevice device, const struct cg_or
 {
     CUstream stream = order->wants_core ? narrow_stream(function, device, bundle) : NULL;
     int64_t delay = order->wants_core ? DUMP_DELAY : cg_is_debugged() ? DEBUGGER_DELAY : 0;
+    uint32_t shared_bytes =
+        stream ? crowding_shared_bytes(function, device, bundle) : bundle->shared_bytes;
     CUdeviceptr scratch = 0;
 
     if (delay)
@@ -150,10 +181,10 @@ void cg_launch_and_wait(CUfunction function, CUdevice device, const struct cg_or
     start_clock(order);
     cg_outcome->was_launched = true;
 
-    CUresult refusal = launch(function, stream, bundle);
+    CUresult refusal = launch(function, stream, shared_bytes, bundle);
     if (refusal && stream && !wait_for(stream)) {
         stream = NULL;
-        refusal = launch(function, stream, bundle);
+        refusal = launch(function, stream, bundle->shared_bytes, bundle);
     }
 
     CUresult fault = wait_for(stream);

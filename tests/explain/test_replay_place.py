@@ -9,7 +9,7 @@ import pytest
 from gpu import machine
 
 from support import bundles
-from support.explain import buffer, explain, facts, launch
+from support.explain import Process, buffer, explain, facts, launch
 from support.guarded import marked_line
 from support.replays import ASSERTION, TRAP, Warp, core_dump, replayed
 
@@ -115,6 +115,24 @@ def test_holding_a_load_adds_only_a_detour_that_comes_back(tmp_path, build, arch
     ]
     assert after[detour] >> 16 & 255 == 255 and after[detour + 16] & 0x1FF == MEMBAR
     assert after[detour + 48] == before[load] and target(detour + 64) == load + 16
+
+
+def test_the_exact_address_tells_which_of_two_neighbours_a_value_leads_from(tmp_path, build):
+    cubin, row, rows = build(), 123_456_789, TABLE + 0x10_0000
+    buffers = [buffer(0, TABLE, 512), buffer(1, TABLE + 512, 512), buffer(2, rows, 8)]
+    for base in (0, 1):
+        exact = TABLE + 512 * base + 4 * row
+        access = {"page": hex(exact & ~0xFFF), "kind": "read"}
+        process = Process({rows: row.to_bytes(8, "little")})
+        trace = explain(facts(launch("gather", *buffers), access=access), process).trace
+        held = [cubin.warp(exact)]
+
+        def gpu(run, held=held):
+            return run.wants_core and {"code": 700, "core": cubin.dump(run, held=held)}
+
+        found = replayed(tmp_path, trace, {10: bundles.pack("gather", cubin.image)}, gpu)
+        address = found.trace["culprit"]["cause"]["address"]
+        assert (address["argument"], address["distance"]) == (base, 4 * row - 512)
 
 
 def test_a_warp_that_has_ended_leaves_only_the_line(tmp_path, build):

@@ -7,6 +7,8 @@ struct cg_fault cg_fault_of_error(const cJSON *error)
 {
     struct cg_fault fault = {.code = (int)cg_json_word(error, "code")};
 
+    if (cg_json_get(error, "assertion"))
+        fault.code = CUDA_ERROR_ASSERT;
     if (!cg_fault_range(error, &fault.start, &fault.span)) {
         fault.start = cg_json_word(cg_json_get(error, "exception"), "address");
         fault.span = fault.start != 0;
@@ -22,10 +24,12 @@ struct cg_fault cg_fault_of_replay(const struct cg_outcome_of_replay *outcome)
                              outcome->exception_address != 0};
 }
 
-/* One wild pointer gives either of these, by where it happens to lead. */
+/* One wild pointer gives either of two errors, and so does one failed assertion. */
 static int kind_of(int code)
 {
-    return code == CUDA_ERROR_INVALID_ADDRESS_SPACE ? CUDA_ERROR_ILLEGAL_ADDRESS : code;
+    return code == CUDA_ERROR_INVALID_ADDRESS_SPACE ? CUDA_ERROR_ILLEGAL_ADDRESS
+           : code == CUDA_ERROR_ASSERT              ? CUDA_ERROR_LAUNCH_FAILED
+                                                    : code;
 }
 
 enum cg_likeness cg_faults_compare(struct cg_fault a, struct cg_fault b)

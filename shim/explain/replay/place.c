@@ -221,7 +221,7 @@ static void read_access(cJSON *place, struct cg_search *search, const struct cg_
         thread.lane = NULL;
     set_thread(place, search, thread);
     if (thread.lane && thread.has_address && search->fault.span == 1)
-        cg_json_set(place, "address", cg_json_hex(thread.address));
+        cg_json_set(place, "address", cg_json_hex(search->fault.start));
     else if (instruction.operation)
         hold_and_ask(place, search, site);
 }

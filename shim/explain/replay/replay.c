@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "bundle/file.h"
 #include "explain/address.h"
+#include "explain/argument.h"
 #include "explain/cause.h"
 #include "explain/hints.h"
 #include "explain/replay/experiment.h"
@@ -159,33 +160,29 @@ static void put_first(cJSON *event, cJSON *call, const struct cg_bundle *bundle,
 }
 
 /* The driver gave only the page. */
-static void set_exact_address(cJSON *event, struct cg_fault fault, uint64_t exact)
+static void set_exact_address(cJSON *event, uint64_t exact)
 {
-    cJSON *address = cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "address");
-    uint64_t distance = cg_json_word(address, "distance");
-    uint64_t within = exact - fault.start;
+    const cJSON *culprit = cg_json_get(event, "culprit");
+    const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
+    cJSON *cause = cg_json_get(culprit, "cause");
 
     cg_json_set(cg_json_get(cg_json_get(event, "error"), "access"), "address", cg_json_hex(exact));
-    if (cg_json_get(address, "distance"))
-        cg_json_set(address, "distance",
-                    cg_json_unsigned(distance + (cg_json_is(address, "place", "past-end")
-                                                     ? within
-                                                     : fault.span - within)));
+    cg_address_refine(cause, call, cg_argument_buffer(cg_json_get(cause, "address"), call), exact);
 }
 
 static void locate(cJSON *event, cJSON *json, struct cg_search *search, bool may_tell_values)
 {
     struct cg_fault fault = search->fault;
     cJSON *place = cg_json_set(json, "place", cg_search_place(search));
-    bool can_compare = cg_json_get(place, "address") && fault.span == CG_FAULT_PAGE;
+    bool can_compare = cg_json_get(place, "address") && fault.span;
     bool is_there = can_compare && cg_fault_holds(fault, cg_json_word(place, "address"));
 
     if (can_compare)
         cg_json_set(json, "match", cg_json_string(is_there ? "same-address" : "other-address"));
     if (!may_tell_values)
         cg_json_remove(place, "address");
-    else if (is_there)
-        set_exact_address(event, fault, cg_json_word(place, "address"));
+    else if (is_there && fault.span > 1)
+        set_exact_address(event, cg_json_word(place, "address"));
 }
 
 /* The place comes first, and the experiment with no fixed end last. */

@@ -37,7 +37,7 @@ template <Way way> __global__ void go_wrong(float *out, const float *table, cons
     if (way == ATOMIC)
         atomicAdd(out + row, 1); // AT-atomic
     if (way == MISALIGNED)
-        out[i] = *(const float *)((const char *)table + row % 7); // AT-misaligned
+        out[i] = *(const float *)((const char *)table + (row ? 6 : 0)); // AT-misaligned
     if (way == SHARED) {
         tile[row ? 9000 : threadIdx.x] = 1; // AT-shared
         __syncthreads();
