@@ -173,22 +173,22 @@ static int by_address(const void *left, const void *right)
  */
 static size_t cut_into_pieces(struct cg_contents *contents, int depth, struct piece *pieces)
 {
-    struct piece buffer = {0};
     size_t count = 0;
 
     qsort(contents->targets, contents->target_count, sizeof *contents->targets, by_address);
     for (size_t i = 0; i < contents->target_count; i++) {
         struct cg_target target = contents->targets[i];
+        struct piece *last = count ? &pieces[count - 1] : &(struct piece){0};
 
-        if (target.address >= buffer.end) {
-            buffer = buffer_at(contents, target.address);
-            if (buffer.start < target.address)
-                pieces[count++] = (struct piece){buffer.start, target.address, CG_NO_PARAM, true};
-        } else if (target.address - pieces[count - 1].start > (depth ? LONGEST_START : 0)) {
-            pieces[count - 1].end = target.address;
-        } else {
+        if (target.address < last->end &&
+            target.address - last->start <= (depth ? LONGEST_START : 0))
             continue;
-        }
+
+        struct piece buffer = buffer_at(contents, target.address);
+        last->end = CG_MIN(last->end, buffer.start > last->start ? buffer.start : target.address);
+        buffer.start = CG_MAX(buffer.start, last->end);
+        if (buffer.start < target.address)
+            pieces[count++] = (struct piece){buffer.start, target.address, CG_NO_PARAM, true};
         pieces[count++] = (struct piece){target.address, buffer.end, target.param, false};
     }
     return count;
