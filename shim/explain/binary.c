@@ -81,19 +81,41 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
     return number;
 }
 
-static void set_place(struct cg_code_site *site, const struct unit *unit, const char *file,
-                      int line)
+/* The caller frees it. */
+static char *path_of(const struct unit *unit, const char *file)
 {
     const char *folder = text_of(unit->die, DW_AT_comp_dir);
     struct cg_text path = {0};
 
-    if (!file || line <= 0)
-        return;
     if (file[0] != '/' && folder && folder[0] == '/')
         cg_text_printf(&path, "%s/", folder);
     cg_text_printf(&path, "%s", file);
+    return path.data;
+}
+
+static void visit_files(const struct cg_code_site *site, const struct unit *unit)
+{
+    Dwarf_Files *files = NULL;
+    size_t count = 0;
+
+    dw->dwarf_getsrcfiles(unit->die, &files, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *file = dw->dwarf_filesrc(files, i, NULL, NULL);
+        char *path = file ? path_of(unit, file) : NULL;
+
+        if (path)
+            site->visit_file(path, site->context);
+        free(path);
+    }
+}
+
+static void set_place(struct cg_code_site *site, const struct unit *unit, const char *file,
+                      int line)
+{
+    if (!file || line <= 0)
+        return;
     free(site->calls[site->inlined].file);
-    site->calls[site->inlined].file = path.data;
+    site->calls[site->inlined].file = path_of(unit, file);
     site->calls[site->inlined].line = line;
 }
 
@@ -148,6 +170,8 @@ static void find_lines(Dwfl_Module *module, struct cg_code_site *sites, size_t c
 
             if (line && dw->dwarf_lineno(line, &number) == 0)
                 set_place(unit.sites[i], &unit, dw->dwarf_linesrc(line, NULL, NULL), number);
+            if (unit.sites[i]->visit_file)
+                visit_files(unit.sites[i], &unit);
             left -= left && unit.sites[i]->calls->file;
         }
     }

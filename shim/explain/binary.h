@@ -15,10 +15,13 @@ struct cg_code_line {
     int line;
 };
 
-/* Starts with only the first two set. */
+/* Starts with only what comes before `calls` set. */
 struct cg_code_site {
     uint64_t address; /* at link time */
     bool wants_lines;
+    /* If it wants lines: called with each source file of the unit that it was compiled in. */
+    void (*visit_file)(const char *path, void *context);
+    void *context;
     /* The function that was called, then those inlined there, outermost first. */
     struct cg_code_line calls[1 + CG_MOST_INLINED];
     int inlined;

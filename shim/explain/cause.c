@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/generated/driver.h"
 #include "explain/address.h"
 #include "explain/demangle.h"
+#include "explain/exception.h"
 #include "explain/signature.h"
 #include "explain/torch_checks.h"
 #include "explain/value_json.h"
@@ -72,8 +72,7 @@ bool cg_is_named_by(const cJSON *error, const cJSON *call, const struct cg_proce
 
 bool cg_has_evidence(const cJSON *error)
 {
-    return cg_json_word(error, "code") == CUDA_ERROR_ASSERT ||
-           cg_fault_range(error, &(uint64_t){0}, &(uint64_t){0});
+    return cg_is_assertion(error) || cg_fault_range(error, &(uint64_t){0}, &(uint64_t){0});
 }
 
 static void weigh_assertion(struct cg_evidence *evidence, const cJSON *assertion, const cJSON *call,
@@ -107,7 +106,7 @@ void cg_evidence_gather(struct cg_evidence *evidence, const cJSON *error, const 
     uint64_t start, span;
 
     *evidence = (struct cg_evidence){0};
-    if (cg_json_word(error, "code") == CUDA_ERROR_ASSERT && process)
+    if (cg_is_assertion(error) && process)
         weigh_assertion(evidence, cg_json_get(error, "assertion"), call, process);
     else if (cg_fault_range(error, &start, &span))
         weigh_address(evidence, start, span, call, process);

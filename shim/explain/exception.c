@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/generated/driver.h"
 #include "base/loaded.h"
 #include "explain/address.h"
 #include "explain/cubin.h"
@@ -200,6 +201,11 @@ static void append_position(struct cg_page *page, const cJSON *assertion, const 
         return;
     cg_text_printf(page->text, ", %s ", name);
     cg_page_tuple(page, position);
+}
+
+bool cg_is_assertion(const cJSON *error)
+{
+    return cg_json_word(error, "code") == CUDA_ERROR_ASSERT || cg_json_get(error, "assertion");
 }
 
 bool cg_assertion_row(struct cg_page *page, const cJSON *event)

@@ -5,6 +5,9 @@
 #include "explain/process.h"
 #include "explain/rows.h"
 
+/* Whether the error is a failed assertion, under whichever code the driver gave it. */
+bool cg_is_assertion(const cJSON *error);
+
 /* `event` has `error` and `culprit`. */
 
 /* Adds `error.device_code`, from the cubin that the process has. */

@@ -73,7 +73,7 @@ static void complete(cJSON *trace, struct cg_process *process, const char *symbo
         if (process)
             cg_parameters_read_source(first);
         cg_repeats_compare(culprit, process);
-        cg_hints_add(culprit, (int)cg_json_word(cg_json_get(event, "error"), "code"));
+        cg_hints_add(culprit, cg_json_get(event, "error"));
         /* As when libtorch is linked statically, or with -Bsymbolic. */
         if (event == trace && cg_backward_frame(first) && !cg_json_get(first, "backward"))
             cg_json_push(cg_json_list(cg_json_member(trace, "cudaguard"), "limits"),

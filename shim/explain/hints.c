@@ -5,6 +5,7 @@
 #include "api/generated/driver.h"
 #include "explain/assert_hints.h"
 #include "explain/buffer_hints.h"
+#include "explain/exception.h"
 #include "explain/signature.h"
 
 #define MOST_HINTS 3
@@ -37,14 +38,15 @@ static void name_candidate(struct cg_text *message, const char *kernel)
     cg_text_free(&name);
 }
 
-void cg_hints_add(cJSON *culprit, int code)
+void cg_hints_add(cJSON *culprit, const cJSON *error)
 {
+    uint64_t code = cg_json_word(error, "code");
     bool is_exact = cg_json_is(culprit, "certainty", "exact");
     const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
     struct cg_text message = {0};
 
     /* Few kernels assert, so that says something of a candidate too; its buffers would not. */
-    for (; code == CUDA_ERROR_ASSERT && call; call = call->next) {
+    for (; cg_is_assertion(error) && call; call = call->next) {
         const cJSON *kernel = cg_json_get(call, "kernel");
 
         if (!is_exact)

@@ -5,6 +5,6 @@
 #include "trace/json.h"
 
 /* Sets `hints` in `culprit`, if there are any for this error. */
-void cg_hints_add(cJSON *culprit, int code);
+void cg_hints_add(cJSON *culprit, const cJSON *error);
 
 #endif

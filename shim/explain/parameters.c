@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
+#include "explain/binary.h"
 #include "explain/declaration.h"
 #include "explain/kernel_name.h"
 #include "explain/names.h"
@@ -11,7 +13,7 @@
 #include "reader/files.h"
 
 #define MOST_NAMES 256
-#define MOST_FRAMES 12
+#define LONGEST_SEARCH CG_SECOND
 #define LARGEST_SOURCE (4 << 20)
 
 cJSON *cg_parameters_ask(const cJSON *calls, struct cg_process *process)
@@ -120,30 +122,49 @@ static bool was_built_from(const char *module, const char *file)
            written.st_mtime <= built.st_mtime;
 }
 
-/* nvcc's debug information has __cuda_0 and so on for their names, but it does give the file. */
+struct search {
+    const char *module;
+    struct cg_text kernel;
+    cJSON *variants;
+    int64_t deadline;
+};
+
+static void search_file(const char *path, void *context)
+{
+    static const char *const foreign[] = {"/usr/include/", "/usr/lib/", "/targets/",
+                                          "/torch/include/"};
+    const struct search *search = context;
+    struct cg_text source = {0}, cause = {0};
+
+    if (!CG_CONTAINS_ANY(path, foreign) && cg_now() < search->deadline &&
+        was_built_from(search->module, path) && cg_file_read(path, LARGEST_SOURCE, &source, &cause))
+        cg_declarations_add(search->variants, cg_text_string(&source),
+                            cg_text_string(&search->kernel));
+    cg_text_free(&source);
+    cg_text_free(&cause);
+}
+
+/*
+ * nvcc's debug information has __cuda_0 and so on for their names. But the launch passes through a
+ * stub in the unit that defines the kernel, and that lists its files.
+ */
 void cg_parameters_read_source(cJSON *call)
 {
     const cJSON *kernel = cg_json_get(call, "kernel");
-    cJSON *variants = cg_json_array();
-    struct cg_text name = {0};
-    const char *last = "";
-    int frames = 0;
+    const cJSON *frame = cg_json_first(cg_json_get(cg_maker_of(call), "native_stack"));
+    struct search search = {cg_json_words(kernel, "module"), .deadline = cg_now() + LONGEST_SEARCH};
 
-    cg_kernel_name_bare(&name, cg_json_words(kernel, "name"));
-    CG_JSON_EACH (frame, cg_json_get(cg_maker_of(call), "native_stack")) {
-        const char *file = cg_json_text(frame, "file");
-        struct cg_text source = {0}, cause = {0};
+    while (frame && !(cg_json_get(frame, "file") && cg_json_is(frame, "module", search.module)))
+        frame = frame->next;
+    if (!frame)
+        return;
 
-        if (!file || !cg_json_is(frame, "module", cg_json_words(kernel, "module")) ||
-            frames++ >= MOST_FRAMES || strcmp(file, last) == 0)
-            continue;
-        if (was_built_from(cg_json_words(frame, "module"), file) &&
-            cg_file_read(file, LARGEST_SOURCE, &source, &cause))
-            cg_declarations_add(variants, cg_text_string(&source), cg_text_string(&name));
-        last = file;
-        cg_text_free(&source);
-        cg_text_free(&cause);
-    }
-    cg_text_free(&name);
-    name_by(call, variants);
+    struct cg_code_site site = {cg_json_word(frame, "offset") - 1, true, search_file,
+                                .context = &search};
+    search.variants = cg_json_array();
+    cg_kernel_name_bare(&search.kernel, cg_json_words(kernel, "name"));
+    cg_binary_look_up(search.module, NULL, &site, 1, search.deadline);
+    name_by(call, search.variants);
+    cg_code_site_clear(&site);
+    cg_text_free(&search.kernel);
 }

@@ -54,7 +54,10 @@ static void add_title(struct cg_page *page, const cJSON *event, int code)
         (cg_json_is(access, "kind", "read") || cg_json_is(access, "kind", "write")))
         cg_text_printf(page->text, "illegal %s", cg_json_text(access, "kind"));
     else
-        cg_text_printf(page->text, "%s", cg_meaning_of(code)->title);
+        cg_text_printf(
+            page->text, "%s",
+            cg_meaning_of(cg_is_assertion(cg_json_get(event, "error")) ? CUDA_ERROR_ASSERT : code)
+                ->title);
     cg_text_printf(page->text, " (CUDA error %d)", code);
 }
 

@@ -97,10 +97,14 @@ static void add_kernel(struct cg_page *page, const cJSON *kernel)
     CG_JSON_EACH (param, cg_json_get(kernel, "params")) {
         const cJSON *value = cg_json_get(param, "value");
 
-        if (shown++ == MOST_PARAMS)
+        if (shown++ == MOST_PARAMS || cg_json_get(param, "hidden"))
             break;
         cg_page_line(page, 4);
         cg_text_printf(page->text, "%.0f: ", cg_json_number(param, "index", 0));
+        if (cg_json_text(param, "name")) {
+            cg_page_text(page, param, "name");
+            cg_text_printf(page->text, " = ");
+        }
         if (!value)
             cg_text_printf(page->text, "%.0f bytes, ", cg_json_number(param, "size", 0));
         cg_value_inline(page->text, value ? value : cg_json_get(param, "bytes"), BYTES_LIMIT);

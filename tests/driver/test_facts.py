@@ -173,6 +173,11 @@ def test_an_assertion_is_kept_once_and_printed_as_ever(tmp_path, mode, internals
     assert plain.count("\n") == 70 and result.stderr.startswith(plain)
 
 
+def test_an_assertion_that_comes_as_a_launch_failure_is_kept(tmp_path):
+    error = run(tmp_path, 'fail(b"k.cu", b"f", b"i < n", -1); finish()').trace["error"]
+    assert (error["code"], error["assertion"]["text"]) == (719, "i < n")
+
+
 def test_an_assertion_is_masked_as_source_is(tmp_path):
     source = """fail(b"k.cu", b"f", b'tmp12 < key && "bad token id, hunter2"'); finish()"""
     text = run(tmp_path, source).trace["error"]["assertion"]["text"]

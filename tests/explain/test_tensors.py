@@ -24,7 +24,7 @@ WEIGHT = tensor("model.embed_tokens.weight", TABLE, "bfloat16", [1000, 128], [12
 INPUT_IDS = tensor("input_ids", IDS, "int64", [4, 64], [64, 1])
 
 
-def diagnose(*tensors, at=145, answer=None, **settings):
+def diagnose(*tensors, at=145, answer=None, error=None, **settings):
     values = [hex(OUT), hex(TABLE), hex(IDS), 256, 256, 1000, 256, 256, 0]
     params = [
         {"index": index, "size": 8, "type": kind, "value": values[index]}
@@ -36,7 +36,7 @@ def diagnose(*tensors, at=145, answer=None, **settings):
         "tensors": lambda _: answer or {"tensors": tensors},
         "kept": lambda _: {"kept": "block"},
     }
-    trace = facts(launch(GATHER, *buffers, params=params), code=710)
+    trace = facts(launch(GATHER, *buffers, params=params), **(error or {"code": 710}))
     return explain(trace, Process({IDS: ids}, answers), **settings)
 
 
@@ -65,6 +65,13 @@ def test_value_and_table_are_named():
 )
 def test_only_what_is_known_is_said(tensors, why):
     assert why in diagnose(*tensors)["why"]
+
+
+def test_assertion_is_explained_under_the_code_of_a_launch_failure_too():
+    assertion = {"text": "ind >=0 && ind < ind_dim_size", "function": "vectorized_gather_kernel"}
+    rows = diagnose(INPUT_IDS, error={"code": 719, "assertion": assertion})
+    assert rows["why"].startswith("input_ids[2, 17] is 1001")
+    assert "device-side assert (CUDA error 719)" in rows.text
 
 
 def test_names_do_not_give_a_withheld_value_away():

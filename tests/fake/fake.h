@@ -31,7 +31,8 @@
  *   fake_gather(float *out, float *table, long *index, long count, long bound)
  *                       out[i] = table[index[i]]; asserts index[i] < bound, unless that is 0
  *   fake_assert(char *file, char *function, char *text, unsigned line, int threads)
- *                       each thread prints it, from the host's strings; ends with 710
+ *                       each thread prints it, from the host's strings; ends with 710, or with
+ *                       719 if `threads` is negative
  *   fake_exception(int code, unsigned warp_status, unsigned offset, void *address)
  *                       ends with `code`, at that offset into the kernel of its name in a cubin
  *   fake_no_image()                                    the launch fails with 209

@@ -155,7 +155,7 @@ static void put_first(cJSON *event, cJSON *call, const struct cg_bundle *bundle,
     evidence.value.is_proven = false;
     cg_cause_set(culprit, error, &evidence, &process);
     cg_json_remove(cg_json_get(culprit, "cause"), "writer");
-    cg_hints_add(culprit, (int)cg_json_word(error, "code"));
+    cg_hints_add(culprit, error);
     saved = NULL;
 }
 

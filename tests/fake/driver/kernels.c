@@ -139,9 +139,9 @@ static CUresult run_assert(CUcontext context UNUSED, const void *params, uint64_
 {
     const struct assert_params *failed = params;
 
-    for (int thread = 0; thread < failed->threads; thread++)
+    for (int thread = 0; thread < abs(failed->threads); thread++)
         print_assertion(failed->file, failed->line, failed->function, failed->text, thread);
-    return CUDA_ERROR_ASSERT;
+    return failed->threads < 0 ? CUDA_ERROR_LAUNCH_FAILED : CUDA_ERROR_ASSERT;
 }
 
 static CUresult run_gather(CUcontext context, const void *params, uint64_t us UNUSED)
