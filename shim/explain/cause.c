@@ -132,6 +132,16 @@ static cJSON *value_json(const struct cg_evidence *evidence, const cJSON *call, 
     return json;
 }
 
+static cJSON *computed_index_json(const struct cg_evidence *evidence)
+{
+    cJSON *json = evidence->check.has_no_load ? cg_json_object() : NULL;
+
+    cg_json_set(json, "reaches", cg_json_signed(evidence->check.index));
+    cg_json_set(json, "bound", cg_json_signed(evidence->value.check.bound));
+    cg_json_set(json, "check", cg_json_string(evidence->check.text));
+    return json;
+}
+
 /* Its address is 0 if no bad value lies in memory. */
 static struct cg_bad_bytes bad_bytes(const struct cg_evidence *evidence)
 {
@@ -158,6 +168,7 @@ void cg_cause_set(cJSON *culprit, const cJSON *error, const struct cg_evidence *
                                     evidence->lead.source ? &evidence->lead : NULL, process));
 
     cg_json_set(cause, "value", value_json(evidence, call, process ? process->values_left : 0));
+    cg_json_set(cause, "computed_index", computed_index_json(evidence));
     if (bad_bytes(evidence).address)
         cg_json_set(cause, "writer", cg_writer_find(process, call, bad_bytes(evidence)));
     if (process && process->ran_out_of_time)

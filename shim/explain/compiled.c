@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "explain/inductor_source.h"
+#include "explain/page.h"
 #include "explain/user_line.h"
 
 /* As many as a verdict shows. */
@@ -126,19 +127,36 @@ void cg_compiled_explain(cJSON *event, struct cg_process *process)
     const cJSON *writer = cg_json_get(cg_json_get(culprit, "cause"), "writer");
     const cJSON *trail = cg_json_get(writer, "trail");
     const cJSON *assertion = cg_json_get(cg_json_get(event, "error"), "assertion");
+    const cJSON *failed =
+        value ? value : cg_json_get(cg_json_get(culprit, "cause"), "computed_index");
 
-    for (int i = 0; process && i < CG_MIN(cg_json_length(calls), value ? 1 : MOST_CALLS); i++) {
+    for (int i = 0; process && i < CG_MIN(cg_json_length(calls), failed ? 1 : MOST_CALLS); i++) {
         cJSON *question = cg_json_object();
 
-        cg_json_set(
-            question, "text",
-            cg_json_copy(assertion ? cg_json_get(assertion, "text") : cg_json_get(value, "check")));
+        cg_json_set(question, "text",
+                    cg_json_copy(assertion ? cg_json_get(assertion, "text")
+                                           : cg_json_get(failed, "check")));
         set_subject(value, explain(cg_json_at(calls, i), question, process));
     }
     if (process && writer) {
         explain_write(writer, value, process);
         explain_write(cg_json_at(trail, (uint64_t)cg_json_length(trail) - 1), value, process);
     }
+}
+
+bool cg_computed_index_row(struct cg_page *page, const cJSON *event)
+{
+    const cJSON *index =
+        cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "computed_index");
+
+    if (!index)
+        return false;
+    cg_page_add(page, CG_KEY, "why");
+    cg_text_printf(page->text, "an index that is computed from sizes and scalars reaches ");
+    cg_page_text(page, index, "reaches");
+    cg_text_printf(page->text, ", which is out of range for a dimension of size ");
+    cg_page_text(page, index, "bound");
+    return true;
 }
 
 void cg_compiled_unknown_row(struct cg_page *page, const cJSON *event)

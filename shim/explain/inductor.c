@@ -62,11 +62,9 @@ static bool mark(unsigned char *seen, uint64_t bit)
 
 static void search(struct cg_bad_value *found, int64_t *first_index,
                    struct cg_inductor_source *source, const struct cg_term *condition,
-                   const struct cg_term *index)
+                   const struct cg_term *index, const struct cg_term *load)
 {
-    const struct cg_term *load = load_behind(&source->formula, index);
-    uint64_t elements =
-        load ? (load->window.end - load->pointer) / cg_element_size(load->element) : 0;
+    uint64_t elements = (load->window.end - load->pointer) / cg_element_size(load->element);
 
     if (!elements || elements > MOST_ELEMENTS)
         return;
@@ -90,8 +88,24 @@ static void search(struct cg_bad_value *found, int64_t *first_index,
     free(seen);
 }
 
-/* Works through the check on that line, if there is one and it has the `wanted` text or that is "".
- */
+/* As when positions are `start + torch.arange(n)`. */
+static void search_without_load(struct cg_inductor_check *failed, struct cg_inductor_source *source,
+                                const struct cg_term *condition, const struct cg_term *index)
+{
+    while (cg_process_has_time(source->process) && cg_formula_evaluate(&source->formula)) {
+        if (!condition->value) {
+            bool is_farther =
+                index->value < 0 ? index->value < failed->index : index->value > failed->index;
+
+            failed->index = is_farther || !failed->has_no_load ? index->value : failed->index;
+            failed->has_no_load = true;
+        }
+        if (!cg_formula_advance(&source->formula))
+            break;
+    }
+}
+
+/* Works through the check on that line, if it has the `wanted` text or that is "". */
 static void try_line(struct cg_bad_value *found, struct cg_inductor_check *failed,
                      struct cg_inductor_source *source, int line, const char *wanted)
 {
@@ -112,12 +126,18 @@ static void try_line(struct cg_bad_value *found, struct cg_inductor_check *faile
     const struct cg_term *condition =
         cg_inductor_source_parse(source, line, call + strlen(ASSERTION));
     const struct cg_term *comparison = cg_inductor_source_parse(source, line, message);
-    if (condition && comparison && comparison->operation == CG_LESS &&
-        comparison->parts[1]->operation == CG_CONSTANT) {
-        *found = (struct cg_bad_value){.check.bound = comparison->parts[1]->value,
-                                       .is_proven = !source->reads_output};
-        search(found, &failed->index, source, condition, comparison->parts[0]);
-    }
+    if (!condition || !comparison || comparison->operation != CG_LESS ||
+        comparison->parts[1]->operation != CG_CONSTANT)
+        return;
+
+    const struct cg_term *index = comparison->parts[0];
+    const struct cg_term *load = load_behind(&source->formula, index);
+    *found = (struct cg_bad_value){.check.bound = comparison->parts[1]->value,
+                                   .is_proven = !source->reads_output};
+    if (load)
+        search(found, &failed->index, source, condition, index, load);
+    else
+        search_without_load(failed, source, condition, index);
 }
 
 bool cg_inductor_find(struct cg_bad_value *found, struct cg_inductor_check *failed,
@@ -127,16 +147,17 @@ bool cg_inductor_find(struct cg_bad_value *found, struct cg_inductor_check *fail
     const cJSON *launcher = cg_inductor_frame(cg_maker_of(call));
 
     *found = (struct cg_bad_value){0};
+    *failed = (struct cg_inductor_check){0};
     if (source) {
         try_line(found, failed, source, (int)(cg_json_word(assertion, "line") - source->first_line),
                  "");
     } else {
-        /* The file that the assertion names may also have stayed on the machine that compiled it.
-         */
+        /* The file that an assertion names may be on the machine that filled the cache. */
         source = cg_inductor_source_open(cg_json_words(launcher, "file"), call, process);
-        for (int line = 0; source && line < source->line_count && !found->count; line++)
+        for (int line = 0;
+             source && line < source->line_count && !found->count && !failed->has_no_load; line++)
             try_line(found, failed, source, line, cg_json_words(assertion, "text"));
     }
     cg_inductor_source_close(source);
-    return found->count;
+    return found->count || failed->has_no_load;
 }

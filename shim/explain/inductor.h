@@ -8,8 +8,9 @@
 bool cg_inductor_asserted(const cJSON *assertion, const cJSON *call);
 
 struct cg_inductor_check {
-    int64_t index;  /* what the first offender came to by the time that it was checked */
-    char text[128]; /* as the driver prints it */
+    int64_t index;    /* what the first offender came to by the time that it was checked */
+    bool has_no_load; /* then nothing in memory offends, and `index` is the farthest out of range */
+    char text[512];   /* as the driver prints it */
 };
 
 /* Without an `assertion`, which the driver may keep until the end, each check is tried in turn. */

@@ -304,6 +304,7 @@ static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *cul
         bool is_said = (cg_json_is(hint, "kind", "misaligned") &&
                         has_finding(trace, culprit, "launch-arg-misaligned")) ||
                        has_bad_value(culprit) ||
+                       cg_json_get(cg_json_get(culprit, "cause"), "computed_index") ||
                        (address && !cg_json_is(address, "basis", "nearest"));
 
         if (!message || !*message || is_said)
@@ -391,7 +392,8 @@ void cg_verdict(struct cg_page *page, const cJSON *trace, const cJSON *event, co
     page->own = cg_telling_frame(cg_maker_of(cg_json_first(cg_json_get(culprit, "calls"))));
 
     struct cg_row *heading = page->last;
-    bool is_specific = cg_cause_rows(page, event) || cg_exception_why(page, event);
+    bool is_specific = cg_cause_rows(page, event) || cg_computed_index_row(page, event) ||
+                       cg_exception_why(page, event);
     cg_exception_heap(page, event);
     cg_device_place_rows(page, event);
     cg_kernel_line_row(page, event);

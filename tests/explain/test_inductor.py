@@ -55,6 +55,16 @@ def test_an_index_that_is_computed_says_so(tmp_path):
     assert diagnosis["why"].startswith("index 9 at [3] gives an index out of range")
 
 
+@pytest.mark.parametrize(("index", "reaches"), [("7 + x1", 12), ("2 - x1", -3), ("x1", None)])
+def test_an_index_from_no_tensor_is_followed_to_its_farthest(tmp_path, index, reaches):
+    diagnosis = compiled(tmp_path, f"    tmp3 = {index}\n", [0] * 6)
+    why = (
+        f"an index that is computed from sizes and scalars reaches {reaches}, "
+        "which is out of range for a dimension of size 10"
+    )
+    assert diagnosis.all("why") == ([why] if reaches else [])
+
+
 @pytest.mark.parametrize(
     "body",
     [

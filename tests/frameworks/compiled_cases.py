@@ -102,6 +102,12 @@ def shifted(rows, order):
     return order[None], scaled
 
 
+def append(cache, table, order, start):
+    rows = table[order]  # READ
+    cache[start + torch.arange(len(order))] = rows  # APPEND
+    return rows.sum()
+
+
 torch.compile(loss)(ids(4), ids(4), ids(4)).backward()
 report("training")
 torch._dynamo.reset()
@@ -112,6 +118,8 @@ torch.compile(columns)(torch.zeros(9, 4), ids(5, 2))
 report("columns")
 torch.compile(shifted)(torch.zeros(8), ids(8))
 report("writer", result="int64")
+torch.compile(append, dynamic=True)(torch.zeros(9, 4), torch.zeros(7, 4), ids(3), 5)
+report("dynamic")
 torch.compile(layers)(torch.zeros(8, 8), torch.zeros(8, 8), ids(8))
 gc.freeze()
 report("layers")

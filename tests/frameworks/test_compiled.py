@@ -62,3 +62,8 @@ def test_a_kernel_that_serves_two_layers_has_the_line_of_each(stacks):
 
 def test_the_writer_of_an_index_is_the_operation_that_computed_it(stacks):
     assert marked("SHIFT") in [lines(stack) for stack in stacks["writer"]]
+
+
+def test_an_index_from_scalars_is_told_from_one_that_is_loaded(stacks):
+    assert sorted(lines(stack) for stack in stacks["dynamic"]) == [marked("READ"), marked("APPEND")]
+    assert not any("inferred" in stack[0] for stack in stacks["dynamic"])

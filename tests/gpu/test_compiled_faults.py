@@ -21,7 +21,7 @@ def run_model(programs, bad_input, compile_mode, mode):
     [
         ("places", "default", "block", "model.embeddings.places"),
         ("labels", "reduce-overhead", "record", "out of range for 10 classes"),
-        ("saved", "default", "record", "backward of"),
+        ("saved", "reduce-overhead", "record", "backward of"),
     ],
 )
 def test_failing_operation_has_its_line(programs, bad_input, compile_mode, mode, words):

@@ -30,16 +30,21 @@ class Classifier(nn.Module):
 
 bad_input, mode = sys.argv[1:3]
 model = torch.compile(Classifier().cuda(), mode=mode)
+# A CUDA graph reads this one where it is, and not from a copy.
+kept = torch.ones(8, 16, dtype=torch.long, device="cuda")
+torch._dynamo.mark_static_address(kept)
 for step in range(5):
     batch = {name: torch.ones(8, 16, dtype=torch.long) for name in ("words", "kinds", "places")}
     batch["labels"] = torch.ones(8, dtype=torch.long)
     if step == 4 and bad_input in batch:
         batch[bad_input].view(-1)[5] = 1234
     batch = {name: tensor.cuda() for name, tensor in batch.items()}
+    if bad_input == "saved":
+        batch["kinds"] = kept
     loss = model(**batch)  # CALL
     if step == 4 and bad_input == "saved":
         # Through .data, so that autograd does not notice.
-        batch["kinds"].data[0, 5] = 1234
+        kept.data[0, 5] = 1234
     loss.backward()  # BACKWARD
     model.zero_grad()
 torch.cuda.synchronize()

@@ -66,12 +66,14 @@ class Graph:
     def lookups(self, indices: list[int], tables: list[int], bound: str) -> set[Any]:
         """The nodes that take integers from those inputs, and a table of that size from these."""
         integers = {n for n in self.made_from(indices) if "int" in str(example(n, "dtype"))}
-        sized = {n for n in self.made_from(tables) if bound in map(str, example(n, "shape"))}
+        derived = self.made_from(tables)
+        # Printing a symbolic size is slow, so that is tried last.
         return {
             user
             for one in integers
             for user in one.users
-            if sized & set(user.all_input_nodes) - {one}
+            for table in derived.intersection(user.all_input_nodes) - {one}
+            if bound in map(str, example(table, "shape"))
         }
 
     def scores(self, name: str, cached: Frame | None) -> dict[Any, Score]:

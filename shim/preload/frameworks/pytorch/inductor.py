@@ -22,6 +22,7 @@ LOOKUP = re.compile(r"\.(?:_unsafe_)?(?:masked_)?(embedding|gather|index|index_p
 VIEW = re.compile(r"\.(?:reshape|view|(?:un)?squeeze|expand|permute|slice|select|alias|clone)\.")
 LAUNCH = re.compile(r"\.run\(|\.copy_\(|extern_kernels\.|aten\.|torch\.ops\.")
 COMMENT = re.compile(r"File: (.*?):(\d+) in (\S+), code: (.*)")
+BOUNDS = "index out of bounds"
 MOST_SUSPECTS = 4
 
 
@@ -66,14 +67,16 @@ def read_checks(body: str) -> list[Check]:
     made_from = dict(re.findall(r"^ +(tmp\d+) = (.*)", body, re.MULTILINE))
     addresses = re.findall(r"tl\.(?:load|store|atomic_\w+)\((\w+) \+ (.*)", body)
     checks = []
-    for text, index, bound in re.findall(r'"(index out of bounds: .*?(tmp\d+).* < (.*?))"', body):
-        seen, waiting = set(), [index]
+    for text, index, bound in re.findall(r'"(index out of bounds: (?:0 <= )?(.*) < (.*))"', body):
+        seen, waiting = set(), list(words(index))
         while waiting:
             name = waiting.pop()
             if name not in seen:
                 seen.add(name)
                 waiting += words(made_from.get(name, ""))
-        tables = {pointer for pointer, rest in addresses if index in words(rest)}
+        tables = {
+            pointer for pointer, rest in addresses if re.search(rf"{re.escape(index)}(?!\w)", rest)
+        }
         checks.append(Check(text, bound, {name for name in seen if "_ptr" in name}, tables))
     return checks
 
@@ -207,7 +210,7 @@ def answer(question: dict[str, Any]) -> dict[str, object]:
 
     if question.get("result"):
         nodes = kernel.makers(question["result"])
-    elif question.get("text") and not check:
+    elif not question.get("text", BOUNDS).startswith(BOUNDS):
         nodes = [name for name in kernel.nodes if "assert" in kernel.target(name)]
     else:
         nodes = kernel.suspects(check)
