@@ -148,6 +148,7 @@ static void add_title(struct cg_html *html, const cJSON *value, const cJSON *cal
         cg_page_tensor_type(&html->page, tensor);
     else
         cg_page_text(&html->page, value, "type");
+    cg_text_printf(html->page.text, tensor ? "" : ", in the order of memory");
     cg_html_flush(html, "<h3>The bad value <small>", "</small></h3>\n");
 }
 

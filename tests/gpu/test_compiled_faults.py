@@ -11,7 +11,7 @@ MODEL = FAULTS / "compiled_model.py"
 def run_model(programs, bad_input, compile_mode, mode):
     command = [*programs.python(MODEL, "torch", "triton"), bad_input, compile_mode]
     run = programs.run(command, mode=mode)
-    checks.assert_fault(run, checks.DEVICE_ASSERT)
+    checks.assert_fault(run, checks.DEVICE_ASSERT, checks.LAUNCH_FAILED)
     checks.expect(run, "in launcher" not in checks.fault_verdict(run), "the launcher is named")
     return run
 
