@@ -29,6 +29,8 @@ MOST_TENSORS = 256
 PLUMBING = ("torch", "triton", "jax", "cupy", "functools", "contextlib")
 # A key is the program's data, and may be a secret unless it reads like a name.
 PLAIN_KEY = re.compile(r"(?:(?:[A-Za-z][a-z]{0,15})?\d{0,3}(?:[._]|\Z)){1,8}")
+# Dynamo adds these to the functions that it rewrites.
+GENERATED = re.compile(r"(?:tmp|graph_out)_\d+")
 LEAVES = (str, bytes, int, float, type(None), type, ModuleType, FunctionType)
 
 # Where a name starts, which is a module or else None, and the rest of it.
@@ -57,8 +59,8 @@ class Walk:
         self.addresses = addresses
         self.deadline = time.monotonic() + SECONDS
         self.queue: deque[tuple[object, Name | None, int]] = deque()
-        # Keeping the objects keeps their ids from being reused.
-        self.seen: dict[int, object] = {}
+        # By id, and whether it had a name. Keeping the objects keeps their ids from being reused.
+        self.seen: dict[tuple[int, bool], object] = {}
         self.modules = Modules()
         self.weights: list[tuple[Layout, Name]] = []
         self.others: list[tuple[Layout, Name | None]] = []
@@ -80,9 +82,9 @@ class Walk:
         if is_a(thing, MODULE):
             self.visit_module(thing, name, depth)
             return
-        if id(thing) in self.seen or issubclass(type(thing), LEAVES):
+        if (id(thing), bool(name)) in self.seen or issubclass(type(thing), LEAVES):
             return
-        self.seen[id(thing)] = thing
+        self.seen[id(thing), bool(name)] = thing
         if found := layout_of(thing):
             if self.is_wanted(found):
                 self.others.append((found, name))
@@ -101,9 +103,8 @@ class Walk:
         for found, name in islice((*self.weights, *self.others), MOST_TENSORS):
             listed.append(found | {"address": hex(found["address"])})
             if name:
-                listed[-1]["name"] = ("" if name[0] is None else self.modules.path(name[0])) + name[
-                    1
-                ]
+                module, rest = name
+                listed[-1]["name"] = rest if module is None else self.modules.path(module) + rest
         return listed
 
 
@@ -119,12 +120,18 @@ def start_from_frames(walk: Walk, frames: list[FrameType], launch: list[Any]) ->
     own = [frame for frame in frames if not is_plumbing(frame)]
     scopes = [variables(frame) for frame in own] + [frame.f_globals for frame in own]
     scopes.append(members(sys.modules.get("__main__")))
+    nameless = [
+        value for frame in filter(is_plumbing, frames) for value in variables(frame).values()
+    ]
     for scope in {id(scope): scope for scope in scopes}.values():
         for key, value in list(dict.items(scope)):
-            if type(key) is str and key.isidentifier() and not key.startswith("__"):
+            if type(key) is not str or not key.isidentifier() or key.startswith("__"):
+                continue
+            if GENERATED.fullmatch(key):
+                nameless.append(value)
+            else:
                 walk.queue.append((value, (None, key), 0))
-    for frame in filter(is_plumbing, frames):
-        walk.queue.extend((value, None, DEEPEST - 1) for value in variables(frame).values())
+    walk.queue.extend((value, None, DEEPEST - 1) for value in nameless)
 
 
 def module_of(walk: Walk, work: dict[str, Any], threads: dict[int, list[FrameType]]) -> object:
