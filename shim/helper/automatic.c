@@ -54,7 +54,7 @@ bool cg_automatic_replay_is_due(const cJSON *task, cJSON *trace)
     if (cg_json_is_true(wish, "shuns_mps"))
         problem = "under MPS its fault would end the other clients too";
     else if (!cg_rank_may_replay(trace, cg_json_text(task, "path")))
-        problem = "an earlier rank on this machine does that";
+        problem = "it is left to an earlier rank on this machine; see that one's verdict";
     if (problem)
         cg_json_set(set_outcome(event, "skipped"), "problem", cg_json_string(problem));
     return !problem;
@@ -81,6 +81,16 @@ static int make_bundle(const cJSON *call, void *context, const char **problem)
     return fd;
 }
 
+static void recommend_run(cJSON *replay)
+{
+    struct cg_text problem = {0};
+
+    cg_text_printf(&problem, "%s; under `cudaguard run` it would wait for the program's end",
+                   cg_json_words(replay, "problem"));
+    cg_json_set(replay, "problem", cg_json_string(problem.data));
+    cg_text_free(&problem);
+}
+
 /* Nothing more can be saved once the process has gone. */
 static void defer(const cJSON *task, const cJSON *event, struct cg_bundles *bundles)
 {
@@ -88,6 +98,8 @@ static void defer(const cJSON *task, const cJSON *event, struct cg_bundles *bund
     const cJSON *calls = cg_json_get(cg_json_get(event, "culprit"), "calls");
     const char *problem;
 
+    if (!run_folder)
+        recommend_run(cg_json_get(cg_json_get(event, "culprit"), "replay"));
     if (!run_folder || !cg_json_text(task, "path"))
         return;
     for (int i = 0; i < CG_MIN(cg_json_length(calls), MOST_DEFERRED_CANDIDATES); i++)

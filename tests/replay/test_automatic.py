@@ -217,7 +217,8 @@ def test_run_replays_once_the_process_has_let_go_of_the_gpu(tmp_path):
     (tmp_path / "gpu").touch()
     exclusive = {"FAKE_CUDA_EXCLUSIVE": tmp_path / "gpu"}
     source = STRAY_STORE + "import glob; print(open(*glob.glob(f'*-{os.getpid()}.json')).read())"
-    assert replay_of(crash(tmp_path, env=exclusive).trace)["outcome"] == "gpu-taken"
+    alone = replay_of(crash(tmp_path, env=exclusive).trace)
+    assert alone["outcome"] == "gpu-taken" and "cudaguard run" in alone["problem"]
 
     result = Command(BUILD / "cudaguard", tmp_path).run(source, "--replay", "auto", **exclusive)
 
