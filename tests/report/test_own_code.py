@@ -62,7 +62,8 @@ def test_a_missing_folder_is_named(tmp_path):
 def test_hiding_a_name_leaves_no_mark_in_the_wrong_place(tmp_path):
     run = run_engine(tmp_path, "carolina = len([]), layer.Layer().forward()")
     report = show("--markdown", tmp_path, env={"USER": "carolina"}).stdout
-    assert "^" in run.verdict and "<user> = len" in report and "^" not in report
+    assert "^^^^^^^~~\n  caused by" in run.verdict
+    assert "<user> = len([]), layer.Layer().forward()\n  caused by" in report
 
 
 @needs_columns
