@@ -262,8 +262,9 @@ static int replay_bundle(struct command *command, const struct cg_bundle *bundle
     if (replay.outcome.end == CG_REPLAY_PASSED || replay.outcome.end == CG_REPLAY_FAULTED)
         report(&runner, command, &replay, bundle, has_tool);
     else
-        cg_say("%s was not replayed%s: %s", command->path,
-               replay.outcome.was_launched ? " to its end" : "", replay.outcome.problem);
+        cg_say("%s %s: %s", command->path,
+               replay.outcome.was_launched ? "gave no result" : "was not replayed",
+               replay.outcome.problem);
     cg_replay_free(&replay);
     return cg_replay_exit_status(replay.outcome.end);
 }

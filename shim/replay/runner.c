@@ -255,6 +255,8 @@ static void collect(pid_t child, const struct cg_runner *runner,
         return;
     if (!is_in_time)
         conclude(replay, CG_REPLAY_TIMED_OUT, "time ran out");
+    else if (request->tool)
+        conclude(replay, CG_REPLAY_FAILED, "%s ended before the launch did", request->tool[0]);
     else if (ending.si_code == CLD_EXITED)
         conclude(replay, CG_REPLAY_FAILED, "the replay ended early, with status %d",
                  ending.si_status);

@@ -31,7 +31,7 @@ void cg_give_up(enum cg_replay_end end, const char *format, ...)
     va_end(arguments);
     cg_outcome->end = end;
     if (is_alone)
-        cg_say("the bundle cannot be replayed: %s", cg_outcome->problem);
+        cg_say("the replay has no result: %s", cg_outcome->problem);
     _exit(cg_replay_exit_status(end));
 }
 

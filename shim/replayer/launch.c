@@ -18,9 +18,8 @@
 #define FEW_THREADS_ON_AN_SM 384
 /* The driver keeps this much shared memory for each block. */
 #define RESERVED_SHARED_BYTES 1024
-/* After a lone write, the wait can end before a dump or a debugger has heard of the fault. */
+/* After a lone write, the wait can end before the driver has begun its dump. */
 #define DUMP_DELAY (200 * CG_MILLISECOND)
-#define DEBUGGER_DELAY CG_SECOND
 
 static CUresult launch(CUfunction function, CUstream stream, uint32_t shared_bytes,
                        const struct cg_bundle *bundle)
@@ -125,13 +124,13 @@ static bool has_dump(void)
     return path && stat(path, &status) == 0 && status.st_size;
 }
 
-/* A wait for new work lasts for as long as a dump is being taken, or a debugger has the GPU. */
-static CUresult linger(CUstream stream, CUdeviceptr scratch, int64_t delay)
+/* A wait for new work lasts for as long as a dump is being taken. */
+static CUresult wait_for_dump(CUstream stream, CUdeviceptr scratch)
 {
     CUresult status = CUDA_SUCCESS;
     bool is_last = false;
 
-    for (int64_t end = cg_now() + delay; !status && !is_last;) {
+    for (int64_t end = cg_now() + DUMP_DELAY; !status && !is_last;) {
         is_last = has_dump() || cg_now() > end;
         cg_sleep(10 * CG_MILLISECOND);
         CG_TRY(cuMemsetD8Async, scratch, 0, 1, stream);
@@ -169,12 +168,11 @@ void cg_launch_and_wait(CUfunction function, CUdevice device, const struct cg_or
                         const struct cg_bundle *bundle)
 {
     CUstream stream = order->wants_core ? narrow_stream(function, device, bundle) : NULL;
-    int64_t delay = order->wants_core ? DUMP_DELAY : cg_is_debugged() ? DEBUGGER_DELAY : 0;
     uint32_t shared_bytes =
         stream ? crowding_shared_bytes(function, device, bundle) : bundle->shared_bytes;
     CUdeviceptr scratch = 0;
 
-    if (delay)
+    if (order->wants_core)
         CG_MUST(cuMemAlloc_v2, &scratch, 1);
     /* An error of the restoring must not pass for the kernel's. */
     CG_MUST(cuCtxSynchronize);
@@ -188,13 +186,16 @@ void cg_launch_and_wait(CUfunction function, CUdevice device, const struct cg_or
     }
 
     CUresult fault = wait_for(stream);
-    if (!fault && !refusal && delay)
-        fault = linger(stream, scratch, delay);
+    if (!fault && !refusal && order->wants_core)
+        fault = wait_for_dump(stream, scratch);
     if (fault || (order->wants_core && has_dump())) {
         note_fault(fault);
         return;
     }
     cg_outcome->was_launched = !refusal;
     cg_gpu_check("the launch", refusal);
+    if (cg_is_debugged())
+        cg_give_up(CG_REPLAY_FAILED, "no fault was seen, but cuda-gdb can swallow that of a "
+                                     "kernel's last write; replay without a debugger to be sure");
     cg_outcome->end = CG_REPLAY_PASSED;
 }

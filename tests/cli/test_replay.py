@@ -186,5 +186,5 @@ def test_a_tool_gets_the_program_and_the_console(replay, tmp_path):
 
 
 def test_a_tool_that_runs_nothing_is_no_pass(replay):
-    assert_exits(replay(gather([1]), "--", "true"), 125, "ended early")
+    assert_exits(replay(gather([1]), "--", "true"), 125, "true ended before the launch did")
     assert_exits(replay(gather([1]), "--", "no-such-tool"), 125, "no-such-tool could not be")

@@ -15,7 +15,7 @@ REPLAY = [BUILD / "cudaguard", "replay"]
 
 @pytest.fixture
 def bundle(programs):
-    run = programs.run([*programs.native(SOURCE, "lines"), "bad_write"], bundle=1)
+    run = programs.run([*programs.native(SOURCE, "lines"), "bad_read"], bundle=1)
     return run.trace["culprit"]["bundle"]["path"]
 
 
@@ -46,4 +46,4 @@ def test_a_tool_names_the_line(programs, bundle, name, options, last):
     around = [tool, *options, *last, *REPLAY, bundle]
     for command in inside, around:
         run = programs.run(command, guarded=False)
-        assert f"{SOURCE.name}:8" in run.stdout, run.explain(run.stdout[-3000:])
+        assert f"{SOURCE.name}:13" in run.stdout, run.explain(run.stdout[-3000:])
