@@ -252,23 +252,31 @@ static void append_item(struct cg_page *page, const cJSON *item)
     append_position(page, item);
 }
 
+/* 0 for a tensor without a name. */
+static int named_rank(const cJSON *holder)
+{
+    const cJSON *tensor = cg_json_get(holder, "tensor");
+
+    return cg_json_text(tensor, "name") ? 1 + (cg_json_length(cg_json_get(tensor, "shape")) > 1)
+                                        : 0;
+}
+
 /*
- * What has the bad element's `tensor` and `index`, with a name: the value, or else the step that a
- * nameless one was copied from. NULL if there is neither.
+ * What has the bad element's `tensor` and `index`, with a name: the value, or the step that a
+ * nameless or flattened one was copied from. NULL if there is neither.
  */
 static const cJSON *named_holder(const cJSON *cause)
 {
     const cJSON *holder = cg_json_get(cause, "value");
     const cJSON *step = cg_json_get(cause, "writer");
-    const cJSON *source = cg_json_first(cg_json_get(step, "trail"));
 
-    while (holder && !cg_json_text(cg_json_get(holder, "tensor"), "name")) {
-        holder =
-            cg_json_is(step, "action", "copy") && !cg_json_get(source, "skipped") ? source : NULL;
-        step = holder;
-        source = holder ? holder->next : NULL;
+    CG_JSON_EACH (source, cg_json_get(cg_json_get(cause, "writer"), "trail")) {
+        if (!cg_json_is(step, "action", "copy") || cg_json_get(source, "skipped"))
+            break;
+        holder = named_rank(source) > named_rank(holder) ? source : holder;
+        step = source;
     }
-    return holder;
+    return named_rank(holder) ? holder : NULL;
 }
 
 /* As "ids[2, 17] is 1001, but embed.weight has 1000 rows", with as many names as are known. */

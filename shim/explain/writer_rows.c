@@ -89,7 +89,8 @@ static void add_step(struct cg_page *page, const char *label, const cJSON *step,
     cg_text_printf(page->text, "%s%s", is_inferred ? "probably " : "",
                    passed_to ? "written by " : "");
     append_work(page, cg_json_get(step, "call"), cg_json_words(step, "action"));
-    if (module) {
+    /* The model as a whole says no more than the line does. */
+    if (module && strpbrk(module, ".[")) {
         cg_text_printf(page->text, " in ");
         cg_page_name(page, module);
     }

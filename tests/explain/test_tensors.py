@@ -101,6 +101,16 @@ def test_nameless_copy_goes_by_its_original(action, why):
     assert explain(trace)["why"].startswith(why)
 
 
+def test_flattened_copy_goes_by_its_original():
+    trace = diagnose(tensor("flat", IDS, "int64", [256], [1])).trace
+    original = tensor("labels", OUT, "int64", [4, 65], [65, 1])
+    source = {"finding": "forgotten", "tensor": original, "index": [2, 18]}
+    writer = {"finding": "written", "action": "copy", "trail": [source]}
+    assert explain(trace)["why"].startswith("flat[145] is 1001")
+    trace["culprit"]["cause"]["writer"] = writer
+    assert explain(trace)["why"].startswith("labels[2, 18] is 1001")
+
+
 def test_python_that_does_not_answer_is_said_to():
     rows = diagnose(answer={"problem": "busy"})
     assert "the tensors' names: Python did not answer in time" in rows.all("not known")
