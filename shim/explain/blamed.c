@@ -50,6 +50,16 @@ enum cg_element cg_buffer_element(const cJSON *call, const cJSON *buffer)
     return star && star == strrchr(type, '*') ? cg_element_of_type(type) : CG_NO_ELEMENT;
 }
 
+double cg_launch_volume(const cJSON *call, const char *part)
+{
+    const cJSON *sizes = cg_json_get(cg_json_get(call, "kernel"), part);
+    double volume = sizes ? 1 : 0;
+
+    CG_JSON_EACH (size, sizes)
+        volume *= size->valuedouble;
+    return volume;
+}
+
 const cJSON *cg_first_error_finding(const cJSON *trace)
 {
     CG_JSON_EACH (finding, cg_json_get(trace, "findings"))

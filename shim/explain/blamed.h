@@ -20,6 +20,9 @@ uint64_t cg_buffer_room(const cJSON *buffer);
 /* What a whole argument points to, if the kernel's signature says. */
 enum cg_element cg_buffer_element(const cJSON *call, const cJSON *buffer);
 
+/* How many blocks a launch's "grid" has, or threads its "block". 0 if the call is no launch. */
+double cg_launch_volume(const cJSON *call, const char *part);
+
 /* The finding that a trace was written for, or NULL. */
 const cJSON *cg_first_error_finding(const cJSON *trace);
 

@@ -19,6 +19,7 @@
 /* The widest alignment of fenced buffers. */
 #define MOST_SLACK 512
 #define MOST_LISTED 4
+#define LEAST_GRID_ELEMENTS 1024
 
 static uint64_t address_of(const cJSON *buffer)
 {
@@ -117,14 +118,29 @@ const char *cg_hint_at_32_bits(struct cg_text *message, const cJSON *call)
 
 static double thread_count(const cJSON *call)
 {
-    const cJSON *kernel = cg_json_get(call, "kernel");
-    double count = cg_json_get(kernel, "grid") ? 1 : 0;
+    return cg_launch_volume(call, "grid") * cg_launch_volume(call, "block");
+}
 
-    CG_JSON_EACH (size, cg_json_get(kernel, "grid"))
-        count *= size->valuedouble;
-    CG_JSON_EACH (size, cg_json_get(kernel, "block"))
-        count *= size->valuedouble;
-    return count;
+/* Grids are often sized by rows or tiles, but hardly ever by the elements of the largest buffer. */
+const char *cg_hint_at_grid(struct cg_text *message, const cJSON *call)
+{
+    const cJSON *largest = NULL;
+    double blocks = cg_launch_volume(call, "grid");
+
+    CG_JSON_EACH (buffer, sound_buffers(call))
+        if (!largest || cg_buffer_room(buffer) > cg_buffer_room(largest))
+            largest = buffer;
+
+    const cJSON *tensor = cg_json_get(largest, "tensor");
+    double bytes = tensor ? cg_json_number(tensor, "bytes", 0) : known_extent(largest);
+    double elements = element_size(call, largest) ? bytes / element_size(call, largest) : 0;
+    if (elements < LEAST_GRID_ELEMENTS || blocks < elements)
+        return NULL;
+    cg_text_printf(message, "the grid has %.0f blocks, though the largest buffer, ", blocks);
+    append_name(message, largest);
+    cg_text_printf(message, ", has %.0f elements; should it count rows or tiles instead?",
+                   elements);
+    return "large-grid";
 }
 
 /* The mapped bytes behind a buffer. */

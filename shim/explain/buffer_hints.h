@@ -6,6 +6,7 @@
 #include "trace/json.h"
 
 const char *cg_hint_at_32_bits(struct cg_text *message, const cJSON *call);
+const char *cg_hint_at_grid(struct cg_text *message, const cJSON *call);
 const char *cg_hint_at_end(struct cg_text *message, const cJSON *call);
 const char *cg_hint_at_alignment(struct cg_text *message, const cJSON *call);
 

@@ -56,6 +56,7 @@ void cg_hints_add(cJSON *culprit, const cJSON *error)
     if (is_exact && code == CUDA_ERROR_MISALIGNED_ADDRESS)
         add(culprit, cg_hint_at_alignment(&message, call), &message);
     if (is_exact && code == CUDA_ERROR_ILLEGAL_ADDRESS) {
+        add(culprit, cg_hint_at_grid(&message, call), &message);
         add(culprit, cg_hint_at_32_bits(&message, call), &message);
         add(culprit, cg_hint_at_end(&message, call), &message);
     }

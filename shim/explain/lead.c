@@ -103,6 +103,10 @@ static void consider_overflows(struct search *search, const struct buffer *base,
                                                    : UINT64_C(2) << (i - search->stride_count);
         uint64_t product = (uint64_t)value * stride;
 
+        /* The scalar may itself be the stride, and the other factor a block's number. */
+        if (lead.is_scalar && i >= search->stride_count &&
+            (double)stride < cg_launch_volume(search->call, "grid"))
+            continue;
         for (unsigned size = 1; size <= 8; size *= 2) {
             if (base->element > CG_INT8 && size != cg_element_size(base->element))
                 continue;

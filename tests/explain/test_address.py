@@ -108,6 +108,25 @@ def test_an_offset_that_wrapped_with_no_value_behind_it():
     assert "wrapped round at 32 bits" in diagnosis["likely"]
 
 
+def test_a_stride_that_wrapped_with_a_blocks_number_is_not_accused():
+    params = [{"index": 0, "size": 8, "value": hex(SOURCE)}, *scalars(8192, first=1)]
+    call = launch("_Z4peakPal", buffer(0, SOURCE, 280_000 * 8192), params=params)
+    call["kernel"]["grid"] = [280_000, 1, 1]
+    diagnosis = explain(facts(call, **page(SOURCE - 2 * GIB + 36864)))
+    assert "wrapped round at 32 bits" in diagnosis["likely"] and not diagnosis.all("bad value")
+
+
+@pytest.mark.parametrize(("blocks", "is_hinted"), [(512_000, True), (2000, False)])
+def test_a_grid_that_counts_elements(blocks, is_hinted):
+    params = [{"index": i, "size": 8, "value": hex(at)} for i, at in enumerate([SOURCE, IDS])]
+    buffers = buffer(0, SOURCE, 4 * 512_000), buffer(1, IDS, 4 * 2000)
+    call = launch("_Z5scalePfS_", *buffers, params=params)
+    call["kernel"]["grid"] = [blocks, 1, 1]
+    diagnosis = explain(facts(call, **page(SOURCE + (20 << 20))))
+    hint = f"the grid has {blocks} blocks, though the largest buffer, argument 0, has 512000"
+    assert any(hint in row for row in diagnosis.all("hint")) == is_hinted
+
+
 def test_the_last_of_cumulative_lengths_leads_to_the_tile_before_it():
     diagnosis = gather([0, 17, 40, 5_000_000], SOURCE + (5_000_000 - 100) * 1024, "i", stride=512)
     assert "element [3] of argument 1 is 5000000, which at 1024 bytes" in diagnosis["bad value"]
