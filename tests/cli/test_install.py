@@ -1,6 +1,6 @@
 """Each way to install gives a command that works outside the checkout.
 
-Two tests compile from nothing, without optimisation to save time. The rest reuse build/.
+The release is compiled from nothing, without optimisation to save time. The rest reuse build/.
 """
 
 import os
@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -131,6 +132,17 @@ def test_pip_installs_the_folder(tmp_path):
     assert_pip_installs(tmp_path, ROOT)
 
 
+def with_objects_only(build):
+    """A build folder in which make stages and links, but compiles only if a source is missing."""
+    later = time.time() + 3600
+    shutil.copytree(BUILD / "objects/shim", build / "objects/shim")
+    for prerequisites in build.rglob("*.d"):
+        compiled = prerequisites.with_suffix(".o")
+        prerequisites.write_text(f"{compiled}:{prerequisites.read_text().partition(':')[2]}")
+        os.utime(compiled, (later, later))
+    return str(build)
+
+
 def test_pip_installs_a_git_url_of_the_source_distribution(tmp_path):
     packing = f"import hatchling.build as b; print(b.build_sdist({str(tmp_path)!r}))"
     backend = ":".join(map(str, ROOT.glob(".cache/backend/*.whl")))
@@ -140,7 +152,8 @@ def test_pip_installs_a_git_url_of_the_source_distribution(tmp_path):
     git = ["git", "-C", repository, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=All"]):
         succeed(*git, *step)
-    assert_pip_installs(tmp_path, f"git+{repository.as_uri()}", CFLAGS="-O0")
+    build = with_objects_only(tmp_path / "build")
+    assert_pip_installs(tmp_path, f"git+{repository.as_uri()}", BUILD=build)
 
 
 def make_bare_root(root, build):
@@ -203,7 +216,8 @@ def test_the_release_needs_nothing_but_glibc_2_28(tmp_path):
         result = run_in(root, command, "run", "/bad_store")
         assert_exits(result, 86)
         assert_names_the_line(result)
-        assert_exits(shown := run_in(root, command, "show", "/"), 0)
+        trace = re.search(r"^  trace +(/\S+)", result.verdict, re.MULTILINE)[1]
+        assert_exits(shown := run_in(root, command, "show", trace), 0)
         assert "bad_store.c:" in shown.stdout
 
     (root / "wide.json").write_text("{}", encoding="utf-16")
