@@ -184,3 +184,19 @@ def test_a_fault_after_the_last_test_is_not_green(project):
     result = project.guard()
     assert_summary(result, 86, "1 passed")
     assert FAULT in result.verdict
+
+
+def test_in_record_mode_a_tests_variables_outlive_its_gpu_work(project):
+    project.write(
+        test_a="""
+        import cudaguard
+        class Tensor:
+            def __del__(self):
+                note(cudaguard.last_verdict() is not None)
+        def test_late():
+            tensor = Tensor()
+            crash()
+        """
+    )
+    assert_summary(project.guard(CUDAGUARD_MODE=" Record"), 1, "1 failed")
+    assert project.notes == ["True"]

@@ -57,6 +57,12 @@ def test_each_word_goes_to_whom_it_belongs(python, tmp_path, flags, program):
     assert variables.items() >= settings.items()
 
 
+@pytest.mark.parametrize(("given", "notes"), [("", "on"), ("off", "off")])
+def test_notes_are_on_unless_the_variable_has_a_value(python, given, notes):
+    source = "import os; print(os.environ['CUDAGUARD_NOTES'])"
+    assert python("-m", "cudaguard", "-c", source, CUDAGUARD_NOTES=given).stdout == f"{notes}\n"
+
+
 def test_a_death_by_signal_is_passed_on(python):
     result = python("-m", "cudaguard", "-c", "import os; os.kill(os.getpid(), 15)")
     assert result.returncode == -signal.SIGTERM
@@ -74,6 +80,9 @@ def test_subcommands_are_the_commands_unless_a_script_has_the_name(python, tmp_p
         ([], "there is no program to run"),
         (["--mode", "fast", "a.py"], "--mode cannot be 'fast'"),
         (["--nothing", "a.py"], "'--nothing' is not an option"),
+        (["--mode", "a.py"], "--mode cannot be 'a.py'"),
+        (["--mode"], "--mode needs a value"),
+        (["--fence", "env", "a b"], "-m cudaguard run --fence -- env 'a b'"),
         (["missing.py"], "can't open file"),
         (["install-kernel", "--mode", "fast"], "--mode cannot be 'fast'"),
         (["install-kernel", "--name", "../up"], "must be letters"),

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -61,8 +63,17 @@ def _dispatch(words: list[str]) -> int:
         _become(*words)
 
     options, program = split_options(words)
+    if options and not program:
+        # It knows whether an option lacks its value, or took the script for one.
+        _become("run", *options)
     if not program:
         print(f"cudaguard: there is no program to run\n{_USAGE}", end="", file=sys.stderr)
+        return _EXIT_USAGE
+    if not os.path.exists(program[0]) and shutil.which(program[0]):
+        instead = shlex.join([sys.executable, "-m", "cudaguard", "run", *options, "--", *program])
+        print(
+            f"cudaguard: {program[0]!r} is a command, not a script. Run: {instead}", file=sys.stderr
+        )
         return _EXIT_USAGE
     _become("run", *run_options(options), "--", sys.executable, *_interpreter_flags(), *program)
 

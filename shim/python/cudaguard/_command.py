@@ -46,9 +46,15 @@ def split_options(words: list[str]) -> tuple[list[str], list[str]]:
     return words[:count], rest[1:] if rest[:1] == ["--"] else rest
 
 
+def setting(name: str) -> str:
+    """The variable CUDAGUARD_`name`. As for the library, letter case and spaces do not matter."""
+    values = (value for key, value in os.environ.items() if key.upper() == f"CUDAGUARD_{name}")
+    return next(values, "").strip().lower()
+
+
 def run_options(given: list[str]) -> list[str]:
     """With notes switched on, unless the user has decided otherwise."""
-    return given if "CUDAGUARD_NOTES" in map(str.upper, os.environ) else ["--notes=on", *given]
+    return given if setting("NOTES") else ["--notes=on", *given]
 
 
 def interpreter_arguments() -> list[str]:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import opcode
-import os
 import shlex
 import sys
 import warnings
 from ctypes import c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, py_object
 
-from cudaguard._command import interpreter_arguments
+from cudaguard._command import interpreter_arguments, setting
 
 _GUARDING, _OFF, _STEPPED_ASIDE, _TOO_LATE = range(4)
 
@@ -81,8 +80,7 @@ def warn_if_too_late() -> None:
 
     pytest loads the package as a plugin, runpy for `-m`, and pickle for a worker's GpuError.
     """
-    settings = {name.upper(): value.strip().lower() for name, value in os.environ.items()}
-    if is_active() or settings.get("CUDAGUARD_MODE") == "off":
+    if is_active() or setting("MODE") == "off":
         return
     frame = sys._getframe(2)
     while frame.f_back and frame.f_code.co_filename.startswith("<frozen importlib"):

@@ -27,7 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--cudaguard",
         action="store_true",
         help="Fail the test that causes a GPU error, with the verdict, and run the rest in a "
-        "fresh process.",
+        "fresh process. The options below do nothing without it.",
     )
     group.addoption(
         "--cudaguard-mode",

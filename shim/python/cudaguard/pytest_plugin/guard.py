@@ -16,6 +16,7 @@ from collections.abc import Generator
 import pytest
 
 import cudaguard
+from cudaguard._command import setting
 from cudaguard.pytest_plugin import reports, variables
 from cudaguard.pytest_plugin.folder import Error, Folder, Log, read_errors
 from cudaguard.pytest_plugin.journal import Journal
@@ -41,7 +42,7 @@ class Guard:
         self._errors: list[Error] = []  # those that make this process unfit for more tests
         self._taken: list[Error] = []  # marked as reported once no test mocks the file system
         self._is_behind = False
-        self._is_recording = os.environ.get("CUDAGUARD_MODE") == "record"
+        self._is_recording = setting("MODE") == "record"
         self._status: int | None = None
         config.pluginmanager.register(self.journal)
         atexit.register(self._exit_early)

@@ -13,7 +13,7 @@ from types import ModuleType
 import pluggy
 import pytest
 
-from cudaguard._command import command
+from cudaguard._command import command, setting
 
 
 def skip_start_up(options: argparse.Namespace, args: list[str]) -> None:
@@ -57,7 +57,7 @@ def run_guarded(config: pytest.Config, options: argparse.Namespace) -> int:
 
 def _flags(options: argparse.Namespace) -> list[str]:
     values = {name: getattr(options, f"cudaguard_{name}") for name in ("mode", "fence", "dir")}
-    if not values["dir"] and "CUDAGUARD_DIR" not in map(str.upper, os.environ):
+    if not values["dir"] and not setting("DIR"):
         values["dir"] = os.getcwd()  # a test may move to a folder that is then deleted
     return [
         f"--{name}" if value is True else f"--{name}={value}"
