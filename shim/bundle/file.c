@@ -12,13 +12,12 @@
 #include "bundle/description.h"
 #include "reader/reader.h"
 
-#define MAGIC "CGBUNDLE"
 #define LONGEST_DESCRIPTION (16 << 20)
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the header is written as it lies");
 
 struct header {
-    char magic[sizeof MAGIC - 1];
+    char magic[sizeof CG_BUNDLE_MAGIC - 1];
     uint32_t format;
     uint32_t checksum; /* of all that follows the header */
     uint64_t description_size;
@@ -73,7 +72,7 @@ bool cg_bundle_write(const struct cg_bundle *bundle, int fd)
 
     if (!load_libraries())
         return errno = ELIBACC, false;
-    memcpy(header.magic, MAGIC, sizeof header.magic);
+    memcpy(header.magic, CG_BUNDLE_MAGIC, sizeof header.magic);
 
     bool is_written =
         lseek(fd, sizeof header, SEEK_SET) > 0 && append_description(fd, &header, bundle) &&
@@ -102,8 +101,9 @@ static bool read_header(int fd, struct header *header, struct cg_text *problem)
         return REFUSE("cannot be read: %s", strerror(errno));
     if (!length)
         return REFUSE("is empty");
-    if (memcmp(header->magic, MAGIC, CG_MIN((size_t)length, sizeof header->magic)) != 0)
-        return REFUSE(header->magic[0] == '{' ? "is not a bundle; it may be a trace"
+    if (memcmp(header->magic, CG_BUNDLE_MAGIC, CG_MIN((size_t)length, sizeof header->magic)) != 0)
+        return REFUSE(header->magic[0] == '{' ? "is not a bundle; it may be a trace. 'cudaguard "
+                                                "run --bundle' keeps a bundle beside the trace"
                                               : "is not a bundle");
     if ((size_t)length < sizeof *header)
         return REFUSE("is cut short: it ends within its header");

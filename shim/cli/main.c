@@ -59,8 +59,11 @@ static int dispatch(int argc, char **argv)
     for (const struct subcommand *each = subcommands; each->name; each++)
         if (strcmp(argv[1], each->name) == 0)
             return each->main(argc - 1, argv + 1);
-    return cg_usage_error(NULL, "'%s' is not %s", argv[1],
-                          argv[1][0] == '-' ? "an option" : "a subcommand");
+    if (strcmp(argv[1], "install-kernel") == 0)
+        return cg_usage_error(NULL, "the Python package does that: 'python -m cudaguard %s'",
+                              argv[1]);
+    return cg_usage_error(NULL, "'%s' is not %s; to guard a program, start with 'cudaguard run'",
+                          argv[1], argv[1][0] == '-' ? "an option" : "a subcommand");
 }
 
 /* Half a report must not pass for a whole one. */

@@ -97,7 +97,9 @@ static int parse(struct command *command, int argc, char **argv)
             return status;
     }
     command->path = argv[optind];
-    return optind == own - 1 ? GO_ON : cg_usage_error("replay", "name one bundle");
+    return optind == own - 1
+               ? GO_ON
+               : cg_usage_error("replay", "name one bundle, and put '--' before a tool");
 }
 
 static bool open_bundle(struct command *command, struct cg_bundle *bundle)

@@ -74,6 +74,8 @@ static bool find_json(const struct cg_text *content, struct cg_text *cause)
         return refuse(cause, "empty");
     if (is_archive(content))
         return refuse(cause, "not a trace: it is an archive, or compressed; unpack it first");
+    if (strncmp(text, CG_BUNDLE_MAGIC, strlen(CG_BUNDLE_MAGIC)) == 0)
+        return refuse(cause, "not a trace: it is a bundle, for 'cudaguard replay'");
     if (strlen(text) != content->length)
         return refuse(cause, "not a trace: it holds binary data");
     if (mark && strstr(mark + 1, CG_TRACE_MARK))

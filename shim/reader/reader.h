@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "trace/json.h"
 
+/* How a bundle starts. It lies beside its trace, and is easily given in its place. */
+#define CG_BUNDLE_MAGIC "CGBUNDLE"
+
 /* Loads cJSON, as the functions below do for themselves. False if it is missing. */
 bool cg_json_load(void);
 

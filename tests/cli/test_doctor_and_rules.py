@@ -15,10 +15,13 @@ def test_version_and_usage(cudaguard):
     assert re.fullmatch(r"cudaguard \d+\.\d+\.\d+\n", cudaguard("--version").stdout)
     assert_exits(cudaguard(), 2, "Usage:")
     assert_exits(cudaguard("ran\x1b"), 2, "is not a subcommand")
+    assert_exits(cudaguard("python", "train.py"), 2, "start with 'cudaguard run'")
+    assert_exits(cudaguard("install-kernel"), 2, "python -m cudaguard install-kernel")
+    assert "On unless --values=0" in " ".join(cudaguard("run", "--help").stdout.split())
     assert_exits(cudaguard("doctor", "now"), 2, "'now'")
 
 
-@pytest.mark.parametrize("subcommand", ["run", "show", "doctor", "rules"])
+@pytest.mark.parametrize("subcommand", ["run", "show", "replay", "doctor", "rules"])
 def test_the_manuals_have_every_option_in_the_help(cudaguard, installation, subcommand):
     assert f"  {subcommand} " in cudaguard("--help").stdout
     result = cudaguard(subcommand, "--help")

@@ -236,6 +236,7 @@ def test_flags_end_at_the_command(cudaguard):
         ("--history=0 touch ran", "a whole number from 1"),
         ("--hang-seconds= touch ran", "a number of seconds"),
         ("--warnings=2 touch ran", "0 or 1"),
+        ("--values 0 touch ran", "write that as --values=0"),
         ("--junit -- touch ran", "--junit needs a value"),
         ("--mode", "--mode needs a value"),
         ("--dir --warnings touch ran", "--dir needs a value"),
@@ -253,6 +254,17 @@ def test_a_wrong_command_line_runs_nothing(cudaguard, tmp_path, arguments, words
 def test_a_command_that_cannot_start_gets_the_shells_statuses(cudaguard):
     assert_exits(cudaguard("run", "no-such-command"), 127, "cannot run 'no-such-command'")
     assert_exits(cudaguard("run", os.devnull), 126, "Permission denied")
+
+
+@pytest.mark.parametrize(("name", "advice"), [("train.py", "'python'"), ("a.out", "'./'")])
+def test_a_file_that_is_no_command_gets_advice(cudaguard, tmp_path, name, advice):
+    (tmp_path / name).touch()
+    assert_exits(cudaguard("run", name), 127, f"put {advice} before it")
+
+
+def test_own_code_may_be_repeated_and_replaces_the_variable(cudaguard):
+    words = ["--own-code", "a", "--own-code=b,c", "printenv", "CUDAGUARD_OWN_CODE"]
+    assert cudaguard("run", *words, CUDAGUARD_OWN_CODE="old").stdout == "a,b,c\n"
 
 
 def test_verdicts_that_the_command_captured_are_repeated_before_the_closing_line(cudaguard):

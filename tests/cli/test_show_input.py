@@ -9,6 +9,7 @@ import tarfile
 
 import pytest
 
+from support.bundles import pack
 from support.show import FORMATS, RELEASED, sample, save, show
 
 TRACE = sample("graph")
@@ -92,6 +93,7 @@ BAD = {
     "verdict": (b"step 1\ncudaguard: illegal memory access", "not a trace, but a log: its row"),
     "xz": (lzma.compress(TEXT.encode()), "not a trace: it is an archive, or compressed"),
     "tar": (gzip.compress(tarfile.TarInfo("a.json").tobuf()), "not a trace: it is an archive"),
+    "bundle": (pack(), "not a trace: it is a bundle, for 'cudaguard replay'"),
     "half-gzip": (gzip.compress(TEXT.encode())[:900], "cut short"),
     "bad-gzip": (b"\x1f\x8b" + b"x" * 99, "cannot be read: its gzip data is damaged"),
     "other-json": (b'{"traceEvents": []}', 'not a trace: "schema_version" is missing'),

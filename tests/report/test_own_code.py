@@ -39,6 +39,7 @@ def run_engine(folder, line="layer.Layer().forward()", **options):
     [
         ("", False),
         ("other, my-engine", True),
+        ("my_engine , other", True),
         ("my_engine.ops.layer", True),
         ("venv/site-packages/my_engine/", True),
         ("my,my_engine.op", False),

@@ -60,10 +60,13 @@ void cg_request_print_help(void)
         struct cg_text help = {0};
         char flag[LONGEST_FLAG];
 
+        flag_of(&settings[i], flag);
         cg_text_printf(&help, "%s", settings[i].help);
         if (settings[i].placeholder && settings[i].fallback[0])
             cg_text_printf(&help, " Default: %s.", settings[i].fallback);
-        print_option(flag_of(&settings[i], flag), settings[i].placeholder, cg_text_string(&help));
+        else if (strcmp(settings[i].fallback, "1") == 0)
+            cg_text_printf(&help, " On unless %s=0 is given.", flag);
+        print_option(flag, settings[i].placeholder, cg_text_string(&help));
         cg_text_free(&help);
     }
     puts("\nExit status: the command's own, except\n"
@@ -135,8 +138,25 @@ static bool apply(const struct setting *setting, const char *flag, const char *v
     }
     if (strcmp(setting->variable, PREFIX "SUPPRESS") == 0 && !names_only_rules(value))
         return false;
+    if (strcmp(setting->variable, PREFIX "OWN_CODE") == 0) {
+        static struct cg_text all;
+
+        cg_text_printf(&all, "%s%s", all.length ? "," : "", value);
+        value = cg_text_string(&all);
+    }
     set_variable(setting->variable, value);
     return true;
+}
+
+/* As in "--values 0 COMMAND". A switch's other values, such as "true", may name a program. */
+static bool is_stray_value(const char *word)
+{
+    static const char *const values[] = {"0", "1", "off", "on"};
+
+    for (size_t i = 0; word && i < CG_COUNT(values); i++)
+        if (strcmp(word, values[i]) == 0)
+            return true;
+    return false;
 }
 
 bool cg_request_parse(struct cg_request *request, char **argv)
@@ -173,6 +193,10 @@ bool cg_request_parse(struct cg_request *request, char **argv)
         if (lacks_value || key == '?') {
             cg_usage_error("run", lacks_value ? "%s needs a value" : "'%s' is not an option",
                            argv[at]);
+            return false;
+        }
+        if (key >= FIRST_SETTING && !optarg && is_stray_value(argv[optind])) {
+            cg_usage_error("run", "write that as %s=%s", argv[at], argv[optind]);
             return false;
         }
         if (key == 'h')

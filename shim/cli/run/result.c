@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/options.h"
 #include "base/output.h"
@@ -38,13 +39,26 @@ int cg_result_status(const struct cg_result *result)
     return result->request->requires_cuda && !saw_work(&result->account) ? CG_EXIT_NO_CUDA : 0;
 }
 
+/* For a file that is there, yet could not be started. */
+static const char *advice_on(const char *program)
+{
+    const char *extension = strrchr(program, '.');
+
+    if (access(program, F_OK) != 0)
+        return "";
+    if (extension && strcmp(extension, ".py") == 0)
+        return "; put 'python' before it";
+    return strchr(program, '/') ? "" : "; put './' before it";
+}
+
 static void describe_ending(const struct cg_result *result, struct cg_text *text)
 {
     const struct cg_ending *ending = &result->ending;
+    const char *program = result->request->command[0];
 
     if (ending->start_error)
-        cg_text_printf(text, "cannot run '%s': %s", result->request->command[0],
-                       strerror(ending->start_error));
+        cg_text_printf(text, "cannot run '%s': %s%s", program, strerror(ending->start_error),
+                       advice_on(program));
     else if (ending->signal)
         cg_text_printf(text, "the command was killed by signal %d (%s)", ending->signal,
                        strsignal(ending->signal));

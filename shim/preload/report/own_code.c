@@ -45,9 +45,12 @@ static void read_setting(void)
 {
     char *setting = strdup(cg_options.own_code);
 
-    for (char *rest = setting, *entry; (entry = strsep(&rest, ",:"));)
+    for (char *rest = setting, *entry; (entry = strsep(&rest, ",:"));) {
+        for (size_t end = strlen(entry); end && entry[end - 1] == ' '; end--)
+            entry[end - 1] = '\0';
         if (*(entry += strspn(entry, " ")))
             add_entry(entry);
+    }
     free(setting);
 }
 
