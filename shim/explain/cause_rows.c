@@ -6,6 +6,7 @@
 #include "explain/address.h"
 #include "explain/argument.h"
 #include "explain/buffer_row.h"
+#include "explain/event.h"
 #include "explain/page.h"
 #include "explain/tensor.h"
 #include "explain/user_line.h"
@@ -382,9 +383,9 @@ static bool add_stale(struct cg_page *page, const cJSON *value, const cJSON *cal
 bool cg_cause_rows(struct cg_page *page, const cJSON *event)
 {
     const cJSON *culprit = cg_json_get(event, "culprit");
-    const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
-    const cJSON *address = cg_json_get(cg_json_get(culprit, "cause"), "address");
-    const cJSON *value = cg_json_get(cg_json_get(culprit, "cause"), "value");
+    const cJSON *call = cg_first_blamed(event);
+    const cJSON *address = cg_cause_part(event, "address");
+    const cJSON *value = cg_cause_part(event, "value");
 
     if (address)
         add_address(page, cg_json_get(event, "error"), address, call);
@@ -394,7 +395,7 @@ bool cg_cause_rows(struct cg_page *page, const cJSON *event)
         add_lead(page, cg_json_get(culprit, "cause"), call);
     if (!add_stale(page, value, call))
         cg_page_prose(page, "likely", cg_json_words(cg_json_get(value, "story"), "message"));
-    cg_writer_rows(page, cg_json_get(cg_json_get(culprit, "cause"), "writer"));
+    cg_writer_rows(page, cg_cause_part(event, "writer"));
     return address || value;
 }
 

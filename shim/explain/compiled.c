@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "explain/event.h"
 #include "explain/inductor_source.h"
 #include "explain/page.h"
 #include "explain/user_line.h"
@@ -121,14 +122,12 @@ static void set_subject(cJSON *value, const cJSON *frame)
 
 void cg_compiled_explain(cJSON *event, struct cg_process *process)
 {
-    const cJSON *culprit = cg_json_get(event, "culprit");
-    const cJSON *calls = cg_json_get(culprit, "calls");
-    cJSON *value = cg_json_get(cg_json_get(culprit, "cause"), "value");
-    const cJSON *writer = cg_json_get(cg_json_get(culprit, "cause"), "writer");
+    const cJSON *calls = cg_blamed_calls(event);
+    cJSON *value = cg_cause_part(event, "value");
+    const cJSON *writer = cg_cause_part(event, "writer");
     const cJSON *trail = cg_json_get(writer, "trail");
     const cJSON *assertion = cg_json_get(cg_json_get(event, "error"), "assertion");
-    const cJSON *failed =
-        value ? value : cg_json_get(cg_json_get(culprit, "cause"), "computed_index");
+    const cJSON *failed = value ? value : cg_cause_part(event, "computed_index");
 
     for (int i = 0; process && i < CG_MIN(cg_json_length(calls), failed ? 1 : MOST_CALLS); i++) {
         cJSON *question = cg_json_object();
@@ -146,8 +145,7 @@ void cg_compiled_explain(cJSON *event, struct cg_process *process)
 
 bool cg_computed_index_row(struct cg_page *page, const cJSON *event)
 {
-    const cJSON *index =
-        cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "computed_index");
+    const cJSON *index = cg_cause_part(event, "computed_index");
 
     if (!index)
         return false;
@@ -161,8 +159,7 @@ bool cg_computed_index_row(struct cg_page *page, const cJSON *event)
 
 void cg_compiled_unknown_row(struct cg_page *page, const cJSON *event)
 {
-    const cJSON *maker =
-        cg_maker_of(cg_json_first(cg_json_get(cg_json_get(event, "culprit"), "calls")));
+    const cJSON *maker = cg_maker_of(cg_first_blamed(event));
     const cJSON *launcher = cg_inductor_frame(maker);
 
     if (launcher && !cg_json_get(maker, "compiled_from") &&

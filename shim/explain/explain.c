@@ -2,6 +2,7 @@
 
 #include "base/util.h"
 #include "explain/compiled.h"
+#include "explain/event.h"
 #include "explain/exception.h"
 #include "explain/hints.h"
 #include "explain/interpreter.h"
@@ -36,8 +37,7 @@ static void rank(cJSON *trace, struct cg_process *process)
 {
     cg_names_decode(trace);
     for (cJSON *event = trace; event; event = next_event(trace, event)) {
-        const cJSON *value =
-            cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "value");
+        const cJSON *value = cg_cause_part(event, "value");
 
         /* The limit is for the whole trace. */
         if (process)

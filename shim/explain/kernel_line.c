@@ -3,20 +3,15 @@
 #include <string.h>
 
 #include "explain/argument.h"
+#include "explain/event.h"
 #include "explain/page.h"
 #include "explain/parameters.h"
 #include "explain/user_line.h"
 
-static cJSON *first_call(const cJSON *event)
-{
-    return cg_json_first(cg_json_get(cg_json_get(event, "culprit"), "calls"));
-}
-
 static cJSON *question_about(const cJSON *event, const cJSON *call)
 {
     const cJSON *kernel = cg_json_get(call, "kernel");
-    const cJSON *address =
-        cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "address");
+    const cJSON *address = cg_cause_part(event, "address");
     const cJSON *access = cg_json_get(cg_json_get(event, "error"), "access");
     cJSON *question = cg_json_object();
 
@@ -36,7 +31,7 @@ static cJSON *question_about(const cJSON *event, const cJSON *call)
 
 void cg_kernel_line_explain(cJSON *event, struct cg_process *process)
 {
-    cJSON *call = first_call(event);
+    cJSON *call = cg_first_blamed(event);
     cJSON *kernel = cg_json_get(call, "kernel");
     const char *name = cg_json_text(kernel, "name");
 
@@ -56,7 +51,7 @@ void cg_kernel_line_explain(cJSON *event, struct cg_process *process)
 
 void cg_kernel_line_row(struct cg_page *page, const cJSON *event)
 {
-    const cJSON *place = cg_json_get(cg_json_get(first_call(event), "kernel"), "place");
+    const cJSON *place = cg_json_get(cg_json_get(cg_first_blamed(event), "kernel"), "place");
     const char *label = cg_json_is_true(place, "inferred") ? "in kernel" : "defined at";
 
     /* A line that the GPU gave comes first. Without one, its row still has the thread. */

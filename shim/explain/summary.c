@@ -6,6 +6,7 @@
 
 #include "base/loaded.h"
 #include "explain/blamed.h"
+#include "explain/event.h"
 #include "explain/kernel_name.h"
 #include "explain/meaning.h"
 #include "explain/page.h"
@@ -18,7 +19,7 @@
 
 static enum cg_outcome outcome_of(const cJSON *trace)
 {
-    const cJSON *calls = cg_json_get(cg_json_get(trace, "culprit"), "calls");
+    const cJSON *calls = cg_blamed_calls(trace);
     bool has_own_work = false;
 
     CG_JSON_EACH (call, calls)
@@ -97,7 +98,7 @@ static double seconds_since_launch(const cJSON *trace)
     double now = cg_json_number(cg_json_get(trace, "process"), "time_us", 0);
     double oldest = now;
 
-    CG_JSON_EACH (call, cg_json_get(cg_json_get(trace, "culprit"), "calls"))
+    CG_JSON_EACH (call, cg_blamed_calls(trace))
         oldest = CG_MIN(oldest, cg_json_number(call, "time_us", now));
     return (now - oldest) / 1e6;
 }

@@ -11,6 +11,7 @@
 #include "explain/buffer_row.h"
 #include "explain/cause_rows.h"
 #include "explain/compiled.h"
+#include "explain/event.h"
 #include "explain/exception.h"
 #include "explain/fit.h"
 #include "explain/gather/keep.h"
@@ -44,7 +45,7 @@ static void add_header(struct cg_page *page, const cJSON *trace, double device)
 static void add_title(struct cg_page *page, const cJSON *event, int code)
 {
     static const char *const ranged[] = {"index", "id", "label"};
-    const cJSON *value = cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "value");
+    const cJSON *value = cg_cause_part(event, "value");
     const cJSON *access = cg_json_get(cg_json_get(event, "error"), "access");
 
     for (size_t i = 0; i < CG_COUNT(ranged); i++)
@@ -318,7 +319,7 @@ static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *cul
 /* Beside a value that is only inferred, it is the evidence. A proven one says all that it does. */
 static void add_checked_assertion(struct cg_page *page, const cJSON *event)
 {
-    const cJSON *value = cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "value");
+    const cJSON *value = cg_cause_part(event, "value");
 
     if (value && !cg_json_is_true(value, "proven"))
         cg_assertion_row(page, event);

@@ -8,6 +8,7 @@
 
 #include "api/generated/driver.h"
 #include "bundle/file.h"
+#include "explain/event.h"
 #include "explain/gather/gather.h"
 #include "explain/replay/task.h"
 #include "explain/task.h"
@@ -49,7 +50,7 @@ bool cg_automatic_replay_is_due(const cJSON *task, cJSON *trace)
     const char *problem = NULL;
 
     if (!wish || !is_made_by_a_kernel(cg_json_word(cg_json_get(event, "error"), "code")) ||
-        !cg_json_first(cg_json_get(cg_json_get(event, "culprit"), "calls")))
+        !cg_first_blamed(event))
         return false;
     if (cg_json_is_true(wish, "shuns_mps"))
         problem = "under MPS its fault would end the other clients too";
@@ -95,11 +96,11 @@ static void recommend_run(cJSON *replay)
 static void defer(const cJSON *task, const cJSON *event, struct cg_bundles *bundles)
 {
     const char *run_folder = cg_json_text(cg_json_get(task, "replay"), "run_folder");
-    const cJSON *calls = cg_json_get(cg_json_get(event, "culprit"), "calls");
+    const cJSON *calls = cg_blamed_calls(event);
     const char *problem;
 
     if (!run_folder)
-        recommend_run(cg_json_get(cg_json_get(event, "culprit"), "replay"));
+        recommend_run(cg_replay_of(event));
     if (!run_folder || !cg_json_text(task, "path"))
         return;
     for (int i = 0; i < CG_MIN(cg_json_length(calls), MOST_DEFERRED_CANDIDATES); i++)

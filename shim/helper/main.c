@@ -7,6 +7,7 @@
 #include "base/output.h"
 #include "base/shortage.h"
 #include "explain/bad_value.h"
+#include "explain/event.h"
 #include "explain/explain.h"
 #include "explain/gather/keep.h"
 #include "explain/replay/source.h"
@@ -80,7 +81,7 @@ static void keep(const cJSON *task, cJSON *trace, struct cg_process *process, st
 static void replay_and_bundle(const cJSON *task, cJSON *trace, struct cg_process *process,
                               struct cg_text *text)
 {
-    const cJSON *calls = cg_json_get(cg_json_get(cg_task_event(task, trace), "culprit"), "calls");
+    const cJSON *calls = cg_blamed_calls(cg_task_event(task, trace));
     bool replays = cg_automatic_replay_is_due(task, trace);
     bool wants_bundle = cg_json_is_true(task, "bundle");
     /* A replay may put another candidate first. */

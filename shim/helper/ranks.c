@@ -12,6 +12,7 @@
 #include <sys/un.h>
 
 #include "base/clock.h"
+#include "explain/event.h"
 #include "reader/reader.h"
 #include "trace/collective.h"
 
@@ -55,7 +56,7 @@ static bool has_replayed(const char *path, const cJSON *own)
                      time(NULL) - status.st_mtime < LATELY_SECONDS;
     cJSON *trace = is_recent ? cg_trace_read_brief(path, &problem) : NULL;
     const cJSON *process = cg_json_get(trace, "process");
-    const cJSON *replay = cg_json_get(cg_json_get(trace, "culprit"), "replay");
+    const cJSON *replay = cg_replay_of(trace);
     bool has = replay && !cg_json_is(replay, "outcome", "skipped") &&
                job_of(process) == job_of(own) &&
                cg_json_word(process, "rank") != cg_json_word(own, "rank");
@@ -88,7 +89,7 @@ static bool has_any_replayed(const char *beside, const cJSON *own)
 bool cg_rank_may_replay(const cJSON *trace, const char *path)
 {
     const cJSON *process = cg_json_get(trace, "process");
-    const cJSON *call = cg_json_first(cg_json_get(cg_json_get(trace, "culprit"), "calls"));
+    const cJSON *call = cg_first_blamed(trace);
 
     if (!cg_json_get(process, "rank") || cg_json_word(process, "world_size") == 1)
         return true;

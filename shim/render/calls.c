@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "explain/buffer_row.h"
+#include "explain/event.h"
 #include "explain/user_line.h"
 #include "render/folding.h"
 #include "render/values.h"
@@ -13,21 +14,11 @@
 #define SIGNATURE_LIMIT 600
 #define BYTES_LIMIT 64
 
-const cJSON *cg_blamed_calls(const cJSON *trace)
-{
-    return cg_json_get(cg_json_get(trace, "culprit"), "calls");
-}
-
 static bool has_failed(const cJSON *call)
 {
     const char *status = cg_json_text(call, "status");
 
     return status && !strcasestr(status, "success");
-}
-
-const cJSON *cg_cause_part(const cJSON *trace, const char *name)
-{
-    return cg_json_get(cg_json_get(cg_json_get(trace, "culprit"), "cause"), name);
 }
 
 enum cg_mark cg_mark_of(const cJSON *trace, const cJSON *call)
@@ -194,7 +185,7 @@ void cg_section_arguments(struct cg_page *page, const struct cg_view *view)
 {
     int number = 0;
 
-    for (const cJSON *call = cg_json_first(cg_blamed_calls(view->trace));
+    for (const cJSON *call = cg_first_blamed(view->trace);
          call && number++ < CG_MOST_DETAILED_CALLS; call = call->next) {
         add_title(page, view, call, number);
         cg_call_arguments(page, call);
@@ -231,7 +222,7 @@ void cg_section_stacks(struct cg_page *page, const struct cg_view *view)
 {
     int number = 0;
 
-    for (const cJSON *call = cg_json_first(cg_blamed_calls(view->trace));
+    for (const cJSON *call = cg_first_blamed(view->trace);
          call && number++ < CG_MOST_DETAILED_CALLS; call = call->next) {
         const cJSON *origin = cg_capture_of(call);
 

@@ -14,11 +14,6 @@ enum cg_mark { CG_UNMARKED, CG_CULPRIT, CG_CANDIDATE, CG_STUCK, CG_NOTICED, CG_F
 enum cg_mark cg_mark_of(const cJSON *trace, const cJSON *call);
 const char *cg_mark_name(enum cg_mark mark);
 
-const cJSON *cg_blamed_calls(const cJSON *trace);
-
-/* A member of `culprit.cause`. */
-const cJSON *cg_cause_part(const cJSON *trace, const char *name);
-
 /* Appends the kernel with its shape, or the function with its arguments. */
 void cg_call_inline(struct cg_page *page, const cJSON *call, size_t limit);
 

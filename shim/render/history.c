@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "explain/event.h"
 #include "explain/user_line.h"
 #include "reader/tidy.h"
 #include "render/calls.h"
@@ -20,7 +21,7 @@ struct run {
 static struct run run_of(const struct cg_view *view, const cJSON *call)
 {
     struct run run = {.first = call, .mark = cg_mark_of(view->trace, call), .count = 1};
-    const cJSON *guilty = cg_maker_of(cg_json_first(cg_blamed_calls(view->trace)));
+    const cJSON *guilty = cg_maker_of(cg_first_blamed(view->trace));
     struct cg_page page = {
         .text = &run.text, .folder = cg_trace_folder(view->trace), .own = cg_telling_frame(guilty)};
 

@@ -7,6 +7,7 @@
 #include "explain/argument.h"
 #include "explain/blamed.h"
 #include "explain/buffer_row.h"
+#include "explain/event.h"
 #include "explain/tensor.h"
 #include "render/calls.h"
 
@@ -122,7 +123,7 @@ static void draw_gap(struct cg_html *html, const struct range *before, const str
 void cg_html_address_map(struct cg_html *html)
 {
     const cJSON *error = cg_json_get(html->view->trace, "error");
-    const cJSON *call = cg_json_first(cg_blamed_calls(html->view->trace));
+    const cJSON *call = cg_first_blamed(html->view->trace);
     const cJSON *place = cg_cause_part(html->view->trace, "address");
     struct range ranges[MOST_BUFFERS + 1] = {{0}};
     uint64_t span;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "explain/buffer_row.h"
+#include "explain/event.h"
 #include "explain/user_line.h"
 #include "render/calls.h"
 #include "render/folding.h"
@@ -135,7 +136,7 @@ static void add_blamed_call(struct cg_html *html, const cJSON *call, int number)
 
 void cg_html_blamed_calls(struct cg_html *html)
 {
-    const cJSON *call = cg_json_first(cg_blamed_calls(html->view->trace));
+    const cJSON *call = cg_first_blamed(html->view->trace);
     const cJSON *noticed_by = cg_json_get(cg_json_get(html->view->trace, "error"), "noticed_by");
 
     if (!call && !noticed_by)

@@ -5,6 +5,7 @@
 
 #include "explain/argument.h"
 #include "explain/bad_value.h"
+#include "explain/event.h"
 #include "explain/tensor.h"
 #include "render/calls.h"
 
@@ -161,7 +162,7 @@ void cg_html_bad_elements(struct cg_html *html)
     if (!cg_json_first(cg_json_get(value, "items")))
         return;
     cg_text_printf(html->out, "<figure class=\"card\">");
-    add_title(html, value, cg_json_first(cg_blamed_calls(html->view->trace)));
+    add_title(html, value, cg_first_blamed(html->view->trace));
     draw_grid(html, value);
     cg_text_printf(html->out, "<p class=\"legend\">");
     if (count > 1 && !cg_json_is_true(value, "whole_row"))

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "explain/event.h"
 #include "explain/signature.h"
 #include "render/calls.h"
 

@@ -2,6 +2,7 @@
 
 #include "explain/argument.h"
 #include "explain/buffer_row.h"
+#include "explain/event.h"
 #include "explain/kernel_line.h"
 #include "explain/replay/rows.h"
 #include "explain/tensor.h"
@@ -74,7 +75,7 @@ static const cJSON *freed_owner(const cJSON *trace, const cJSON *call)
 
 void cg_html_way(struct cg_html *html)
 {
-    const cJSON *call = cg_json_first(cg_blamed_calls(html->view->trace));
+    const cJSON *call = cg_first_blamed(html->view->trace);
     const cJSON *writer = cg_cause_part(html->view->trace, "writer");
     const cJSON *freed = freed_owner(html->view->trace, call);
     struct cg_page rows = {.folder = html->page.folder, .own = cg_telling_frame(cg_maker_of(call))};

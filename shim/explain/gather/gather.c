@@ -5,6 +5,7 @@
 
 #include "api/generated/driver.h"
 #include "base/util.h"
+#include "explain/event.h"
 #include "explain/gather/contents.h"
 #include "trace/collective.h"
 #include "trace/image.h"
@@ -149,7 +150,7 @@ static void scan_params(struct cg_contents *contents)
 /* They may lie deep in a buffer of which only the start was saved. */
 static void save_suspected_values(struct cg_contents *contents, const cJSON *event)
 {
-    const cJSON *value = cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "value");
+    const cJSON *value = cg_cause_part(event, "value");
 
     CG_JSON_EACH (item, cg_json_get(value, "items"))
         cg_contents_surround(contents, cg_json_word(item, "address"), CG_NO_PARAM);

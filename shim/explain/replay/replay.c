@@ -8,6 +8,7 @@
 #include "explain/address.h"
 #include "explain/argument.h"
 #include "explain/cause.h"
+#include "explain/event.h"
 #include "explain/hints.h"
 #include "explain/replay/experiment.h"
 #include "explain/replay/place.h"
@@ -37,7 +38,7 @@ static bool is_worth_locating(const cJSON *error, const struct cg_bundle *bundle
 /* Each run costs a process and may cost an Xid, so the first of a sure culprit is for its place. */
 static void run_first(struct trial *trial, const cJSON *event)
 {
-    const cJSON *calls = cg_json_get(cg_json_get(event, "culprit"), "calls");
+    const cJSON *calls = cg_blamed_calls(event);
     struct cg_replay replay;
 
     if (!calls->child->next && is_worth_locating(cg_json_get(event, "error"), &trial->bundle)) {
@@ -99,7 +100,7 @@ static bool ends_the_choice(const struct trial *trial)
 static struct trial *choose(struct trial trials[2], cJSON *json, const cJSON *event,
                             struct cg_runner *runner, struct cg_bundles *bundles)
 {
-    cJSON *call = cg_json_first(cg_json_get(cg_json_get(event, "culprit"), "calls"));
+    cJSON *call = cg_first_blamed(event);
     struct trial *last = trials;
 
     try_call(last, event, call, runner, bundles);

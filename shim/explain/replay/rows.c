@@ -7,6 +7,7 @@
 #include "explain/blamed.h"
 #include "explain/cubin.h"
 #include "explain/demangle.h"
+#include "explain/event.h"
 #include "explain/kernel_name.h"
 #include "explain/page.h"
 #include "explain/user_line.h"
@@ -14,21 +15,6 @@
 #define MOST_CALLERS 3
 #define MOST_ARGUMENTS 4
 #define LINEINFO " (build with -lineinfo to see the line)"
-
-static const cJSON *replay_of(const cJSON *event)
-{
-    return cg_json_get(cg_json_get(event, "culprit"), "replay");
-}
-
-static const cJSON *first_call(const cJSON *event)
-{
-    return cg_json_first(cg_json_get(cg_json_get(event, "culprit"), "calls"));
-}
-
-static const cJSON *value_of(const cJSON *event)
-{
-    return cg_json_get(cg_json_get(cg_json_get(event, "culprit"), "cause"), "value");
-}
 
 /* ", block 2", or ", block (2,1,0)" */
 static void append_position(struct cg_page *page, const cJSON *place, const char *name)
@@ -139,8 +125,8 @@ void cg_device_place_rows(struct cg_page *page, const cJSON *event)
 {
     const cJSON *error = cg_json_get(event, "error");
     const cJSON *exception = cg_json_get(error, "exception");
-    const cJSON *place = cg_json_get(replay_of(event), "place");
-    const char *advice = advice_for(first_call(event));
+    const cJSON *place = cg_json_get(cg_replay_of(event), "place");
+    const char *advice = advice_for(cg_first_blamed(event));
     /* What the program's own fault told comes before a replay that went another way. */
     bool is_apt = cg_json_get(place, "function") &&
                   (!cg_json_text(exception, "kernel") ||
@@ -194,7 +180,7 @@ static void say_dependence(struct cg_page *page, const cJSON *arguments, const c
 
 static void say_faulted(struct cg_page *page, const cJSON *event)
 {
-    const cJSON *replay = replay_of(event);
+    const cJSON *replay = cg_replay_of(event);
     const cJSON *place = cg_json_get(replay, "place");
 
     if (cg_json_is(replay, "match", "other-error")) {
@@ -216,7 +202,7 @@ static void say_faulted(struct cg_page *page, const cJSON *event)
     else if (cg_json_get(place, "address"))
         cg_text_printf(page->text, ", at %#" PRIx64, cg_json_word(place, "address"));
     if (cg_json_get(replay, "depends_on"))
-        say_dependence(page, cg_json_get(replay, "depends_on"), first_call(event));
+        say_dependence(page, cg_json_get(replay, "depends_on"), cg_first_blamed(event));
     if (cg_json_get(place, "problem") && !cg_json_get(cg_json_get(event, "error"), "assertion")) {
         cg_text_printf(page->text, "; the thread is not known: ");
         cg_page_text(page, place, "problem");
@@ -225,7 +211,7 @@ static void say_faulted(struct cg_page *page, const cJSON *event)
 
 static bool goes_without_saying(const cJSON *event)
 {
-    const cJSON *replay = replay_of(event);
+    const cJSON *replay = cg_replay_of(event);
     const cJSON *place = cg_json_get(replay, "place");
     bool is_alike = cg_json_is(replay, "match", "same-address") ||
                     (cg_json_is(replay, "match", "same-error") && !cg_json_get(place, "address"));
@@ -233,12 +219,12 @@ static bool goes_without_saying(const cJSON *event)
     return is_alike && !cg_json_get(replay, "depends_on") &&
            !cg_json_get(replay, "candidates_tried") &&
            (place ? cg_json_get(place, "function") != NULL
-                  : cg_json_is_true(value_of(event), "confirmed"));
+                  : cg_json_is_true(cg_cause_part(event, "value"), "confirmed"));
 }
 
 static void add_outcome(struct cg_page *page, const cJSON *event)
 {
-    const cJSON *replay = replay_of(event);
+    const cJSON *replay = cg_replay_of(event);
 
     cg_page_add(page, CG_PROSE, "replay");
     if (cg_json_is(replay, "outcome", "faulted")) {
@@ -259,16 +245,16 @@ static void add_outcome(struct cg_page *page, const cJSON *event)
 
 void cg_replay_outcome_row(struct cg_page *page, const cJSON *event)
 {
-    if (replay_of(event) && !goes_without_saying(event))
+    if (cg_replay_of(event) && !goes_without_saying(event))
         add_outcome(page, event);
 }
 
 void cg_replay_rows(struct cg_page *page, const cJSON *event)
 {
-    if (!replay_of(event))
+    if (!cg_replay_of(event))
         return;
-    cg_replay_place_rows(page, cg_json_get(replay_of(event), "place"));
+    cg_replay_place_rows(page, cg_json_get(cg_replay_of(event), "place"));
     add_outcome(page, event);
-    if (cg_json_is_true(value_of(event), "confirmed"))
+    if (cg_json_is_true(cg_cause_part(event, "value"), "confirmed"))
         cg_text_printf(page->text, ", but not without the bad value, which is confirmed");
 }

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "explain/event.h"
 #include "explain/kernel_name.h"
 #include "explain/sources.h"
 
@@ -49,9 +50,8 @@ static void complete(cJSON *frame, const char *kernel, struct cg_process *proces
 
 void cg_device_source_explain(cJSON *event, struct cg_process *process, bool may_quote)
 {
-    const cJSON *culprit = cg_json_get(event, "culprit");
-    const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
-    cJSON *places[] = {cg_json_get(cg_json_get(culprit, "replay"), "place"),
+    const cJSON *call = cg_first_blamed(event);
+    cJSON *places[] = {cg_json_get(cg_replay_of(event), "place"),
                        cg_json_get(cg_json_get(event, "error"), "device_code")};
     struct cg_text kernel = {0};
 

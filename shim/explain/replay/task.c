@@ -2,12 +2,13 @@
 
 #include <stdlib.h>
 
+#include "explain/event.h"
 #include "explain/replay/replay.h"
 #include "explain/task.h"
 
 static int faults_of(const cJSON *event)
 {
-    return (int)cg_json_word(cg_json_get(cg_json_get(event, "culprit"), "replay"), "faults");
+    return (int)cg_json_word(cg_replay_of(event), "faults");
 }
 
 void cg_replay_for_task(const cJSON *task, cJSON *trace, struct cg_runner *runner,
@@ -18,7 +19,7 @@ void cg_replay_for_task(const cJSON *task, cJSON *trace, struct cg_runner *runne
     char **environment = calloc((size_t)cg_json_length(variables) + 1, sizeof *environment);
     size_t count = 0;
     cJSON *event = cg_task_event(task, trace);
-    const cJSON *call = cg_json_first(cg_json_get(cg_json_get(event, "culprit"), "calls"));
+    const cJSON *call = cg_first_blamed(event);
 
     CG_JSON_EACH (variable, variables)
         environment[count++] = variable->valuestring;
