@@ -25,21 +25,6 @@ bool cg_cause_mentions(const cJSON *culprit, const cJSON *buffer)
            cg_argument_is(cg_json_get(value, "table"), buffer);
 }
 
-static void append_value(struct cg_page *page, const cJSON *value)
-{
-    if (!value->valuestring)
-        cg_text_printf(page->text, "%.15g", value->valuedouble);
-    else
-        cg_text_printable(page->text,
-                          strcmp(value->valuestring, "nan") ? value->valuestring : "NaN", 24);
-}
-
-/* In the tensor's own dimensions if they are known, and else in those that the kernel got. */
-static void append_position(struct cg_page *page, const cJSON *item)
-{
-    cg_page_subscripts(page, cg_json_get(item, cg_json_get(item, "index") ? "index" : "position"));
-}
-
 static const char *certainty_of(const cJSON *value)
 {
     return cg_json_is_true(value, "confirmed") ? "confirmed by replay"
@@ -119,14 +104,11 @@ static void add_address(struct cg_page *page, const cJSON *error, const cJSON *a
                         const cJSON *call)
 {
     const cJSON *buffer = cg_argument_buffer(address, call);
-    const cJSON *access = cg_json_get(error, "access");
     uint64_t start, span;
 
     cg_fault_range(error, &start, &span);
     cg_page_add(page, CG_KEY, "why");
-    cg_text_printf(page->text, "%s fell ",
-                   access ? cg_an_access(access, "kind")
-                          : cg_an_access(cg_json_get(error, "exception"), "operation"));
+    cg_text_printf(page->text, "%s fell ", cg_faulting_access(error));
     if (cg_json_get(address, "distance")) {
         append_outside(page, address, call, start, span);
     } else if (cg_json_is(address, "place", "argument")) {
@@ -177,18 +159,18 @@ static void add_lead(struct cg_page *page, const cJSON *cause, const cJSON *call
     cg_page_add(page, CG_KEY, "bad value");
     if (item && name) {
         cg_page_name(page, name);
-        append_position(page, item);
+        cg_page_subscripts(page, cg_subscripts_of(item));
     } else if (item) {
         cg_page_text(page, value, "type");
         cg_text_printf(page->text, " element ");
-        append_position(page, item);
+        cg_page_subscripts(page, cg_subscripts_of(item));
         cg_text_printf(page->text, " of ");
     }
     if (!item || !name)
         cg_page_argument(page, value, call);
     if (number) {
         cg_text_printf(page->text, " is ");
-        append_value(page, number);
+        cg_page_element(page, number);
         cg_text_printf(page->text, ", which");
     }
     if (cg_json_get(value, "step"))
@@ -246,11 +228,11 @@ static void append_rule(struct cg_page *page, const cJSON *value, const char *su
 static void append_item(struct cg_page *page, const cJSON *item)
 {
     if (cg_json_get(item, "value")) {
-        append_value(page, cg_json_get(item, "value"));
+        cg_page_element(page, cg_json_get(item, "value"));
         cg_text_printf(page->text, " ");
     }
     cg_text_printf(page->text, "at ");
-    append_position(page, item);
+    cg_page_subscripts(page, cg_subscripts_of(item));
 }
 
 /* 0 for a tensor without a name. */
@@ -295,7 +277,7 @@ static void append_breach(struct cg_page *page, const cJSON *value, const cJSON 
 
     if (holder) {
         cg_page_name(page, cg_json_text(cg_json_get(holder, "tensor"), "name"));
-        append_position(page, holder == value ? first : holder);
+        cg_page_subscripts(page, cg_subscripts_of(holder == value ? first : holder));
     } else {
         cg_text_printable(page->text, has_noun ? subject : "value", 16);
         cg_text_printf(page->text, " ");
@@ -303,7 +285,7 @@ static void append_breach(struct cg_page *page, const cJSON *value, const cJSON 
     }
     if (number) {
         cg_text_printf(page->text, " is ");
-        append_value(page, number);
+        cg_page_element(page, number);
     }
     if (!cg_json_text(table, "name") || dimension < 0 || strcmp(subject, "label") == 0) {
         cg_text_printf(page->text, number ? ", which" : "");
@@ -354,7 +336,7 @@ static void add_checked(struct cg_page *page, const cJSON *cause, const cJSON *c
             cg_page_row(page, "also");
         cg_text_printf(page->text, more > 1 ? ", " : "");
         if (is_copy && cg_json_get(item, "value"))
-            append_value(page, cg_json_get(item, "value"));
+            cg_page_element(page, cg_json_get(item, "value"));
         else
             append_item(page, item);
     }

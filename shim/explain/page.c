@@ -179,6 +179,14 @@ const char *cg_an_access(const cJSON *object, const char *key)
                                                : "an access";
 }
 
+const char *cg_faulting_access(const cJSON *error)
+{
+    const cJSON *access = cg_json_get(error, "access");
+
+    return access ? cg_an_access(access, "kind")
+                  : cg_an_access(cg_json_get(error, "exception"), "operation");
+}
+
 void cg_page_tuple(struct cg_page *page, const cJSON *numbers)
 {
     CG_JSON_EACH (number, numbers)

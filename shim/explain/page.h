@@ -29,6 +29,9 @@ void cg_page_count(struct cg_page *page, const cJSON *item);
 /* "a read", "a write" and so on, for a member that says which. */
 const char *cg_an_access(const cJSON *object, const char *key);
 
+/* The same for the access of an `error`. */
+const char *cg_faulting_access(const cJSON *error);
+
 /* Appends "(4,1,1)". */
 void cg_page_tuple(struct cg_page *page, const cJSON *numbers);
 

@@ -6,6 +6,7 @@
 
 #define DTYPE_LIMIT 24
 #define NAME_LIMIT 80
+#define ELEMENT_LIMIT 24
 
 bool cg_tensor_spans(const cJSON *tensor, uint64_t address)
 {
@@ -59,6 +60,11 @@ cJSON *cg_tensor_index(const cJSON *tensor, uint64_t address)
     return list;
 }
 
+const cJSON *cg_subscripts_of(const cJSON *item)
+{
+    return cg_json_get(item, cg_json_get(item, "index") ? "index" : "position");
+}
+
 double cg_tensor_count(const cJSON *tensor)
 {
     double count = 1;
@@ -106,6 +112,16 @@ void cg_page_name(struct cg_page *page, const char *name)
 
     cg_text_printf(page->text, tail ? ".." : "");
     cg_text_printable(page->text, tail ? tail : name, NAME_LIMIT);
+}
+
+void cg_page_element(struct cg_page *page, const cJSON *value)
+{
+    const char *text = value->valuestring;
+
+    if (text)
+        cg_text_printable(page->text, strcmp(text, "nan") ? text : "NaN", ELEMENT_LIMIT);
+    else
+        cg_text_printf(page->text, "%.15g", value->valuedouble);
 }
 
 void cg_page_subscripts(struct cg_page *page, const cJSON *numbers)

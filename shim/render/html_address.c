@@ -100,11 +100,8 @@ static void draw_buffer(struct cg_html *html, const struct range *range, const c
 
 static void draw_fault(struct cg_html *html, const cJSON *error, bool is_page)
 {
-    const cJSON *access = cg_json_get(error, "access");
-
     cg_text_printf(html->out, "<li class=\"range hit\"><b>%s</b><span>%s</span>",
-                   access ? cg_an_access(access, "kind")
-                          : cg_an_access(cg_json_get(error, "exception"), "operation"),
+                   cg_faulting_access(error),
                    is_page ? "somewhere in this page" : "at this address");
 }
 

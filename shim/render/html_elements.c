@@ -1,7 +1,6 @@
 #include "render/html_elements.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "explain/argument.h"
 #include "explain/bad_value.h"
@@ -14,7 +13,6 @@
 #define COLUMNS_AROUND 3
 #define MOST_SHOWN (2 * COLUMNS_AROUND + 5)
 #define LARGEST_INDEX 1e15
-#define VALUE_LIMIT 24
 #define SKIPPED (-1)
 
 /* The subscripts that are drawn along one dimension. */
@@ -22,11 +20,6 @@ struct axis {
     int64_t shown[MOST_SHOWN];
     int count;
 };
-
-static const cJSON *subscripts_of(const cJSON *item)
-{
-    return cg_json_get(item, cg_json_get(item, "index") ? "index" : "position");
-}
 
 /* Counts from the end: the last is 1. Gives 0 if there is none. */
 static int64_t from_end(const cJSON *numbers, int place)
@@ -61,12 +54,12 @@ static struct axis axis_around(int64_t middle, int64_t length, int reach)
 /* The item at that row and column, in the same plane as the first. */
 static const cJSON *item_at(const cJSON *items, int64_t row, int64_t column)
 {
-    const cJSON *first = subscripts_of(cg_json_first(items));
+    const cJSON *first = cg_subscripts_of(cg_json_first(items));
     int looked_at = 0;
 
     for (const cJSON *item = cg_json_first(items); item && looked_at++ < CG_MOST_VALUES;
          item = item->next) {
-        const cJSON *own = subscripts_of(item);
+        const cJSON *own = cg_subscripts_of(item);
         bool is_there = from_end(own, 1) == column && from_end(own, 2) == row;
 
         for (int place = 3; place <= CG_MIN(cg_json_length(first), CG_MOST_DIMS); place++)
@@ -91,14 +84,10 @@ static void draw_cell(struct cg_html *html, const cJSON *value, int64_t row, int
     const cJSON *item = item_at(items, row, column);
     const cJSON *number = cg_json_get(item, "value");
     bool is_bad = item || (cg_json_is_true(value, "whole_row") &&
-                           row == from_end(subscripts_of(cg_json_first(items)), 2));
+                           row == from_end(cg_subscripts_of(cg_json_first(items)), 2));
 
-    if (number && number->valuestring)
-        cg_text_printable(html->page.text,
-                          strcmp(number->valuestring, "nan") ? number->valuestring : "NaN",
-                          VALUE_LIMIT);
-    else if (number)
-        cg_text_printf(html->page.text, "%.15g", number->valuedouble);
+    if (number)
+        cg_page_element(&html->page, number);
     cg_html_flush(html,
                   row == SKIPPED || column == SKIPPED ? "<td class=\"skipped\">"
                   : is_bad                            ? "<td class=\"hit\">"
@@ -108,7 +97,7 @@ static void draw_cell(struct cg_html *html, const cJSON *value, int64_t row, int
 
 static void draw_grid(struct cg_html *html, const cJSON *value)
 {
-    const cJSON *first = subscripts_of(cg_json_first(cg_json_get(value, "items")));
+    const cJSON *first = cg_subscripts_of(cg_json_first(cg_json_get(value, "items")));
     const cJSON *shape = cg_json_get(cg_json_get(value, "tensor"), "shape");
     bool has_rows = cg_json_length(first) > 1;
     int64_t width = shape || has_rows || cg_json_is_true(value, "cut")
@@ -136,7 +125,7 @@ static void draw_grid(struct cg_html *html, const cJSON *value)
 static void add_title(struct cg_html *html, const cJSON *value, const cJSON *call)
 {
     const cJSON *tensor = cg_json_get(value, "tensor");
-    const cJSON *first = subscripts_of(cg_json_first(cg_json_get(value, "items")));
+    const cJSON *first = cg_subscripts_of(cg_json_first(cg_json_get(value, "items")));
     const char *name = cg_argument_name(value, call, tensor);
     int dims = CG_MIN(cg_json_length(first), CG_MOST_DIMS);
 

@@ -19,7 +19,8 @@ void cg_html_flush(struct cg_html *html, const char *before, const char *after)
     cg_text_free(html->page.text);
 }
 
-void cg_html_source(struct cg_html *html, const struct cg_row *row)
+/* The line that a row quotes, with its guilty operation marked. */
+static void add_source(struct cg_html *html, const struct cg_row *row)
 {
     const struct {
         size_t until;
@@ -50,7 +51,7 @@ static const struct cg_row *add_row(struct cg_html *html, const struct cg_row *r
     do {
         cg_html_wrap(html, lead, cg_text_string(&row->text), "");
         if (row->source.length)
-            cg_html_source(html, row);
+            add_source(html, row);
         lead = "<br>";
     } while ((row = row->next) && row->style >= CG_PLAIN && !row->label[0]);
     cg_text_printf(html->out, "</dd>\n");

@@ -23,7 +23,4 @@ const struct cg_row *cg_html_rows(struct cg_html *html, const struct cg_row *row
 /* A card for each heading with its rows. The first heading is of this level. */
 void cg_html_cards(struct cg_html *html, const struct cg_page *page, int level);
 
-/* The line that a row quotes, with its guilty operation marked. */
-void cg_html_source(struct cg_html *html, const struct cg_row *row);
-
 #endif

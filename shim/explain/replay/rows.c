@@ -222,10 +222,12 @@ static bool goes_without_saying(const cJSON *event)
                   : cg_json_is_true(cg_cause_part(event, "value"), "confirmed"));
 }
 
-static void add_outcome(struct cg_page *page, const cJSON *event)
+void cg_replay_outcome_row(struct cg_page *page, const cJSON *event)
 {
     const cJSON *replay = cg_replay_of(event);
 
+    if (!replay || goes_without_saying(event))
+        return;
     cg_page_add(page, CG_PROSE, "replay");
     if (cg_json_is(replay, "outcome", "faulted")) {
         /* It may qualify the rows above. */
@@ -241,20 +243,4 @@ static void add_outcome(struct cg_page *page, const cJSON *event)
                        cg_json_is(replay, "outcome", "skipped") ? "not run: " : "no result: ");
         cg_page_text(page, replay, "problem");
     }
-}
-
-void cg_replay_outcome_row(struct cg_page *page, const cJSON *event)
-{
-    if (cg_replay_of(event) && !goes_without_saying(event))
-        add_outcome(page, event);
-}
-
-void cg_replay_rows(struct cg_page *page, const cJSON *event)
-{
-    if (!cg_replay_of(event))
-        return;
-    cg_replay_place_rows(page, cg_json_get(cg_replay_of(event), "place"));
-    add_outcome(page, event);
-    if (cg_json_is_true(cg_cause_part(event, "value"), "confirmed"))
-        cg_text_printf(page->text, ", but not without the bad value, which is confirmed");
 }

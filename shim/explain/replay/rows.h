@@ -13,7 +13,4 @@ void cg_device_place_rows(struct cg_page *page, const cJSON *event);
 /* "replay": how it ended, unless other rows say so, and what the fault depends on. */
 void cg_replay_outcome_row(struct cg_page *page, const cJSON *event);
 
-/* All of them, with the value that was confirmed, for a replay that follows its verdict. */
-void cg_replay_rows(struct cg_page *page, const cJSON *event);
-
 #endif
