@@ -18,12 +18,6 @@ static void set_number(cJSON *json, const char *key, uint64_t number)
     cg_json_set(json, key, cg_json_unsigned(number));
 }
 
-static void set_triple(cJSON *json, const char *key, const uint32_t triple[3])
-{
-    for (int i = 0; i < 3; i++)
-        cg_json_push(cg_json_list(json, key), cg_json_unsigned(triple[i]));
-}
-
 static cJSON *add_item(cJSON *json, const char *key)
 {
     return cg_json_push(cg_json_list(json, key), cg_json_object());
@@ -36,7 +30,7 @@ static void describe_attributes(cJSON *json, const char *key,
         cJSON *item = add_item(json, key);
 
         set_number(item, "id", attributes->items[i].id);
-        set_triple(item, "value", attributes->items[i].value);
+        cg_json_set(item, "value", cg_json_triple(attributes->items[i].value));
     }
 }
 
@@ -85,8 +79,8 @@ cJSON *cg_bundle_describe(const struct cg_bundle *bundle)
         cg_json_set(fault, "address", cg_json_hex(bundle->fault.address));
     set_number(json, "image_size", bundle->image.size);
     cg_json_set(json, "kernel", cg_json_string(bundle->kernel));
-    set_triple(json, "grid", bundle->grid);
-    set_triple(json, "block", bundle->block);
+    cg_json_set(json, "grid", cg_json_triple(bundle->grid));
+    cg_json_set(json, "block", cg_json_triple(bundle->block));
     set_number(json, "shared_bytes", bundle->shared_bytes);
     describe_attributes(json, "launch_attributes", &bundle->launch_attributes);
     describe_attributes(json, "function_attributes", &bundle->function_attributes);

@@ -62,14 +62,19 @@ void cg_page_argument(struct cg_page *page, const cJSON *part, const cJSON *call
         cg_text_printf(page->text, "'s pointer at byte %lu", cg_json_word(part, "field_offset"));
 }
 
-static bool is_scalar(const cJSON *param, const cJSON *call)
+bool cg_param_is_buffer(const cJSON *param, const cJSON *call)
 {
     CG_JSON_EACH (buffer, cg_json_get(call, "buffers"))
         if (cg_json_number(buffer, "argument", -1) == cg_json_number(param, "index", -1))
-            return false;
+            return true;
+    return false;
+}
+
+static bool is_scalar(const cJSON *param, const cJSON *call)
+{
     /* An empty functor takes one byte, which holds nothing. */
-    return cg_json_get(param, "value") && !cg_json_get(param, "hidden") &&
-           cg_json_number(param, "size", 0) >= 4;
+    return !cg_param_is_buffer(param, call) && cg_json_get(param, "value") &&
+           !cg_json_get(param, "hidden") && cg_json_number(param, "size", 0) >= 4;
 }
 
 void cg_scalars_row(struct cg_page *page, const cJSON *call)

@@ -8,6 +8,9 @@
 bool cg_argument_is(const cJSON *part, const cJSON *buffer);
 const cJSON *cg_argument_buffer(const cJSON *part, const cJSON *call);
 
+/* Whether any of the call's `buffers` came from this entry of its kernel's `params`. */
+bool cg_param_is_buffer(const cJSON *param, const cJSON *call);
+
 /* The name of the parameter or of `tensor`, whichever a person would know; or else NULL. */
 const char *cg_argument_name(const cJSON *part, const cJSON *call, const cJSON *tensor);
 

@@ -11,8 +11,6 @@
 #include "explain/value_json.h"
 #include "explain/writer.h"
 
-#define UNNAMED "<unnamed>::"
-
 /* A function's name, as far as compilers and the demangler spell it alike. */
 struct outline {
     struct cg_text name; /* with its scopes, and any result but void */
@@ -24,19 +22,8 @@ static struct outline outline_of(const char *function)
     const char *with = strstr(function, " [with ");
     char *declared = strndup(function, with ? (size_t)(with - function) : SIZE_MAX);
     struct outline outline = {.params = cg_signature_count(declared)};
-    struct cg_text whole = {0};
-    int depth = 0;
 
-    cg_signature_short(&whole, declared, SIZE_MAX);
-    for (const char *at = cg_text_string(&whole); *at; at++) {
-        if (strncmp(at, UNNAMED, strlen(UNNAMED)) == 0)
-            at += strlen(UNNAMED) - 1;
-        else if (*at == '<' || *at == '>')
-            depth += *at == '<' ? 1 : -1;
-        else if (!depth)
-            cg_text_append(&outline.name, at, 1);
-    }
-    cg_text_free(&whole);
+    cg_signature_untemplated(&outline.name, declared);
     free(declared);
     return outline;
 }

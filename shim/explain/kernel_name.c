@@ -46,17 +46,9 @@ bool cg_kernel_is_librarys(const char *name)
  */
 static char *function_of(const char *name)
 {
-    struct cg_text whole = {0};
     struct cg_text outer = {0};
-    int depth = 0;
 
-    cg_signature_short(&whole, name, SIZE_MAX);
-    for (const char *at = cg_text_string(&whole); *at; at++) {
-        depth += *at == '<';
-        if (depth <= 0)
-            cg_text_append(&outer, at, 1);
-        depth -= *at == '>';
-    }
+    cg_signature_untemplated(&outer, name);
 
     const char *start = cg_text_string(&outer);
     for (const char *at = start; (at = strpbrk(at, ": ")) && at[1]; at++)
@@ -64,7 +56,6 @@ static char *function_of(const char *name)
 
     char *function = strdup(start);
     cg_text_free(&outer);
-    cg_text_free(&whole);
     return function;
 }
 

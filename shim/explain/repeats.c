@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "explain/argument.h"
 #include "explain/authors.h"
 #include "explain/buffer_row.h"
 #include "explain/signature.h"
@@ -99,14 +100,6 @@ static bool compare(struct comparison *comparison, const char *what, const cJSON
     return true;
 }
 
-static bool is_buffer(const cJSON *launch, const cJSON *param)
-{
-    CG_JSON_EACH (buffer, cg_json_get(launch, "buffers"))
-        if (is_equal(cg_json_get(buffer, "argument"), cg_json_get(param, "index")))
-            return true;
-    return false;
-}
-
 static void compare_scalars(struct comparison *comparison)
 {
     const cJSON *was =
@@ -114,8 +107,9 @@ static void compare_scalars(struct comparison *comparison)
 
     CG_JSON_EACH (now, cg_json_get(cg_json_get(comparison->call, "kernel"), "params")) {
         const char *type = cg_json_words(now, "type");
-        bool is_pointer = cg_signature_is_pointer(type) || is_buffer(comparison->call, now) ||
-                          is_buffer(comparison->last, now);
+        bool is_pointer = cg_signature_is_pointer(type) ||
+                          cg_param_is_buffer(now, comparison->call) ||
+                          cg_param_is_buffer(now, comparison->last);
 
         /* The padding of a struct, such as an empty functor's one byte, holds anything. */
         if (strpbrk(type, ":<{") && !is_pointer)

@@ -67,3 +67,23 @@ void cg_signature_short(struct cg_text *text, const char *name, size_t limit)
     cg_text_printable(text, cg_text_string(&bare), limit);
     cg_text_free(&bare);
 }
+
+void cg_signature_untemplated(struct cg_text *text, const char *name)
+{
+    static const char unnamed[] = "<unnamed>::";
+    struct cg_text whole = {0};
+    int depth = 0;
+
+    cg_signature_short(&whole, name, SIZE_MAX);
+    for (const char *at = cg_text_string(&whole); *at; at++) {
+        if (strncmp(at, unnamed, strlen(unnamed)) == 0) {
+            at += strlen(unnamed) - 1;
+            continue;
+        }
+        depth += *at == '<';
+        if (depth <= 0)
+            cg_text_append(text, at, 1);
+        depth -= *at == '>';
+    }
+    cg_text_free(&whole);
+}

@@ -21,4 +21,7 @@ bool cg_signature_is_pointer(const char *type);
 /* Appends the name without return type, parameters or the namespaces that say nothing. */
 void cg_signature_short(struct cg_text *text, const char *name, size_t limit);
 
+/* The same at any length, without template arguments either. */
+void cg_signature_untemplated(struct cg_text *text, const char *name);
+
 #endif

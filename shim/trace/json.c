@@ -123,6 +123,15 @@ cJSON *cg_json_signed(int64_t value)
     return cg_json_string(digits);
 }
 
+cJSON *cg_json_triple(const uint32_t numbers[3])
+{
+    cJSON *list = cg_json_array();
+
+    for (int i = 0; i < 3; i++)
+        cg_json_push(list, cg_json_unsigned(numbers[i]));
+    return list;
+}
+
 cJSON *cg_json_double(double value)
 {
     if (isfinite(value))

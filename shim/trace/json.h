@@ -27,6 +27,9 @@ cJSON *cg_json_hex(uint64_t value);
 cJSON *cg_json_signed(int64_t value);
 cJSON *cg_json_unsigned(uint64_t value);
 
+/* A list of three, such as a grid. */
+cJSON *cg_json_triple(const uint32_t numbers[3]);
+
 /* These give "nan", "inf" or "-inf" as a string. */
 cJSON *cg_json_double(double value);
 cJSON *cg_json_float(float value);

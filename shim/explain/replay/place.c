@@ -117,14 +117,6 @@ static void add_calls(cJSON *place, const struct cg_search *search, const struct
     }
 }
 
-static void set_triple(cJSON *place, const char *name, const uint32_t numbers[3])
-{
-    cJSON *list = cg_json_set(place, name, cg_json_array());
-
-    for (int i = 0; i < 3; i++)
-        cg_json_push(list, cg_json_unsigned(numbers[i]));
-}
-
 static const struct cg_lane *first_active(const struct cg_warp *warp)
 {
     for (int i = 0; warp && i < CG_WARP_LANES; i++)
@@ -140,10 +132,10 @@ static void set_thread(cJSON *place, const struct cg_search *search, struct cg_f
 
     if (!thread.warp || !any)
         return;
-    set_triple(place, "block", thread.warp->block);
+    cg_json_set(place, "block", cg_json_triple(thread.warp->block));
     cg_json_remove(place, "warp");
     if (thread.lane)
-        set_triple(place, "thread", thread.lane->thread);
+        cg_json_set(place, "thread", cg_json_triple(thread.lane->thread));
     else
         cg_json_set(place, "warp",
                     cg_json_unsigned(

@@ -8,15 +8,6 @@
 
 #define BRIEF_STRUCT_BYTES 64
 
-static cJSON *shape_json(const uint32_t shape[3])
-{
-    cJSON *list = cg_json_array();
-
-    for (int i = 0; i < 3; i++)
-        cg_json_push(list, cg_json_unsigned(shape[i]));
-    return list;
-}
-
 /* Without its type, which the helper reads from the kernel's name. No bit is lost. */
 static cJSON *scalar_json(const unsigned char *bytes, uint32_t size)
 {
@@ -56,8 +47,8 @@ cJSON *cg_kernel_json(const struct cg_launch *launch, bool is_full)
 
     cg_json_set(json, "name", cg_json_string(kernel->name));
     if (launch->grid[0] || launch->block[0]) {
-        cg_json_set(json, "grid", shape_json(launch->grid));
-        cg_json_set(json, "block", shape_json(launch->block));
+        cg_json_set(json, "grid", cg_json_triple(launch->grid));
+        cg_json_set(json, "block", cg_json_triple(launch->block));
         cg_json_set(json, "shared_bytes", cg_json_unsigned(launch->shared_bytes));
     }
     if (!kernel->has_layout && !launch->captured)

@@ -78,11 +78,11 @@ static void push_variable(const struct cg_variable *variable, void *context)
 
 static void set_shape(cJSON *json, const struct cg_launch *launch)
 {
-    for (int i = 0; i < 3; i++) {
-        cg_json_push(cg_json_list(json, "grid"), cg_json_unsigned(launch->grid[i]));
-        cg_json_push(cg_json_list(json, "block"), cg_json_unsigned(launch->block[i]));
-        cg_json_push(cg_json_list(json, "cluster"), cg_json_unsigned(launch->grouping.cluster[i]));
-    }
+    const uint8_t *cluster = launch->grouping.cluster;
+
+    cg_json_set(json, "grid", cg_json_triple(launch->grid));
+    cg_json_set(json, "block", cg_json_triple(launch->block));
+    cg_json_set(json, "cluster", cg_json_triple((uint32_t[]){cluster[0], cluster[1], cluster[2]}));
     cg_json_flag(json, "cooperative", launch->grouping.is_cooperative);
     cg_json_set(json, "shared_bytes", cg_json_unsigned(launch->shared_bytes));
     for (unsigned i = 0; i < CG_KERNEL_ATTRIBUTES; i++) {

@@ -102,8 +102,7 @@ static cJSON *launch_json(const struct cg_operation *operation, struct cg_stack_
 
     if (!kernel)
         return json;
-    for (size_t i = 0; i < CG_COUNT(grid); i++)
-        cg_json_push(cg_json_list(kernel, "grid"), cg_json_unsigned(grid[i]));
+    cg_json_set(kernel, "grid", cg_json_triple(grid));
     cg_json_set(kernel, "threads", cg_json_unsigned(operation->threads));
     cg_json_set(kernel, "shared_bytes", cg_json_unsigned(operation->shared_bytes));
     cg_json_set(kernel, "handle", cg_json_hex(operation->kernel->handle));
