@@ -86,6 +86,13 @@ def test_a_second_bad_value_neither_confirms_nor_refutes_the_first(tmp_path):
     assert "but not with zeros in argument 2:" in found["replay"]
 
 
+def test_a_fault_elsewhere_that_stays_casts_no_doubt_on_the_value(tmp_path):
+    found = after(tmp_path, memory_with(3 * WILD + 12345, WILD), gathering)
+    assert value_of(found)["items"][0]["value"] == WILD
+    assert "at another address" in found["replay"]
+    assert not {"confirmed", "refuted"} & value_of(found).keys()
+
+
 def test_every_value_out_of_bounds_is_replaced_but_the_ignored_one(tmp_path):
     memory, seen = memory_with(10, -100, 3, 77, -5), []
     trace = explain(facts(call_on(memory), code=710, assertion={"text": "t < n"})).trace

@@ -11,7 +11,7 @@ struct cg_experiment {
     int fd;
     const struct cg_bundle *bundle; /* what `fd` holds */
     const cJSON *call;              /* what it was made of */
-    struct cg_fault fault;          /* what it gives unchanged */
+    struct cg_fault fault;          /* the one that is said to stay */
 };
 
 /* Sets `confirmed` or `refuted` in a trace's `cause.value`, if a replay shows either. */

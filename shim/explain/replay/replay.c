@@ -193,12 +193,15 @@ static void investigate(cJSON *event, cJSON *json, struct trial *trial, bool may
     cJSON *value = cg_json_get(cause, "value");
     struct cg_fault own = cg_fault_of_replay(&trial->outcome);
     struct cg_experiment experiment = {trial->search.runner, trial->request.bundle, &trial->bundle,
-                                       trial->call, own.span ? own : trial->search.fault};
+                                       trial->call, trial->search.fault};
 
     if (is_worth_locating(cg_json_get(event, "error"), &trial->bundle))
         locate(event, json, &trial->search, may_tell_values);
+    /* A fault elsewhere may have a cause of its own, so its staying says nothing of the value. */
     if (value)
         cg_experiment_on_value(&experiment, value);
+    if (own.span)
+        experiment.fault = own;
     if (!cg_json_is_true(value, "confirmed") && !cg_json_get(value, "count") &&
         !cg_json_is(cg_json_get(cause, "address"), "place", "argument"))
         cg_json_set(json, "depends_on", cg_experiment_on_buffers(&experiment));
