@@ -81,7 +81,10 @@ static void append_tensor(struct cg_page *page, const cJSON *buffer)
         cg_text_size(page->text, (double)offset);
         cg_text_printf(page->text, " into ");
     }
-    cg_page_tensor(page, tensor);
+    if (!offset && cg_json_is(tensor, "name", cg_json_words(buffer, "parameter")))
+        cg_page_tensor_type(page, tensor);
+    else
+        cg_page_tensor(page, tensor);
     if (!cg_tensor_is_contiguous(tensor)) {
         cg_text_printf(page->text, " with strides ");
         cg_page_subscripts(page, cg_json_get(tensor, "strides"));

@@ -7,6 +7,7 @@
 #include "explain/demangle.h"
 #include "explain/exception.h"
 #include "explain/signature.h"
+#include "explain/story.h"
 #include "explain/torch_checks.h"
 #include "explain/value_json.h"
 #include "explain/writer.h"
@@ -158,6 +159,7 @@ void cg_cause_set(cJSON *culprit, const cJSON *error, const struct cg_evidence *
     cg_json_set(cause, "computed_index", computed_index_json(evidence));
     if (bad_bytes(evidence).address)
         cg_json_set(cause, "writer", cg_writer_find(process, call, bad_bytes(evidence)));
+    cg_story_heed_writer(cause);
     if (process && process->ran_out_of_time)
         cg_json_set(cause, "stopped", cg_json_string("time"));
     if (cg_json_first(cause))

@@ -14,6 +14,15 @@
 
 #define MOST_MORE_VALUES 3
 
+bool cg_cause_is_freed_argument(const cJSON *culprit)
+{
+    const cJSON *address = cg_json_get(cg_json_get(culprit, "cause"), "address");
+    const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
+
+    return cg_json_is(address, "place", "argument") &&
+           cg_buffer_is_dangling(cg_argument_buffer(address, call));
+}
+
 bool cg_cause_mentions(const cJSON *culprit, const cJSON *buffer)
 {
     const cJSON *cause = cg_json_get(culprit, "cause");
@@ -100,6 +109,20 @@ static void append_owner(struct cg_page *page, const char *memory, const cJSON *
     }
 }
 
+/* The pool gave the memory back later, on a line that is not to blame. */
+static void append_freed_tensor(struct cg_page *page, const cJSON *buffer)
+{
+    const cJSON *block = cg_json_get(buffer, "block");
+
+    if (cg_buffer_parameter(buffer)) {
+        cg_page_name(page, cg_buffer_parameter(buffer));
+        cg_text_printf(page->text, ", ");
+    }
+    cg_text_printf(page->text, "a tensor that was freed");
+    cg_page_where(page, " at ", cg_json_get(block, "freed"));
+    cg_page_where(page, ", allocated at ", block);
+}
+
 static void add_address(struct cg_page *page, const cJSON *error, const cJSON *address,
                         const cJSON *call)
 {
@@ -111,6 +134,11 @@ static void add_address(struct cg_page *page, const cJSON *error, const cJSON *a
     cg_text_printf(page->text, "%s fell ", cg_faulting_access(error));
     if (cg_json_get(address, "distance")) {
         append_outside(page, address, call, start, span);
+    } else if (cg_json_is(address, "place", "argument") &&
+               cg_json_get(cg_json_get(buffer, "block"), "dangling")) {
+        cg_text_printf(page->text, "in ");
+        append_freed_tensor(page, buffer);
+        return;
     } else if (cg_json_is(address, "place", "argument")) {
         cg_text_printf(page->text, "in ");
         cg_page_argument(page, address, call);
@@ -137,12 +165,15 @@ static void append_extent(struct cg_page *page, const cJSON *tensor, int dimensi
 {
     const cJSON *shape = cg_json_get(tensor, "shape");
     const cJSON *size = cg_json_at(shape, (uint64_t)dimension);
+    double count = size ? size->valuedouble : 0;
 
-    cg_text_printf(page->text, " has %.0f ", size ? size->valuedouble : 0);
+    cg_text_printf(page->text, " has %.0f ", count);
     if (dimension)
-        cg_text_printf(page->text, "entries in dimension %d", dimension);
+        cg_text_printf(page->text, "%s in dimension %d", count == 1 ? "entry" : "entries",
+                       dimension);
     else
-        cg_text_printf(page->text, cg_json_length(shape) > 1 ? "rows" : "elements");
+        cg_text_printf(page->text, "%s%s", cg_json_length(shape) > 1 ? "row" : "element",
+                       count == 1 ? "" : "s");
 }
 
 static void add_lead(struct cg_page *page, const cJSON *cause, const cJSON *call)
@@ -212,9 +243,11 @@ static void append_rule(struct cg_page *page, const cJSON *value, const char *su
     double bound = cg_json_number(value, "bound", 0);
 
     if (strcmp(subject, "id") == 0)
-        cg_text_printf(page->text, "%s out of range for a table of %.0f rows", verb, bound);
+        cg_text_printf(page->text, "%s out of range for a table of %.0f row%s", verb, bound,
+                       bound == 1 ? "" : "s");
     else if (strcmp(subject, "label") == 0)
-        cg_text_printf(page->text, "%s out of range for %.0f classes", verb, bound);
+        cg_text_printf(page->text, "%s out of range for %.0f class%s", verb, bound,
+                       bound == 1 ? "" : "es");
     else if (strcmp(subject, "index") == 0)
         cg_text_printf(page->text, "%s out of range for a dimension of size %.0f", verb, bound);
     else if (strcmp(subject, "unit-interval") == 0)

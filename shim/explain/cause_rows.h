@@ -13,4 +13,7 @@ void cg_cause_stopped_row(struct cg_page *page, const cJSON *event);
 /* Whether the rows speak of this one of the first call's buffers. */
 bool cg_cause_mentions(const cJSON *culprit, const cJSON *buffer);
 
+/* Whether those rows say that the fault fell in an argument that had been freed. */
+bool cg_cause_is_freed_argument(const cJSON *culprit);
+
 #endif

@@ -67,3 +67,33 @@ const char *cg_story_of(struct cg_text *sentence, enum cg_element element, uint6
     }
     return NULL;
 }
+
+const char *cg_story_of_all(struct cg_text *sentence, const struct cg_bad_value *found)
+{
+    enum cg_element element = found->check.operand.element;
+    int64_t bound = found->check.bound;
+    int64_t largest = bound;
+
+    for (int i = 0; i < found->listed; i++)
+        largest = CG_MAX(largest, cg_element_integer(element, found->offenders[i].bits));
+    if (!bound || largest == bound || cg_element_integer(element, found->offenders->bits) != bound)
+        return cg_story_of(sentence, element, found->offenders->bits, bound);
+    cg_text_printf(sentence,
+                   "the values run on from %ld to %ld%s: the data is too long or too large for "
+                   "that size",
+                   bound, largest, found->listed == CG_MOST_VALUES ? " or beyond" : "");
+    return "run-on";
+}
+
+void cg_story_heed_writer(cJSON *cause)
+{
+    cJSON *story = cg_json_get(cg_json_get(cause, "value"), "story");
+
+    if (!cg_json_get(cg_json_get(cause, "writer"), "in_place") ||
+        !(cg_json_is(story, "kind", "off-by-one") || cg_json_is(story, "kind", "run-on")))
+        return;
+    cg_json_set(story, "kind", cg_json_string("counter"));
+    cg_json_set(story, "message",
+                cg_json_string("it is advanced in place, and has run past the end: stop or reset "
+                               "it sooner, or enlarge what it indexes"));
+}

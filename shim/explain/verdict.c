@@ -137,14 +137,15 @@ static bool has_bad_value(const cJSON *culprit)
     return cg_json_get(cg_json_get(culprit, "cause"), "value");
 }
 
-/* Those that the cause speaks of come first. Beside a bad value, ordinary ones are only noise. */
+/* Those that the cause speaks of come first. Beside a clear cause, ordinary ones are only noise. */
 static void add_buffers(struct cg_page *page, const cJSON *culprit)
 {
     const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
     double device = cg_json_number(call, "device", -1);
+    bool is_explained = has_bad_value(culprit) || cg_cause_is_freed_argument(culprit);
     int shown = 0;
 
-    for (int wanted = 3; wanted >= (has_bad_value(culprit) ? 2 : 1); wanted--)
+    for (int wanted = 3; wanted >= (is_explained ? 2 : 1); wanted--)
         CG_JSON_EACH (buffer, cg_telling_buffers(call))
             if ((cg_cause_mentions(culprit, buffer) ? 3 : interest(buffer, device)) == wanted &&
                 shown++ < MOST_BUFFERS) {
@@ -247,11 +248,16 @@ static bool is_blamed(const cJSON *culprit, double seq)
     return false;
 }
 
-static void add_finding_row(struct cg_page *page, const cJSON *finding, const char *label)
+static void add_finding_row(struct cg_page *page, const cJSON *finding, const cJSON *culprit)
 {
+    const char *label = cg_json_is(finding, "severity", "error") ? "finding" : "warning";
+    bool is_said =
+        cg_json_is(finding, "rule", "graph-freed-memory") && cg_cause_is_freed_argument(culprit);
     struct cg_text prose = {0};
 
-    cg_text_printf(&prose, "%s [%s]", cg_json_words(finding, "message"),
+    cg_text_printf(&prose, "%s [%s]",
+                   is_said ? "keep that memory alive as long as the graph, or capture again"
+                           : cg_json_words(finding, "message"),
                    cg_json_words(finding, "rule"));
     cg_page_prose(page, label, cg_text_string(&prose));
     cg_text_free(&prose);
@@ -274,8 +280,7 @@ static void add_findings(struct cg_page *page, const cJSON *trace, const cJSON *
             is_blamed(culprit, first) || is_blamed(culprit, last) || last == noticed_by;
 
         if (is_related && shown++ < MOST_FINDINGS)
-            add_finding_row(page, finding,
-                            cg_json_is(finding, "severity", "error") ? "finding" : "warning");
+            add_finding_row(page, finding, culprit);
         else
             others++;
     }

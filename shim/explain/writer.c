@@ -51,6 +51,18 @@ static cJSON *allocated_json(const struct cg_life *life)
     return copy;
 }
 
+static bool updates_in_place(const struct cg_write *write)
+{
+    CG_JSON_EACH (given,
+                  write->access.action == CG_COMPUTES ? cg_json_get(write->use, "buffers") : NULL) {
+        struct cg_access access = cg_access_of(write->use, given);
+
+        if (access.direction == CG_READS && access.address == write->access.address)
+            return true;
+    }
+    return false;
+}
+
 static cJSON *write_json(struct cg_past *past, const struct cg_spot *spot,
                          const struct cg_write *write)
 {
@@ -64,6 +76,7 @@ static cJSON *write_json(struct cg_past *past, const struct cg_spot *spot,
     if (write->use) {
         cg_json_set(json, "action", cg_json_string(action_name(past, write)));
         cg_json_set(json, "inferred", cg_json_bool(write->is_inferred));
+        cg_json_flag(json, "in_place", updates_in_place(write));
     }
     if (write->access.type)
         cg_json_set(json, "type", cg_json_string(cg_element_name(write->access.type)));

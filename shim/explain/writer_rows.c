@@ -4,6 +4,7 @@
 #include "explain/kernel_name.h"
 #include "explain/page.h"
 #include "explain/tensor.h"
+#include "explain/use.h"
 #include "explain/user_line.h"
 #include "explain/writer.h"
 
@@ -134,6 +135,19 @@ static void add_end(struct cg_page *page, const cJSON *writer)
             cg_page_prose(page, "trail ends", ends[i].words);
 }
 
+/* As when one line makes the values and then adds to them. */
+static bool repeats_line(const cJSON *step, const cJSON *writer)
+{
+    const cJSON *frame =
+        cg_json_first(cg_json_get(cg_maker_of(cg_json_get(step, "call")), "python_stack"));
+    const cJSON *other =
+        cg_json_first(cg_json_get(cg_maker_of(cg_json_get(writer, "call")), "python_stack"));
+
+    return frame && other && cg_are_same_lines(frame, other) &&
+           cg_json_is(step, "action", cg_json_words(writer, "action")) &&
+           !cg_json_get(step, "passed_to") && !cg_json_get(step, "holds");
+}
+
 void cg_writer_rows(struct cg_page *page, const cJSON *writer)
 {
     const cJSON *last = writer;
@@ -147,6 +161,10 @@ void cg_writer_rows(struct cg_page *page, const cJSON *writer)
         last = step;
     }
     describe_end(&remark, writer, last);
+    if (last != writer && !remark.length && repeats_line(last, writer)) {
+        last = writer;
+        is_inferred = cg_json_is_true(writer, "inferred");
+    }
     if (last != writer)
         add_step(page, "written by", writer, cg_json_is_true(writer, "inferred"), "");
     add_step(page, last == writer ? "written by" : "came from", last, is_inferred,

@@ -24,14 +24,14 @@ WEIGHT = tensor("model.embed_tokens.weight", TABLE, "bfloat16", [1000, 128], [12
 INPUT_IDS = tensor("input_ids", IDS, "int64", [4, 64], [64, 1])
 
 
-def diagnose(*tensors, at=145, answer=None, error=None, **settings):
+def diagnose(*tensors, at=145, bad=(1001,), answer=None, error=None, **settings):
     values = [hex(OUT), hex(TABLE), hex(IDS), 256, 256, 1000, 256, 256, 0]
     params = [
         {"index": index, "size": 8, "type": kind, "value": values[index]}
         for index, kind in enumerate(TYPES)
     ]
     buffers = buffer(0, OUT, 65536), buffer(1, TABLE, 256000), buffer(2, IDS, 2048)
-    ids = struct.pack("256q", *(1001 * (index == at) for index in range(256)))
+    ids = struct.pack("256q", *[0] * at, *bad, *[0] * (256 - at - len(bad)))
     answers = {
         "tensors": lambda _: answer or {"tensors": tensors},
         "kept": lambda _: {"kept": "block"},
@@ -109,6 +109,59 @@ def test_flattened_copy_goes_by_its_original():
     assert explain(trace)["why"].startswith("flat[145] is 1001")
     trace["culprit"]["cause"]["writer"] = writer
     assert explain(trace)["why"].startswith("labels[2, 18] is 1001")
+
+
+@pytest.mark.parametrize(
+    ("bad", "story"),
+    [
+        ([1000, 1000], "it is just one too large"),
+        ([1000, 1005, 1002], "run on from 1000 to 1005:"),
+        (range(1000, 1016), "run on from 1000 to 1007 or beyond:"),
+    ],
+)
+def test_only_values_that_stop_at_the_bound_are_one_too_large(bad, story):
+    assert story in diagnose(bad=bad)["likely"]
+
+
+def test_one_row_is_singular():
+    trace = diagnose(WEIGHT, INPUT_IDS).trace
+    trace["culprit"]["cause"]["value"]["bound"] = 1
+    trace["culprit"]["calls"][0]["buffers"][1]["tensor"]["shape"][0] = 1
+    assert "weight has 1 row  (" in explain(trace)["why"]
+
+
+def test_tensor_that_is_called_as_its_parameter_is_named_once():
+    trace = diagnose(INPUT_IDS).trace
+    trace["culprit"]["calls"][0]["buffers"][2]["parameter"] = "input_ids"
+    assert explain(trace)["argument"] == "input_ids: int64[4, 64]"
+
+
+@pytest.mark.parametrize(("line", "shown"), [(7, 0), (6, 1)])
+def test_origin_on_the_writers_own_line_is_left_out(line, shown):
+    trace = diagnose().trace
+    step = {"finding": "written", "action": "compute"}
+    trail = [step | {"call": launch("arange", line=line)}]
+    trace["culprit"]["cause"]["writer"] = step | {"call": launch("add", line=7), "trail": trail}
+    rows = explain(trace)
+    assert rows["written by"].startswith("add at train.py:7")
+    assert len(rows.all("came from")) == shown
+
+
+def test_fault_in_a_freed_tensor_is_put_on_the_line_that_freed_the_tensor():
+    def at(line):
+        return {"python_stack": [{"file": "/job/serve.py", "line": line, "function": "grow"}]}
+
+    block = {"base": hex(TABLE), "size": 4096, "dangling": True, "freed": at(13), **at(6)}
+    dead = buffer(1, TABLE, 4096, memory="freed", field_offset="0x268", block=block)
+    dead["allocation"]["freed"] = at(14)
+    trace = facts(launch("scale", dead), access={"page": hex(TABLE), "kind": "read"})
+    finding = {"rule": "graph-freed-memory", "severity": "warning", "message": "a long story"}
+    rows = explain(trace | {"findings": [finding | {"last_seq": 10}]})
+    assert rows["why"] == (
+        "a read fell in a tensor that was freed at serve.py:13 in grow,"
+        " allocated at serve.py:6 in grow"
+    )
+    assert rows["warning"].endswith("or capture again [graph-freed-memory]")
 
 
 def test_python_that_does_not_answer_is_said_to():

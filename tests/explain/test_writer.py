@@ -504,3 +504,13 @@ def test_flag_leads_to_the_index_that_was_compared(job, operator, limit, extreme
     )
     job.fault(flag)
     assert job.writer(flag).trace.get("tested", {}).get("first") == first
+
+
+@pytest.mark.parametrize("in_place", [True, False])
+def test_counter_is_told_from_a_fresh_sum(job, in_place):
+    old = job.tensor(1, "int64", [48])
+    job.copy(1, old)
+    new = old if in_place else job.tensor(2, "int64", [49])
+    job.elementwise(2, "CUDAFunctorOnSelf_add<long>", new, old)
+    job.fault(new)
+    assert job.writer(new).trace["writer"].get("in_place", False) == in_place

@@ -75,7 +75,11 @@ def test_replay_with_stale_positions(programs, setup):
 
     checks.assert_fault(run, checks.DEVICE_ASSERT)
     check_captured_node(run, setup, "index_elementwise_kernel", STALE_POSITIONS)
-    checks.assert_says(run, "positions[5] is 10, but table has 10 elements (3 of 8 values")
+    checks.assert_says(
+        run,
+        "positions[5] is 10, but table has 10 elements (3 of 8 values",
+        "it is advanced in place",
+    )
 
 
 @pytest.mark.parametrize(
