@@ -33,5 +33,6 @@ def test_failing_operation_has_its_line(programs, bad_input, compile_mode, mode,
 def test_pallas_kernel_has_its_line(programs):
     source = FAULTS / "pallas_lookup.py"
     run = programs.run(programs.python(source, "jax"), mode="record")
-    checks.assert_fault(run, checks.ILLEGAL_ADDRESS)
+    # Which of the two depends on where the pool happens to be mapped.
+    checks.assert_fault(run, checks.ILLEGAL_ADDRESS, checks.INVALID_ADDRESS_SPACE)
     checks.assert_verdict_line(run, source, "ACCESS")

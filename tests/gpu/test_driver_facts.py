@@ -85,7 +85,7 @@ def test_tritons_line_and_assertion(programs):
 
 def test_cupys_line(programs):
     command = [*programs.python(JIT, "cupy"), "cupy"]
-    assert programs.run(command).trace["error"]["device_code"]["line"] == 2
+    checks.assert_verdict_line(programs.run(command), JIT, "DEVICE-cupy")
     checks.assert_healthy(programs.run([*command, "--repaired"]))
 
 

@@ -61,7 +61,8 @@ def test_blamed(programs, source, mistake, marker, mode, number):
     else:
         checks.assert_fault(run, checks.ILLEGAL_ADDRESS)
         checks.assert_exact(run, KERNELS[source], source)
-        assert "fenced buffer of 4000 bytes" in checks.fault_verdict(run)
+        is_alive = source != NATIVE and mistake != "freed"
+        checks.assert_says(run, "float32[1000]" if is_alive else "fenced buffer of 4000 bytes")
         buffers = [item["allocation"] for item in run.culprit["buffers"] if "allocation" in item]
     places = buffers + [buffer["freed"] for buffer in buffers if "freed" in buffer]
     assert not marker or any(checks.has_line(place, source, marker) for place in places)

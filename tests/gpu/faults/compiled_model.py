@@ -29,6 +29,8 @@ class Classifier(nn.Module):
 
 
 bad_input, mode = sys.argv[1:3]
+# PyTorch's cache would otherwise give this case another's code, which copies the static input.
+torch.compiler.config.cache_key_tag = "static" if bad_input == "saved" else ""
 model = torch.compile(Classifier().cuda(), mode=mode)
 # A CUDA graph reads this one where it is, and not from a copy.
 kept = torch.ones(8, 16, dtype=torch.long, device="cuda")

@@ -26,7 +26,7 @@ def with_cupy():
     import cupy
 
     source = """extern "C" __global__ void store_at(float *out, int index) {
-        *(float2 *)(out + index) = make_float2(1, 2);
+        *(float2 *)(out + index) = make_float2(1, 2); // DEVICE-cupy
     }"""
     kernel = cupy.RawKernel(source, "store_at", options=("-lineinfo",))
     kernel((1,), (1,), (cupy.zeros(64, "float32"), cupy.int32(2 if IS_REPAIRED else 1)))
