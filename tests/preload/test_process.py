@@ -19,6 +19,11 @@ def test_fork_during_launches(build, tmp_path, mode):
     succeeded(run_native(tmp_path, program, "fork", mode=mode, timeout=30)).assert_silent()
 
 
+def test_fork_during_the_loading_of_a_module_leaves_the_childs_loader_usable(build, tmp_path):
+    program = build("fork_during_load.c", FAKES / "libcuda.so.1")
+    succeeded(run_native(tmp_path, program, timeout=30)).assert_silent()
+
+
 def test_child_of_a_failed_process_leaves_its_trace_alone(tmp_path):
     source = """
         start()

@@ -11,6 +11,7 @@
 #include "preload/host/lock.h"
 #include "preload/host/peek.h"
 #include "preload/host/process.h"
+#include "preload/stack/fork_gate.h"
 #include "trace/image.h"
 
 /* Beyond these, a bundle depends on the driver's own copy being found. */
@@ -84,6 +85,16 @@ static void add(struct module module)
         release(kept);
 }
 
+static size_t constant_bytes(const void *image)
+{
+    if (!image || !cg_fork_gate_enter())
+        return 0;
+
+    size_t bytes = cg_loaded_constant_bytes(image);
+    cg_fork_gate_leave();
+    return bytes;
+}
+
 void cg_module_loaded(struct cg_load load, const void *image)
 {
     struct module module = {.load = load};
@@ -92,7 +103,7 @@ void cg_module_loaded(struct cg_load load, const void *image)
     if (cg_peek(&wrapper, (uintptr_t)image, sizeof wrapper) &&
         wrapper.magic == CG_IMAGE_WRAPPER_MAGIC)
         image = wrapper.image;
-    if (cg_loaded_constant_bytes(image)) {
+    if (constant_bytes(image)) {
         module.constant = image;
     } else if (cg_peek(&wrapper, (uintptr_t)image, 1)) {
         module.size = cg_image_size(image, INT64_MAX);
@@ -183,7 +194,7 @@ struct cg_module_image cg_module_image(uint64_t handle, uint64_t seq)
     cg_unlock(&modules.lock);
 
     /* Asked again, since its file may have been unloaded. */
-    uint64_t room = cg_loaded_constant_bytes(module.constant);
+    uint64_t room = constant_bytes(module.constant);
     if (!room)
         return (struct cg_module_image){(uintptr_t)module.copy, module.size, module.is_cubin};
     return (struct cg_module_image){(uintptr_t)module.constant,
