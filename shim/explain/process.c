@@ -6,6 +6,7 @@
 cJSON *cg_process_ask(struct cg_process *process, const char *name, cJSON *arguments)
 {
     cg_json_set(arguments, "ask", cg_json_string(name));
+    cg_json_flag(arguments, "may_go_on", process && process->may_go_on);
 
     cJSON *answer = process ? process->ask(arguments) : NULL;
     cg_json_delete(arguments);

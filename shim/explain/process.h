@@ -14,6 +14,7 @@ struct cg_process {
     /* The caller deletes the answer, which is NULL if there is none. */
     cJSON *(*ask)(const cJSON *question);
     bool (*read)(uint64_t address, void *to, size_t size);
+    bool may_go_on;  /* it has not failed, so questions must leave it as it was */
     int values_left; /* how many from memory may still enter the trace */
     int64_t reading_deadline;
     unsigned steps;

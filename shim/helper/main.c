@@ -130,6 +130,7 @@ int main(void)
 
     struct cg_process process = {.ask = ask,
                                  .read = read_memory,
+                                 .may_go_on = !cg_json_is(trace, "reason", "sticky-error"),
                                  .values_left =
                                      cg_json_number(task, "values", 0) ? CG_MOST_VALUES : 0};
     struct cg_text text = {0};

@@ -23,7 +23,7 @@ def faulting(tmp_path):
     def run(source, **options):
         ran = run_python(tmp_path, PRELUDE + textwrap.dedent(source), **options)
         assert ran.returncode == 0 and ran.culprit["kernel"]["name"] == "fake_fault", ran.stderr
-        assert "fake_fault" in ran.verdict
+        assert "fake_fault" in ran.stderr
         return ran
 
     return run
@@ -95,3 +95,46 @@ def test_verdict_comes_although_another_thread_keeps_the_gil(faulting):
 def test_fault_that_is_met_after_finalisation_is_still_explained(faulting):
     run = faulting("bad(after=500_000)", mode="record")
     assert "noticed by" in run.verdict
+
+
+def test_python_that_was_busy_during_a_hang_is_asked_again_at_a_fault(faulting):
+    run = faulting(
+        """
+        delay(2.2)
+        assert PyDLL("libcuda.so.1").cuCtxSynchronize() == 0
+        time.sleep(0.1)
+        assert 700 in (bad(), synchronize())
+        """,
+        mode="record",
+        hang_seconds=0.2,
+    )
+    assert packages(run) == {"vllm": "1.2.3"}
+
+
+def test_slow_answers_leave_time_for_the_verdict(faulting):
+    run = faulting(
+        """
+        def crawl(event, arguments):
+            if event == "compile" and b"class Scripts" in arguments[0]:
+                time.sleep(1.35)
+        sys.addaudithook(crawl)
+        bad()
+        """
+    )
+    assert packages(run) is None
+
+
+def test_a_hang_leaves_a_frozen_heap_frozen(tmp_path):
+    needs_helper()
+    source = """
+        heap = [[] for _ in range(20_000)]
+        gc.freeze()
+        flag = Flag()
+        flag.wait()
+        os.environ.pop("LD_PRELOAD")
+        os.system("until grep -qs 'vllm.:' cudaguard-*.json; do sleep 0.05; done")
+        flag.words[0] = 1
+        print(gc.get_freeze_count() > len(heap))
+    """
+    run = run_python(tmp_path, PRELUDE + textwrap.dedent(source), mode="record", hang_seconds=0.2)
+    assert run.trace["reason"] == "hang" and run.stdout == "True\n"

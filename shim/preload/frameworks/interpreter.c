@@ -19,6 +19,8 @@
 #include "preload/stack/python_runtime.h"
 
 #define LONGEST_WAIT (1500 * CG_MILLISECOND)
+/* For all the questions of one report, whose helper has little time and other work to do. */
+#define LONGEST_QUESTIONING (4 * CG_SECOND)
 #define PY_FILE_INPUT 257
 
 #define CG_SCRIPT(name, file) CG_EMBED(cg_script_##name, "shim/preload/frameworks/" file);
@@ -59,6 +61,7 @@ struct api {
 static CG_PROCESS_STATE struct {
     atomic_bool is_running;
     atomic_bool is_abandoned; /* a second thread would be stuck in the same way */
+    int64_t time_spent;       /* on this report's questions */
     struct api py;
     const struct script *script;
     char *input;
@@ -202,19 +205,28 @@ static const struct script *script_named(const char *name)
     return NULL;
 }
 
+void cg_interpreter_begin_report(void)
+{
+    job.time_spent = 0;
+    if (!job.is_running)
+        job.is_abandoned = false;
+}
+
 cJSON *cg_interpreter_ask(const char *script, const cJSON *question)
 {
     const struct cg_python *python = script_named(script) ? open_interpreter() : NULL;
 
-    if (python && job.is_abandoned)
+    if (python && (job.is_abandoned || job.time_spent >= LONGEST_QUESTIONING))
         return problem_json("busy");
     /* Without a GIL, nothing would keep other threads' frames still while they are read. */
     if (!python || python->layout.free_threaded || !bind_api(&job.py))
         return NULL;
 
+    int64_t began = cg_now();
     char *printed = cg_json_print(question, false);
     bool has_ended = run_job(script_named(script), printed ? strdup(printed) : NULL, true);
     cg_json_free_text(printed);
+    job.time_spent += cg_now() - began;
     if (!has_ended)
         return problem_json("busy");
 

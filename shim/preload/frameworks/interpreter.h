@@ -7,6 +7,9 @@
 
 #include "trace/json.h"
 
+/* An interpreter that was too busy or too slow for the last report gets another chance. */
+void cg_interpreter_begin_report(void);
+
 /*
  * What the `answer` function of the script of that name in scripts.def makes of the question, or an
  * object with a `problem`. NULL if there is no such script, or no interpreter with a framework.

@@ -98,7 +98,7 @@ def lines_of(
 
 def answer(question: dict[str, Any]) -> dict[str, object] | None:
     """Of the `kernel` that `callers` launched, which made an `access` through a `parameter`."""
-    thaw()
+    thaw(question)
     found = set(definitions(question["kernel"]))
     files = {frame["file"] for frame in question.get("callers", [])}
     found = {definition for definition in found if definition.file in files} or found

@@ -46,9 +46,12 @@ def variables(frame: FrameType) -> dict[str, Any]:
     return dict(found) if is_built_in else {}
 
 
-def thaw() -> None:
-    """Lets `instances` see a heap that was frozen, as serving engines do to collect faster."""
-    if gc.get_freeze_count() > FROZEN_BY_PYTHON:
+def thaw(question: dict[str, Any]) -> None:
+    """Lets `instances` see a heap that was frozen, as serving engines do to collect faster.
+
+    That cannot be undone, so it is only for a program that has failed.
+    """
+    if not question.get("may_go_on") and gc.get_freeze_count() > FROZEN_BY_PYTHON:
         gc.unfreeze()
 
 

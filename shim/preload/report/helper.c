@@ -7,6 +7,7 @@
 #include "base/environment.h"
 #include "base/options.h"
 #include "base/output.h"
+#include "preload/frameworks/interpreter.h"
 #include "preload/host/hidden_child.h"
 #include "preload/host/loader.h"
 #include "preload/host/process.h"
@@ -85,6 +86,7 @@ const char *cg_helper_run(struct cg_helper_job job)
         cg_json_set(job.task, "values", cg_json_signed(cg_options.values));
         cg_json_set(job.task, "deadline", cg_json_signed(helper.deadline));
         cg_json_set(job.task, "replay", job.suspects ? replay_json() : NULL);
+        cg_interpreter_begin_report();
         if (cg_hidden_child_start(path, &helper)) {
             is_done = converse(helper, job);
             error = cg_hidden_child_end(helper);

@@ -200,7 +200,7 @@ def cached_lines(path: str) -> dict[str, dict[str, object]]:
 def answer(question: dict[str, Any]) -> dict[str, object]:
     """Of the launch at `file` and `line`, which failed a check with this `text`, or met a bad
     address, or else made a `result` of that type."""
-    thaw()
+    thaw(question)
     with open(question["file"], encoding="utf-8") as file:
         lines = file.readlines()
     called = re.search(r"(\w+)\.run\(", lines[question["line"] - 1])
