@@ -31,22 +31,36 @@ static void add_rows(struct cg_page pages[2], const cJSON *task, const cJSON *tr
         cg_verdict(&pages[1], trace, cg_task_event(task, trace), location);
 }
 
-/* The rows are made twice: the first time only shows which lines of source they quote. */
+static void remove_quotes(const struct cg_page *page)
+{
+    for (const struct cg_row *row = page->first; row; row = row->next) {
+        cg_json_remove((cJSON *)row->frame, "source");
+        cg_json_remove((cJSON *)row->frame, "mark");
+    }
+}
+
+/*
+ * The rows are made twice: the first time only shows which lines of source they quote. Marks take
+ * room, so some of those rows may be gone the second time.
+ */
 static void add_quoting_rows(struct cg_page pages[2], const cJSON *task, const cJSON *trace,
                              const cJSON *cells)
 {
-    add_rows(pages, task, trace);
+    struct cg_page drafts[2] = {pages[0], pages[1]};
+
+    add_rows(drafts, task, trace);
     for (int i = 0; i < 2; i++) {
-        for (const struct cg_row *row = pages[i].first; row; row = row->next) {
+        for (const struct cg_row *row = drafts[i].first; row; row = row->next) {
             cg_cells_quote(cells, (cJSON *)row->frame);
-            cg_source_attach((cJSON *)row->frame, pages[i].folder);
+            cg_source_attach((cJSON *)row->frame, drafts[i].folder);
         }
-        cg_page_free(&pages[i]);
     }
     add_rows(pages, task, trace);
-    for (int i = 0; i < 2 && !cg_json_number(task, "source", 0); i++)
-        for (const struct cg_row *row = pages[i].first; row; row = row->next)
-            cg_json_remove((cJSON *)row->frame, "source");
+    for (int i = 0; i < 2; i++) {
+        if (!cg_json_number(task, "source", 0))
+            remove_quotes(&drafts[i]);
+        cg_page_free(&drafts[i]);
+    }
 }
 
 void cg_task_conclude(const cJSON *task, cJSON *trace, struct cg_process *process,
