@@ -2,7 +2,7 @@
 #ifndef CG_EXPLAIN_EXPLAIN_H
 #define CG_EXPLAIN_EXPLAIN_H
 
-#include "explain/process.h"
+#include "explain/memory/process.h"
 
 /*
  * `process`, which may be NULL, speaks of the trace's latest fault or hang. `symbols` is a folder

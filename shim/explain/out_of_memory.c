@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "explain/page.h"
-#include "explain/sources.h"
-#include "explain/symbols.h"
-#include "explain/user_line.h"
+#include "explain/code/sources.h"
+#include "explain/code/symbols.h"
+#include "explain/code/user_line.h"
+#include "explain/describe/page.h"
 #include "reader/tidy.h"
 
 #define MOST_LINES 5

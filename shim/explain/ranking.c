@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "explain/cause.h"
-#include "explain/parameters.h"
+#include "explain/cause/cause.h"
+#include "explain/program/parameters.h"
 #include "trace/collective.h"
 
 #define MOST_FULL_CALLS 32

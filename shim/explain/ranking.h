@@ -2,7 +2,7 @@
 #ifndef CG_EXPLAIN_RANKING_H
 #define CG_EXPLAIN_RANKING_H
 
-#include "explain/process.h"
+#include "explain/memory/process.h"
 
 /*
  * Sorts the calls of the event's culprit, has the process describe the first in full, and sets

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "explain/argument.h"
-#include "explain/authors.h"
-#include "explain/buffer_row.h"
-#include "explain/signature.h"
-#include "explain/user_line.h"
+#include "explain/code/authors.h"
+#include "explain/code/signature.h"
+#include "explain/code/user_line.h"
+#include "explain/describe/argument.h"
+#include "explain/describe/buffer_row.h"
 #include "reader/tidy.h"
 
 #define MOST_CHANGES 16

@@ -2,8 +2,8 @@
 #ifndef CG_EXPLAIN_REPEATS_H
 #define CG_EXPLAIN_REPEATS_H
 
-#include "explain/process.h"
-#include "explain/rows.h"
+#include "explain/describe/rows.h"
+#include "explain/memory/process.h"
 
 /*
  * Together these set the culprit's `repeats`. Between them it holds the earlier launches, so that

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "explain/argument.h"
-#include "explain/kernel_name.h"
-#include "explain/page.h"
+#include "explain/code/kernel_name.h"
+#include "explain/describe/argument.h"
+#include "explain/describe/page.h"
 #include "explain/repeats.h"
 
 #define MOST_OF_A_KIND 2

@@ -1,7 +1,7 @@
 #include "explain/task.h"
 
-#include "explain/cells.h"
-#include "explain/sources.h"
+#include "explain/code/sources.h"
+#include "explain/program/cells.h"
 #include "explain/verdict.h"
 #include "reader/tidy.h"
 #include "trace/file.h"

@@ -2,8 +2,8 @@
 #ifndef CG_EXPLAIN_TASK_H
 #define CG_EXPLAIN_TASK_H
 
-#include "explain/process.h"
-#include "explain/rows.h"
+#include "explain/describe/rows.h"
+#include "explain/memory/process.h"
 
 /* The fault or hang to explain: the trace, or one of its later faults. NULL if there is none. */
 cJSON *cg_task_event(const cJSON *task, const cJSON *trace);

@@ -2,7 +2,7 @@
 #ifndef CG_EXPLAIN_VERDICT_H
 #define CG_EXPLAIN_VERDICT_H
 
-#include "explain/rows.h"
+#include "explain/describe/rows.h"
 
 /*
  * `event` has `error` and `culprit`: the trace itself, or one of its later faults. With a null

@@ -8,10 +8,10 @@
 
 #include "api/generated/driver.h"
 #include "bundle/file.h"
-#include "explain/event.h"
+#include "explain/describe/event.h"
 #include "explain/gather/gather.h"
-#include "explain/replay/task.h"
 #include "explain/task.h"
+#include "explain/task_replays.h"
 #include "helper/ranks.h"
 #include "replay/handover.h"
 #include "trace/message.h"

@@ -2,7 +2,7 @@
 #ifndef CG_HELPER_AUTOMATIC_H
 #define CG_HELPER_AUTOMATIC_H
 
-#include "explain/process.h"
+#include "explain/memory/process.h"
 
 /* Where the settings ask for a replay but it is not due, the trace is told why. */
 bool cg_automatic_replay_is_due(const cJSON *task, cJSON *trace);

@@ -6,10 +6,10 @@
 
 #include "base/output.h"
 #include "base/shortage.h"
-#include "explain/bad_value.h"
-#include "explain/event.h"
+#include "explain/describe/event.h"
 #include "explain/explain.h"
 #include "explain/gather/keep.h"
+#include "explain/memory/bad_value.h"
 #include "explain/replay/source.h"
 #include "explain/task.h"
 #include "helper/automatic.h"

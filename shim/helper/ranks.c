@@ -12,7 +12,7 @@
 #include <sys/un.h>
 
 #include "base/clock.h"
-#include "explain/event.h"
+#include "explain/describe/event.h"
 #include "reader/reader.h"
 #include "trace/collective.h"
 

@@ -2,7 +2,7 @@
 #ifndef CG_RENDER_CALLS_H
 #define CG_RENDER_CALLS_H
 
-#include "explain/page.h"
+#include "explain/describe/page.h"
 #include "render/view.h"
 
 /* How many of the candidates are shown in full. */

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/loaded.h"
-#include "explain/authors.h"
-#include "explain/user_line.h"
+#include "explain/code/authors.h"
+#include "explain/code/user_line.h"
 
 #define MOST_OWNERS 4
 #define NAME_LIMIT 40

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "explain/event.h"
-#include "explain/user_line.h"
+#include "explain/code/user_line.h"
+#include "explain/describe/event.h"
 #include "reader/tidy.h"
 #include "render/calls.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/embed.h"
 #include "base/version.h"
-#include "explain/page.h"
+#include "explain/describe/page.h"
 #include "reader/tidy.h"
 #include "render/html_address.h"
 #include "render/html_call.h"

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "explain/address.h"
-#include "explain/argument.h"
-#include "explain/blamed.h"
-#include "explain/buffer_row.h"
-#include "explain/event.h"
-#include "explain/tensor.h"
+#include "explain/cause/address.h"
+#include "explain/describe/argument.h"
+#include "explain/describe/blamed.h"
+#include "explain/describe/buffer_row.h"
+#include "explain/describe/event.h"
+#include "explain/describe/tensor.h"
 #include "render/calls.h"
 
 #define MOST_BUFFERS 4

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "explain/buffer_row.h"
-#include "explain/event.h"
-#include "explain/user_line.h"
+#include "explain/code/user_line.h"
+#include "explain/describe/buffer_row.h"
+#include "explain/describe/event.h"
 #include "render/calls.h"
 #include "render/folding.h"
 #include "render/text.h"

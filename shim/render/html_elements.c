@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "explain/argument.h"
-#include "explain/bad_value.h"
-#include "explain/event.h"
-#include "explain/tensor.h"
+#include "explain/describe/argument.h"
+#include "explain/describe/event.h"
+#include "explain/describe/tensor.h"
+#include "explain/memory/bad_value.h"
 #include "render/calls.h"
 
 /* How far the drawing reaches to each side of the first bad element. */

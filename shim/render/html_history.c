@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "explain/event.h"
-#include "explain/signature.h"
+#include "explain/code/signature.h"
+#include "explain/describe/event.h"
 #include "render/calls.h"
 
 #define MOST_STEPS 240

@@ -1,13 +1,13 @@
 #include "render/html_way.h"
 
-#include "explain/argument.h"
-#include "explain/buffer_row.h"
-#include "explain/event.h"
-#include "explain/kernel_line.h"
+#include "explain/code/user_line.h"
+#include "explain/describe/argument.h"
+#include "explain/describe/buffer_row.h"
+#include "explain/describe/event.h"
+#include "explain/describe/tensor.h"
+#include "explain/program/kernel_line.h"
 #include "explain/replay/rows.h"
-#include "explain/tensor.h"
-#include "explain/user_line.h"
-#include "explain/writer.h"
+#include "explain/writer/writer.h"
 #include "render/calls.h"
 
 /* The earliest and the latest steps tell the most. */

@@ -1,6 +1,6 @@
 #include "render/sections.h"
 
-#include "explain/page.h"
+#include "explain/describe/page.h"
 #include "explain/verdict.h"
 #include "reader/tidy.h"
 #include "render/values.h"

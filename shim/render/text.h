@@ -2,7 +2,7 @@
 #ifndef CG_RENDER_TEXT_H
 #define CG_RENDER_TEXT_H
 
-#include "explain/rows.h"
+#include "explain/describe/rows.h"
 #include "render/colour.h"
 
 /* Each appends whole lines. `colours` may be NULL. */

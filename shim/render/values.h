@@ -2,7 +2,7 @@
 #ifndef CG_RENDER_VALUES_H
 #define CG_RENDER_VALUES_H
 
-#include "explain/rows.h"
+#include "explain/describe/rows.h"
 
 /* Appends a value on one line, ending with "..." after about `limit` bytes. */
 void cg_value_inline(struct cg_text *text, const cJSON *value, size_t limit);

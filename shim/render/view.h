@@ -2,7 +2,7 @@
 #ifndef CG_RENDER_VIEW_H
 #define CG_RENDER_VIEW_H
 
-#include "explain/rows.h"
+#include "explain/describe/rows.h"
 
 /* Any page but `verdict` may be empty. */
 struct cg_view {

@@ -1,12 +1,12 @@
 /* shim/explain as a library for support/explain.py, which stands in for the process. */
 #include <stdlib.h>
 
-#include "explain/bad_value.h"
+#include "explain/cause/tested.h"
+#include "explain/code/names.h"
 #include "explain/explain.h"
-#include "explain/names.h"
-#include "explain/tested.h"
+#include "explain/memory/bad_value.h"
 #include "explain/verdict.h"
-#include "explain/writer.h"
+#include "explain/writer/writer.h"
 #include "reader/reader.h"
 #include "render/text.h"
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/home.h"
-#include "explain/replay/task.h"
 #include "explain/task.h"
+#include "explain/task_replays.h"
 #include "reader/files.h"
 #include "replay/handover.h"
 #include "trace/message.h"

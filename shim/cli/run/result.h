@@ -7,7 +7,7 @@
 #include "cli/run/child.h"
 #include "cli/run/folder.h"
 #include "cli/run/request.h"
-#include "explain/rows.h"
+#include "explain/describe/rows.h"
 
 struct cg_result {
     const struct cg_request *request;

@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 
 #include "base/output.h"
-#include "explain/binary.h"
+#include "explain/code/binary.h"
+#include "explain/code/sources.h"
 #include "explain/explain.h"
-#include "explain/overview.h"
-#include "explain/sources.h"
+#include "explain/jobs/overview.h"
 #include "explain/verdict.h"
 #include "reader/files.h"
 #include "reader/reader.h"

@@ -3,7 +3,7 @@
 #define CG_EXPLAIN_GATHER_CONTENTS_H
 
 #include "explain/gather/space.h"
-#include "explain/process.h"
+#include "explain/memory/process.h"
 
 /* A word that points into mapped memory. */
 struct cg_target {

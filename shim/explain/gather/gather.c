@@ -5,7 +5,7 @@
 
 #include "api/generated/driver.h"
 #include "base/util.h"
-#include "explain/event.h"
+#include "explain/describe/event.h"
 #include "explain/gather/contents.h"
 #include "trace/collective.h"
 #include "trace/image.h"

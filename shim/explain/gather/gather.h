@@ -3,7 +3,7 @@
 #define CG_EXPLAIN_GATHER_GATHER_H
 
 #include "bundle/bundle.h"
-#include "explain/process.h"
+#include "explain/memory/process.h"
 
 /*
  * `call` is one of `event`'s `culprit.calls`. Memory is read until `deadline` at the latest.

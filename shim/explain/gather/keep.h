@@ -2,8 +2,8 @@
 #ifndef CG_EXPLAIN_GATHER_KEEP_H
 #define CG_EXPLAIN_GATHER_KEEP_H
 
-#include "explain/process.h"
-#include "explain/rows.h"
+#include "explain/describe/rows.h"
+#include "explain/memory/process.h"
 
 /* Reading the process's memory takes no longer. */
 #define CG_KEEPING_SECONDS 2

@@ -8,7 +8,7 @@
 #include "api/generated/driver.h"
 #include "base/instruction.h"
 #include "base/util.h"
-#include "explain/libdw.h"
+#include "explain/code/libdw.h"
 
 #define MOST_WARPS 512
 #define MOST_MODULES 64

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "explain/address.h"
-#include "explain/bad_value.h"
+#include "explain/cause/address.h"
+#include "explain/memory/bad_value.h"
 
 #define MOST_BUFFERS 64
 /* A table of pointers shows in its first entries. */

@@ -1,7 +1,7 @@
 #include "explain/replay/fault.h"
 
 #include "api/generated/driver.h"
-#include "explain/address.h"
+#include "explain/cause/address.h"
 
 struct cg_fault cg_fault_of_error(const cJSON *error)
 {

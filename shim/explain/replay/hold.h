@@ -6,7 +6,7 @@
 #ifndef CG_EXPLAIN_REPLAY_HOLD_H
 #define CG_EXPLAIN_REPLAY_HOLD_H
 
-#include "explain/cubin.h"
+#include "explain/code/cubin.h"
 
 /* Changes `code`, and returns the offset that the instruction moved to; or 0 if it cannot be done.
  */

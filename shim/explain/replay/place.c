@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/instruction.h"
 #include "base/output.h"
-#include "explain/libdw.h"
+#include "explain/code/libdw.h"
 #include "explain/replay/hold.h"
 #include "explain/replay/sanitizer.h"
 #include "explain/replay/thread.h"

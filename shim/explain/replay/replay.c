@@ -5,11 +5,11 @@
 
 #include "base/clock.h"
 #include "bundle/file.h"
-#include "explain/address.h"
-#include "explain/argument.h"
-#include "explain/cause.h"
-#include "explain/event.h"
-#include "explain/hints.h"
+#include "explain/cause/address.h"
+#include "explain/cause/cause.h"
+#include "explain/describe/argument.h"
+#include "explain/describe/event.h"
+#include "explain/hints/hints.h"
 #include "explain/replay/experiment.h"
 #include "explain/replay/place.h"
 

@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "explain/argument.h"
-#include "explain/blamed.h"
-#include "explain/cubin.h"
-#include "explain/demangle.h"
-#include "explain/event.h"
-#include "explain/kernel_name.h"
-#include "explain/page.h"
-#include "explain/user_line.h"
+#include "explain/code/cubin.h"
+#include "explain/code/demangle.h"
+#include "explain/code/kernel_name.h"
+#include "explain/code/user_line.h"
+#include "explain/describe/argument.h"
+#include "explain/describe/blamed.h"
+#include "explain/describe/event.h"
+#include "explain/describe/page.h"
 
 #define MOST_CALLERS 3
 #define MOST_ARGUMENTS 4

@@ -2,7 +2,7 @@
 #ifndef CG_EXPLAIN_REPLAY_ROWS_H
 #define CG_EXPLAIN_REPLAY_ROWS_H
 
-#include "explain/rows.h"
+#include "explain/describe/rows.h"
 
 /* "in kernel", "called by" and "access", for a `replay.place`. False if it tells nothing. */
 bool cg_replay_place_rows(struct cg_page *page, const cJSON *place);

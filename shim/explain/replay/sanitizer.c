@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "explain/demangle.h"
+#include "explain/code/demangle.h"
 
 #define PREFIX "========="
 #define MOST_CALLERS 16

@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 
-#include "explain/event.h"
-#include "explain/kernel_name.h"
-#include "explain/sources.h"
+#include "explain/code/kernel_name.h"
+#include "explain/code/sources.h"
+#include "explain/describe/event.h"
 
 #define MOST_FRAMES 16
 

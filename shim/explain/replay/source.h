@@ -2,7 +2,7 @@
 #ifndef CG_EXPLAIN_REPLAY_SOURCE_H
 #define CG_EXPLAIN_REPLAY_SOURCE_H
 
-#include "explain/process.h"
+#include "explain/memory/process.h"
 
 /* For a replay's place, and an exception's. Without `may_quote` no source text is added. */
 void cg_device_source_explain(cJSON *event, struct cg_process *process, bool may_quote);

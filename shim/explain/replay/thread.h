@@ -2,7 +2,7 @@
 #ifndef CG_EXPLAIN_REPLAY_THREAD_H
 #define CG_EXPLAIN_REPLAY_THREAD_H
 
-#include "explain/cubin.h"
+#include "explain/code/cubin.h"
 #include "explain/replay/core_dump.h"
 #include "explain/replay/fault.h"
 

@@ -27,7 +27,7 @@ struct cg_run_log {
     _Atomic uint64_t tallies[CG_TALLY_TOTAL];
     char location[PATH_MAX]; /* of the trace, in the verdict's words */
     uint32_t weightiest_at;  /* where the first verdict on `outcome` starts */
-    char verdicts[32768];    /* as explain/rows.h saves them, oldest first */
+    char verdicts[32768];    /* as explain/describe/rows.h saves them, oldest first */
 };
 
 /* After a log's name, for the facts of out_of_memory.h. */

@@ -1,0 +1,99 @@
+#include "explain/cause/story.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Without a bound, ids are taken to be below this. */
+#define LARGE_ID (1 << 22)
+
+static bool is_sentinel(int64_t value)
+{
+    static const int64_t sentinels[] = {-1,        -100,       UINT8_MAX, UINT16_MAX, INT32_MAX,
+                                        INT32_MIN, UINT32_MAX, INT64_MAX, INT64_MIN};
+
+    for (size_t i = 0; i < CG_COUNT(sentinels); i++)
+        if (value == sentinels[i])
+            return true;
+    return false;
+}
+
+static bool is_ordinary(double number)
+{
+    return fabs(number) >= 1e-6 && fabs(number) <= 1e12;
+}
+
+/* Many integers of ten digits are ordinary floats too, but few are round ones. */
+static bool is_round(double number)
+{
+    char digits[32];
+
+    snprintf(digits, sizeof digits, "%.4g", number);
+    return is_ordinary(number) && strtof(digits, NULL) == (float)number;
+}
+
+const char *cg_story_of(struct cg_text *sentence, enum cg_element element, uint64_t bits,
+                        int64_t bound)
+{
+    int64_t value = cg_element_integer(element, bits);
+    uint32_t low = (uint32_t)bits, high = (uint32_t)(bits >> 32);
+    double first = cg_element_number(CG_FLOAT32, low), second = cg_element_number(CG_FLOAT32, high);
+    int64_t ids = bound ? bound : LARGE_ID;
+
+    if (cg_element_is_float(element))
+        return NULL;
+    if (bound && value == bound) {
+        cg_text_printf(
+            sentence,
+            "it is just one too large: do the values count from 1, or is the size one short?");
+        return "off-by-one";
+    }
+    if (is_sentinel(value)) {
+        cg_text_printf(sentence, "it is a usual marker for padding or \"ignore\": mask or replace "
+                                 "it before this operation");
+        return "sentinel";
+    }
+    if (high && high < ids && low < ids) {
+        cg_text_printf(sentence,
+                       "it is two 32-bit values side by side: int32 data is being read as int64");
+        return "packed";
+    }
+    if (high ? is_ordinary(cg_element_number(CG_FLOAT64, bits)) ||
+                   (is_ordinary(first) && is_ordinary(second))
+             : is_round(first)) {
+        cg_text_printf(sentence,
+                       "it has the bits of a float: floating-point data is being read as integers");
+        return "float-bits";
+    }
+    return NULL;
+}
+
+const char *cg_story_of_all(struct cg_text *sentence, const struct cg_bad_value *found)
+{
+    enum cg_element element = found->check.operand.element;
+    int64_t bound = found->check.bound;
+    int64_t largest = bound;
+
+    for (int i = 0; i < found->listed; i++)
+        largest = CG_MAX(largest, cg_element_integer(element, found->offenders[i].bits));
+    if (!bound || largest == bound || cg_element_integer(element, found->offenders->bits) != bound)
+        return cg_story_of(sentence, element, found->offenders->bits, bound);
+    cg_text_printf(sentence,
+                   "the values run on from %ld to %ld%s: the data is too long or too large for "
+                   "that size",
+                   bound, largest, found->listed == CG_MOST_VALUES ? " or beyond" : "");
+    return "run-on";
+}
+
+void cg_story_heed_writer(cJSON *cause)
+{
+    cJSON *story = cg_json_get(cg_json_get(cause, "value"), "story");
+
+    if (!cg_json_get(cg_json_get(cause, "writer"), "in_place") ||
+        !(cg_json_is(story, "kind", "off-by-one") || cg_json_is(story, "kind", "run-on")))
+        return;
+    cg_json_set(story, "kind", cg_json_string("counter"));
+    cg_json_set(story, "message",
+                cg_json_string("it is advanced in place, and has run past the end: stop or reset "
+                               "it sooner, or enlarge what it indexes"));
+}

@@ -1,0 +1,117 @@
+#include "explain/describe/argument.h"
+
+#include <string.h>
+
+#include "explain/describe/blamed.h"
+#include "explain/describe/buffer_row.h"
+#include "explain/describe/tensor.h"
+
+#define VALUE_LIMIT 32
+#define MOST_SCALARS 8
+
+bool cg_argument_is(const cJSON *part, const cJSON *buffer)
+{
+    return cg_json_get(part, "argument") && !cg_json_get(part, "scalar") &&
+           cg_json_word(part, "argument") == cg_json_word(buffer, "argument") &&
+           strcmp(cg_json_words(part, "argument"), cg_json_words(buffer, "argument")) == 0 &&
+           strcmp(cg_json_words(part, "field_offset"), cg_json_words(buffer, "field_offset")) == 0;
+}
+
+const cJSON *cg_argument_buffer(const cJSON *part, const cJSON *call)
+{
+    CG_JSON_EACH (buffer, cg_telling_buffers(call))
+        if (cg_argument_is(part, buffer))
+            return buffer;
+    return NULL;
+}
+
+static const char *parameter_of(const cJSON *part, const cJSON *call)
+{
+    const cJSON *params = cg_json_get(cg_json_get(call, "kernel"), "params");
+
+    if (cg_json_text(part, "argument") || cg_json_get(part, "field_offset"))
+        return cg_buffer_parameter(part);
+    return cg_json_get(part, "argument")
+               ? cg_json_text(cg_json_at(params, cg_json_word(part, "argument")), "name")
+               : NULL;
+}
+
+const char *cg_argument_name(const cJSON *part, const cJSON *call, const cJSON *tensor)
+{
+    static const char *const generated[] = {"triton_poi_", "triton_red_", "triton_per_",
+                                            "triton_tem_"};
+    const char *parameter = parameter_of(part, call);
+    bool is_foreign = cg_library_call(call) ||
+                      CG_CONTAINS_ANY(cg_json_text(cg_json_get(call, "kernel"), "name"), generated);
+
+    return cg_json_text(tensor, "name") && (!parameter || is_foreign) ? cg_json_text(tensor, "name")
+                                                                      : parameter;
+}
+
+void cg_page_argument(struct cg_page *page, const cJSON *part, const cJSON *call)
+{
+    const char *name =
+        cg_argument_name(part, call, cg_json_get(cg_argument_buffer(part, call), "tensor"));
+
+    if (name) {
+        cg_page_name(page, name);
+        return;
+    }
+    cg_text_printf(page->text, "argument %lu", cg_json_word(part, "argument"));
+    if (cg_json_get(part, "field_offset"))
+        cg_text_printf(page->text, "'s pointer at byte %lu", cg_json_word(part, "field_offset"));
+}
+
+bool cg_param_is_buffer(const cJSON *param, const cJSON *call)
+{
+    CG_JSON_EACH (buffer, cg_json_get(call, "buffers"))
+        if (cg_json_number(buffer, "argument", -1) == cg_json_number(param, "index", -1))
+            return true;
+    return false;
+}
+
+static bool is_scalar(const cJSON *param, const cJSON *call)
+{
+    /* An empty functor takes one byte, which holds nothing. */
+    return !cg_param_is_buffer(param, call) && cg_json_get(param, "value") &&
+           !cg_json_get(param, "hidden") && cg_json_number(param, "size", 0) >= 4;
+}
+
+void cg_scalars_row(struct cg_page *page, const cJSON *call)
+{
+    int shown = 0;
+
+    CG_JSON_EACH (param, cg_json_get(cg_json_get(call, "kernel"), "params")) {
+        const cJSON *value = cg_json_get(param, "value");
+
+        if (!is_scalar(param, call) || shown++ >= MOST_SCALARS)
+            continue;
+        if (shown == 1)
+            cg_page_row(page, "values");
+        cg_text_printf(page->text, shown > 1 ? ", " : "");
+        if (cg_json_text(param, "name")) {
+            cg_page_name(page, cg_json_text(param, "name"));
+            cg_text_printf(page->text, " = ");
+        } else {
+            cg_text_printf(page->text, shown > 1 ? "%.0f: " : "argument %.0f: ",
+                           cg_json_number(param, "index", -1));
+        }
+        if (value->valuestring)
+            cg_text_printable(page->text, value->valuestring, VALUE_LIMIT);
+        else
+            cg_text_printf(page->text, "%.15g", value->valuedouble);
+    }
+}
+
+void cg_module_row(struct cg_page *page, const cJSON *call)
+{
+    const cJSON *module = cg_json_get(call, "module");
+
+    if (!cg_json_text(module, "path"))
+        return;
+    cg_page_row(page, "module");
+    cg_page_name(page, cg_json_text(module, "path"));
+    cg_text_printf(page->text, "  (");
+    cg_page_name(page, cg_json_words(module, "class"));
+    cg_text_printf(page->text, cg_json_get(module, "inferred") ? "; inferred)" : ")");
+}
