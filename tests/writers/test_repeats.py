@@ -127,3 +127,39 @@ def test_a_native_line_is_counted_although_it_was_unrolled(tmp_path):
     """)
     program = compile_c(tmp_path / "loop", tmp_path / "loop.c", FAKES / "libcuda.so.1", "-g")
     assert verdict_rows(run_native(tmp_path, program), "when")[0].startswith(f"the 2nd {LINE}")
+
+
+UNRECORDED = {
+    "given no address": """
+        shaped = kernel("fake_gather")
+        def gather(to, count):
+            launch(shaped, "PPPqq", to, to, to, count, 0)
+        gather(0, 0)
+        gather(buffer + 4088, 1 << 28)
+    """,
+    "dropped from a long queue": """
+        driver.fake_hold_gpu()
+        for _ in range(16384 + 10):
+            step()
+        driver.fake_release_gpu()
+        cu("cuCtxSynchronize")
+        step(FAR)
+    """,
+    "lost with its context": """
+        step(FAR)
+        cu("cuCtxSynchronize")
+        cu("cuDevicePrimaryCtxReset_v2", 0)
+        start()
+        store = kernel("fake_store")
+        step(FAR, alloc(4096))
+    """,
+}
+
+
+@pytest.mark.parametrize("case", UNRECORDED)
+def test_nothing_is_claimed_of_a_launch_that_left_no_record(tmp_path, case):
+    source = PRELUDE + textwrap.dedent(UNRECORDED[case]) + 'cu("cuCtxSynchronize")'
+    run = run_python(tmp_path, source, mode="record")
+    last = [run.trace, *run.trace.get("later_faults", [])][-1]
+    assert last["culprit"]["repeats"].get("at_least"), run.messages[-1]
+    assert "passed" not in run.messages[-1] and "the first time" not in run.messages[-1]

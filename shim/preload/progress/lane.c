@@ -107,12 +107,22 @@ static void finish_first(struct cg_lane *lane)
     drop_first(lane);
 }
 
+/* It may never run, so it can be neither named as a writer nor ruled out. */
+static void forget_first(struct cg_lane *lane)
+{
+    cg_uses_forget_until(lane->first->record->seq);
+    drop_first(lane);
+}
+
 void cg_lane_trim(struct cg_lane *lane)
 {
     uint64_t reached = cg_lane_reached(lane);
 
     while (lane->first && lane->first->ticket <= reached)
-        finish_first(lane);
+        if (CG_UNLIKELY(lane->context->has_faulted) && !lane->context->is_alive)
+            forget_first(lane);
+        else
+            finish_first(lane);
 }
 
 void cg_lane_append(struct cg_lane *lane, struct cg_op *op)
@@ -120,9 +130,7 @@ void cg_lane_append(struct cg_lane *lane, struct cg_op *op)
     cg_lane_trim(lane);
     if (lane->first && lane->length == MOST_UNFINISHED) {
         lane->lost_until = lane->first->ticket;
-        /* It may never run, so it can be neither named as a writer nor ruled out. */
-        cg_uses_forget_until(lane->first->record->seq);
-        drop_first(lane);
+        forget_first(lane);
         cg_tally(CG_TALLY_DROPPED);
     }
     op->next = NULL;

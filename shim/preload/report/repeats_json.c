@@ -118,8 +118,7 @@ cJSON *cg_repeats_json(const struct cg_record *call)
     if (call->launch) {
         cg_operation_of_launch(&room, call->launch, call);
         replace(&search.now, &room.operation);
-        /* Launches that are given no address are not kept. */
-        search.is_incomplete = !room.operation.count && !room.operation.is_opaque;
+        search.is_incomplete = call->launch->kernel->has_uncounted;
     } else if (call->function->effect == CG_EFFECT_GRAPH_LAUNCH) {
         cg_progress_visit_runs(find_replay, &search, true);
     }

@@ -175,6 +175,7 @@ static void inherit(struct cg_kernel *kernel, const struct cg_kernel *known)
         return;
     }
     kernel->module = known->module;
+    kernel->has_uncounted = known->has_uncounted;
     for (size_t i = 0; i < CG_KERNEL_ATTRIBUTES; i++)
         kernel->attributes[i] = known->attributes[i];
 }

@@ -19,7 +19,7 @@ struct cg_kernel_param {
     uint32_t size;
 };
 
-/* Counted by reference; constant but for `backoff` and `attributes`. */
+/* Counted by reference; constant but for `backoff` and what is atomic. */
 struct cg_kernel {
     atomic_uint references;
     unsigned generation;
@@ -27,6 +27,7 @@ struct cg_kernel {
     char *name;      /* mangled; NULL if nobody could tell */
     uint64_t module; /* the CUmodule or CUlibrary that it came from, or 0 */
     _Atomic uint8_t attributes[CG_KERNEL_ATTRIBUTES];
+    atomic_bool has_uncounted; /* a launch of it was given no address, and so left no record */
     bool is_collective;
     bool has_layout;
     struct cg_backoff backoff;

@@ -175,8 +175,11 @@ struct cg_operation *cg_operation_of_call(const struct cg_record *call,
         operation->outermost = operation->function;
         add_arguments(operation, call, cg_allocations_span());
     }
-    if (!operation->count && !operation->is_opaque)
+    if (!operation->count && !operation->is_opaque) {
+        if (cg_operation_kernel(operation))
+            atomic_store_explicit(&operation->kernel->has_uncounted, true, memory_order_relaxed);
         return NULL;
+    }
     finish(operation, trailing_bytes);
 
     struct cg_operation *copy = cg_pool_take(operation->size);

@@ -141,6 +141,7 @@ void cg_uses_forget_until(uint64_t seq)
 {
     CG_HOLD(&uses.lock);
     uses.limits.forgotten_until = CG_MAX(uses.limits.forgotten_until, seq);
+    uses.limits.has_uncounted = true;
 }
 
 struct cg_uses_limits cg_uses_copy(struct cg_operations *copy)
