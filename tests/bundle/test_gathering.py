@@ -224,6 +224,10 @@ LOADS = {
         for _ in range(20):
             cu("cuModuleUnload", make(driver, "cuModuleLoadData", b"x" * (1 << 20)))
         module = make(driver, "cuModuleLoadData", image)""",
+    "before more than are kept": """
+        module = make(driver, "cuModuleLoadData", image)
+        for _ in range(33000):
+            make(driver, "cuModuleLoadData", b"other")""",
 }
 
 
@@ -263,6 +267,20 @@ def test_images_do_not_pile_up_in_a_healthy_process(crash):
 
     run.assert_silent()
     assert int(run.stdout) < 8 * MIB
+
+
+def test_an_image_that_claims_more_than_is_mapped_harms_nobody(crash):
+    run = crash("""
+        import mmap
+        pages = mmap.mmap(-1, 2 * mmap.PAGESIZE)
+        pages.write(struct.pack("<IHHQ", 0xBA55ED50, 1, 16, mmap.PAGESIZE))
+        image = addressof(c_char.from_buffer(pages))
+        assert CDLL(None).mprotect(c_void_p(image + mmap.PAGESIZE), mmap.PAGESIZE, 0) == 0
+        make(driver, "cuModuleLoadData", image)
+    """)
+
+    assert run.returncode == 0
+    run.assert_silent()
 
 
 def test_clusters_and_attributes_are_saved(kept):

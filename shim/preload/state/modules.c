@@ -17,7 +17,7 @@
 /* Beyond these, a bundle depends on the driver's own copy being found. */
 #define MOST_COPIED_BYTES (6 << 20)
 #define LARGEST_COPY (2 << 20)
-/* Modules that end with their context are never unloaded. */
+/* Modules that end with their context are never unloaded. Further ones are not kept. */
 #define MOST_MODULES 32768
 #define MOST_VARIABLES 4096
 
@@ -78,10 +78,9 @@ static void add(struct module module)
     }
     *kept = module;
     CG_HOLD(&modules.lock);
-    if (modules.by_handle.count >= MOST_MODULES)
-        cg_map_clear(&modules.by_handle, release);
     release(cg_map_take(&modules.by_handle, handle));
-    if (!cg_map_put(&modules.by_handle, handle, kept))
+    /* Making room could free an image that another thread's launch is reading. */
+    if (modules.by_handle.count >= MOST_MODULES || !cg_map_put(&modules.by_handle, handle, kept))
         release(kept);
 }
 
@@ -108,8 +107,10 @@ void cg_module_loaded(struct cg_load load, const void *image)
     } else if (cg_peek(&wrapper, (uintptr_t)image, 1)) {
         module.size = cg_image_size(image, INT64_MAX);
         module.is_cubin = cg_image_is_cubin(image, module.size);
-        if ((module.copy = take_room(module.size)))
-            memcpy(module.copy, image, module.size);
+        module.copy = take_room(module.size);
+        /* The driver need not have read all that the headers speak of. */
+        if (module.copy && !cg_peek(module.copy, (uintptr_t)image, module.size))
+            drop_copy(&module);
     }
     add(module);
 }
