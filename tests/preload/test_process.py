@@ -24,6 +24,12 @@ def test_fork_during_the_loading_of_a_module_leaves_the_childs_loader_usable(bui
     succeeded(run_native(tmp_path, program, timeout=30)).assert_silent()
 
 
+@pytest.mark.parametrize("mode", ["block", "off"])
+def test_fork_before_any_cuda_call_leaves_the_public_functions_usable(build, tmp_path, mode):
+    program = build("fork_during_labels.c")
+    succeeded(run_native(tmp_path, program, mode=mode, timeout=30)).assert_silent()
+
+
 def test_child_of_a_failed_process_leaves_its_trace_alone(tmp_path):
     source = """
         start()

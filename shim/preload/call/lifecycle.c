@@ -36,6 +36,21 @@ static void after_fork_in_child(void)
     cg_stack_after_fork();
 }
 
+static void install_fork_hooks(void)
+{
+    int saved_errno = errno;
+
+    pthread_atfork(cg_stack_before_fork, cg_stack_after_fork, after_fork_in_child);
+    errno = saved_errno;
+}
+
+void cg_lifecycle_hook_fork(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, install_fork_hooks);
+}
+
 static void check_last_work(bool is_sudden, bool stops)
 {
     static const char message[] = "cudaguard: the program ends with GPU work that was not seen to "
@@ -107,7 +122,7 @@ static void install_hooks(void)
     own_pid = getpid();
     at_quick_exit(cg_lifecycle_leave_suddenly);
     cg_monitor_set_hooks(&hooks);
-    pthread_atfork(cg_stack_before_fork, cg_stack_after_fork, after_fork_in_child);
+    cg_lifecycle_hook_fork();
     cg_lifecycle_hook_exit();
 }
 

@@ -9,6 +9,7 @@
 #include "base/loaded.h"
 #include "base/options.h"
 #include "preload/call/frame.h"
+#include "preload/call/lifecycle.h"
 #include "preload/driver/fault.h"
 #include "preload/fence/fence.h"
 #include "preload/frameworks/notes.h"
@@ -97,11 +98,13 @@ PUBLIC uint64_t cudaguard_verdict_count(void)
 
 PUBLIC size_t cudaguard_verdict(uint64_t number, char *to, size_t size)
 {
+    cg_lifecycle_hook_fork();
     return cg_verdicts_copy(number, to, size);
 }
 
 PUBLIC int cudaguard_label(const char *name, const char *value)
 {
+    cg_lifecycle_hook_fork();
     return name && *name && cg_labels_set(name, value);
 }
 
