@@ -1,7 +1,5 @@
 """The verdict travels with the exception that the program sees."""
 
-import sys
-
 import pytest
 
 from support.package import installed_python, run_program
@@ -102,14 +100,15 @@ def test_only_a_finding_whose_call_fails_becomes_a_note(tmp_path):
     ]
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 12), reason="only older Pythons trace")
-def test_a_debuggers_trace_function_stays(tmp_path):
-    source = """
+@pytest.mark.parametrize("version", ["3.9", "3.10", "3.11"])
+@pytest.mark.parametrize("for_each_frame", ["debugger", "None"], ids=["stepping", "continuing"])
+def test_a_debuggers_trace_function_stays(tmp_path, version, for_each_frame):
+    source = f"""
         def debugger(frame, event, argument):
-            return debugger
+            return {for_each_frame}
         start()
         sys.settrace(debugger)
         fault()
         say(sys.gettrace() is debugger)
     """
-    assert run_program(tmp_path, source, notes="on")[1] == [True]
+    assert run_program(tmp_path, source, python=installed_python(version), notes="on")[1] == [True]

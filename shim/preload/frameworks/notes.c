@@ -8,6 +8,7 @@
 #include "preload/stack/python_context.h"
 
 #define PY_TRACE_EXCEPTION 1
+#define SEARCHED_THREAD_WORDS 16
 
 typedef int (*trace_fn)(void *hook, void *frame, int event, void *argument);
 
@@ -16,13 +17,11 @@ static struct {
     void *(*interpreter)(void);
     void *(*first_thread)(void *interpreter);
     void *(*next_thread)(void *thread);
-    void *(*frame_of)(void *thread);
+    void *(*own_thread)(void);
     int (*set_trace)(void *thread, trace_fn function, void *hook);
-    void *(*attribute)(void *object, const char *name);
     void *(*call)(void *function, const char *format, ...);
     void (*release)(void *object);
     void (*clear_error)(void);
-    void *none;
 } py;
 
 bool cg_notes_are_wanted(void)
@@ -58,26 +57,32 @@ static bool bind_api(void)
 #define BIND(field, name) (py.field = cg_loader_find(RTLD_DEFAULT, name, NULL))
     return BIND(interpreter, "PyInterpreterState_Get") &&
            BIND(first_thread, "PyInterpreterState_ThreadHead") &&
-           BIND(next_thread, "PyThreadState_Next") && BIND(frame_of, "PyThreadState_GetFrame") &&
-           BIND(set_trace, "_PyEval_SetTrace") && BIND(attribute, "PyObject_GetAttrString") &&
-           BIND(call, "PyObject_CallFunction") && BIND(release, "Py_DecRef") &&
-           BIND(clear_error, "PyErr_Clear") && BIND(none, "_Py_NoneStruct");
+           BIND(next_thread, "PyThreadState_Next") && BIND(own_thread, "PyThreadState_Get") &&
+           BIND(set_trace, "_PyEval_SetTrace") && BIND(call, "PyObject_CallFunction") &&
+           BIND(release, "Py_DecRef") && BIND(clear_error, "PyErr_Clear");
+}
+
+static void trace(void *thread, void *hook)
+{
+    py.set_trace(thread, on_event, hook);
+    py.clear_error();
 }
 
 void cg_notes_trace_threads(void *hook)
 {
     if (!bind_api())
         return;
-    for (void *thread = py.first_thread(py.interpreter()); thread;
-         thread = py.next_thread(thread)) {
-        void *frame = py.frame_of(thread);
-        /* Debuggers and coverage set it. */
-        void *tracer = frame ? py.attribute(frame, "f_trace") : NULL;
 
-        if (tracer == py.none)
-            py.set_trace(thread, on_event, hook);
-        py.clear_error();
-        py.release(tracer);
-        py.release(frame);
-    }
+    /* Nothing gives out another thread's trace function. Setting this one's shows where it lies. */
+    trace_fn *own = py.own_thread();
+    size_t word = 0;
+    trace(own, hook);
+    while (word < SEARCHED_THREAD_WORDS && own[word] != on_event)
+        word++;
+    if (word == SEARCHED_THREAD_WORDS)
+        return;
+    for (trace_fn *thread = py.first_thread(py.interpreter()); thread;
+         thread = py.next_thread(thread))
+        if (!thread[word] || thread[word] == on_event)
+            trace(thread, hook);
 }

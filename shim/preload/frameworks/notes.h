@@ -11,8 +11,8 @@ void cg_notes_announce(int code, const char *verdict);
 
 /*
  * Before Python 3.12, only a trace function hears of exceptions, and only C can give another thread
- * one. This has `hook` called as a trace function, for exceptions alone, in each thread that runs
- * Python and is not traced already. Hold the GIL.
+ * one. This has `hook` called as a trace function, for exceptions alone, in each thread that no
+ * debugger or coverage traces. Hold the GIL.
  */
 void cg_notes_trace_threads(void *hook);
 
