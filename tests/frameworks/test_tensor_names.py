@@ -31,6 +31,7 @@ def answers():
         ("bare", "head.weight", "float32", [2, 2]),
         ("key", "batch['input_ids']", "int64", [4, 6]),
         ("secret", "batch[...]", "float32", [2]),
+        ("number", "accounts[...]", "float32", [3]),
         ("rewritten", "holder['rows']", "float32", [9]),
         ("view", "turned", "float32", [6, 4]),
         ("hostile", "kept[1]['traced']", "float32", [7]),

@@ -90,6 +90,8 @@ def variables():
     batch = {"input_ids": torch.zeros(4, 6, dtype=torch.long), "hf_aB3xQ9zK7mW2pL": torch.zeros(2)}
     ask("key", batch["input_ids"].data_ptr() + 16)
     ask("secret", batch["hf_aB3xQ9zK7mW2pL"].data_ptr())
+    accounts = {4111_1111_1111_1111: torch.zeros(3)}
+    ask("number", accounts[4111_1111_1111_1111].data_ptr())
     holder = {"rows": (tmp_5 := torch.zeros(9))}
     ask("rewritten", tmp_5.data_ptr())
     del holder

@@ -29,6 +29,7 @@ MOST_TENSORS = 256
 PLUMBING = ("torch", "triton", "jax", "cupy", "functools", "contextlib")
 # A key is the program's data, and may be a secret unless it reads like a name.
 PLAIN_KEY = re.compile(r"(?:(?:[A-Za-z][a-z]{0,15})?\d{0,3}(?:[._]|\Z)){1,8}")
+LARGEST_KEY = 999_999_999
 # Dynamo adds these to the functions that it rewrites.
 GENERATED = re.compile(r"(?:tmp|graph_out)_\d+")
 LEAVES = (str, bytes, int, float, type(None), type, ModuleType, FunctionType)
@@ -38,7 +39,8 @@ Name = tuple[Any, str]
 
 
 def step_to(key: object) -> str:
-    is_plain = type(key) is int or (type(key) is str and PLAIN_KEY.fullmatch(key))
+    is_small = type(key) is int and abs(key) <= LARGEST_KEY
+    is_plain = is_small or (type(key) is str and PLAIN_KEY.fullmatch(key))
     return f"[{key!r}]" if is_plain else "[...]"
 
 
