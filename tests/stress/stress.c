@@ -139,8 +139,22 @@ static void use_module(CUstream stream)
 
     TRY(cuModuleLoadData(&module, "image"));
     TRY(cuModuleGetFunction(&kernel, module, "fake_nop_passing"));
+    TRY(cuModuleGetGlobal_v2(NULL, NULL, module, "fake_variable"));
     TRY(launch(kernel, stream, NULL));
     TRY(cuModuleUnload(module));
+}
+
+static void use_public_functions(unsigned *seed)
+{
+    int (*label)(const char *, const char *) = dlsym(RTLD_DEFAULT, "cudaguard_label");
+    int (*await)(uint64_t, double) = dlsym(RTLD_DEFAULT, "cudaguard_wait");
+    size_t (*verdict)(uint64_t, char *, size_t) = dlsym(RTLD_DEFAULT, "cudaguard_verdict");
+    char text[64];
+
+    snprintf(text, sizeof text, "%d", rand_r(seed));
+    label(text[0] % 2 ? "step" : "request", rand_r(seed) % 4 ? text : NULL);
+    await(UINT64_MAX, 0.001);
+    verdict(1, text, sizeof text);
 }
 
 /* The history is left with stacks that lead into a library which is gone, or has moved. */
@@ -266,6 +280,9 @@ static void take_step(struct worker *worker)
     case 13:
         if (settings.forks)
             fork_child();
+        break;
+    case 14:
+        use_public_functions(&worker->seed);
         break;
     default:
         TRY(launch(nop, stream, NULL));
