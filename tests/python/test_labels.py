@@ -158,3 +158,32 @@ def test_one_label_serves_several_blocks(tmp_path):
         "in_1": {"step": "0", "phase": "evaluation"},
         "out": {"step": "1"},
     }
+
+
+def test_one_label_serves_several_tasks_at_once(tmp_path):
+    source = """
+        import asyncio, contextvars, cudaguard
+        start()
+        evaluation = contextvars.Context().run(cudaguard.label, phase="evaluation")
+        async def serve(request):
+            with cudaguard.label(request=request):
+                with evaluation:
+                    await asyncio.sleep(0)
+                    nop(f"in_{request}")
+                nop(f"after_{request}")
+        async def main():
+            await asyncio.gather(*map(serve, "ab"))
+        asyncio.run(main())
+        def stream():
+            with cudaguard.label(request="c"):
+                yield
+        unfinished = stream()
+        contextvars.Context().run(next, unfinished)
+        unfinished.close()
+        nop("out")
+    """
+    assert labels_by_kernel(run_program(tmp_path, source, trace_at_exit=1)[0]) == {
+        **{f"in_{name}": {"request": name, "phase": "evaluation"} for name in "ab"},
+        **{f"after_{name}": {"request": name} for name in "ab"},
+        "out": None,
+    }

@@ -51,27 +51,34 @@ class label:
 
     def __init__(self, /, **labels: object) -> None:
         self._labels = _encode_all(labels)
-        self._is_unused = True
-        self._before = [self._apply()]
+        self._tokens = [self._apply()]
+        self._unentered: bytes | None = _current.get()
 
-    def _apply(self) -> bytes:
-        before = _current.get()
-        words = before.split(b"\0")
+    def _apply(self) -> contextvars.Token[bytes]:
+        words = _current.get().split(b"\0")
         merged = {**dict(zip(words[::2], words[1::2])), **self._labels}
         pairs = [b"%b\0%b\0" % (name, value) for name, value in merged.items() if value is not None]
         if len(pairs) > _MOST_LABELS:
             raise ValueError(f"at most {_MOST_LABELS} labels can be in force")
-        _current.set(b"".join(pairs))
-        return before
+        return _current.set(b"".join(pairs))
 
     def __enter__(self) -> None:
-        if not self._is_unused:
-            self._before.append(self._apply())
-        self._is_unused = False
+        if self._unentered is not _current.get():
+            self._tokens.append(self._apply())
+        self._unentered = None
 
     def __exit__(self, *exception: object) -> None:
-        # Not reset(), which fails in a generator that another context finishes.
-        _current.set(self._before.pop())
+        # Several threads or tasks may be inside at once. Each can reset only its own tokens.
+        for token in self._tokens[::-1]:
+            try:
+                _current.reset(token)
+            except (ValueError, RuntimeError):
+                continue
+            self._tokens.remove(token)
+            return
+        # As in a generator that another context finishes.
+        before = self._tokens.pop(0).old_value
+        _current.set(before if type(before) is bytes else b"")
 
 
 def label_process(**labels: object) -> None:
