@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+from support.bundles import pack
 from support.guarded import ROOT, load_trace
 from support.native import compile_c, run_native
 from support.programs import FAKES, run_python
@@ -155,6 +156,13 @@ def test_a_trace_is_never_overwritten(tmp_path):
     first, second = (save(sample(), tmp_path, f"cudaguard-{n}.json") for n in (1, 2))
     assert "not overwritten" in show("-o", first, second, status=2).stderr
     assert first.read_text() == second.read_text()
+
+
+def test_nor_is_a_bundle_which_a_glob_puts_first(tmp_path):
+    bundle = tmp_path / "cudaguard-1.bundle"
+    bundle.write_bytes(pack())
+    assert "is a bundle, and" in show("-o", bundle, save(sample(), tmp_path), status=2).stderr
+    assert bundle.read_bytes() == pack()
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@
 #include "base/output.h"
 #include "cli/show/gather.h"
 #include "cli/usage.h"
+#include "reader/files.h"
 #include "reader/reader.h"
 #include "render/html.h"
 #include "render/plain.h"
@@ -115,19 +116,25 @@ static int parse(struct command *command, int argc, char **argv)
     return GO_ON;
 }
 
-/* A slip such as `-o *.json` must not cost the only record of a fault. */
-static bool is_trace(const char *path)
+/* A slip such as `-o cudaguard-*` must not cost the only record of a fault. */
+static const char *record_at(const char *path)
 {
+    struct cg_text start = {0};
     struct cg_text problem = {0};
     struct stat status;
-    cJSON *trace = stat(path, &status) == 0 && S_ISREG(status.st_mode)
-                       ? cg_trace_read_brief(path, &problem)
-                       : NULL;
-    bool is_read = trace != NULL;
+
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    cg_file_read(path, strlen(CG_BUNDLE_MAGIC), &start, &problem);
+
+    bool is_bundle = strncmp(cg_text_string(&start), CG_BUNDLE_MAGIC, strlen(CG_BUNDLE_MAGIC)) == 0;
+    cJSON *trace = is_bundle ? NULL : cg_trace_read_brief(path, &problem);
+    const char *kind = is_bundle ? "bundle" : trace ? "trace" : NULL;
 
     cg_json_delete(trace);
+    cg_text_free(&start);
     cg_text_free(&problem);
-    return is_read;
+    return kind;
 }
 
 static bool write_report(const struct command *command)
@@ -165,8 +172,10 @@ int cg_show_main(int argc, char **argv)
         return status;
     if (command.output && strcmp(command.output, "-") == 0)
         command.output = NULL;
-    if (command.output && is_trace(command.output))
-        return cg_usage_error("show", "%s is a trace, and is not overwritten", command.output);
+
+    const char *record = command.output ? record_at(command.output) : NULL;
+    if (record)
+        return cg_usage_error("show", "%s is a %s, and is not overwritten", command.output, record);
     cg_gather(&command.view, &command.request);
 
     bool is_done = command.view.trace && write_report(&command) && !command.view.is_incomplete;
