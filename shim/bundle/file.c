@@ -102,9 +102,11 @@ static bool read_header(int fd, struct header *header, struct cg_text *problem)
     if (!length)
         return REFUSE("is empty");
     if (memcmp(header->magic, CG_BUNDLE_MAGIC, CG_MIN((size_t)length, sizeof header->magic)) != 0)
-        return REFUSE(header->magic[0] == '{' ? "is not a bundle; it may be a trace. 'cudaguard "
-                                                "run --bundle' keeps a bundle beside the trace"
-                                              : "is not a bundle");
+        return REFUSE(
+            "is not a bundle; %s",
+            header->magic[0] == '{'
+                ? "it may be a trace. 'cudaguard run --bundle' keeps a bundle beside the trace"
+                : "if it is compressed or an archive, unpack it first");
     if ((size_t)length < sizeof *header)
         return REFUSE("is cut short: it ends within its header");
     if (header->format != CG_BUNDLE_FORMAT)

@@ -1,5 +1,6 @@
 """What `cudaguard replay` makes of old, damaged and impossible bundles."""
 
+import gzip
 import json
 import os
 import random
@@ -49,6 +50,7 @@ def test_no_byte_can_be_changed_unnoticed(replay):
 DAMAGED = {
     "is empty": b"",
     "is not a bundle; it may be a trace": json.dumps({"schema_version": 1}).encode(),
+    "if it is compressed or an archive, unpack it first": gzip.compress(FORMAT_1),
     "is cut short: it ends within its header": FORMAT_1[:20],
     f"is cut short: it has 100 of {len(FORMAT_1)} bytes": FORMAT_1[:100],
     "has been altered: 2 bytes follow its end": FORMAT_1 + b"\r\n",
