@@ -8,7 +8,7 @@ from support.pytest_run import PLUGIN_ENVIRONMENT, PYTEST
 
 # In record mode crash() returns before its kernel faults.
 GPU = """\
-import os, signal, subprocess, sys, time, unittest, warnings
+import logging, os, signal, subprocess, sys, time, unittest, warnings
 import pytest
 from support.cuda import *
 def work():

@@ -1,5 +1,7 @@
 """Which test fails for a GPU error, and that no other does."""
 
+import pytest
+
 from support.pytest_run import assert_summary, blamed_tests, junit_problems
 
 XDIST = ["-p", "xdist.plugin"]
@@ -184,6 +186,41 @@ def test_a_fault_after_the_last_test_is_not_green(project):
     result = project.guard()
     assert_summary(result, 86, "1 passed")
     assert FAULT in result.verdict
+
+
+@pytest.mark.parametrize(
+    ("conftest", "options"),
+    [
+        ("crash()", ["--cudaguard-mode=record"]),
+        ("def pytest_collection_modifyitems(): overrun()", []),
+        ("def pytest_collection_modifyitems(): overrun()", [*XDIST, "-n1"]),
+    ],
+    ids=["import", "hook", "worker"],
+)
+def test_an_error_before_the_first_test_ends_the_session_and_blames_none(
+    project, conftest, options
+):
+    project.write(conftest=conftest, test_a="def test_one(): pass\ndef test_two(): pass")
+    result = project.guard(*options)
+    assert (result.returncode, len(result.traces)) == (86, 1), result.explain(result.stdout)
+    assert "a GPU error before the first test" in result.stdout and "  trace " in result.verdict
+    assert junit_problems(project.folder) == {}
+
+
+def test_an_error_that_a_forked_test_has_reported_is_not_told_again(project):
+    project.write(
+        conftest="""
+        from _pytest.runner import runtestprotocol
+        def pytest_runtest_protocol(item):
+            if os.fork() == 0:
+                note(runtestprotocol(item, log=False)[1].outcome)
+                os._exit(0)
+            return bool(os.wait())
+        """,
+        test_a="def test_forked(): crash()",
+    )
+    result = project.guard()
+    assert (project.notes, result.messages) == (["failed"], [])
 
 
 def test_in_record_mode_a_tests_variables_outlive_its_gpu_work(project):

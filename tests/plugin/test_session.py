@@ -16,6 +16,7 @@ NUMBERED = """
     def test_n(n):
         note(n)
         print(f"printed by {n}")
+        logging.warning(n)
         crash() if n in (1, 3) else work()
 """
 
@@ -31,6 +32,14 @@ def test_without_the_flag_nothing_is_loaded_or_started(project):
     )
     result = project.run("--cudaguard-mode=record")
     assert_summary(result, 0, "1 passed")
+    result.assert_silent()
+
+
+@pytest.mark.parametrize("option", ["--markers", "--fixtures", "--setup-plan"])
+def test_a_listing_is_not_warned_that_it_did_no_gpu_work(project, option):
+    project.write(test_a="def test_fine(): work()")
+    result = project.guard(option)
+    assert result.returncode == 0
     result.assert_silent()
 
 
@@ -66,10 +75,12 @@ def test_each_test_runs_once_and_the_cache_knows_the_failed(project):
     assert project.notes == list("012341")
 
 
-def test_failures_are_counted_across_processes(project):
+def test_failures_are_counted_and_logs_are_kept_across_processes(project):
     project.write(test_a=NUMBERED)
-    assert_summary(project.guard("--maxfail=2"), 1, "2 failed, 2 passed")
-    assert project.notes == list("0123")
+    (project.folder / "log").write_text("stale\n")
+    logging = ["--log-file=log", "--log-file-format=%(message)s"]
+    assert_summary(project.guard("--maxfail=2", *logging), 1, "2 failed, 2 passed")
+    assert project.notes == (project.folder / "log").read_text().split() == list("0123")
 
 
 def test_ids_and_order_may_differ_between_processes(project):

@@ -18,6 +18,17 @@ import pytest
 
 # Set by `cudaguard run --for-pytest`, to the status of the process before, if there was one.
 _STATUS_VARIABLE = "_CUDAGUARD_PYTEST"
+# With these, pytest runs no test.
+_LISTING_OPTIONS = (
+    "help",
+    "version",
+    "collectonly",
+    "markers",
+    "showfixtures",
+    "show_fixtures_per_test",
+    "setupplan",
+    "cacheshow",
+)
 _last_status: WeakKeyDictionary[pytest.Config, str] = WeakKeyDictionary()
 
 
@@ -96,7 +107,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _wants_guard(options: argparse.Namespace) -> bool:
-    return options.cudaguard and not (options.help or options.version or options.collectonly)
+    return options.cudaguard and not any(getattr(options, name, None) for name in _LISTING_OPTIONS)
 
 
 def _is_guarded(config: pytest.Config) -> bool:

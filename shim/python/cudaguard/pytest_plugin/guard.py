@@ -45,6 +45,8 @@ class Guard:
         self._is_recording = setting("MODE") == "record"
         self._status: int | None = None
         config.pluginmanager.register(self.journal)
+        if self.journal.is_resumed:
+            config.option.log_file_mode = "a"  # or the guilty test's log would be erased
         atexit.register(self._exit_early)
         if self.journal.unfinished_collector is not None:
             self._fail_collector(self.journal.unfinished_collector, self._explain_death())
@@ -80,6 +82,20 @@ class Guard:
     def _fail_collector(self, nodeid: str, text: str) -> None:
         self.journal.failed_collectors[nodeid] = text
         self.journal.record("collector failed", nodeid, text)
+
+    def _end_after_stray_error(self, session: pytest.Session) -> None:
+        """One of a conftest.py or a hook would recur in each process. `cudaguard run` shows it."""
+        self._is_behind |= not self._wait("collect")
+        if self._take_errors():
+            session.shouldfail = "a GPU error before the first test"
+            raise session.Failed(session.shouldfail)
+
+    @pytest.hookimpl(specname="pytest_collection", wrapper=True, tryfirst=True)
+    def pytest_watch_start_up(self, session: pytest.Session) -> Generator[None, object, object]:
+        self._end_after_stray_error(session)
+        result = yield
+        self._end_after_stray_error(session)
+        return result
 
     @pytest.hookimpl(specname="pytest_make_collect_report", tryfirst=True)
     def pytest_skip_failed_collector(
@@ -133,8 +149,6 @@ class Guard:
         cudaguard.label_process(test=item.nodeid)
         result = yield
         self.journal.record("done", item.nodeid)
-        self._folder.mark_reported(self._taken)
-        self._taken = []
         session = item.session
         if self._errors:
             # Fixtures of wider scope may hold more than the GPU, but cannot be expected to succeed.
@@ -187,6 +201,10 @@ class Guard:
         report = yield
         was_unfit = bool(self._errors)
         errors = self._take_errors()
+        # Here, since pytest-forked gives the test a process that ends after this report.
+        if call.when == "teardown":
+            self._folder.mark_reported(self._taken)
+            self._taken = []
 
         if call.when == "teardown" and was_unfit:
             if report.failed:
