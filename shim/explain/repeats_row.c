@@ -24,7 +24,7 @@ static const struct kind {
     {"shared_bytes", "shared memory is ", " bytes", true},
     {"grid", "the grid is ", "", true},
     {"threads", "a block has ", " threads", true},
-    {"build", "the kernel is another build", NULL, true},
+    {"build", "the kernel is another build or copy", NULL, true},
 };
 
 static const char *ordinal_ending(uint64_t number)
