@@ -3,6 +3,7 @@
 import pytest
 
 from gen.python_layouts import VERSIONS
+from support.bundles import unpack
 from support.package import installed_python, run_program
 
 
@@ -187,3 +188,20 @@ def test_one_label_serves_several_tasks_at_once(tmp_path):
         **{f"after_{name}": {"request": name} for name in "ab"},
         "out": None,
     }
+
+
+def test_a_child_forked_after_the_import_has_its_own_memory_read(tmp_path):
+    source = """
+        import cudaguard
+        if os.fork() == 0:
+            start()
+            image = bytes(1 << 20).replace(b"\\0", b"x", 5)  # mapped in the child alone
+            module = make(driver, "cuModuleLoadData", image)
+            store = make(driver, "cuModuleGetFunction", module, b"fake_store")
+            launch(store, "Qif", alloc(64), 1 << 30, 1.0)
+            os._exit(0)
+        os.wait()
+    """
+    run_program(tmp_path, source, bundle=1)
+    [path] = tmp_path.glob("*.bundle")
+    assert unpack(path)["image"].startswith(b"xxxxx")

@@ -112,6 +112,7 @@ PUBLIC int cudaguard_label(const char *name, const char *value)
 PUBLIC int cudaguard_python_labels(const void *context, const void *variable, int64_t hash,
                                    const void *value)
 {
+    cg_lifecycle_hook_fork();
     return cg_python_context_follow(&(struct cg_python_example){context, variable, hash, value});
 }
 
