@@ -73,6 +73,20 @@ def test_data_that_has_no_part_in_the_fault_is_not_accused(seed):
     assert not cause(diagnosis, "value") and "the nearest" in diagnosis["why"]
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_among_many_huge_indices_the_natural_step_is_chosen(seed):
+    rng = random.Random(seed)
+    halves = [rng.randrange(2, 500) for _ in range(998)] + [7, 1]
+    ids = struct.pack("1000i", *halves)
+    faulting = halves[2] | halves[3] << 32
+    call = launch("k", buffer(0, SOURCE, 2048), buffer(1, IDS, 4000), params=scalars(500))
+    diagnosis = explain(
+        facts(call, **page(SOURCE + 4 * faulting)), Process({SOURCE: bytes(2048), IDS: ids})
+    )
+    value = cause(diagnosis, "value")
+    assert (value["step"], value["items"][0]["value"] >> 32) == (4, halves[3])
+
+
 def test_values_can_be_withheld():
     diagnosis = gather([1, 2, 2**31 - 1], SOURCE + (2**31 - 1) * 512, values=False)
     assert diagnosis["bad value"] == "int64 element [2] of argument 1 leads there  (inferred)"

@@ -40,6 +40,7 @@ struct search {
     int stride_count;
     uint64_t strides[MOST_STRIDES]; /* 1, and the scalar arguments */
     struct cg_lead best;
+    double best_fit; /* the part of its chance that is due to its step and its miss */
 };
 
 static uint64_t magnitude(int64_t value)
@@ -50,6 +51,25 @@ static uint64_t magnitude(int64_t value)
 static int64_t difference(uint64_t to, uint64_t from)
 {
     return (int64_t)((to - from) << (64 - ADDRESS_BITS)) >> (64 - ADDRESS_BITS);
+}
+
+static int class_of(enum cg_element element, uint64_t bits)
+{
+    int64_t value = cg_element_integer(element, bits);
+
+    return (value < 0) * 64 + 63 - __builtin_clzll(magnitude(value) | 1);
+}
+
+static bool is_huge(const struct cg_lead *lead)
+{
+    return class_of(lead->element, lead->bits) % 64 >= HUGE_BITS;
+}
+
+/* Any huge index would fault, so among a buffer's huge ones the rarer is no likelier. */
+static bool are_peers(const struct cg_lead *one, const struct cg_lead *other)
+{
+    return one->source == other->source && one->element == other->element && other->base &&
+           is_huge(one) && is_huge(other);
 }
 
 /* About how many steps are as plausible as this one. */
@@ -79,18 +99,24 @@ static void consider(struct search *search, const struct buffer *base, struct cg
         (!is_inside && miss > TILE_ROWS * lead.step))
         return;
     /* Kernels mostly add to a row's start, and no more than the buffer has. */
-    lead.chance *= search->buffer_count * rivals_of(search, base, lead.step) *
-                   (double)((is_inside ? 1 : 8) * miss + 2 * search->span) /
-                   (double)(magnitude(distance) + 1);
+    double fit = search->buffer_count * rivals_of(search, base, lead.step) *
+                 (double)((is_inside ? 1 : 8) * miss + 2 * search->span) /
+                 (double)(magnitude(distance) + 1);
+    const struct cg_lead *best = &search->best;
+    lead.chance *= fit;
     lead.base = base->json;
+
     /* The page may fit several small neighbours. The largest, which comes last, has most rows to
      * name. */
-    if (lead.chance < search->best.chance * (lead.source == search->best.source &&
-                                                     lead.address == search->best.address &&
-                                                     lead.base != search->best.base
-                                                 ? 1.01
-                                                 : 1))
+    double leeway =
+        lead.source == best->source && lead.address == best->address && lead.base != best->base
+            ? 1.01
+            : 1;
+    if (are_peers(&lead, best) ? lead.chance < LARGEST_CHANCE && fit < search->best_fit * leeway
+                               : lead.chance < best->chance * leeway) {
         search->best = lead;
+        search->best_fit = fit;
+    }
 }
 
 /* Products that lose bits say nothing by their size, so each likely stride is tried. */
@@ -156,13 +182,6 @@ static void consider_pointer(struct search *search, struct cg_lead lead)
         search->best = lead;
 }
 
-static int class_of(enum cg_element element, uint64_t bits)
-{
-    int64_t value = cg_element_integer(element, bits);
-
-    return (value < 0) * 64 + 63 - __builtin_clzll(magnitude(value) | 1);
-}
-
 /*
  * Among many values of its size, one will fit by luck, as in float data that is read as integers.
  * So the first pass counts them.
@@ -201,7 +220,7 @@ static void search_buffer(struct search *search, const struct buffer *source,
                                                                            : 1);
             consider_pointer(search, lead);
             /* A buffer that is full of huge numbers hardly holds indices. */
-            lead.chance *= class_of(element, lead.bits) % 64 >= HUGE_BITS ? *count : 1;
+            lead.chance *= is_huge(&lead) ? *count : 1;
             if (*count <= FEW_VALUES * FEW_VALUES)
                 consider_value(search, lead, *count <= FEW_VALUES);
         }
