@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.explain import Process, explain, facts, launch
 from support.guarded import ROOT, marked_line, needs_helper
 from support.programs import run_python
 
@@ -85,3 +86,12 @@ def test_verdict_quotes_the_kernel(tmp_path):
     run = run_python(tmp_path, PRELUDE + TRITON + "bad()\nsynchronize()")
     line = marked_line(tmp_path / "program.py", "DEFINITION")
     assert f"defined at  program.py:{line} in fake_fault:  def fake_fault(table," in run.verdict
+
+
+@pytest.mark.parametrize(("space", "access"), [("global", "read"), ("shared", None)])
+def test_an_exception_in_global_memory_is_an_access_too(space, access):
+    asked = []
+    exception = {"kind": "invalid-address-space", "space": space, "operation": "read"}
+    process = Process({}, {"kernel_lines": lambda question: asked.append(question) or {}})
+    explain(facts(launch("lookup"), exception=exception), process)
+    assert [question.get("access") for question in asked] == [access]

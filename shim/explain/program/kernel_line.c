@@ -12,14 +12,18 @@ static cJSON *question_about(const cJSON *event, const cJSON *call)
 {
     const cJSON *kernel = cg_json_get(call, "kernel");
     const cJSON *address = cg_cause_part(event, "address");
-    const cJSON *access = cg_json_get(cg_json_get(event, "error"), "access");
+    const cJSON *error = cg_json_get(event, "error");
+    const cJSON *exception = cg_json_get(error, "exception");
+    const cJSON *access = cg_json_is(exception, "space", "global")
+                              ? cg_json_get(exception, "operation")
+                              : cg_json_get(cg_json_get(error, "access"), "kind");
     cJSON *question = cg_json_object();
 
     cg_json_set(question, "kernel", cg_json_copy(cg_json_get(kernel, "name")));
     cg_json_set(question, "parameters",
                 cg_json_signed(cg_json_length(cg_json_get(kernel, "params"))));
     cg_json_set(question, "callers", cg_json_copy(cg_json_get(cg_maker_of(call), "python_stack")));
-    cg_json_set(question, "access", cg_json_copy(cg_json_get(access, "kind")));
+    cg_json_set(question, "access", cg_json_copy(access));
     /* The access may have gone through any pointer, however near another buffer it fell. */
     if (!cg_json_is(address, "basis", "nearest")) {
         cg_json_set(question, "argument", cg_json_copy(cg_json_get(address, "argument")));
