@@ -36,6 +36,8 @@ static const struct {
     {"unmarked-graph",
      "Only the graph's launch as a whole was marked. CUDAGUARD_GRAPH_MARKS=nodes, or block "
      "mode, names the node, unless the graph allocates memory or has conditional nodes."},
+    {"reported-late", "The faulting instruction is in this kernel, whose launch had seemed to "
+                      "finish. The GPU can report a kernel's last write that late."},
     {"no-breadcrumbs",
      "The driver gave no stream memory operations, so there are no breadcrumbs: all work "
      "that was not seen to finish is listed. Block mode narrows it down."},

@@ -157,6 +157,33 @@ def test_a_candidate_is_named_by_its_code_unless_it_has_a_twin(tmp_path, cubin, 
     )
 
 
+@pytest.mark.parametrize("mode", ["block", "record"])
+@pytest.mark.parametrize(
+    "then", [f"go('{SHARED}', 'iIIP', 716, 0, 0, 0)", "driver.fake_kill_context(716)"]
+)
+def test_a_kernel_that_had_seemed_to_finish_is_named_by_its_code(tmp_path, cubin, then, mode):
+    source = f"""
+        go("{WIDE}", "iIIP", 0, 0xF, {first(cubin(), WIDE, STG)}, 0)
+        cu("cuCtxSynchronize")
+        {then}
+    """
+    result = run(tmp_path, cubin(), source, mode=mode)
+    culprit = result.trace["culprit"]
+    assert [call["kernel"]["name"] for call in culprit["calls"]] == ["fake_exception_wide(float4*)"]
+    assert (culprit["certainty"], culprit["doubt"]) == ("candidates", "reported-late")
+    assert place("WIDE-WRITE") in words(result) and "had seemed to finish" in words(result)
+
+
+@pytest.mark.parametrize("earlier", ["fake_exception_twin_a", "fake_exception_twin_b", WIDE])
+def test_the_running_kernel_stays_exact_beside_a_finished_one(tmp_path, cubin, earlier):
+    source = f"""
+        go("{earlier}", "iIIP", 0, 0, 0, 0)
+        go("fake_exception_twin_a", "iIIP", 716, 0xF, 32, 0)
+    """
+    call = run(tmp_path, cubin(), source).culprit
+    assert call["kernel"]["name"] == "fake_exception_twin_a"
+
+
 @pytest.mark.parametrize(
     ("kernel", "address", "is_said"),
     [("allocated", 16, True), ("allocated", 1 << 32, False), ("plain", 16, False)],

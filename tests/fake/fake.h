@@ -34,7 +34,8 @@
  *                       each thread prints it, from the host's strings; ends with 710, or with
  *                       719 if `threads` is negative
  *   fake_exception(int code, unsigned warp_status, unsigned offset, void *address)
- *                       ends with `code`, at that offset into the kernel of its name in a cubin
+ *                       ends with `code`, at that offset into the kernel of its name in a cubin;
+ *                       with a status and code 0, the exception stays for the next error
  *   fake_no_image()                                    the launch fails with 209
  *   fake_shaped_710_8_4(...)                           ends with 710; takes 8 bytes, then 4
  * With "unloadable" in its name as well, looking it up fails with 209.

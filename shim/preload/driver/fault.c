@@ -64,15 +64,20 @@ static const struct cg_kernel *kernel_of(const struct cg_suspect *suspect)
     return launch ? launch->kernel : NULL;
 }
 
-/* Names the suspect whose code is the likest to that around `pc`, unless another's is as like. */
-static void locate(cJSON *json, uint64_t pc, const struct cg_suspects *suspects)
+/* The suspects' code that is the likest to that around an instruction. */
+struct likeness {
+    struct cg_code code;
+    uint64_t offset;
+    size_t differences; /* SIZE_MAX if none is like it */
+    bool is_sure;       /* no other kernel's is as like */
+    bool is_whole;      /* all that may have run code was compared */
+};
+
+static struct likeness likest(uint64_t pc, const struct cg_suspects *suspects)
 {
     int64_t deadline = cg_now() + LONGEST_SEARCH;
+    struct likeness best = {.differences = SIZE_MAX, .is_whole = !suspects->is_incomplete};
     struct cg_map tried = {0};
-    const char *name = NULL;
-    size_t fewest = SIZE_MAX;
-    uint64_t best_offset = 0;
-    bool is_sure = true;
 
     for (size_t i = 0; i < suspects->count; i++) {
         const struct cg_kernel *kernel = kernel_of(&suspects->items[i]);
@@ -80,22 +85,48 @@ static void locate(cJSON *json, uint64_t pc, const struct cg_suspects *suspects)
         uint64_t offset;
         size_t differences;
 
-        if (!kernel || cg_map_get(&tried, kernel->handle))
+        if (cg_suspect_is_transfer(&suspects->items[i]) ||
+            (kernel && cg_map_get(&tried, kernel->handle)))
             continue;
-        cg_map_put(&tried, kernel->handle, json);
-        if (!cg_code_find(kernel, deadline, &code) ||
-            !cg_code_matches(&code, pc, &offset, &differences) || differences > fewest)
+        if (kernel)
+            cg_map_put(&tried, kernel->handle, &tried);
+        if (!kernel || !cg_code_find(kernel, deadline, &code)) {
+            best.is_whole = false;
             continue;
-        is_sure = differences < fewest || (is_sure && name && strcmp(name, kernel->name) == 0);
-        name = kernel->name, fewest = differences, best_offset = offset, faulting_code = code;
+        }
+        if (!cg_code_matches(&code, pc, &offset, &differences) || differences > best.differences)
+            continue;
+        best.is_sure = differences < best.differences ||
+                       (best.is_sure && strcmp(best.code.kernel, code.kernel) == 0);
+        best.code = code, best.offset = offset, best.differences = differences;
     }
     cg_map_clear(&tried, NULL);
-    if (!name || !is_sure || cg_now() >= deadline) {
-        faulting_code = (struct cg_code){0};
-        return;
+    best.is_sure &= cg_now() < deadline;
+    return best;
+}
+
+/* Names the kernel that `pc` lies in. If that had only just finished, it becomes the suspect. */
+static void locate(cJSON *json, uint64_t pc, const struct cg_context *dead,
+                   struct cg_suspects *suspects)
+{
+    struct likeness best = likest(pc, suspects);
+
+    if (dead && best.is_whole && best.differences) {
+        struct cg_suspects finished;
+
+        cg_suspects_just_finished(&finished, dead);
+        struct likeness earlier = likest(pc, &finished);
+        if (earlier.is_sure && earlier.differences < best.differences) {
+            best = earlier;
+            cg_suspects_blame_finished(suspects, &finished, best.code.kernel);
+        }
+        cg_suspects_free(&finished);
     }
-    cg_json_set(json, "kernel", cg_json_string(name));
-    cg_json_set(json, "offset", cg_json_unsigned(best_offset));
+    if (!best.is_sure)
+        return;
+    faulting_code = best.code;
+    cg_json_set(json, "kernel", cg_json_string(best.code.kernel));
+    cg_json_set(json, "offset", cg_json_unsigned(best.offset));
 }
 
 static struct cg_instruction instruction_at(uint64_t pc)
@@ -175,18 +206,19 @@ static bool is_about_an_address(int code)
 }
 
 /* Returns why something is missing, or NULL. */
-static const char *ask_hardware(cJSON *error, int code, uint64_t stack_bytes,
-                                const struct cg_suspects *suspects)
+static const char *ask_hardware(cJSON *error, int code, const struct cg_context *dead,
+                                struct cg_suspects *suspects)
 {
     struct cg_hardware_fault fault;
     const char *problem = cg_debuggers_take_fault(&fault);
     const char *kind = kind_of(&fault.sm, code);
 
     if (kind) {
-        cJSON *json = exception_json(kind, &fault.sm, instruction_at(fault.sm.pc), stack_bytes);
+        cJSON *json = exception_json(kind, &fault.sm, instruction_at(fault.sm.pc),
+                                     dead ? dead->stack_bytes : 0);
 
         if (fault.sm.pc)
-            locate(json, fault.sm.pc, suspects);
+            locate(json, fault.sm.pc, dead, suspects);
         cg_json_set(error, "exception", json);
     } else if (fault.has_page && is_about_an_address(code)) {
         add_access(error, &fault.page, suspects);
@@ -197,7 +229,7 @@ static const char *ask_hardware(cJSON *error, int code, uint64_t stack_bytes,
 }
 
 cJSON *cg_driver_describe(cJSON *error, int code, const struct cg_context *dead,
-                          const struct cg_suspects *suspects)
+                          struct cg_suspects *suspects)
 {
     const char *problem = cg_ioctls_problem();
 
@@ -208,7 +240,7 @@ cJSON *cg_driver_describe(cJSON *error, int code, const struct cg_context *dead,
     if (dead)
         cg_json_set(error, "limits", limits_json(dead));
     if (!problem)
-        problem = ask_hardware(error, code, dead ? dead->stack_bytes : 0, suspects);
+        problem = ask_hardware(error, code, dead, suspects);
     if (problem)
         cg_json_set(cg_json_set(error, "internals", cg_json_object()), "problem",
                     cg_json_string(problem));

@@ -12,9 +12,10 @@ void cg_driver_watch(void);
 /*
  * Adds `access`, `exception`, `assertion`, `limits` and `internals` to a trace's error object, and
  * returns that. `dead` may be NULL. Call it once for each fault, from one thread at a time.
+ * It replaces the suspects if the faulting instruction shows that they are the wrong ones.
  */
 cJSON *cg_driver_describe(cJSON *error, int code, const struct cg_context *dead,
-                          const struct cg_suspects *suspects);
+                          struct cg_suspects *suspects);
 
 /*
  * Tries both questions on a healthy context, reading `size` bytes at `address`; for a size of 0,

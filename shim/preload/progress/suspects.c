@@ -10,6 +10,7 @@
 #include "preload/real/status.h"
 #include "preload/state/blocks.h"
 #include "preload/state/devices.h"
+#include "preload/state/history.h"
 #include "preload/state/pointers.h"
 
 /* Calls on other threads return at once from a dead context, and then say whether they ran. */
@@ -130,7 +131,7 @@ const struct cg_launch *cg_suspect_launch(const struct cg_suspect *suspect)
     return suspect->node ? suspect->node->launch : suspect->call->launch;
 }
 
-static bool is_transfer(const struct cg_suspect *suspect)
+bool cg_suspect_is_transfer(const struct cg_suspect *suspect)
 {
     return suspect->node ? suspect->node->type == CU_GRAPH_NODE_TYPE_MEMCPY ||
                                suspect->node->type == CU_GRAPH_NODE_TYPE_MEMSET
@@ -158,7 +159,7 @@ static void clear_copies(struct cg_suspects *suspects, int code)
         struct cg_suspect *suspect = &suspects->items[i];
 
         if ((suspect->was_refused && others_ran) ||
-            (code == CUDA_ERROR_ASSERT && is_transfer(suspect)))
+            (code == CUDA_ERROR_ASSERT && cg_suspect_is_transfer(suspect)))
             release(suspect);
         else
             suspects->items[kept++] = *suspect;
@@ -275,6 +276,47 @@ void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct c
         suspects->doubt = doubt;
     else if (!suspects->doubt && suspects->certainty != CG_EXACT)
         suspects->doubt = suspects->count > 1 ? "overlap" : "unseen-work";
+}
+
+struct last_launches {
+    struct cg_suspects *found;
+    const struct cg_context *context;
+};
+
+static void add_if_last(const struct cg_record *record, void *context)
+{
+    const struct last_launches *last = context;
+
+    for (struct cg_lane *lane = last->context->lanes; record->launch && lane; lane = lane->next) {
+        cg_lock(&lane->lock);
+        cg_lane_trim(lane);
+        bool is_last = lane->finished_seq == record->seq;
+        cg_unlock(&lane->lock);
+        if (is_last)
+            add(last->found, (struct cg_suspect){.call = (struct cg_record *)record});
+    }
+}
+
+void cg_suspects_just_finished(struct cg_suspects *finished, const struct cg_context *dead)
+{
+    *finished = (struct cg_suspects){0};
+    cg_history_visit(add_if_last, &(struct last_launches){finished, dead});
+}
+
+void cg_suspects_blame_finished(struct cg_suspects *suspects, const struct cg_suspects *finished,
+                                const char *kernel)
+{
+    struct cg_suspects named = {.doubt = "reported-late"};
+
+    for (size_t i = 0; i < finished->count; i++) {
+        const char *name = cg_suspect_launch(&finished->items[i])->kernel->name;
+
+        if (name && strcmp(name, kernel) == 0)
+            add(&named, finished->items[i]);
+    }
+    cg_suspects_conclude(&named);
+    cg_suspects_free(suspects);
+    *suspects = named;
 }
 
 void cg_suspects_add_stuck(struct cg_suspects *suspects, const struct cg_lane *lane)

@@ -35,12 +35,24 @@ struct cg_suspects {
 /* After the sticky error `code`, which was met in `dead` if that is not NULL. */
 void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct cg_context *dead);
 
+/*
+ * The exception of a kernel's last write can arrive after its stream has looked idle. This gives
+ * the launch that was last to finish on each stream, which is not otherwise suspected.
+ */
+void cg_suspects_just_finished(struct cg_suspects *finished, const struct cg_context *dead);
+
+/* Replaces the suspects by those of `finished` that launched this kernel. */
+void cg_suspects_blame_finished(struct cg_suspects *suspects, const struct cg_suspects *finished,
+                                const char *kernel);
+
 /* Adds the oldest unfinished operation of a stuck lane, whose lock is held. */
 void cg_suspects_add_stuck(struct cg_suspects *suspects, const struct cg_lane *lane);
 void cg_suspects_conclude(struct cg_suspects *suspects);
 
 /* NULL unless it is a kernel. */
 const struct cg_launch *cg_suspect_launch(const struct cg_suspect *suspect);
+
+bool cg_suspect_is_transfer(const struct cg_suspect *suspect);
 
 void cg_suspects_free(struct cg_suspects *suspects);
 

@@ -195,10 +195,10 @@ static void report_fault(int code, struct cg_context *context, struct cg_record 
     struct cg_suspects suspects;
 
     cg_suspects_of_fault(&suspects, code, context);
-    check_suspects(&suspects, code, device, noticed_by);
 
     cJSON *error =
         cg_driver_describe(cg_error_json(code, device, noticed_by), code, context, &suspects);
+    check_suspects(&suspects, code, device, noticed_by);
     if (report.weight < FAULT) {
         replace_trace(FAULT, error, cg_culprit_json(&suspects));
         write_trace(&suspects);

@@ -169,9 +169,10 @@ static CUresult run_exception(CUcontext context, const void *params, uint64_t us
 {
     const struct exception_params *exception = params;
 
-    context->fault = (struct hardware_fault){.warp_status = exception->warp_status,
-                                             .address = exception->address,
-                                             .pc = running_entry + exception->offset};
+    if (!context->fault.warp_status)
+        context->fault = (struct hardware_fault){.warp_status = exception->warp_status,
+                                                 .address = exception->address,
+                                                 .pc = running_entry + exception->offset};
     return (CUresult)exception->code;
 }
 
