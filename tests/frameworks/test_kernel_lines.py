@@ -72,6 +72,11 @@ def test_triton_access_is_followed_from_its_parameter(ask):
     ) == [["TABLE"], ["IDS"], ["OUT"], ["IDS", "TABLE"], ["DEFINITION"], ["DEFINITION"]]
 
 
+def test_the_line_of_the_nearest_buffer_comes_first(ask):
+    question = {"access": "read", "parameter": "table", "nearest": True}
+    assert ask(TRITON, question) == [["TABLE", "IDS"]]
+
+
 def test_pallas_access_is_followed_from_its_position(ask):
     questions = {"access": "read", "argument": 1}, {"access": "write", "kernel": "fake_fault_2"}
     assert ask(PALLAS, *questions) == [["TABLE"], ["OUT"]]

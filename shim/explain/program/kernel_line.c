@@ -24,12 +24,10 @@ static cJSON *question_about(const cJSON *event, const cJSON *call)
                 cg_json_signed(cg_json_length(cg_json_get(kernel, "params"))));
     cg_json_set(question, "callers", cg_json_copy(cg_json_get(cg_maker_of(call), "python_stack")));
     cg_json_set(question, "access", cg_json_copy(access));
-    /* The access may have gone through any pointer, however near another buffer it fell. */
-    if (!cg_json_is(address, "basis", "nearest")) {
-        cg_json_set(question, "argument", cg_json_copy(cg_json_get(address, "argument")));
-        cg_json_set(question, "parameter",
-                    cg_json_copy(cg_json_get(cg_argument_buffer(address, call), "parameter")));
-    }
+    cg_json_set(question, "argument", cg_json_copy(cg_json_get(address, "argument")));
+    cg_json_set(question, "parameter",
+                cg_json_copy(cg_json_get(cg_argument_buffer(address, call), "parameter")));
+    cg_json_flag(question, "nearest", cg_json_is(address, "basis", "nearest"));
     return question;
 }
 

@@ -116,10 +116,15 @@ def answer(question: dict[str, Any]) -> dict[str, object] | None:
         parameter = dict(enumerate(parameters)).get(question.get("argument", -1))
     else:
         parameters = []
-    pointers = {parameter} if parameter else {argument.arg for argument in function.args.args}
-    lines = lines_of(function, question.get("access", ""), pointers, definition.is_pallas)
+    access = question.get("access", "")
+    lines = lines_of(function, access, {parameter} if parameter else set(), definition.is_pallas)
+    # The access may have gone through any pointer, however near another buffer it fell.
+    if not parameter or question.get("nearest"):
+        pointers = {argument.arg for argument in function.args.args}
+        every_line = lines_of(function, access, pointers, definition.is_pallas)
+        lines += [line for line in every_line if line not in lines]
     place: dict[str, object] = {"file": definition.file, "function": function.name}
-    if question.get("access") and 0 < len(lines) <= MOST_LINES:
+    if access and 0 < len(lines) <= MOST_LINES:
         others = [{**place, "line": line} for line in lines[1:]]
         place.update(line=lines[0], inferred=True, **({"alternatives": others} if others else {}))
     return {"place": {"line": function.lineno, **place}, "parameters": parameters}
