@@ -87,6 +87,11 @@ def test_among_many_huge_indices_the_natural_step_is_chosen(seed):
     assert (value["step"], value["items"][0]["value"] >> 32) == (4, halves[3])
 
 
+def test_a_plain_step_goes_before_one_that_wraps_to_the_same_place():
+    value = cause(gather([1, 2**28], SOURCE + 2**32, "i", stride=20), "value")
+    assert value["step"] == 16 and "story" not in value
+
+
 def test_values_can_be_withheld():
     diagnosis = gather([1, 2, 2**31 - 1], SOURCE + (2**31 - 1) * 512, values=False)
     assert diagnosis["bad value"] == "int64 element [2] of argument 1 leads there  (inferred)"

@@ -84,9 +84,12 @@ static double rivals_of(const struct search *search, const struct buffer *base, 
     return step & (step - 1) ? (double)step : 4;
 }
 
-/* `lead` has all but its chance, which starts as the number of values that are as large. */
+/*
+ * `lead` has all but its chance, which starts as the number of values that are as large. Its
+ * `offset` is one of so many `tries`.
+ */
 static void consider(struct search *search, const struct buffer *base, struct cg_lead lead,
-                     uint64_t offset)
+                     uint64_t offset, double tries)
 {
     int64_t distance = difference(search->start, base->address);
     int64_t rest = difference(search->start, base->address + offset);
@@ -99,7 +102,7 @@ static void consider(struct search *search, const struct buffer *base, struct cg
         (!is_inside && miss > TILE_ROWS * lead.step))
         return;
     /* Kernels mostly add to a row's start, and no more than the buffer has. */
-    double fit = search->buffer_count * rivals_of(search, base, lead.step) *
+    double fit = tries * search->buffer_count * rivals_of(search, base, lead.step) *
                  (double)((is_inside ? 1 : 8) * miss + 2 * search->span) /
                  (double)(magnitude(distance) + 1);
     const struct cg_lead *best = &search->best;
@@ -123,7 +126,6 @@ static void consider(struct search *search, const struct buffer *base, struct cg
 static void consider_overflows(struct search *search, const struct buffer *base,
                                struct cg_lead lead, int64_t value)
 {
-    lead.chance *= FEW_VALUES;
     for (int i = 0; i < search->stride_count + 31; i++) {
         uint64_t stride = i < search->stride_count ? search->strides[i]
                                                    : UINT64_C(2) << (i - search->stride_count);
@@ -139,11 +141,11 @@ static void consider_overflows(struct search *search, const struct buffer *base,
             lead.step = stride * size;
             lead.wrapped = value == (int32_t)value && (int64_t)product != (int32_t)product;
             if (lead.wrapped)
-                consider(search, base, lead, (uint64_t)(int32_t)product * size);
+                consider(search, base, lead, (uint64_t)(int32_t)product * size, FEW_VALUES);
             lead.wrapped = false;
             if ((double)magnitude(value) * (double)lead.step >
                 (double)(UINT64_C(1) << (ADDRESS_BITS - 1)))
-                consider(search, base, lead, product * size);
+                consider(search, base, lead, product * size, FEW_VALUES);
         }
     }
 }
@@ -160,11 +162,11 @@ static void consider_value(struct search *search, struct cg_lead lead, bool is_r
             continue;
         for (lead.step = (uint64_t)CG_MAX(step, 1); step >= 0 && lead.step <= (uint64_t)step + 1;
              lead.step++)
-            consider(search, base, lead, (uint64_t)value * lead.step);
+            consider(search, base, lead, (uint64_t)value * lead.step, 1);
         /* With a small value the page leaves many steps open. */
         for (int i = 0; is_rare && i < 4 * search->stride_count; i++) {
             lead.step = search->strides[i / 4] << i % 4;
-            consider(search, base, lead, (uint64_t)value * lead.step);
+            consider(search, base, lead, (uint64_t)value * lead.step, 1);
         }
         if (is_rare)
             consider_overflows(search, base, lead, value);
