@@ -174,6 +174,26 @@ def test_a_kernel_that_had_seemed_to_finish_is_named_by_its_code(tmp_path, cubin
     assert place("WIDE-WRITE") in words(result) and "had seemed to finish" in words(result)
 
 
+def test_of_several_finished_launches_the_newest_is_given(tmp_path, cubin):
+    source = f"""
+        for status in 0, 0xF:
+            go("{WIDE}", "iIIP", 0, status, {first(cubin(), WIDE, STG)}, 0, on=stream())
+            cu("cuCtxSynchronize")
+        driver.fake_kill_context(716)
+    """
+    [call] = run(tmp_path, cubin(), source).trace["culprit"]["calls"]
+    assert call["kernel"]["params"][1]["value"] == 0xF
+
+
+def test_a_finished_launch_is_not_blamed_if_the_cause_may_lie_elsewhere(tmp_path, cubin):
+    source = f"""
+        go("{WIDE}", "iIIP", 0, 0xF, {first(cubin(), WIDE, STG)}, 0)
+        driver.fake_kill_context(716)
+    """
+    culprit = run(tmp_path, cubin(), source, env={"FAKE_CUDA_MPS": 1}).trace["culprit"]
+    assert (culprit["doubt"], culprit["calls"]) == ("shared-gpu", [])
+
+
 @pytest.mark.parametrize("earlier", ["fake_exception_twin_a", "fake_exception_twin_b", WIDE])
 def test_the_running_kernel_stays_exact_beside_a_finished_one(tmp_path, cubin, earlier):
     source = f"""

@@ -111,7 +111,7 @@ static void locate(cJSON *json, uint64_t pc, const struct cg_context *dead,
 {
     struct likeness best = likest(pc, suspects);
 
-    if (dead && best.is_whole && best.differences) {
+    if (dead && best.is_whole && best.differences && !suspects->may_lie_elsewhere) {
         struct cg_suspects finished;
 
         cg_suspects_just_finished(&finished, dead);

@@ -272,6 +272,7 @@ void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct c
     for (size_t i = 0; doubt && i < suspects->count; i++)
         suspects->items[i].is_proven = false;
     cg_suspects_conclude(suspects);
+    suspects->may_lie_elsewhere = doubt != NULL;
     if (doubt)
         suspects->doubt = doubt;
     else if (!suspects->doubt && suspects->certainty != CG_EXACT)
@@ -293,7 +294,8 @@ static void add_if_last(const struct cg_record *record, void *context)
         bool is_last = lane->finished_seq == record->seq;
         cg_unlock(&lane->lock);
         if (is_last)
-            add(last->found, (struct cg_suspect){.call = (struct cg_record *)record});
+            add(last->found,
+                (struct cg_suspect){.call = (struct cg_record *)record, .has_finished = true});
     }
 }
 
@@ -308,7 +310,7 @@ void cg_suspects_blame_finished(struct cg_suspects *suspects, const struct cg_su
 {
     struct cg_suspects named = {.doubt = "reported-late"};
 
-    for (size_t i = 0; i < finished->count; i++) {
+    for (size_t i = finished->count; i-- > 0 && !named.count;) {
         const char *name = cg_suspect_launch(&finished->items[i])->kernel->name;
 
         if (name && strcmp(name, kernel) == 0)

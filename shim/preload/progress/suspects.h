@@ -16,6 +16,7 @@ struct cg_suspect {
     bool is_waiting;      /* in a hang: it is only queued behind another stream */
     bool is_proven;       /* it would be exact if it were alone */
     bool was_refused;
+    bool has_finished; /* or so its stream said */
     enum cg_stray stray;
     size_t order;
 };
@@ -27,6 +28,7 @@ struct cg_suspects {
     const char *doubt; /* why it is not exact, as the trace's schema names it; or NULL */
     char bypass[CG_BYPASS_NAME_BYTES]; /* what that doubt is about */
     bool is_incomplete;
+    bool may_lie_elsewhere; /* the cause need not be any work that was seen */
     size_t count;
     size_t capacity;
     struct cg_suspect *items;
@@ -37,11 +39,11 @@ void cg_suspects_of_fault(struct cg_suspects *suspects, int code, const struct c
 
 /*
  * The exception of a kernel's last write can arrive after its stream has looked idle. This gives
- * the launch that was last to finish on each stream, which is not otherwise suspected.
+ * the launch that was last to finish on each stream, oldest first.
  */
 void cg_suspects_just_finished(struct cg_suspects *finished, const struct cg_context *dead);
 
-/* Replaces the suspects by those of `finished` that launched this kernel. */
+/* Replaces the suspects by the newest of `finished` that launched this kernel. */
 void cg_suspects_blame_finished(struct cg_suspects *suspects, const struct cg_suspects *finished,
                                 const char *kernel);
 

@@ -182,7 +182,8 @@ static void check_suspects(const struct cg_suspects *suspects, int code, int dev
     if (noticed_by || suspects->count)
         cg_rules_fault(noticed_by ? noticed_by : suspects->items->call, code, device);
     for (size_t i = 0; i < suspects->count && i < MOST_CHECKED_SUSPECTS; i++) {
-        cg_races_explain(suspects->items[i].call);
+        if (!suspects->items[i].has_finished)
+            cg_races_explain(suspects->items[i].call);
         cg_rules_suspect(suspects->items[i].call, suspects->items[i].node, code);
     }
     /* The verdict speaks of these; they are not printed on their own. */
