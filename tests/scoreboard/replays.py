@@ -24,11 +24,11 @@ class Replay:
 
 def facts_of(trace):
     """What is kept of a trace."""
-    error = trace.get("error", {})
+    error = trace["error"] or {}  # A finding or a hang has none.
     return {
         "code": error.get("code"),
         "assertion": error.get("assertion", {}),
-        "replay": trace.get("culprit", {}).get("replay", {}),
+        "replay": trace["culprit"].get("replay", {}),
     }
 
 

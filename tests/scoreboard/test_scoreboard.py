@@ -195,6 +195,15 @@ def test_each_replay_that_misses_is_listed_with_its_reason():
     }
 
 
+@pytest.mark.parametrize(
+    ("reason", "counts"), [("fault", True), ("finding", False), ("hang", False), ("exit", False)]
+)
+def test_only_a_fault_counts_towards_the_replays(reason, counts):
+    trace = json.loads((ROOT / f"tests/cli/traces/v1-{reason}.json").read_text())
+    run = recorded("") | {"facts": replays.facts_of(trace)}
+    assert bool(replays.judge_replay(CASES["Wild read"], run)) == counts
+
+
 def test_a_time_counts_only_with_the_device_line():
     name = "Bad id after 2,000 steps of training"
     outputs = {
