@@ -1,13 +1,15 @@
 """Rules and verdicts speak of a tensor's block, over a stand-in for PyTorch's allocator."""
 
 import re
+import subprocess
 import sys
 
 import pytest
+from gpu import machine
 from modes.blame import blamed
 
 from support.command import Command
-from support.guarded import BUILD, marked_line
+from support.guarded import BUILD, ROOT, marked_line
 from support.rules import assert_breaks, assert_keeps
 from support.traces import succeeded, verdict_rows
 
@@ -233,6 +235,28 @@ def test_reuse_that_waits_for_the_launch_is_not_the_cause(with_pool):
     run = with_pool(RACE, "ordered", mode="record")
     assert run.culprit["kernel"]["name"] == "fake_store_guilty"
     assert_keeps(run, "mem-block-reused", "launch")
+
+
+def test_reuse_after_a_launch_whose_exception_came_late_is_not_the_cause(with_pool, tmp_path):
+    machine.require_nvcc()
+    kernels, cubin = ROOT / "tests/driver/kernels.cu", tmp_path / "kernels.cubin"
+    subprocess.run([machine.NVCC, "-cubin", "-arch=sm_90", kernels, "-o", cubin], check=True)
+    source = """
+        module = make(driver, "cuModuleLoadData", open(sys.argv[1], "rb").read())
+        wide = make(driver, "cuModuleGetFunction", module, b"_Z19fake_exception_wideP6float4")
+        main, side = stream(), stream()
+        call(pool, "set_stream", main)
+        data = tensor(512)
+        launch(wide, "iIIP", 0, 0xF, 32, data, on=side)
+        synchronize()
+        delete(data)
+        cu("cuMemsetD8Async", tensor(512), 0, 512, main), synchronize()
+        driver.fake_kill_context(716)
+        synchronize()
+    """
+    run = with_pool(source, cubin, mode="record")
+    assert blamed(run) == ("candidates", ["fake_exception_wide(float4*)"])
+    assert not run.trace["findings"]
 
 
 @pytest.mark.parametrize("settings", [{}, {"mode": "off"}, {"fence": 1}], ids=str)

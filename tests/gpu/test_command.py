@@ -5,6 +5,8 @@ import re
 from gpu.programs import FAULTS
 from support.command import assert_exits, closing_line, junit_failures
 from support.guarded import BUILD, marked_line
+from support.programs import with_helper
+from support.traces import verdict_rows
 
 CUDAGUARD = BUILD / "cudaguard"
 HEALTHY = "import torch; x = torch.ones(64, 64, device='cuda'); print((x @ x).sum().item())"
@@ -41,3 +43,16 @@ def test_a_faulty_script_gives_86_and_reports_that_name_the_line(programs, tmp_p
         report = programs.run([CUDAGUARD, "show", form, traces], guarded=False)
         assert_exits(report, 0)
         assert place in report.stdout, report.stdout[:3000]
+
+
+def test_without_the_helper_the_line_is_named_and_show_explains_the_trace(programs, tmp_path):
+    source = FAULTS / "index_assert.py"
+    preload = f"LD_PRELOAD={with_helper(tmp_path, None)['LD_PRELOAD']}"
+    command = ["env", preload, *programs.python(source, "torch")]
+    run = programs.run(command, guarded=False, dir=tmp_path / "traces")
+    assert "index_elementwise_kernel" in verdict_rows(run, "kernel")[0]
+    assert verdict_rows(run, "python") == [f"{source}:{marked_line(source)} in <module>"]
+    assert "is missing" in verdict_rows(run, "note")[0]
+
+    report = programs.run([CUDAGUARD, "show", tmp_path / "traces"], guarded=False)
+    assert f"{source.name}:{marked_line(source)}" in report.stdout, report.stdout[:3000]
