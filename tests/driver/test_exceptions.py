@@ -9,8 +9,8 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from gpu import machine
 
+from support.cubins import compile_cubin
 from support.explain import Process, explain, facts, launch
 from support.guarded import marked_line
 from support.programs import run_python
@@ -36,14 +36,9 @@ def go(name, layout, *values, on=0):
 
 @pytest.fixture(scope="module")
 def cubin(tmp_path_factory):
-    machine.require_nvcc()
-
     @functools.cache
     def build(architecture=90, flags=("-lineinfo",)):
-        output = tmp_path_factory.mktemp("cubin") / "kernels.cubin"
-        command = [machine.NVCC, "-cubin", f"-arch=sm_{architecture}", *flags, SOURCE]
-        subprocess.run([*command, "-o", output], check=True)
-        return output
+        return compile_cubin(SOURCE, tmp_path_factory.mktemp("cubin"), f"sm_{architecture}", flags)
 
     return build
 

@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from gpu import machine
 
 from support import bundles
+from support.cubins import compile_cubin
 from support.explain import Process, buffer, explain, facts, launch
 from support.guarded import marked_line
 from support.replays import ASSERTION, TRAP, Warp, core_dump, replayed
@@ -44,13 +44,9 @@ class Cubin:
 
 @pytest.fixture(scope="module")
 def build(tmp_path_factory):
-    machine.require_nvcc()
-
     @functools.cache
     def cubin(architecture=90, flags=("-lineinfo",)):
-        path = tmp_path_factory.mktemp("cubin") / "gather.cubin"
-        command = [machine.NVCC, "-cubin", f"-arch=sm_{architecture}", *flags, SOURCE, "-o", path]
-        subprocess.run(command, check=True)
+        path = compile_cubin(SOURCE, tmp_path_factory.mktemp("cubin"), f"sm_{architecture}", flags)
         listing = subprocess.run(["readelf", "-SW", path], capture_output=True, text=True).stdout
         _, _, start, size, *_ = listing.partition(" .text.gather ")[2].split()
         return Cubin(path.read_bytes(), int(start, 16), int(size, 16))

@@ -1,14 +1,13 @@
 """Rules and verdicts speak of a tensor's block, over a stand-in for PyTorch's allocator."""
 
 import re
-import subprocess
 import sys
 
 import pytest
-from gpu import machine
 from modes.blame import blamed
 
 from support.command import Command
+from support.cubins import compile_cubin
 from support.guarded import BUILD, ROOT, marked_line
 from support.rules import assert_breaks, assert_keeps
 from support.traces import succeeded, verdict_rows
@@ -238,9 +237,7 @@ def test_reuse_that_waits_for_the_launch_is_not_the_cause(with_pool):
 
 
 def test_reuse_after_a_launch_whose_exception_came_late_is_not_the_cause(with_pool, tmp_path):
-    machine.require_nvcc()
-    kernels, cubin = ROOT / "tests/driver/kernels.cu", tmp_path / "kernels.cubin"
-    subprocess.run([machine.NVCC, "-cubin", "-arch=sm_90", kernels, "-o", cubin], check=True)
+    cubin = compile_cubin(ROOT / "tests/driver/kernels.cu", tmp_path)
     source = """
         module = make(driver, "cuModuleLoadData", open(sys.argv[1], "rb").read())
         wide = make(driver, "cuModuleGetFunction", module, b"_Z19fake_exception_wideP6float4")
