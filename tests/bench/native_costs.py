@@ -9,6 +9,9 @@ from pathlib import Path
 
 from configurations import environment
 
+# Enough readings to tell a leak from pools that fill once.
+MILLIONS = [1, 2, 4, 7, 10]
+
 
 def build(folder):
     nvcc = shutil.which("nvcc") or shutil.which("nvcc", path="/usr/local/cuda/bin")
@@ -40,14 +43,14 @@ def process_start():
 
 
 def host_memory(program):
-    # One unguarded reading serves both totals, which spares nine million launches.
+    # One unguarded reading serves all totals, which spares nine million launches.
     (plain,) = _numbers(program, "unguarded", "launch", "1000000")
-    guarded = _numbers(program, "record", "launch", "1000000", "10000000")
-    early, late = ((resident - plain) / 2**20 for resident in guarded)
-    return (
-        f"Host memory in record mode: {early:+.1f} MiB after one million launches, "
-        f"{late:+.1f} MiB after ten million"
+    guarded = _numbers(program, "record", "launch", *(f"{count}000000" for count in MILLIONS))
+    figures = ", ".join(
+        f"{(resident - plain) / 2**20:+.2f} MiB after {count}"
+        for count, resident in zip(MILLIONS, guarded, strict=True)
     )
+    return f"Host memory in record mode: {figures} million launches"
 
 
 def _numbers(program, configuration, *arguments):
