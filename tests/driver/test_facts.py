@@ -20,10 +20,10 @@ def gather(table, index):
     memmove(indices, struct.pack("q", index), 8)
     launch(kernel("fake_gather"), "PPPqq", table, table, indices, 1, 0)
 
-def fail(file, function, text, threads=1):
+def fail(file, function, text, threads=1, code=710):
     global words
     words = [create_string_buffer(each) for each in (file, function, text)]
-    launch(kernel("fake_assert"), "PPPIi", *map(addressof, words), 41, threads)
+    launch(kernel("fake_assert"), "PPPIii", *map(addressof, words), 41, threads, code)
 
 def finish():
     cu("cuCtxSynchronize")
@@ -173,9 +173,12 @@ def test_an_assertion_is_kept_once_and_printed_as_ever(tmp_path, mode, internals
     assert plain.count("\n") == 70 and result.stderr.startswith(plain)
 
 
-def test_an_assertion_that_comes_as_a_launch_failure_is_kept(tmp_path):
-    error = run(tmp_path, 'fail(b"k.cu", b"f", b"i < n", -1); finish()').trace["error"]
-    assert (error["code"], error["assertion"]["text"]) == (719, "i < n")
+@pytest.mark.parametrize("code", [715, 719])
+def test_an_assertion_that_comes_as_a_bare_trap_is_kept(tmp_path, code):
+    result = run(tmp_path, f'fail(b"k.cu", b"f", b"i < n", code={code}); finish()')
+    error = result.trace["error"]
+    assert (error["code"], error["assertion"]["text"]) == (code, "i < n")
+    assert f"device-side assert (CUDA error {code})" in result.verdict
 
 
 def test_an_assertion_is_masked_as_source_is(tmp_path):

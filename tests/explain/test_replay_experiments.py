@@ -161,6 +161,14 @@ def test_a_replay_that_passes_clears_nobody(tmp_path):
     assert "(exact)" in found["caused by"] and not {"confirmed", "refuted"} & value_of(found).keys()
 
 
+@pytest.mark.parametrize("first", [710, 715, 719])
+@pytest.mark.parametrize("again", [710, 715, 719])
+def test_the_codes_of_a_trap_count_as_one_error(tmp_path, first, again):
+    trace = explain(facts(launch("gather"), code=first)).trace
+    found = replayed(tmp_path, trace, {10: bundles.pack("gather")}, lambda _: {"code": again})
+    assert "instead" not in found["replay"] and "again" in found["replay"]
+
+
 def test_another_error_is_not_followed_up(tmp_path):
     found = after(tmp_path, memory_with(WILD), lambda _: {"code": 715})
     assert (

@@ -67,11 +67,12 @@ def test_only_what_is_known_is_said(tensors, why):
     assert why in diagnose(*tensors)["why"]
 
 
-def test_assertion_is_explained_under_the_code_of_a_launch_failure_too():
+@pytest.mark.parametrize("code", [715, 719])
+def test_assertion_is_explained_under_the_code_of_a_bare_trap_too(code):
     assertion = {"text": "ind >=0 && ind < ind_dim_size", "function": "vectorized_gather_kernel"}
-    rows = diagnose(INPUT_IDS, error={"code": 719, "assertion": assertion})
+    rows = diagnose(INPUT_IDS, error={"code": code, "assertion": assertion})
     assert rows["why"].startswith("input_ids[2, 17] is 1001")
-    assert "device-side assert (CUDA error 719)" in rows.text
+    assert f"device-side assert (CUDA error {code})" in rows.text
 
 
 def test_names_do_not_give_a_withheld_value_away():

@@ -33,9 +33,8 @@
  *   fake_struct(struct fake_struct_params)             stores 1 to p[n] and q[n]
  *   fake_gather(float *out, float *table, long *index, long count, long bound)
  *                       out[i] = table[index[i]]; asserts index[i] < bound, unless that is 0
- *   fake_assert(char *file, char *function, char *text, unsigned line, int threads)
- *                       each thread prints it, from the host's strings; ends with 710, or with
- *                       719 if `threads` is negative
+ *   fake_assert(char *file, char *function, char *text, unsigned line, int threads, int code)
+ *                       each thread prints it, from the host's strings; ends with `code`
  *   fake_exception(int code, unsigned warp_status, unsigned offset, void *address)
  *                       ends with `code`, at that offset into the kernel of its name in a cubin;
  *                       with a status and code 0, the exception stays for the next error

@@ -1,6 +1,7 @@
 #include "explain/replay/fault.h"
 
 #include "api/generated/driver.h"
+#include "api/trap.h"
 #include "explain/cause/address.h"
 
 struct cg_fault cg_fault_of_error(const cJSON *error)
@@ -24,11 +25,11 @@ struct cg_fault cg_fault_of_replay(const struct cg_outcome_of_replay *outcome)
                              outcome->exception_address != 0};
 }
 
-/* One wild pointer gives either of two errors, and so does one failed assertion. */
+/* One wild pointer gives either of two errors, and one trap any of three. */
 static int kind_of(int code)
 {
     return code == CUDA_ERROR_INVALID_ADDRESS_SPACE ? CUDA_ERROR_ILLEGAL_ADDRESS
-           : code == CUDA_ERROR_ASSERT              ? CUDA_ERROR_LAUNCH_FAILED
+           : cg_code_is_trap(code)                  ? CUDA_ERROR_LAUNCH_FAILED
                                                     : code;
 }
 

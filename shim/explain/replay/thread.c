@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/generated/driver.h"
+#include "api/trap.h"
 #include "base/instruction.h"
 
 /* Before it, a global address can have a part in a uniform register, which is not decoded. */
@@ -68,9 +68,7 @@ struct cg_failed_thread cg_failed_thread(const struct cg_core_dump *dump,
     struct cg_instruction instruction = cg_instruction_decode(failed->code.bytes);
     struct cg_operands operands = cg_instruction_operands(failed->code.bytes);
     /* These stop all the lanes that reach them, at once. */
-    bool is_trap = failed->fault.code == CUDA_ERROR_ASSERT ||
-                   failed->fault.code == CUDA_ERROR_LAUNCH_FAILED ||
-                   failed->fault.code == CUDA_ERROR_ILLEGAL_INSTRUCTION;
+    bool is_trap = cg_code_is_trap(failed->fault.code);
     struct cg_failed_thread found = {0};
     enum guilt most = NONE;
 

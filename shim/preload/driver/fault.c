@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/trap.h"
 #include "base/clock.h"
 #include "base/instruction.h"
 #include "base/map.h"
@@ -234,8 +235,7 @@ cJSON *cg_driver_describe(cJSON *error, int code, const struct cg_context *dead,
     const char *problem = cg_ioctls_problem();
 
     faulting_code = (struct cg_code){0};
-    /* On a busy GPU, the driver has been seen to print an assertion and then give the second. */
-    if (code == CUDA_ERROR_ASSERT || code == CUDA_ERROR_LAUNCH_FAILED)
+    if (cg_code_is_trap(code))
         cg_json_set(error, "assertion", cg_assertion_take());
     if (dead)
         cg_json_set(error, "limits", limits_json(dead));

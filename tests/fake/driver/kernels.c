@@ -35,7 +35,8 @@ struct gather_params {
 struct assert_params {
     const char *file, *function, *text;
     unsigned line;
-    int threads;
+    int32_t threads;
+    int32_t code;
 };
 
 struct exception_params {
@@ -139,9 +140,9 @@ static CUresult run_assert(CUcontext context UNUSED, const void *params, uint64_
 {
     const struct assert_params *failed = params;
 
-    for (int thread = 0; thread < abs(failed->threads); thread++)
+    for (int thread = 0; thread < failed->threads; thread++)
         print_assertion(failed->file, failed->line, failed->function, failed->text, thread);
-    return failed->threads < 0 ? CUDA_ERROR_LAUNCH_FAILED : CUDA_ERROR_ASSERT;
+    return failed->code;
 }
 
 static CUresult run_gather(CUcontext context, const void *params, uint64_t us UNUSED)
@@ -185,7 +186,7 @@ static const struct behaviour behaviours[] = {
     {"fake_set_flag", run_set_flag, 1, {{0, 8}}, 0},
     {"fake_struct", run_struct, 1, {{0, sizeof(struct fake_struct_params)}}, 0},
     {"fake_gather", run_gather, 5, {{0, 8}, {8, 8}, {16, 8}, {24, 8}, {32, 8}}, 0},
-    {"fake_assert", run_assert, 5, {{0, 8}, {8, 8}, {16, 8}, {24, 4}, {28, 4}}, 0},
+    {"fake_assert", run_assert, 6, {{0, 8}, {8, 8}, {16, 8}, {24, 4}, {28, 4}, {32, 4}}, 0},
     {"fake_exception", run_exception, 4, {{0, 4}, {4, 4}, {8, 4}, {16, 8}}, 0},
     {"fake_no_image", NULL, 0, {{0, 0}}, 0},
 };
