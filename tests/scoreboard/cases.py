@@ -37,6 +37,7 @@ class Case:
 
 # Its launcher is as good a name, and the one in compute-sanitizer's backtrace.
 INDEX = "index_elementwise_kernel|gpu_index_kernel"
+FILL = r"FillFunctor|elementwise_kernel \(Fill\)"
 # cuBLAS and cuDNN choose their own.
 VENDOR = (
     r"sm\d+_xmma|cutlass_\d+_|cutlass\d*(::)?Kernel|nvjet_|[a-z0-9]_[sh]gemm_\d|gemmSN|splitKreduce"
@@ -106,7 +107,7 @@ CASES = {
     "Wild GEMM operand": Case("gemm_then_fill.py", VENDOR),
     "GEMM stride wrapped at 32 bits": Case("gemm_wrapped_stride.py", VENDOR),
     "Graph with a freed cuBLAS workspace": Case("graph_freed_workspace.py", VENDOR, **IN_GRAPH),
-    "Graph with a freed tensor": Case("graph_freed_scratch.py", "FillFunctor", **IN_GRAPH),
+    "Graph with a freed tensor": Case("graph_freed_scratch.py", FILL, **IN_GRAPH),
     "Graph with stale indices": Case(
         "graph_stale_positions.py", INDEX, **IN_GRAPH, value=TEN, writer="graph_stale_positions.py"
     ),
