@@ -57,9 +57,19 @@ def test_the_device_line_is_given(programs, case, build):
     checks.assert_verdict_line(native(programs, case, build), LIMITS, f"DEVICE-{case}")
 
 
+def was_held_back(run):
+    """The driver at times prints an assertion only as the context ends: see docs/driver.md."""
+    before_verdict = run.stderr.partition("cudaguard:")[0]
+    return "assertion" not in run.trace["error"] and "] Assertion `" not in before_verdict
+
+
 @pytest.mark.parametrize(("mode", "internals"), [("block", 1), ("record", 0)])
 def test_an_assertion_is_kept_and_still_printed(programs, mode, internals):
-    run = native(programs, "assert", mode=mode, internals=internals)
+    for _ in range(3):
+        run = native(programs, "assert", mode=mode, internals=internals)
+        if not was_held_back(run):
+            break
+    checks.expect(run, "assertion" in run.trace["error"], "the trace has no assertion")
     assertion = run.trace["error"]["assertion"]
     assert assertion["text"] == "blockIdx.x != 2 || value < 10"
     assert (assertion["line"], assertion["block"]) == (
