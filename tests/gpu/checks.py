@@ -49,8 +49,10 @@ def assert_line(run, stacks, source, marker):
 def assert_fault(run, *codes):
     expect(run, run.returncode != 0, "the program should have failed")
     expect(run, run.trace["reason"] == "sticky-error", f"the reason is {run.trace['reason']}")
+    code = run.trace["error"]["code"]
     # On a busy GPU, the driver at times gives a failed assertion the code of a bare trap.
-    code = DEVICE_ASSERT if "assertion" in run.trace["error"] else run.trace["error"]["code"]
+    if code in (ILLEGAL_INSTRUCTION, LAUNCH_FAILED) and "assertion" in run.trace["error"]:
+        code = DEVICE_ASSERT
     expect(run, code in codes, f"expected an error among {codes}, got {code}")
     lines = len(fault_verdict(run).splitlines())
     expect(run, lines <= MAX_VERDICT_LINES, f"the verdict has {lines} lines")

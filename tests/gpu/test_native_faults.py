@@ -32,17 +32,20 @@ CASES = [
 def test_bad_kernel_is_named(programs, build, kernel, mode):
     command = [*programs.native(BAD_KERNEL, build), kernel]
     stop = marked_line(BAD_KERNEL, "LAUNCH-CHECK" if mode == "block" else "FINAL-CHECK")
-    run = programs.run(command, mode=mode, **(PATIENT if mode == "block" else {}))
 
-    checks.assert_fault(run, *ERRORS[kernel])
-    if run.trace["culprit"].get("doubt") == "reported-late":
-        assert checks.assert_listed(run, kernel) == run.trace["culprit"]["calls"]
-        return
-    checks.assert_exact(run, kernel, BAD_KERNEL, f"GUILTY-{kernel}")
-    assert kernel in checks.fault_verdict(run)
-    assert run.culprit["kernel"]["grid"] == [2, 1, 1]
-    assert run.culprit["kernel"]["block"] == [32, 1, 1]
-    assert f"stopped at line {stop}:" in run.stdout
+    # Without a wait the answer could depend on timing, so once is not enough.
+    for _ in range(1 if mode == "block" else 10):
+        run = programs.run(command, mode=mode, **(PATIENT if mode == "block" else {}))
+
+        checks.assert_fault(run, *ERRORS[kernel])
+        if run.trace["culprit"].get("doubt") == "reported-late":
+            assert checks.assert_listed(run, kernel) == run.trace["culprit"]["calls"]
+            continue
+        checks.assert_exact(run, kernel, BAD_KERNEL, f"GUILTY-{kernel}")
+        assert kernel in checks.fault_verdict(run)
+        assert run.culprit["kernel"]["grid"] == [2, 1, 1]
+        assert run.culprit["kernel"]["block"] == [32, 1, 1]
+        assert f"stopped at line {stop}:" in run.stdout
 
 
 @pytest.mark.parametrize("mode", MODES)
