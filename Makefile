@@ -193,7 +193,11 @@ test: all fakes fetch-for-tests
 test-gpu: all
 	PYTHON='$(PYTHON)' scripts/test-gpu.sh $(TESTS)
 
-bench: all
+$(BUILD)/bench/floor.so: tests/bench/floor.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -O2 -fPIC -ftls-model=initial-exec -shared $< -o $@
+
+bench: all $(BUILD)/bench/floor.so
 	$(PYTHON) tests/bench/run.py $(BENCH)
 
 scoreboard: all

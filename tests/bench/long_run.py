@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from configurations import environment
+from configurations import CORE, environment
 
 SAMPLES = 100
 ROWS = 10
@@ -23,7 +23,7 @@ class Sample(NamedTuple):
 def train(configuration, seconds):
     command = [sys.executable, Path(__file__).with_name("long_training.py"), seconds, SAMPLES]
     result = subprocess.run(
-        map(str, command), env=environment(configuration), stdout=subprocess.PIPE, text=True
+        map(str, command), env=environment(CORE[configuration]), stdout=subprocess.PIPE, text=True
     )
     if result.returncode != 0:
         raise SystemExit(f"{result.stdout}the {configuration} run exited {result.returncode}")

@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from configurations import environment
+from configurations import CORE, environment
 
 # Enough readings to tell a leak from pools that fill once.
 MILLIONS = [1, 2, 4, 7, 10]
@@ -31,7 +31,7 @@ def trivial_call(program):
 
 
 def process_start():
-    environments = {name: environment(name) for name in ("unguarded", "block")}
+    environments = {name: environment(CORE[name]) for name in ("unguarded", "block")}
     times = {name: [] for name in environments}
     for _ in range(200):
         for name, variables in environments.items():
@@ -54,5 +54,5 @@ def host_memory(program):
 
 
 def _numbers(program, configuration, *arguments):
-    output = subprocess.check_output([program, *arguments], env=environment(configuration))
+    output = subprocess.check_output([program, *arguments], env=environment(CORE[configuration]))
     return [float(word) for word in output.split()]

@@ -6,11 +6,12 @@ import shutil
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 import long_run
 import native_costs
 import step_times
-from configurations import CONFIGURATIONS, LIBRARY
+from configurations import ALTERNATIVES, LIBRARY, chosen
 
 PARTS = [*step_times.WORKLOADS, "call", "start", "memory"]
 ALWAYS_ON = ["unguarded", "record"]
@@ -25,6 +26,12 @@ def parse_arguments():
     )
     parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated")
     parser.add_argument(
+        "--floors", action="store_true", help="compare with each mode's driver calls alone"
+    )
+    parser.add_argument(
+        "--against", type=Path, metavar="LIBRARY", help="compare with another libcudaguard.so"
+    )
+    parser.add_argument(
         "--long-run",
         type=float,
         nargs="?",
@@ -37,6 +44,8 @@ def parse_arguments():
         parser.error("--long-run must be at least 10 seconds")
     if min(arguments.rounds, arguments.copies) < 1:
         parser.error("--rounds and --copies must be at least 1")
+    if arguments.against and not arguments.against.is_file():
+        parser.error(f"--against: {arguments.against} is not a file")
     return arguments
 
 
@@ -45,33 +54,39 @@ def driver_version():
     return subprocess.check_output(query, text=True).split()[0]
 
 
-def print_step_times(names, rounds, copies, background_work):
+def print_step_times(configurations, names, rounds, copies, background_work):
     with contextlib.ExitStack() as stack:
         workers = [
-            stack.enter_context(step_times.Worker(name)) for name in [*CONFIGURATIONS] * copies
+            stack.enter_context(step_times.Worker(*configuration))
+            for configuration in [*configurations.items()] * copies
         ]
-        counter = stack.enter_context(step_times.Worker("unguarded"))
+        counter = stack.enter_context(step_times.Worker("unguarded", {}))
         always_on = [worker for worker in workers if worker.configuration in ALWAYS_ON]
-        host_costs = []
+        by_name = {worker.configuration: worker for worker in workers}
+        has_alternatives = ALTERNATIVES.keys() <= by_name.keys()
+        notes = []
         print(f"{workers[0].ask('describe')}, driver {driver_version()}.")
         print(f"Step times: the median of {rounds * copies} rounds, ± half their range.\n")
-        print(step_times.table_header())
+        print(step_times.table_header(configurations))
         for name in names:
             step_times.prepare(workers, name)
             wait(background_work)
             title, _ = step_times.WORKLOADS[name]
             times = step_times.measure(workers, name, rounds)
-            print(step_times.table_row(title, times), flush=True)
+            print(step_times.table_row(configurations, title, times), flush=True)
             if name in step_times.LAUNCH_BOUND:
-                host_costs.append(step_times.host_cost(counter, name, times))
-            if name in ON_BUSY_CORE:
+                cost = step_times.host_cost(counter, name, times)
+                notes.append(f"Record mode on the host. {cost}")
+            if floor := by_name.get("record, floor"):
+                notes.append(f"The floor. {step_times.floor_coverage(counter, floor, name)}")
+            if name in ON_BUSY_CORE and has_alternatives:
                 times = step_times.measure_on_busy_core(always_on, name, rounds)
-                print(step_times.table_row(f"{title}, on one busy core", times), flush=True)
-        print()
-        for cost in host_costs:
-            print(f"- Record mode on the host. {cost}")
-        if "resnet" in names:
-            print(f"- {step_times.gpu_memory([workers[0], workers[-1]], 'resnet')}")
+                title += ", on one busy core"
+                print(step_times.table_row(configurations, title, times), flush=True)
+        if "resnet" in names and has_alternatives:
+            pair = [by_name["unguarded"], by_name["record with fences"]]
+            notes.append(step_times.gpu_memory(pair, "resnet"))
+        print("", *(f"- {note}" for note in notes), sep="\n")
 
 
 def main():
@@ -90,7 +105,8 @@ def main():
         # It is slow but not timed, so it overlaps with the workers' start.
         background = [pool.submit(native_costs.host_memory, program)] if "memory" in parts else []
         if names := [name for name in step_times.WORKLOADS if name in parts]:
-            print_step_times(names, arguments.rounds, arguments.copies, background)
+            configurations = chosen(arguments.floors, arguments.against)
+            print_step_times(configurations, names, arguments.rounds, arguments.copies, background)
         for measurement in background:
             print(f"- {measurement.result()}")
         if "call" in parts:

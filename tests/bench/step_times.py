@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from configurations import CONFIGURATIONS, environment, timing_cores
+from configurations import environment, timing_cores
 
 # The title, and the steps that make a round of about a fifth of a second.
 WORKLOADS = {
@@ -25,6 +25,10 @@ RATIOS = [
     ("strict", "block"),
     ("core dumps", "unguarded"),
     ("memory history", "unguarded"),
+    ("record, floor", "unguarded"),
+    ("block, floor", "CUDA_LAUNCH_BLOCKING=1"),
+    ("record", "record, other build"),
+    ("block", "block, other build"),
 ]
 # Their step time is the host's.
 LAUNCH_BOUND = ["linear", "decode", "threads"]
@@ -33,11 +37,11 @@ LAUNCH_BOUND = ["linear", "decode", "threads"]
 class Worker:
     """A worker.py process in one configuration."""
 
-    def __init__(self, configuration):
+    def __init__(self, configuration, variables):
         self.configuration = configuration
         self._process = subprocess.Popen(
             [sys.executable, Path(__file__).with_name("worker.py")],
-            env=environment(configuration),
+            env=environment(variables),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -111,6 +115,13 @@ def host_cost(counter, name, times):
     return f"{WORKLOADS[name][0]}: {added * 1e6 / launches:+.0f} ns for each of {launches} launches"
 
 
+def floor_coverage(counter, floor, name):
+    """Copies and sets are launches too, but the floor does not follow them."""
+    counter.ask(f"prepare {name}")
+    marked, launches = floor.ask("marked"), counter.ask("launches")
+    return f"{WORKLOADS[name][0]}: {marked} kernels or graphs marked, of {launches} launches"
+
+
 def gpu_memory(workers, name):
     """What the workload takes of the GPU's memory in each worker, one after another."""
     taken = {}
@@ -124,25 +135,30 @@ def gpu_memory(workers, name):
     return f"GPU memory for {WORKLOADS[name][0]}: {figures}"
 
 
-def table_header():
-    titles = ["Workload", *CONFIGURATIONS, *(f"{top} / {bottom}" for top, bottom in RATIOS)]
+def table_header(configurations):
+    ratios = [f"{top} / {bottom}" for top, bottom in _ratios(configurations)]
+    titles = ["Workload", *configurations, *ratios]
     return f"{_row(titles)}\n{_row(['---'] * len(titles))}"
 
 
-def table_row(title, times):
+def table_row(configurations, title, times):
     """A configuration that was not timed gets empty cells."""
     medians = {key: statistics.median(values) for key, values in times.items()}
     cells = [
         f"{medians[key]:.4g} ms ± {(max(times[key]) - min(times[key])) / 2 / medians[key]:.1%}"
         if key in times
         else ""
-        for key in CONFIGURATIONS
+        for key in configurations
     ]
     ratios = [
         f"{medians[top] / medians[bottom]:.3f}" if {top, bottom} <= set(times) else ""
-        for top, bottom in RATIOS
+        for top, bottom in _ratios(configurations)
     ]
     return _row([title, *cells, *ratios])
+
+
+def _ratios(configurations):
+    return [pair for pair in RATIOS if set(pair) <= set(configurations)]
 
 
 def _row(cells):

@@ -4,9 +4,11 @@ describe       the GPU and the PyTorch version
 prepare NAME   builds a workload in place of the last one, and warms it up
 time STEPS     milliseconds per step
 launches       kernels, copies and sets in a step; it slows the worker down for good
+marked         kernels and graphs that floor.c follows in a step
 free           bytes free on the GPU
 """
 
+import ctypes
 import gc
 import os
 import sys
@@ -31,6 +33,13 @@ def count_launches(step):
         step()
         torch.cuda.synchronize()
     return sum(event.device_type == torch.autograd.DeviceType.CUDA for event in profile.events())
+
+
+def count_marked(step):
+    count = ctypes.c_ulong.in_dll(ctypes.CDLL(None), "bench_floor_launches")
+    before = count.value
+    step()
+    return count.value - before
 
 
 def prepare(name):
@@ -59,6 +68,8 @@ def main():
                 reply = time_steps(step, int(count))
             case ["launches"]:
                 reply = count_launches(step)
+            case ["marked"]:
+                reply = count_marked(step)
             case ["free"]:
                 reply = torch.cuda.mem_get_info()[0]
             case _:

@@ -7,11 +7,17 @@ from scoreboard.cases import CASES
 
 from gpu import checks
 from gpu.programs import FAULTS
+from support.rules import assert_breaks
 
 # Several launches run at once in these, so candidates are the honest answer.
 OVERLAPPING = re.compile("[Gg]raph|Race between streams|Two stuck streams")
-# A rule refuses or reports these calls, and no kernel faults.
-FOUND_BY_A_RULE = re.compile("Short |overruns its tensor|Block too large|another GPU")
+# The driver refuses these launches, so they have a finding and no culprit.
+NAMED_BY_A_RULE = {
+    "Block too large, status ignored": "launch-config",
+    "Built for another GPU": "launch-no-image",
+}
+# In the others, a rule reports a library's call before its kernel is chosen.
+FOUND_BY_A_RULE = re.compile("|".join([*NAMED_BY_A_RULE, "Short ", "overruns its tensor"]))
 TITLES = [
     title
     for title, case in CASES.items()
@@ -40,4 +46,19 @@ def test_guilty_kernel_is_exact(programs, title, internals):
         run = programs.run(command, mode="record", internals=internals, **case.settings)
 
         name = checks.kernel_name(run.culprit)
+        checks.expect(run, re.search(case.kernel, name), f"{name!r} was blamed")
+
+
+@pytest.mark.parametrize("internals", [1, 0])
+@pytest.mark.parametrize(("title", "rule"), NAMED_BY_A_RULE.items())
+def test_refused_kernel_is_named(programs, title, rule, internals):
+    case = CASES[title]
+    command = command_of(programs, case)
+
+    for _ in range(10):
+        run = programs.run(command, mode="record", internals=internals)
+
+        if run.stdout.startswith("sm_75\n"):
+            pytest.skip("this is the GPU that it was built for")
+        name = checks.kernel_name(assert_breaks(run, rule)["call"])
         checks.expect(run, re.search(case.kernel, name), f"{name!r} was blamed")
