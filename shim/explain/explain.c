@@ -2,6 +2,7 @@
 
 #include "base/util.h"
 #include "explain/cause/exception.h"
+#include "explain/cause/line.h"
 #include "explain/code/names.h"
 #include "explain/code/symbols.h"
 #include "explain/code/user_line.h"
@@ -40,9 +41,9 @@ static void rank(cJSON *trace, struct cg_process *process)
         const cJSON *value = cg_cause_part(event, "value");
 
         /* The limit is for the whole trace. */
+        int told = cg_json_get(value, "sum") ? 1 : cg_json_length(cg_json_get(value, "items"));
         if (process)
-            process->values_left -=
-                CG_MIN(cg_json_length(cg_json_get(value, "items")), process->values_left);
+            process->values_left -= CG_MIN(told, process->values_left);
         if (!open_culprit(event))
             continue;
 
@@ -70,8 +71,10 @@ static void complete(cJSON *trace, struct cg_process *process, const char *symbo
         cJSON *culprit = open_culprit(event);
         cJSON *first = cg_json_first(cg_json_get(culprit, "calls"));
 
-        if (process)
+        if (process && culprit) {
             cg_parameters_read_source(first);
+            cg_cause_heed_line(event);
+        }
         cg_repeats_compare(culprit, process);
         cg_hints_add(culprit, cg_json_get(event, "error"));
         /* As when libtorch is linked statically, or with -Bsymbolic. */

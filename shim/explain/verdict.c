@@ -138,6 +138,17 @@ static bool has_bad_value(const cJSON *culprit)
     return cg_json_get(cg_json_get(culprit, "cause"), "value");
 }
 
+/* A kernel that got as far as its assertion may never follow a pointer, such as a functor's. */
+static int interest_for(const cJSON *culprit, const cJSON *buffer, double device)
+{
+    const cJSON *value = cg_json_get(cg_json_get(culprit, "cause"), "value");
+    bool is_checked = cg_json_get(value, "count") || cg_json_get(value, "expected");
+
+    if (cg_cause_mentions(culprit, buffer))
+        return 3;
+    return is_checked && !cg_json_get(buffer, "allocation") ? 0 : interest(buffer, device);
+}
+
 /* Those that the cause speaks of come first. Beside a clear cause, ordinary ones are only noise. */
 static void add_buffers(struct cg_page *page, const cJSON *culprit)
 {
@@ -148,8 +159,7 @@ static void add_buffers(struct cg_page *page, const cJSON *culprit)
 
     for (int wanted = 3; wanted >= (is_explained ? 2 : 1); wanted--)
         CG_JSON_EACH (buffer, cg_telling_buffers(call))
-            if ((cg_cause_mentions(culprit, buffer) ? 3 : interest(buffer, device)) == wanted &&
-                shown++ < MOST_BUFFERS) {
+            if (interest_for(culprit, buffer, device) == wanted && shown++ < MOST_BUFFERS) {
                 cg_page_buffer(page, buffer, device);
                 page->last->worth = wanted > 1 ? CG_IMPORTANT : shown > 2 ? CG_SPARE : CG_USEFUL;
             }
@@ -159,6 +169,7 @@ static void add_exact(struct cg_page *page, const cJSON *culprit, const char *la
 {
     const cJSON *call = cg_json_first(cg_json_get(culprit, "calls"));
     const cJSON *origin = cg_capture_of(call);
+    const cJSON *value = cg_json_get(cg_json_get(culprit, "cause"), "value");
 
     cg_page_place(page, origin ? "captured at" : "launched at", origin ? origin : call);
     if (origin)
@@ -169,12 +180,11 @@ static void add_exact(struct cg_page *page, const cJSON *culprit, const char *la
     cg_page_add(page, CG_KEY, label);
     cg_page_work(page, call);
     cg_text_printf(page->text, "  (exact)");
-    if (!has_bad_value(culprit))
+    if (!value)
         add_route(page, call);
     add_buffers(page, culprit);
     /* Of two scalars that were multiplied, either may be the wrong one. */
-    if (!cg_library_call(call) &&
-        !cg_json_get(cg_json_get(cg_json_get(culprit, "cause"), "value"), "items"))
+    if (!cg_library_call(call) && (!value || cg_json_get(value, "scalar")))
         cg_scalars_row(page, call);
 }
 
@@ -312,7 +322,8 @@ static void add_hints(struct cg_page *page, const cJSON *trace, const cJSON *cul
                         has_finding(trace, culprit, "launch-arg-misaligned")) ||
                        has_bad_value(culprit) ||
                        cg_json_get(cg_json_get(culprit, "cause"), "computed_index") ||
-                       (address && !cg_json_is(address, "basis", "nearest"));
+                       (address && !cg_json_is(address, "basis", "nearest") &&
+                        !cg_json_is(address, "basis", "line"));
 
         if (!message || !*message || is_said)
             continue;

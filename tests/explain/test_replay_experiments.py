@@ -206,3 +206,19 @@ def test_candidates_that_all_pass_all_stay(tmp_path):
     found, names = among_candidates(tmp_path, lambda _: None)
     assert names == ["passes", "strays", "guilty", "later"]
     assert "none of 4 candidates faulted there again, which clears none" in found["replay"]
+
+
+def test_one_of_two_equal_scalars_is_not_confirmed(tmp_path):
+    """The first may be a length, and with that at zero any kernel passes."""
+    memory = memory_with()
+    call = call_on(memory)
+    call["kernel"]["params"] = [{"index": i, "size": 4, "value": WILD} for i in range(2)]
+    trace = fault_at(TABLE + 4 * WILD, call, memory=memory)
+    value = {"subject": "offset", "proven": False, "argument": 0, "scalar": WILD}
+    trace["culprit"]["cause"]["value"] = value
+    bundle = saved(memory, params=[struct.pack("<i", WILD)] * 2)
+
+    def striding(run):
+        return all(struct.unpack("<ii", run.params)) and {"code": 700, "page": page_of(TABLE)}
+
+    assert "confirmed" not in value_of(replayed(tmp_path, trace, {10: bundle}, striding))

@@ -137,3 +137,92 @@ def test_a_candidate_that_may_have_finished_proves_no_value(doubt, is_proven):
     trace["culprit"]["doubt"] = doubt
     process = Process({fault["start"]: base64.b64decode(fault["memory"])})
     assert value_of(explain(trace, process))["proven"] == is_proven
+
+
+def bags(offsets, ids=9):
+    fault = copy.deepcopy(FAULTS["embedding_bag"])
+    params = fault["kernel"]["params"]
+    params[1]["type"], params[5]["value"], params[6]["value"] = "long const*", ids, len(offsets)
+    start = int(params[1]["value"], 16)
+    return fault | {
+        "start": start,
+        "buffers": [[1, start, 8 * len(offsets), {}]],
+        "memory": base64.b64encode(struct.pack(f"{len(offsets)}q", *offsets)),
+        "assertion": {"text": "end >= begin"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("offsets", "bad"),
+    [
+        ([0, 4, 0, 3], [(2, 0)]),
+        ([0, 50, 7], [(1, 50)]),
+        ([0, 3, 10], [(2, 10)]),
+        ([0, -1, 2], [(1, -1)]),
+        ([0, 4, 4, 9], []),
+        ([5, 3, 6], []),
+    ],
+)
+def test_only_offsets_that_break_a_bag_are_accused(offsets, bad):
+    value = value_of(diagnose(bags(offsets))) or {"items": []}
+    assert [(item["offset"], item["value"]) for item in value["items"]] == bad
+
+
+def test_an_offset_is_not_called_an_index():
+    diagnosis = diagnose(bags([0, 4, 0, 3]))
+    assert diagnosis["why"] == (
+        "offset 0 at [2] is out of order: offsets may not fall, nor pass the 9 ids"
+        "  (1 of 4 values; proven)"
+    )
+    assert "where its bag starts" in diagnosis["likely"] and "out of range" not in diagnosis.text
+
+
+def summed(name, asserted, given, memory, module="/torch/lib/libtorch_cuda.so", **settings):
+    params = [{"index": i, "size": 8, "value": value} for i, value in enumerate(given)]
+    buffers = [buffer(i, int(at, 16), 512) for i, at in enumerate(given) if isinstance(at, str)]
+    call = launch(name, *buffers, params=params)
+    call["kernel"]["module"] = module
+    return explain(facts(call, code=710, assertion={"text": asserted}), Process(memory), **settings)
+
+
+def repeating(sums, size, **settings):
+    name = "void compute_cuda_kernel<long>(long const*, long const*, long*, long, long)"
+    values = ["0x1000", "0x2000", "0x3000", len(sums), size]
+    memory = {0x2000: struct.pack(f"{len(sums)}q", *sums)}
+    return summed(name, "result_size == cumsum_ptr[size - 1]", values, memory, **settings)
+
+
+def masking(before, last, size, **settings):
+    name = "at::native::masked_scatter_size_check(long const*, bool const*, long)"
+    memory = {0x1000: struct.pack("q", before), 0x2000: bytes([last])}
+    return summed(name, "totalElements <= srcSize", ["0x1000", "0x2000", size], memory, **settings)
+
+
+def test_repeats_are_added_up():
+    assert repeating([2, 2, 7], 6)["why"] == (
+        "the repeats add up to 7, but output_size is 6  (proven)"
+    )
+    assert not value_of(repeating([2, 2, 7], 7))
+    assert not value_of(repeating([2, 2, 7], 6, module="/job/mine.so"))
+
+
+def test_a_masks_last_element_counts():
+    assert masking(12, True, 12)["why"] == (
+        "the mask selects 13 elements, but the source has only 12  (proven)"
+    )
+    assert not value_of(masking(12, False, 12))
+
+
+def test_a_sum_can_be_withheld():
+    for diagnosis in repeating([98765], 6, values=False), masking(98765, False, 6, values=False):
+        assert " 6  (proven)" in diagnosis["why"] and "98765" not in json.dumps(diagnosis.trace)
+
+
+def test_a_functors_address_is_not_shown_beside_a_proven_value():
+    fault = FAULTS["index_add"]
+    buffers = [buffer(*entry[:3], **entry[3]) for entry in fault["buffers"]]
+    functor = {"argument": 9, "address": "0x7f2f88ed73d2", "memory": "host"}
+    call = launch("", functor, *buffers, kernel=fault["kernel"])
+    process = Process({fault["start"]: base64.b64decode(fault["memory"])})
+    diagnosis = explain(facts(call, code=710, assertion=fault["assertion"]), process)
+    assert "proven" in diagnosis["why"] and "host memory" not in diagnosis.text

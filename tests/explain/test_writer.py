@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from support.explain import Process, find_writer
+from support.explain import Process, buffer, explain, facts, find_writer, launch
 
 SEGMENT, HOST = 0x7F00_0000_0000, 0x5500_0000_0000
 NATIVE = "void at::native::"
@@ -139,16 +139,18 @@ class Job:
         ]
         return {"memory": "device", "block": blocks[-1]} if blocks else {"memory": "host"}
 
-    def writer(self, tensor, index=0, element=None, **settings):
+    def process(self):
         frames = [frames[0] for frames in self.stacks]
         tables = {"frames": frames, "stacks": [[i] for i in range(len(frames))]}
         answers = {
             "memory": self.place,
             "uses": lambda _: {"uses": self.uses} | tables | self.limits,
         }
-        process = Process({SEGMENT: bytes(self.memory)}, answers)
+        return Process({SEGMENT: bytes(self.memory)}, answers)
+
+    def writer(self, tensor, index=0, element=None, **settings):
         element = element or tensor.element
-        return find_writer(self.guilty, process, tensor.at(index), element, **settings)
+        return find_writer(self.guilty, self.process(), tensor.at(index), element, **settings)
 
 
 @pytest.fixture
@@ -514,3 +516,29 @@ def test_counter_is_told_from_a_fresh_sum(job, in_place):
     job.elementwise(2, "CUDAFunctorOnSelf_add<long>", new, old)
     job.fault(new)
     assert job.writer(new).trace["writer"].get("in_place", False) == in_place
+
+
+@pytest.mark.parametrize("is_uploaded", [True, False])
+def test_an_uploaded_pointer_to_nowhere_is_likely_the_hosts(job, is_uploaded):
+    struct_on_gpu = job.tensor(1, "int64", [HOST + 16, 256])
+    if is_uploaded:
+        job.copy(2, struct_on_gpu)
+    else:
+        job.plain(2, "link", struct_on_gpu, types=["long*"])
+    call = launch("project", buffer(0, struct_on_gpu.address, 16), seq=job.seq + 1)
+    found = explain(facts(call, access={"page": hex(HOST), "kind": "read"}), job.process())
+    assert "points there" in found["bad value"]
+    assert ("pointer to host memory" in "".join(found.all("likely"))) == is_uploaded
+
+
+def test_the_softmax_of_a_masked_row_is_recognised(job):
+    scores = job.tensor(1, "float32", [-math.inf] * 8)
+    job.fill(2, scores, -math.inf)
+    chances = job.tensor(3, "float32", [math.nan] * 8)
+    job.plain(3, NATIVE + "cunn_SoftMaxForward", chances, scores, types=["float*", "float const*"])
+    params = [{"index": i, "size": 8, "value": n} for i, n in enumerate([chances.address, 1, 8])]
+    name = f"{NATIVE}renormRowsL1<float>(float*, long, long)"
+    call = launch(name, buffer(0, chances.address, 32), params=params, seq=job.seq + 1)
+    found = explain(facts(call, code=710, assertion={"text": "!(val < zero)"}), job.process())
+    assert found["came from"].startswith("a fill with infinity at train.py:2")
+    assert "a whole row was masked" in found["likely"]

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from gpu import checks
 from gpu.programs import ENVIRONMENT, FAULTS, MODES, PATIENT
 from support.guarded import load_trace, marked_line, run
 
@@ -56,3 +57,32 @@ def test_planted_values_are_found(programs, tmp_path, mode):
 def test_nothing_is_found_where_nothing_was_planted(programs):
     names = ["embedding", "index_put_accumulate", "multinomial", "cross_entropy_backward"]
     programs.run([*programs.python(SOURCE, "torch"), SEED, *names, "--repaired"]).assert_silent()
+
+
+DISAGREEING = FAULTS / "sizes_disagree.py"
+OUT_OF_ORDER = "is out of order: offsets may not fall, nor pass the 9 ids"
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("sum", OUT_OF_ORDER),
+        ("max", OUT_OF_ORDER),
+        ("repeats", "add up to 7, but output_size is 6"),
+        ("mask", "the mask selects 16 elements, but the source has only 12"),
+    ],
+)
+def test_values_that_do_not_fit_together(programs, name, words, mode):
+    run = programs.run([*programs.python(DISAGREEING, "torch"), name], mode=mode)
+
+    checks.assert_says(run, words)
+    value = run.trace["culprit"]["cause"]["value"]
+    assert value["proven"]
+    if words == OUT_OF_ORDER:
+        assert [(item["offset"], item["value"]) for item in value["items"]] == [(2, 2)]
+        checks.assert_verdict_line(run, DISAGREEING, "WRITER")
+
+
+def test_values_that_fit_together_are_silent(programs):
+    programs.run([*programs.python(DISAGREEING, "torch"), "--repaired"]).assert_silent()

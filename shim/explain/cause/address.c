@@ -180,6 +180,14 @@ void cg_address_refine(cJSON *cause, const cJSON *call, const cJSON *buffer, uin
                     outside(exact, 1, base ? base : buffer, cg_json_words(address, "basis")));
 }
 
+void cg_address_rebase(cJSON *cause, const cJSON *error, const cJSON *buffer)
+{
+    uint64_t start, span;
+
+    if (cg_fault_range(error, &start, &span))
+        cg_json_set(cause, "address", outside(start, span, buffer, "line"));
+}
+
 /* What the process has there. A buffer may start in the middle of the page. NULL for nothing. */
 static cJSON *in_process(uint64_t start, uint64_t span, const cJSON *call,
                          struct cg_process *process)

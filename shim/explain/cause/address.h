@@ -26,6 +26,9 @@ cJSON *cg_address_json(uint64_t start, uint64_t span, const cJSON *call, const s
 /* Corrects `cause.address`, which was measured from `buffer`, once the exact address is known. */
 void cg_address_refine(cJSON *cause, const cJSON *call, const cJSON *buffer, uint64_t exact);
 
+/* Measures `cause.address` from the buffer that the faulting line goes through. */
+void cg_address_rebase(cJSON *cause, const cJSON *error, const cJSON *buffer);
+
 /* Sets `argument` and `field_offset` as the buffer has them. */
 void cg_argument_set(cJSON *object, const cJSON *buffer);
 

@@ -176,6 +176,19 @@ static void append_extent(struct cg_page *page, const cJSON *tensor, int dimensi
                        count == 1 ? "" : "s");
 }
 
+static void append_equals(struct cg_page *page, const cJSON *value, const cJSON *call)
+{
+    CG_JSON_EACH (param, cg_json_get(cg_json_get(call, "kernel"), "params")) {
+        if (!cg_param_is_rival(param, value))
+            continue;
+        cg_text_printf(page->text, " or ");
+        if (cg_json_text(param, "name"))
+            cg_page_name(page, cg_json_text(param, "name"));
+        else
+            cg_text_printf(page->text, "argument %lu", cg_json_word(param, "index"));
+    }
+}
+
 static void add_lead(struct cg_page *page, const cJSON *cause, const cJSON *call)
 {
     const cJSON *value = cg_json_get(cause, "value");
@@ -199,6 +212,7 @@ static void add_lead(struct cg_page *page, const cJSON *cause, const cJSON *call
     }
     if (!item || !name)
         cg_page_argument(page, value, call);
+    append_equals(page, value, call);
     if (number) {
         cg_text_printf(page->text, " is ");
         cg_page_element(page, number);
@@ -250,8 +264,11 @@ static void append_rule(struct cg_page *page, const cJSON *value, const char *su
                        bound == 1 ? "" : "es");
     else if (strcmp(subject, "index") == 0)
         cg_text_printf(page->text, "%s out of range for a dimension of size %.0f", verb, bound);
+    else if (strcmp(subject, "bag-offset") == 0)
+        cg_text_printf(page->text, " is out of order: offsets may not fall, nor pass the %.0f ids",
+                       cg_json_number(value, "ids", 0));
     else if (strcmp(subject, "unit-interval") == 0)
-        cg_text_printf(page->text, " is not between 0 and 1, as binary cross entropy needs");
+        cg_text_printf(page->text, " is not between 0 and 1, as a probability must be");
     else
         cg_text_printf(page->text, strcmp(subject, "probability") == 0
                                        ? " cannot be used for sampling"
@@ -312,7 +329,11 @@ static void append_breach(struct cg_page *page, const cJSON *value, const cJSON 
         cg_page_name(page, cg_json_text(cg_json_get(holder, "tensor"), "name"));
         cg_page_subscripts(page, cg_subscripts_of(holder == value ? first : holder));
     } else {
-        cg_text_printable(page->text, has_noun ? subject : "value", 16);
+        cg_text_printable(page->text,
+                          has_noun                    ? subject
+                          : cg_json_get(value, "ids") ? "offset"
+                                                      : "value",
+                          16);
         cg_text_printf(page->text, " ");
         append_item(page, first);
     }
@@ -375,6 +396,30 @@ static void add_checked(struct cg_page *page, const cJSON *cause, const cJSON *c
     }
 }
 
+static void add_sum(struct cg_page *page, const cJSON *value, const cJSON *call)
+{
+    const cJSON *tensor = cg_json_get(cg_argument_buffer(value, call), "tensor");
+    const cJSON *sum = cg_json_get(value, "sum");
+    bool is_mask = cg_json_is(value, "subject", "mask");
+
+    cg_page_add(page, CG_KEY, "why");
+    cg_text_printf(page->text, is_mask ? "the mask selects " : "the repeats ");
+    if (cg_json_text(tensor, "name")) {
+        cg_text_printf(page->text, "in ");
+        cg_page_name(page, cg_json_text(tensor, "name"));
+        cg_text_printf(page->text, " ");
+    }
+    cg_text_printf(page->text, is_mask ? "" : "add up to ");
+    if (sum)
+        cg_page_element(page, sum);
+    else
+        cg_text_printf(page->text, is_mask ? "more" : "another number");
+    cg_text_printf(page->text,
+                   is_mask ? " elements, but the source has only %.0f  (%s)"
+                           : ", but output_size is %.0f  (%s)",
+                   cg_json_number(value, "expected", 0), certainty_of(value));
+}
+
 /* Whatever the value looks like, it is then only another tensor's data. */
 static bool add_stale(struct cg_page *page, const cJSON *value, const cJSON *call)
 {
@@ -406,6 +451,8 @@ bool cg_cause_rows(struct cg_page *page, const cJSON *event)
         add_address(page, cg_json_get(event, "error"), address, call);
     if (cg_json_get(value, "count"))
         add_checked(page, cg_json_get(culprit, "cause"), call);
+    else if (cg_json_get(value, "expected"))
+        add_sum(page, value, call);
     else if (value)
         add_lead(page, cg_json_get(culprit, "cause"), call);
     if (!add_stale(page, value, call))

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/unwritten.h"
 
@@ -81,6 +82,13 @@ const char *cg_story_of_all(struct cg_text *sentence, const struct cg_bad_value 
     int64_t bound = found->check.bound;
     int64_t largest = bound;
 
+    if (found->check.subject == CG_BAG_OFFSET &&
+        cg_element_integer(element, found->offenders->bits) >= 0 &&
+        !cg_is_unwritten(found->offenders->bits, cg_element_size(element))) {
+        cg_text_printf(sentence, "each offset must be where its bag starts among all the ids: not "
+                                 "its length, nor its start within a part of the batch");
+        return "bag-order";
+    }
     for (int i = 0; i < found->listed; i++)
         largest = CG_MAX(largest, cg_element_integer(element, found->offenders[i].bits));
     if (!bound || largest == bound || cg_element_integer(element, found->offenders->bits) != bound)
@@ -92,15 +100,41 @@ const char *cg_story_of_all(struct cg_text *sentence, const struct cg_bad_value 
     return "run-on";
 }
 
+static void tell(cJSON *value, const char *kind, const char *message)
+{
+    cg_json_set(cg_json_member(value, "story"), "kind", cg_json_string(kind));
+    cg_json_set(cg_json_member(value, "story"), "message", cg_json_string(message));
+}
+
+static bool is_softmax_of_mask(const cJSON *writer)
+{
+    const cJSON *kernel = cg_json_get(cg_json_get(writer, "call"), "kernel");
+    const cJSON *before = cg_json_first(cg_json_get(writer, "trail"));
+
+    return cg_json_is(writer, "holds", "nan") &&
+           strcasestr(cg_json_words(kernel, "name"), "softmax") &&
+           cg_json_is(before, "holds", "infinity") && cg_json_is(before, "action", "fill");
+}
+
 void cg_story_heed_writer(cJSON *cause)
 {
-    cJSON *story = cg_json_get(cg_json_get(cause, "value"), "story");
+    cJSON *value = cg_json_get(cause, "value");
+    const cJSON *story = cg_json_get(value, "story");
+    const cJSON *writer = cg_json_get(cause, "writer");
+    const cJSON *address = cg_json_get(cause, "address");
 
-    if (!cg_json_get(cg_json_get(cause, "writer"), "in_place") ||
-        !(cg_json_is(story, "kind", "off-by-one") || cg_json_is(story, "kind", "run-on")))
-        return;
-    cg_json_set(story, "kind", cg_json_string("counter"));
-    cg_json_set(story, "message",
-                cg_json_string("it is advanced in place, and has run past the end: stop or reset "
-                               "it sooner, or enlarge what it indexes"));
+    if (cg_json_get(writer, "in_place") &&
+        (cg_json_is(story, "kind", "off-by-one") || cg_json_is(story, "kind", "run-on")))
+        tell(value, "counter",
+             "it is advanced in place, and has run past the end: stop or reset it sooner, or "
+             "enlarge what it indexes");
+    else if (cg_json_is(value, "subject", "pointer") && cg_json_is(writer, "end", "host") &&
+             (cg_json_is(address, "place", "host") || cg_json_is(address, "place", "unmapped")))
+        tell(value, "host-pointer",
+             "it is a pointer to host memory, or was never set: a copy to the GPU takes along "
+             "the pointers in a struct or a table, but not what they point to");
+    else if (is_softmax_of_mask(writer))
+        tell(value, "masked-row",
+             "a whole row was masked with -inf, and its softmax is NaN: leave at least one entry "
+             "in each row");
 }

@@ -13,7 +13,7 @@ const char *cg_story_of(struct cg_text *sentence, enum cg_element element, uint6
 /* The same for all the values that are listed. */
 const char *cg_story_of_all(struct cg_text *sentence, const struct cg_bad_value *found);
 
-/* Rewrites the cause's story of a value at or past the bound, if its writer counts in place. */
+/* Gives the cause's value a story that only its writer shows, in place of any other. */
 void cg_story_heed_writer(cJSON *cause);
 
 #endif

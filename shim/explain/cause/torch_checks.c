@@ -171,6 +171,32 @@ static bool scan_behind_flag(const struct search *search)
     return search->found->count;
 }
 
+static bool compare_sum(const struct search *search, struct cg_check *check)
+{
+    const struct cg_torch_kernel *known = search->known;
+    bool is_mask = known->passing == CG_LAST_SUM;
+    uint64_t count = is_mask ? 1 : number_at(search, known->count);
+    int64_t sum;
+    uint8_t last = 0;
+
+    if (!count ||
+        !cg_process_read(search->process,
+                         number_at(search, known->operand) + (count - 1) * sizeof sum, &sum,
+                         sizeof sum) ||
+        (is_mask && !cg_process_read(search->process, number_at(search, known->operand + 1), &last,
+                                     sizeof last)) ||
+        sum > LARGEST_BOUND)
+        return false;
+    sum += last != 0;
+    if (is_mask ? sum <= check->bound : sum == check->bound)
+        return false;
+    /* The repeats themselves come just before their sums. */
+    check->operand.address = is_mask ? 0 : number_at(search, known->operand - 1);
+    *search->found = (struct cg_bad_value){.check = *check, .is_proven = true};
+    cg_bad_value_add(search->found, 0, (uint64_t)sum);
+    return true;
+}
+
 static bool scan_as_passed(const struct search *search)
 {
     const struct cg_torch_kernel *known = search->known;
@@ -195,6 +221,9 @@ static bool scan_as_passed(const struct search *search)
                (!strstr(search->asserted, "input") && scan_elementwise(search, &check, 2));
     case CG_FLAG:
         return scan_behind_flag(search);
+    case CG_SUMS:
+    case CG_LAST_SUM:
+        return compare_sum(search, &check);
     default:
         return scan_pointer(search, &check);
     }
@@ -207,8 +236,10 @@ bool cg_torch_find(struct cg_bad_value *found, const cJSON *assertion, const cJS
     struct search search = {cg_torch_kernel_of(kernel),       call,    kernel,
                             cg_json_words(assertion, "text"), process, found};
 
-    return search.known && search.known->passing &&
-           (!search.known->shape || param_at(&search, 0)) &&
-           (!assertion || strstr(search.asserted, search.known->asserted)) &&
-           scan_as_passed(&search);
+    for (; search.known; search.known = cg_torch_next_check(search.known))
+        if (search.known->passing && (!search.known->shape || param_at(&search, 0)) &&
+            (!assertion || strstr(search.asserted, search.known->asserted)) &&
+            scan_as_passed(&search))
+            return true;
+    return false;
 }

@@ -7,7 +7,7 @@
 #define IN_CLASSES "< n_classes"
 #define IN_UNIT ">= zero &&"
 
-/* The first whose name is part of the kernel's applies. */
+/* The first whose name is part of the kernel's applies, and those after it of the same name. */
 static const struct cg_torch_kernel kernels[] = {
     {"indexSelectSmallIndex", "< srcSelectDimSize", CG_INDEX, CG_TENSOR_INFO, "---nnnn", 2,
      .bound = 6},
@@ -36,8 +36,12 @@ static const struct cg_torch_kernel kernels[] = {
     {"max_unpooling", .subject = CG_INDEX},
     {"EmbeddingBag_updateOutputKernel_sum_mean", "numRows", CG_ROW, CG_POINTER, "pppppnnnnnnppnnn",
      0, 5, .bound = 15},
+    {"EmbeddingBag_updateOutputKernel_sum_mean", "", CG_BAG_OFFSET, CG_POINTER, "pppppnnnnnnppnnn",
+     1, 6, .bound = 5},
     {"EmbeddingBag_updateOutputKernel_max", "numRows", CG_ROW, CG_POINTER, "pppppnnnnnppnn", 0, 5,
      .bound = 13},
+    {"EmbeddingBag_updateOutputKernel_max", "", CG_BAG_OFFSET, CG_POINTER, "pppppnnnnnppnn", 1, 6,
+     .bound = 5},
     {"nll_loss_forward_no_reduce_cuda_kernel", IN_CLASSES, CG_LABEL, CG_POINTER, "n-pppnn", 2, 0, 5,
      .ignored = 6},
     {"nll_loss_backward_no_reduce_cuda_kernel", IN_CLASSES, CG_LABEL, CG_POINTER, "np--pnn", 1, 0,
@@ -62,6 +66,10 @@ static const struct cg_torch_kernel kernels[] = {
      .count = 3},
     {"sampleMultinomial", .subject = CG_PROBABILITY},
     {"binary_cross_entropy_out_cuda", IN_UNIT, CG_UNIT_INTERVAL, .passing = CG_ELEMENTWISE},
+    {"bernoulli_tensor_cuda_kernel", "<= 1", CG_UNIT_INTERVAL, CG_TENSOR_INFO, "--n-",
+     .operand = 1},
+    {"compute_cuda_kernel<", "result_size ==", CG_REPEATS, CG_SUMS, "pppnn", 1, 3, .bound = 4},
+    {"masked_scatter_size_check", "<= srcSize", CG_MASK, CG_LAST_SUM, "ppn", 0, .bound = 2},
     {"_assert_async_cuda_kernel", "", CG_STATED, CG_FLAG, .shape = "p-"},
 };
 
@@ -69,13 +77,21 @@ const struct cg_torch_kernel *cg_torch_kernel_of(const cJSON *kernel)
 {
     const char *name = cg_json_words(kernel, "name");
 
-    /* A very long name may have stayed mangled. */
-    if (!strstr(name, "at::native::") && !strstr(name, "2at6native"))
+    /* A very long name may have stayed mangled, and a few kernels are in no namespace. */
+    if (!strstr(name, "at::native::") && !strstr(name, "2at6native") &&
+        !strstr(cg_json_words(kernel, "module"), "/libtorch_cuda.so"))
         return NULL;
     for (size_t i = 0; i < CG_COUNT(kernels); i++)
         if (strstr(name, kernels[i].name))
             return &kernels[i];
     return NULL;
+}
+
+const struct cg_torch_kernel *cg_torch_next_check(const struct cg_torch_kernel *known)
+{
+    const struct cg_torch_kernel *next = known + 1;
+
+    return next < kernels + CG_COUNT(kernels) && strcmp(next->name, known->name) == 0 ? next : NULL;
 }
 
 static bool fits(const char *type, char letter)

@@ -15,6 +15,8 @@ enum cg_passing {
     CG_ITERATOR,    /* in a closure, after an OffsetCalculator: see below */
     CG_ELEMENTWISE, /* as an input of a TensorIterator's loop */
     CG_FLAG,        /* it is not: the kernel gets only the outcome of a test */
+    CG_SUMS,        /* `operand` points to its `count` running sums */
+    CG_LAST_SUM,    /* `operand` points to the sum of all but its last flag, and the next to that */
 };
 
 #define CG_NONE (-1)
@@ -41,6 +43,9 @@ struct cg_torch_kernel {
 
 /* NULL for any other kernel. */
 const struct cg_torch_kernel *cg_torch_kernel_of(const cJSON *kernel);
+
+/* Another check that the same kernel makes, or NULL. */
+const struct cg_torch_kernel *cg_torch_next_check(const struct cg_torch_kernel *known);
 
 /* NULL unless the kernel has the known shape. */
 const cJSON *cg_torch_param(const cJSON *kernel, const struct cg_torch_kernel *known, int position);

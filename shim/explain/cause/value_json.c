@@ -68,8 +68,9 @@ static bool fills_one_row(const struct cg_bad_value *found)
 
 cJSON *cg_checked_value_json(const struct cg_bad_value *found, const cJSON *call, int room)
 {
-    static const char *const subjects[] = {"index",         "id",     "label", "probability",
-                                           "unit-interval", "checked"};
+    static const char *const subjects[] = {"index",      "id",          "label",
+                                           "bag-offset", "probability", "unit-interval",
+                                           "checked",    "repeats",     "mask"};
     const struct cg_check *check = &found->check;
     struct cg_text sentence = {0};
     cJSON *json = cg_json_object();
@@ -77,12 +78,18 @@ cJSON *cg_checked_value_json(const struct cg_bad_value *found, const cJSON *call
     cg_json_set(json, "subject", cg_json_string(subjects[check->subject]));
     cg_json_set(json, "proven", cg_json_bool(found->is_proven));
     CG_JSON_EACH (buffer, cg_json_get(call, "buffers"))
-        if (cg_json_word(buffer, "address") == check->operand.address &&
+        if (check->operand.address && cg_json_word(buffer, "address") == check->operand.address &&
             !cg_json_get(json, "argument"))
             cg_argument_set(json, buffer);
+    if (check->subject >= CG_REPEATS) {
+        cg_json_set(json, "expected", cg_json_signed(check->bound));
+        cg_json_set(json, "sum", room ? cg_json_signed((int64_t)found->offenders->bits) : NULL);
+        return json;
+    }
     cg_json_set(json, "type", cg_json_string(cg_element_name(check->operand.element)));
     if (check->subject < CG_PROBABILITY)
-        cg_json_set(json, "bound", cg_json_signed(check->bound));
+        cg_json_set(json, check->subject == CG_BAG_OFFSET ? "ids" : "bound",
+                    cg_json_signed(check->bound));
     if (check->has_ignored)
         cg_json_set(json, "ignored", cg_json_signed(check->ignored));
     cg_json_set(json, "count", cg_json_unsigned(found->count));

@@ -46,6 +46,7 @@ static const char *describe(struct cg_text *message, const cJSON *kernel,
             cg_text_printf(message, " for a dimension of size %.0f", size);
         break;
     case CG_ROW:
+    case CG_BAG_OFFSET:
         cg_text_printf(message, "an id is out of range for the embedding table");
         if (size > 0)
             cg_text_printf(message, " of %.0f rows", size);
@@ -60,8 +61,18 @@ static const char *describe(struct cg_text *message, const cJSON *kernel,
                                 "whole row is zero");
         return "value-range";
     case CG_UNIT_INTERVAL:
-        cg_text_printf(message, "an input or target of binary cross entropy is NaN or outside 0 to "
-                                "1; for logits there is binary_cross_entropy_with_logits");
+        cg_text_printf(message,
+                       strstr(known->name, "bernoulli")
+                           ? "a probability is NaN or outside 0 to 1"
+                           : "an input or target of binary cross entropy is NaN or outside 0 to "
+                             "1; for logits there is binary_cross_entropy_with_logits");
+        return "value-range";
+    case CG_REPEATS:
+        cg_text_printf(message,
+                       "a repeat is negative, or the repeats do not add up to output_size");
+        return "value-range";
+    case CG_MASK:
+        cg_text_printf(message, "the mask selects more elements than the source has");
         return "value-range";
     case CG_STATED:
         return stated_hint(message, cg_torch_param(kernel, known, 1));

@@ -43,8 +43,23 @@ static void simplify(struct cg_operand *operand)
     operand->dims = kept;
 }
 
-static bool passes(const struct cg_check *check, uint64_t bits)
+/* The kernel takes the first for 0, whatever it is. */
+static bool is_in_order(struct cg_bad_value *found, int64_t offset)
 {
+    int64_t before = found->last_offset;
+
+    if (found->total == 1)
+        return true;
+    if (offset < 0 || offset > found->check.bound)
+        return false;
+    found->last_offset = offset;
+    return offset >= before;
+}
+
+static bool passes(struct cg_bad_value *found, uint64_t bits)
+{
+    const struct cg_check *check = &found->check;
+
     if (check->subject >= CG_PROBABILITY) {
         double number = cg_element_number(check->operand.element, bits);
 
@@ -53,6 +68,8 @@ static bool passes(const struct cg_check *check, uint64_t bits)
     }
 
     int64_t index = cg_element_integer(check->operand.element, bits);
+    if (check->subject == CG_BAG_OFFSET)
+        return is_in_order(found, index);
     return (index < check->bound && index >= (check->wraps ? -check->bound : 0)) ||
            (check->has_ignored && index == check->ignored);
 }
@@ -71,7 +88,7 @@ static bool scan(struct cg_bad_value *found, struct cg_window *window, int dim, 
         !cg_window_load(window, address, operand->element, &bits))
         return false;
     found->total++;
-    if (!passes(&found->check, bits))
+    if (!passes(found, bits))
         cg_bad_value_add(found, address, bits);
     return true;
 }

@@ -20,9 +20,20 @@ struct cg_operand {
     } shape[CG_MOST_DIMS];
 };
 
-enum cg_subject { CG_INDEX, CG_ROW, CG_LABEL, CG_PROBABILITY, CG_UNIT_INTERVAL, CG_STATED };
+enum cg_subject {
+    CG_INDEX,
+    CG_ROW,
+    CG_LABEL,
+    CG_BAG_OFFSET, /* they may not fall, and may reach the bound */
+    CG_PROBABILITY,
+    CG_UNIT_INTERVAL,
+    CG_STATED,
+    /* Of these two only the sum is checked. It is the one offender, and has no address. */
+    CG_REPEATS,
+    CG_MASK,
+};
 
-/* What a kernel asserts of an operand. The rest is for the first three subjects. */
+/* What a kernel asserts of an operand. The rest is for subjects that are integers. */
 struct cg_check {
     enum cg_subject subject;
     struct cg_operand operand;
@@ -40,6 +51,7 @@ struct cg_bad_value {
     uint64_t total; /* of the values that were looked at; 0 if that says nothing */
     bool is_cut;    /* there are more */
     uint64_t last_address;
+    int64_t last_offset; /* of a bag, within the bound */
     int listed;
     struct cg_offender {
         uint64_t address;

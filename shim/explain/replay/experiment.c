@@ -6,6 +6,7 @@
 
 #include "base/util.h"
 #include "explain/cause/address.h"
+#include "explain/describe/argument.h"
 #include "explain/memory/bad_value.h"
 
 #define MOST_BUFFERS 64
@@ -155,6 +156,10 @@ static enum result replace_scalar(const struct cg_experiment *experiment, const 
     if (cg_json_text(value, "argument") || index >= experiment->bundle->param_count ||
         cg_json_is(value, "subject", "count"))
         return UNKNOWN;
+    /* One of two equal numbers may well be such a count. */
+    CG_JSON_EACH (param, cg_json_get(cg_json_get(experiment->call, "kernel"), "params"))
+        if (cg_param_is_rival(param, value))
+            return UNKNOWN;
 
     struct cg_bundle_param param = experiment->bundle->params[index];
     return run(experiment,

@@ -126,9 +126,11 @@ static void describe_end(struct cg_text *remark, const cJSON *writer, const cJSO
         cg_text_printf(remark, " of ");
         cg_text_printable(remark, cg_json_words(last, "type"), NAME_LIMIT);
         cg_text_printf(remark, " values");
-    } else if (cg_json_is(writer, "end", "made") && cg_json_get(last, "holds") &&
-               !cg_json_is(last, "action", "fill")) {
-        cg_text_printf(remark, ", which made %s from finite inputs,", holds);
+    } else if (cg_json_is(writer, "end", "made") && cg_json_get(last, "holds")) {
+        cg_text_printf(remark,
+                       cg_json_is(last, "action", "fill") ? " with %s"
+                                                          : ", which made %s from finite inputs,",
+                       holds);
     }
 }
 

@@ -231,6 +231,11 @@ def binary_cross_entropy(n):
     F.binary_cross_entropy(*pair)
 
 
+@case
+def bernoulli(n):
+    torch.bernoulli(plant(laid_out(torch.rand(n, 3)), rng.choice([math.nan, -0.25, 1.5])))
+
+
 def sample(n, count, replacement):
     chances = laid_out(torch.rand(rng.randint(2, 6), n) + 0.1)
     torch.multinomial(plant(chances, rng.choice([math.nan, -0.5])), count, replacement)
