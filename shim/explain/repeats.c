@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "explain/code/authors.h"
+#include "explain/code/names.h"
 #include "explain/code/signature.h"
 #include "explain/code/user_line.h"
 #include "explain/describe/argument.h"
@@ -102,8 +103,7 @@ static bool compare(struct comparison *comparison, const char *what, const cJSON
 
 static void compare_scalars(struct comparison *comparison)
 {
-    const cJSON *was =
-        cg_json_first(cg_json_get(cg_json_get(comparison->last, "kernel"), "params"));
+    cJSON *was = cg_json_first(cg_json_get(cg_json_get(comparison->last, "kernel"), "params"));
 
     CG_JSON_EACH (now, cg_json_get(cg_json_get(comparison->call, "kernel"), "params")) {
         const char *type = cg_json_words(now, "type");
@@ -111,6 +111,9 @@ static void compare_scalars(struct comparison *comparison)
                           cg_param_is_buffer(now, comparison->call) ||
                           cg_param_is_buffer(now, comparison->last);
 
+        /* Only the guilty launch has been given the types of a kernel without a signature. */
+        if (*type && !cg_json_get(was, "type"))
+            cg_param_set_type(was, type);
         /* The padding of a struct, such as an empty functor's one byte, holds anything. */
         if (strpbrk(type, ":<{") && !is_pointer)
             comparison->has_gaps = true;

@@ -75,3 +75,12 @@ def test_a_pools_slack_is_no_change_of_size(size, is_told):
     answers["memory"] = lambda _: tensor(4 << 20)
     row = explain(facts(launch("k", tensor(size))), Process(answers=answers))["when"]
     assert row.endswith("6291456 bytes (was 4194304)" if is_told else "the first passed")
+
+
+@pytest.mark.parametrize(("now", "end"), [(30, "the first passed"), (2.5, "2.5 (was 30)")])
+def test_a_float_of_a_kernel_without_a_signature_is_compared_as_one(now, end):
+    last = launch("k", params=[{"index": 0, "size": 4, "value": 0x41F00000}], seq=5, times=1)
+    last["kernel"]["handle"] = "0x1"
+    call = launch("k", params=[{"index": 0, "size": 4, "value": now, "type": "float"}])
+    answers = {"repeats": lambda _: {"now": last, "earlier": [last]}}
+    assert explain(facts(call), Process(answers=answers))["when"].endswith(end)

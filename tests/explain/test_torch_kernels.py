@@ -226,3 +226,30 @@ def test_a_functors_address_is_not_shown_beside_a_proven_value():
     process = Process({fault["start"]: base64.b64decode(fault["memory"])})
     diagnosis = explain(facts(call, code=710, assertion=fault["assertion"]), process)
     assert "proven" in diagnosis["why"] and "host memory" not in diagnosis.text
+
+
+@pytest.mark.parametrize(
+    ("label", "classes", "likely"),
+    [
+        (-128, 150, "128 becomes as an int8"),
+        (-15279, 50304, "50257 becomes as an int16"),
+        (-100, 50304, "usual marker"),
+        (-50, 150, None),
+        (-5, 128256, None),
+    ],
+)
+def test_a_label_that_overflowed_a_narrow_type(label, classes, likely):
+    fault = labels([0, label])
+    fault["kernel"]["params"][8]["value"], fault["kernel"]["params"][9]["value"] = classes, 255
+    diagnosis = diagnose(fault)
+    assert likely in diagnosis["likely"] if likely else not diagnosis.all("likely")
+
+
+def test_unpooling_is_bounded_by_the_outputs_area():
+    types = "long, float const*, long const*, long, long, long, long, long, float*"
+    name = f"void at::native::max_unpooling2d_forward_kernel<float>({types})"
+    given = [2, "0x1000", "0x2000", 1, 1, 2, 3, 4, "0x3000"]
+    memory = {0x2000: struct.pack("2q", 11, 12)}
+    assert summed(name, "maxind < outputImageSize", given, memory)["why"].startswith(
+        "index 12 at [1] is out of range for a dimension of size 12  (1 of 2 values"
+    )

@@ -318,6 +318,7 @@ static void append_breach(struct cg_page *page, const cJSON *value, const cJSON 
 {
     const char *subject = subject_of(value, call);
     const cJSON *first = cg_json_first(cg_json_get(value, "items"));
+    const cJSON *subscripts = cg_subscripts_of(holder == value ? first : holder);
     const cJSON *number = holder ? cg_json_get(first, "value") : NULL;
     const cJSON *table =
         cg_json_get(cg_argument_buffer(cg_json_get(value, "table"), call), "tensor");
@@ -327,7 +328,9 @@ static void append_breach(struct cg_page *page, const cJSON *value, const cJSON 
 
     if (holder) {
         cg_page_name(page, cg_json_text(cg_json_get(holder, "tensor"), "name"));
-        cg_page_subscripts(page, cg_subscripts_of(holder == value ? first : holder));
+        /* A tensor without dimensions takes no subscripts. */
+        if (cg_json_first(subscripts))
+            cg_page_subscripts(page, subscripts);
     } else {
         cg_text_printable(page->text,
                           has_noun                    ? subject

@@ -61,6 +61,16 @@ const char *cg_story_of(struct cg_text *sentence, enum cg_element element, uint6
                                  "it before this operation");
         return "sentinel";
     }
+    for (int width = 8; width <= 16; width += 8) {
+        int64_t half = INT64_C(1) << (width - 1);
+
+        if (value < 0 && value >= -half && value + 2 * half < bound && bound < 2 * half) {
+            cg_text_printf(sentence,
+                           "it is what %ld becomes as an int%d: keep such values in a wider type",
+                           value + 2 * half, width);
+            return "narrow-type";
+        }
+    }
     if (high && high < ids && low < ids) {
         cg_text_printf(sentence,
                        "it is two 32-bit values side by side: int32 data is being read as int64");

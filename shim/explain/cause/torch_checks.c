@@ -202,7 +202,8 @@ static bool scan_as_passed(const struct search *search)
     const struct cg_torch_kernel *known = search->known;
     struct cg_check check = {
         .subject = known->subject,
-        .bound = (int64_t)number_at(search, known->bound),
+        .bound = (int64_t)(number_at(search, known->bound) *
+                           (known->bounds_area ? number_at(search, known->bound + 1) : 1)),
         .wraps = known->wraps,
         .has_ignored = known->ignored,
         .ignored = (int64_t)number_at(search, known->ignored),

@@ -39,6 +39,8 @@ struct cg_torch_kernel {
     int ignored; /* the position of ignore_index, or 0 */
     int column;
     bool wraps;
+    bool bounds_area; /* the bound is a height, times the width in the next parameter */
+    const char *hint; /* where that of its subject would not fit */
 };
 
 /* NULL for any other kernel. */

@@ -35,10 +35,14 @@ static void describe_label(struct cg_text *message, double classes, const cJSON 
 static const char *describe(struct cg_text *message, const cJSON *kernel,
                             const struct cg_torch_kernel *known)
 {
-    bool has_bound = known->bound && known->passing != CG_ITERATOR;
+    bool has_bound = known->bound && known->passing != CG_ITERATOR && !known->bounds_area;
     double size =
         has_bound ? cg_json_number(cg_torch_param(kernel, known, known->bound), "value", 0) : 0;
 
+    if (known->hint) {
+        cg_text_printf(message, "%s", known->hint);
+        return known->subject == CG_INDEX ? "index-range" : "value-range";
+    }
     switch (known->subject) {
     case CG_INDEX:
         cg_text_printf(message, "an index or token id is out of range");
@@ -46,7 +50,6 @@ static const char *describe(struct cg_text *message, const cJSON *kernel,
             cg_text_printf(message, " for a dimension of size %.0f", size);
         break;
     case CG_ROW:
-    case CG_BAG_OFFSET:
         cg_text_printf(message, "an id is out of range for the embedding table");
         if (size > 0)
             cg_text_printf(message, " of %.0f rows", size);
@@ -61,21 +64,13 @@ static const char *describe(struct cg_text *message, const cJSON *kernel,
                                 "whole row is zero");
         return "value-range";
     case CG_UNIT_INTERVAL:
-        cg_text_printf(message,
-                       strstr(known->name, "bernoulli")
-                           ? "a probability is NaN or outside 0 to 1"
-                           : "an input or target of binary cross entropy is NaN or outside 0 to "
-                             "1; for logits there is binary_cross_entropy_with_logits");
-        return "value-range";
-    case CG_REPEATS:
-        cg_text_printf(message,
-                       "a repeat is negative, or the repeats do not add up to output_size");
-        return "value-range";
-    case CG_MASK:
-        cg_text_printf(message, "the mask selects more elements than the source has");
+        cg_text_printf(message, "an input or target of binary cross entropy is NaN or outside 0 to "
+                                "1; for logits there is binary_cross_entropy_with_logits");
         return "value-range";
     case CG_STATED:
         return stated_hint(message, cg_torch_param(kernel, known, 1));
+    default:
+        return NULL;
     }
     return "index-range";
 }

@@ -232,6 +232,12 @@ def binary_cross_entropy(n):
 
 
 @case
+def max_unpool(n):
+    sizes = shape(4)
+    F.max_unpool2d(data(*sizes), bad_ids(sizes, 4 * sizes[2] * sizes[3], wide=True), 2)
+
+
+@case
 def bernoulli(n):
     torch.bernoulli(plant(laid_out(torch.rand(n, 3)), rng.choice([math.nan, -0.25, 1.5])))
 
