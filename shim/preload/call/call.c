@@ -61,25 +61,9 @@ static void prepare_driver(const struct cg_function *function)
         cg_lifecycle_hook_exit();
 }
 
-static int enter_shim(void)
-{
-    cg_thread.is_in_shim = true;
-    return errno;
-}
-
-static void leave_shim(const int *saved_errno)
-{
-    cg_thread.is_in_shim = false;
-    errno = *saved_errno;
-}
-
-/* Until the enclosing block is left, CUDA calls are the shim's own. The program's errno is kept. */
-#define WITHIN_SHIM                                                                                \
-    __attribute__((cleanup(leave_shim), unused)) const int saved_errno = enter_shim()
-
 static void enter_unrecorded(struct cg_call *call)
 {
-    WITHIN_SHIM;
+    CG_WITHIN_SHIM;
     row_of(call->function)->unrecorded(call);
 }
 
@@ -88,7 +72,7 @@ static __attribute__((noinline)) void enter_recorded(struct cg_call *call)
     const struct cg_function *function = call->function;
     const struct cg_effect_row *row = row_of(function);
 
-    WITHIN_SHIM;
+    CG_WITHIN_SHIM;
     if (function->api == CG_API_DRIVER)
         prepare_driver(function);
     if (record_of(call)) {
@@ -202,7 +186,7 @@ static bool is_noteworthy(const struct cg_function *function, int status)
 
 static __attribute__((noinline)) int leave_recorded(struct cg_call *call, int status)
 {
-    WITHIN_SHIM;
+    CG_WITHIN_SHIM;
     if (cg_phase == CG_PHASE_FORKED && !status) {
         cg_run_log_start();
         atomic_compare_exchange_strong(&cg_phase, &(enum cg_phase){CG_PHASE_FORKED},
@@ -235,7 +219,7 @@ static __attribute__((noinline)) int leave_recorded(struct cg_call *call, int st
 
 static bool has_repeated(const struct cg_call *call)
 {
-    WITHIN_SHIM;
+    CG_WITHIN_SHIM;
     return row_of(call->function)->repeat(call);
 }
 

@@ -2,6 +2,8 @@
 #ifndef CG_CALL_FRAME_H
 #define CG_CALL_FRAME_H
 
+#include <errno.h>
+
 #include "base/util.h"
 #include "preload/fence/canary.h"
 #include "preload/progress/executables.h"
@@ -43,6 +45,22 @@ struct cg_thread {
 };
 
 extern CG_THREAD_STATE struct cg_thread cg_thread;
+
+CG_INLINE int cg_shim_enter(void)
+{
+    cg_thread.is_in_shim = true;
+    return errno;
+}
+
+CG_INLINE void cg_shim_leave(const int *saved_errno)
+{
+    cg_thread.is_in_shim = false;
+    errno = *saved_errno;
+}
+
+/* Until the enclosing block is left, CUDA calls are the shim's own. The program's errno is kept. */
+#define CG_WITHIN_SHIM                                                                             \
+    __attribute__((cleanup(cg_shim_leave), unused)) const int saved_errno = cg_shim_enter()
 
 /* What the driver calls, or a profiler's callback inside it, is not the program's doing. */
 CG_INLINE bool cg_frame_is_wanted(void)

@@ -1,6 +1,5 @@
 #include "preload/entry/lookup.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "base/options.h"
@@ -95,11 +94,8 @@ int cg_lookup_substitute(unsigned entry, const uint64_t *args, int status)
         cg_thread.is_in_shim || cg_options_say_off())
         return status;
 
-    int saved_errno = errno;
-    cg_thread.is_in_shim = true;
+    CG_WITHIN_SHIM;
     substitute(name, slot);
     cg_nccl_imports_bind();
-    cg_thread.is_in_shim = false;
-    errno = saved_errno;
     return status;
 }

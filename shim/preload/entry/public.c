@@ -1,6 +1,5 @@
 /* The functions that a program may look up in the shim. docs/settings.md describes them. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <gnu/lib-names.h>
 #include <link.h>
 #include <string.h>
@@ -72,17 +71,14 @@ PUBLIC int cudaguard_wait(uint64_t position, double seconds)
     if (cg_thread.is_in_shim || cg_thread.current)
         return CAPTURING;
 
-    int saved_errno = errno;
+    CG_WITHIN_SHIM;
     seconds = seconds > 0 ? CG_MIN(seconds, LONGEST_WAIT_SECONDS) : 0;
-    cg_thread.is_in_shim = true;
 
     bool is_finished = cg_monitor_await(position, (int64_t)(seconds * CG_SECOND));
     bool is_capturing = cg_probes_forbidden();
     if (is_finished && !is_capturing)
         cg_fence_final_check();
     cg_report_findings();
-    cg_thread.is_in_shim = false;
-    errno = saved_errno;
     return is_finished ? FINISHED : is_capturing ? CAPTURING : UNFINISHED;
 }
 
