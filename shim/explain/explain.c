@@ -41,7 +41,8 @@ static void rank(cJSON *trace, struct cg_process *process)
         const cJSON *value = cg_cause_part(event, "value");
 
         /* The limit is for the whole trace. */
-        int told = cg_json_get(value, "sum") ? 1 : cg_json_length(cg_json_get(value, "items"));
+        int told = cg_json_length(cg_json_get(value, "items")) +
+                   (cg_json_get(value, "sum") || cg_json_get(value, "previous"));
         if (process)
             process->values_left -= CG_MIN(told, process->values_left);
         if (!open_culprit(event))

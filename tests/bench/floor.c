@@ -12,6 +12,11 @@
 
 #include "api/generated/driver.h"
 
+#ifdef __x86_64__
+#define FIRST_GLIBC "GLIBC_2.2.5"
+#else
+#define FIRST_GLIBC "GLIBC_2.17"
+#endif
 #define LAUNCHES_PER_BREADCRUMB 64
 #define WRAPPED(X)                                                                                 \
     X(cuGetProcAddress, cuGetProcAddress_v2)                                                       \
@@ -41,7 +46,7 @@ static void *(*real_dlsym(void))(void *, const char *)
     static void *found;
 
     if (!found)
-        found = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+        found = dlvsym(RTLD_NEXT, "dlsym", FIRST_GLIBC);
     return found;
 }
 

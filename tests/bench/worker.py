@@ -13,6 +13,7 @@ import gc
 import os
 import sys
 import time
+from pathlib import Path
 
 import torch
 import workloads
@@ -53,6 +54,10 @@ def prepare(name):
 
 
 def main():
+    # The loader only warns of a library that it cannot load, and the times would be unguarded ones.
+    preload = os.environ.get("LD_PRELOAD")
+    if preload and os.path.realpath(preload) not in Path("/proc/self/maps").read_text():
+        raise SystemExit(f"{preload} could not be preloaded")
     if os.environ.get("BENCH_MEMORY_HISTORY"):
         torch.cuda.memory._record_memory_history(max_entries=100_000)
     step = None

@@ -1,4 +1,4 @@
-"""The kernel's faulting line chooses among arguments that the numbers cannot tell apart."""
+"""A Triton kernel's faulting line chooses among arguments that the numbers cannot tell apart."""
 
 import json
 
@@ -29,7 +29,10 @@ def fault(tmp_path, line, address, kind="read", **place):
     [
         ("v = tl.load(x + col * stride, mask=inside)", "stride"),
         ("v = tl.load(x + row * cols)", "cols"),
-        ("v = tl.load(x + col * stride, mask=col < cols)", "cols or stride"),
+        ("v = tl.load(x + col * stride, mask=col < cols)", "stride"),
+        ("v = tl.load(x + (i[:, None] + 1) * stride)  # tl.load(cols)", "stride"),
+        ("v = tl.load(pointers, mask=col < cols)", "cols or stride"),
+        ("v = tl.load(x + row * cols + col * stride)", "cols or stride"),
         ("v = tl.load(x + col * stride_b + shape.cols)", "cols or stride"),
     ],
 )
@@ -43,8 +46,7 @@ def test_equal_scalars_are_named_together_unless_the_line_has_one(tmp_path, line
         ("v = tl.load(x + offsets)", "read"),
         ("tl.store(out + i, tl.load(x + offsets))", "read"),
         ("tl.store(x + i, tl.load(out + i))", "write"),
-        ("sum += 2 * x[i * n];", "read"),
-        ("x[i] = 0;", "write"),
+        ("v = tl.exp(tl.load(x + i).to(tl.float32))", "read"),
     ],
 )
 def test_the_only_access_on_the_line_names_the_buffer(tmp_path, line, kind):
@@ -59,10 +61,7 @@ def test_the_only_access_on_the_line_names_the_buffer(tmp_path, line, kind):
         "v = tl.load(pointers + x)",
         "v = tl.load(x + i) + tl.load(rows)",
         "v = tl.load(x_rows + i)",
-        "sum += x[i] * row[i];",
-        "sum += x[i] + *row;",
-        "sum += x[node->next];",
-        "x[i] = reference;",
+        "v = gather(out, tl.load(x + i))",
     ],
 )
 def test_a_line_with_another_way_to_memory_changes_nothing(tmp_path, line):
@@ -72,3 +71,8 @@ def test_a_line_with_another_way_to_memory_changes_nothing(tmp_path, line):
 def test_one_of_several_lines_changes_nothing(tmp_path):
     others = [{"file": "kernel.py", "line": 2}]
     assert "nearest" in fault(tmp_path, "tl.load(x)", BY_NOTHING, alternatives=others)["why"]
+
+
+def test_an_atomic_is_no_store(tmp_path):
+    line = "tl.store(x + i, tl.atomic_add(out + j, 1))"
+    assert "nearest" in fault(tmp_path, line, BY_NOTHING, "atomic")["why"]

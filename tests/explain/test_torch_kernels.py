@@ -171,9 +171,12 @@ def test_only_offsets_that_break_a_bag_are_accused(offsets, bad):
 def test_an_offset_is_not_called_an_index():
     diagnosis = diagnose(bags([0, 4, 0, 3]))
     assert diagnosis["why"] == (
-        "offset 0 at [2] is out of order: offsets may not fall, nor pass the 9 ids"
-        "  (1 of 4 values; proven)"
+        "offset 0 at [2] is below the 4 before it: one of the two is wrong  (1 of 4 values; proven)"
     )
+    assert "nor pass the 9 ids" in diagnose(bags([0, 50, 7]))["why"]
+    assert "previous" not in value_of(diagnose(bags([0, 4, 0, 3]), values=False))
+    many = value_of(diagnose(bags(range(30, 0, -1), ids=30)))
+    assert (many["previous"], len(many["items"])) == (29, 7)
     assert "where its bag starts" in diagnosis["likely"] and "out of range" not in diagnosis.text
 
 

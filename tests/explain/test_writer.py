@@ -541,4 +541,4 @@ def test_the_softmax_of_a_masked_row_is_recognised(job):
     call = launch(name, buffer(0, chances.address, 32), params=params, seq=job.seq + 1)
     found = explain(facts(call, code=710, assertion={"text": "!(val < zero)"}), job.process())
     assert found["came from"].startswith("a fill with infinity at train.py:2")
-    assert "a whole row was masked" in found["likely"]
+    assert "its whole row is masked" in found["likely"]

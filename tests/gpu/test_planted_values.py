@@ -60,7 +60,7 @@ def test_nothing_is_found_where_nothing_was_planted(programs):
 
 
 DISAGREEING = FAULTS / "sizes_disagree.py"
-OUT_OF_ORDER = "is out of order: offsets may not fall, nor pass the 9 ids"
+OUT_OF_ORDER = "is below the 4 before it"
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -179,7 +179,7 @@ static void append_extent(struct cg_page *page, const cJSON *tensor, int dimensi
 static void append_equals(struct cg_page *page, const cJSON *value, const cJSON *call)
 {
     CG_JSON_EACH (param, cg_json_get(cg_json_get(call, "kernel"), "params")) {
-        if (!cg_param_is_rival(param, value))
+        if (!cg_param_equals_scalar(param, value) || cg_json_get(value, "on_line"))
             continue;
         cg_text_printf(page->text, " or ");
         if (cg_json_text(param, "name"))
@@ -264,6 +264,9 @@ static void append_rule(struct cg_page *page, const cJSON *value, const char *su
                        bound == 1 ? "" : "es");
     else if (strcmp(subject, "index") == 0)
         cg_text_printf(page->text, "%s out of range for a dimension of size %.0f", verb, bound);
+    else if (cg_json_get(value, "previous"))
+        cg_text_printf(page->text, " is below the %.0f before it: one of the two is wrong",
+                       cg_json_number(value, "previous", 0));
     else if (strcmp(subject, "bag-offset") == 0)
         cg_text_printf(page->text, " is out of order: offsets may not fall, nor pass the %.0f ids",
                        cg_json_number(value, "ids", 0));

@@ -1,6 +1,7 @@
 #include "explain/cause/line.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "explain/cause/address.h"
@@ -8,100 +9,78 @@
 #include "explain/describe/argument.h"
 #include "explain/describe/event.h"
 
-/* NULL if the line is not known, or is one of several. */
-static const cJSON *faulting_frame(const cJSON *event)
-{
-    const cJSON *own = cg_json_get(cg_json_get(event, "error"), "device_code");
-    const cJSON *replayed = cg_json_get(cg_replay_of(event), "place");
-    const cJSON *guessed = cg_json_get(cg_json_get(cg_first_blamed(event), "kernel"), "place");
-
-    if (cg_json_get(own, "file") || cg_json_get(replayed, "file"))
-        return cg_json_get(own, "file") ? own : replayed;
-    return cg_json_get(guessed, "inferred") && !cg_json_get(guessed, "alternatives") ? guessed
-                                                                                     : NULL;
-}
-
 static bool is_of_name(char letter)
 {
     return isalnum((unsigned char)letter) || letter == '_' || letter == '.';
 }
 
-/* The first use of the name in `line`, from `from` on, or NULL. */
-static const char *find_name(const char *line, const char *from, const char *name)
+/* Its first use in the text, or NULL. */
+static const char *find_name(const char *text, const char *name)
 {
-    for (const char *at = from; *name && (at = strstr(at, name)); at++)
-        if ((at == line ||
-             !(is_of_name(at[-1]) || (at[-1] == '>' && at - 1 > line && at[-2] == '-'))) &&
-            !is_of_name(at[strlen(name)]))
+    for (const char *at = text; *name && (at = strstr(at, name)); at++)
+        if ((at == text || !is_of_name(at[-1])) && !is_of_name(at[strlen(name)]))
             return at;
     return NULL;
 }
 
-static int count_of(const char *line, const char *text)
+/* Unlike `tl.exp(x)` or `x.to(type)`, a function of the user's own may make any access. */
+static bool calls_own_function(const char *line)
 {
-    int count = 0;
+    for (const char *open = line; (open = strchr(open, '(')); open++) {
+        const char *start = open;
 
-    for (const char *at = line; (at = strstr(at, text)); at++)
-        count++;
-    return count;
-}
-
-/* A star that follows no operand reads through a pointer. */
-static bool has_dereference(const char *line)
-{
-    char before = '=';
-
-    for (const char *at = line; *at; before = *at == ' ' ? before : *at, at++)
-        if (*at == '*' && !is_of_name(before) && before != ')' && before != ']')
+        while (start > line && is_of_name(start[-1]))
+            start--;
+        if (start < open && !memchr(start, '.', (size_t)(open - start)))
             return true;
-    return strstr(line, "->");
+    }
+    return false;
 }
 
-/* As in `tl.load(name + offsets)` or `name[i]`, with no other access of that form beside it. */
-static bool is_only_access(const char *line, const char *name, bool is_read)
+/* The first operand of the line's only call of `function`, or NULL. The caller frees it. */
+static char *address_in(const char *source, const char *function)
 {
-    const char *function = is_read ? ".load(" : ".store(";
+    char *line = strndup(source, strcspn(source, "#"));
     const char *call = strstr(line, function);
-    const char *first = find_name(line, line, name);
+    char *address = NULL;
 
-    if (call)
-        return count_of(line, function) == 1 &&
-               find_name(line, call, name) == call + strlen(function);
-    return first && first[strlen(name)] == '[' && count_of(line, "[") == 1 &&
-           !has_dereference(line) && !(is_read && strstr(first, "] = "));
+    if (call && !strstr(call + 1, function) && !calls_own_function(line)) {
+        const char *start = call + strlen(function), *end = start;
+
+        for (int depth = 0; *end && (depth || !strchr(",)", *end)); end++)
+            depth += (strchr("([", *end) != NULL) - (strchr(")]", *end) != NULL);
+        address = strndup(start, (size_t)(end - start));
+    }
+    free(line);
+    return address;
 }
 
-static void choose_buffer(const cJSON *event, cJSON *cause, const char *line)
+static void choose_buffer(const cJSON *event, cJSON *cause, const char *address)
 {
-    const cJSON *error = cg_json_get(event, "error");
-    const cJSON *access = cg_json_get(error, "access");
-
-    if (!access || !cg_json_is(cg_json_get(cause, "address"), "basis", "nearest"))
+    if (!cg_json_is(cg_json_get(cause, "address"), "basis", "nearest"))
         return;
     CG_JSON_EACH (buffer, cg_json_get(cg_first_blamed(event), "buffers"))
-        if (cg_json_get(buffer, "allocation") && !cg_json_get(buffer, "field_offset") &&
-            is_only_access(line, cg_json_words(buffer, "parameter"),
-                           cg_json_is(access, "kind", "read")))
-            cg_address_rebase(cause, error, buffer);
+        if (cg_json_get(buffer, "allocation") &&
+            find_name(address, cg_json_words(buffer, "parameter")) == address)
+            cg_address_rebase(cause, cg_json_get(event, "error"), buffer);
 }
 
-static void choose_scalar(const cJSON *call, cJSON *value, const char *line)
+static void choose_scalar(const cJSON *call, cJSON *value, const char *address)
 {
-    const cJSON *params = cg_json_get(cg_json_get(call, "kernel"), "params");
     const cJSON *chosen = NULL;
-    int rivals = 0, used = 0;
+    int equals = 0, used = 0;
 
-    CG_JSON_EACH (param, params) {
-        bool is_rival = cg_param_is_rival(param, value);
+    CG_JSON_EACH (param, cg_json_get(cg_json_get(call, "kernel"), "params")) {
+        bool is_equal = cg_param_equals_scalar(param, value);
 
-        rivals += is_rival;
-        if ((is_rival || cg_json_word(param, "index") == cg_json_word(value, "argument")) &&
-            find_name(line, line, cg_json_words(param, "name"))) {
+        equals += is_equal;
+        if ((is_equal || cg_json_word(param, "index") == cg_json_word(value, "argument")) &&
+            find_name(address, cg_json_words(param, "name"))) {
             chosen = param;
             used++;
         }
     }
-    if (!rivals || used != 1)
+    if (!equals || used != 1)
         return;
     cg_json_set(value, "argument", cg_json_unsigned(cg_json_word(chosen, "index")));
     cg_json_flag(value, "on_line", true);
@@ -109,16 +88,25 @@ static void choose_scalar(const cJSON *call, cJSON *value, const char *line)
 
 void cg_cause_heed_line(cJSON *event)
 {
+    const cJSON *place = cg_json_get(cg_json_get(cg_first_blamed(event), "kernel"), "place");
+    const cJSON *access = cg_json_get(cg_json_get(event, "error"), "access");
     cJSON *cause = cg_json_get(cg_json_get(event, "culprit"), "cause");
-    /* A copy, since the trace may be meant to hold no source. */
-    cJSON *frame = cg_json_get(cause, "address") ? cg_json_copy(faulting_frame(event)) : NULL;
+    bool is_read = cg_json_is(access, "kind", "read");
 
-    /* In a device function the names are its own. */
-    if (frame && !cg_json_get(frame, "callers")) {
-        cg_source_attach(frame, NULL);
-        choose_buffer(event, cause, cg_json_words(frame, "source"));
-        choose_scalar(cg_first_blamed(event), cg_json_get(cause, "value"),
-                      cg_json_words(frame, "source"));
+    /* A replay's line is not used: that may be of another fault, or in another function. */
+    if (!cg_json_get(place, "inferred") || cg_json_get(place, "alternatives") ||
+        !(is_read || cg_json_is(access, "kind", "write")))
+        return;
+
+    /* A copy, since the trace may be meant to hold no source. */
+    cJSON *frame = cg_json_copy(place);
+    cg_source_attach(frame, NULL);
+
+    char *address = address_in(cg_json_words(frame, "source"), is_read ? ".load(" : ".store(");
+    if (address) {
+        choose_buffer(event, cause, address);
+        choose_scalar(cg_first_blamed(event), cg_json_get(cause, "value"), address);
     }
+    free(address);
     cg_json_delete(frame);
 }

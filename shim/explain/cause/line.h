@@ -1,4 +1,4 @@
-/* What the kernel's faulting line says of arguments that the numbers alone cannot tell apart. */
+/* What a Triton kernel's faulting line says of arguments that the numbers cannot tell apart. */
 #ifndef CG_EXPLAIN_CAUSE_LINE_H
 #define CG_EXPLAIN_CAUSE_LINE_H
 

@@ -145,6 +145,6 @@ void cg_story_heed_writer(cJSON *cause)
              "the pointers in a struct or a table, but not what they point to");
     else if (is_softmax_of_mask(writer))
         tell(value, "masked-row",
-             "a whole row was masked with -inf, and its softmax is NaN: leave at least one entry "
-             "in each row");
+             "a softmax is NaN if its whole row is masked with -inf, or any of it with +inf: leave "
+             "a finite entry in each row");
 }

@@ -97,6 +97,10 @@ cJSON *cg_checked_value_json(const struct cg_bad_value *found, const cJSON *call
         cg_json_set(json, "total", cg_json_unsigned(found->total));
     cg_json_flag(json, "cut", found->is_cut);
     cg_json_flag(json, "whole_row", fills_one_row(found));
+    if (found->fell_from && room > 1) {
+        cg_json_set(json, "previous", cg_json_signed(found->fell_from));
+        room--;
+    }
     for (int i = 0; i < CG_MIN(found->listed, CG_MAX(room, 1)); i++)
         set_position(add_item(json, check->operand.address, check->operand.element,
                               found->offenders[i], room),

@@ -70,10 +70,10 @@ bool cg_param_is_buffer(const cJSON *param, const cJSON *call)
     return false;
 }
 
-bool cg_param_is_rival(const cJSON *param, const cJSON *value)
+bool cg_param_equals_scalar(const cJSON *param, const cJSON *value)
 {
     return cg_json_get(value, "scalar") && !cg_json_text(value, "argument") &&
-           !cg_json_get(value, "on_line") && !cg_json_get(param, "hidden") &&
+           !cg_json_get(param, "hidden") &&
            cg_json_word(param, "index") != cg_json_word(value, "argument") &&
            cg_json_word(param, "value") == cg_json_word(value, "scalar");
 }

@@ -11,9 +11,8 @@ const cJSON *cg_argument_buffer(const cJSON *part, const cJSON *call);
 /* Whether any of the call's `buffers` came from this entry of its kernel's `params`. */
 bool cg_param_is_buffer(const cJSON *param, const cJSON *call);
 
-/* Whether this entry of `params` is as likely to be the bad scalar as the one that `value` names.
- */
-bool cg_param_is_rival(const cJSON *param, const cJSON *value);
+/* Whether this entry of `params` is another with the same number as the bad scalar `value`. */
+bool cg_param_equals_scalar(const cJSON *param, const cJSON *value);
 
 /* The name of the parameter or of `tensor`, whichever a person would know; or else NULL. */
 const char *cg_argument_name(const cJSON *part, const cJSON *call, const cJSON *tensor);

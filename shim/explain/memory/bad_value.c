@@ -53,6 +53,8 @@ static bool is_in_order(struct cg_bad_value *found, int64_t offset)
     if (offset < 0 || offset > found->check.bound)
         return false;
     found->last_offset = offset;
+    if (offset < before && !found->count)
+        found->fell_from = before;
     return offset >= before;
 }
 

@@ -52,6 +52,7 @@ struct cg_bad_value {
     bool is_cut;    /* there are more */
     uint64_t last_address;
     int64_t last_offset; /* of a bag, within the bound */
+    int64_t fell_from;   /* the offset before the first offender, if that is what it fails */
     int listed;
     struct cg_offender {
         uint64_t address;

@@ -158,7 +158,7 @@ static enum result replace_scalar(const struct cg_experiment *experiment, const 
         return UNKNOWN;
     /* One of two equal numbers may well be such a count. */
     CG_JSON_EACH (param, cg_json_get(cg_json_get(experiment->call, "kernel"), "params"))
-        if (cg_param_is_rival(param, value))
+        if (cg_param_equals_scalar(param, value))
             return UNKNOWN;
 
     struct cg_bundle_param param = experiment->bundle->params[index];

@@ -7,7 +7,6 @@
 #include "bundle/file.h"
 #include "explain/cause/address.h"
 #include "explain/cause/cause.h"
-#include "explain/cause/line.h"
 #include "explain/describe/argument.h"
 #include "explain/describe/event.h"
 #include "explain/hints/hints.h"
@@ -198,7 +197,6 @@ static void investigate(cJSON *event, cJSON *json, struct trial *trial, bool may
 
     if (is_worth_locating(cg_json_get(event, "error"), &trial->bundle))
         locate(event, json, &trial->search, may_tell_values);
-    cg_cause_heed_line(event);
     /* No one element of these could be made harmless. */
     if (cg_json_get(value, "expected") || cg_json_get(value, "ids"))
         return;
