@@ -254,6 +254,7 @@ EXCLUDED = {
     "one_bad_lane.py": "a survey of what a replay tells, with no marked host lines",
     "one_bad_thread.cu": "the same for native kernels",
     "planted_value.py": "a survey of operations, with a fault for each",
+    "sizes_disagree.py": "the same for values that do not fit together",
     "reachable_state.cu": "a survey of what a bundle must hold",
     "compiled_model.py": "a survey of what torch.compile's faults are traced to",
     "labelled_steps.py": "for the Python package's labels",
