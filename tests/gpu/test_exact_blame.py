@@ -60,5 +60,7 @@ def test_refused_kernel_is_named(programs, title, rule, internals):
 
         if run.stdout.startswith("sm_75\n"):
             pytest.skip("this is the GPU that it was built for")
-        name = checks.kernel_name(assert_breaks(run, rule)["call"])
+        finding = assert_breaks(run, rule)
+        # A kernel without code fails as it is looked up, before there is a launch to name it.
+        name = checks.kernel_name(finding["call"]) or finding["message"]
         checks.expect(run, re.search(case.kernel, name), f"{name!r} was blamed")
