@@ -64,6 +64,7 @@ def print_step_times(configurations, names, rounds, copies, background_work):
         always_on = [worker for worker in workers if worker.configuration in ALWAYS_ON]
         by_name = {worker.configuration: worker for worker in workers}
         has_alternatives = ALTERNATIVES.keys() <= by_name.keys()
+        floor = by_name.get("record, floor")
         notes = []
         print(f"{workers[0].ask('describe')}, driver {driver_version()}.")
         print(f"Step times: the median of {rounds * copies} rounds, ± half their range.\n")
@@ -74,11 +75,13 @@ def print_step_times(configurations, names, rounds, copies, background_work):
             title, _ = step_times.WORKLOADS[name]
             times = step_times.measure(workers, name, rounds)
             print(step_times.table_row(configurations, title, times), flush=True)
+            if floor or name in step_times.LAUNCH_BOUND:
+                launches = step_times.count_launches(counter, name)
             if name in step_times.LAUNCH_BOUND:
-                cost = step_times.host_cost(counter, name, times)
+                cost = step_times.host_cost(name, launches, times)
                 notes.append(f"Record mode on the host. {cost}")
-            if floor := by_name.get("record, floor"):
-                notes.append(f"The floor. {step_times.floor_coverage(counter, floor, name)}")
+            if floor:
+                notes.append(f"The floor. {step_times.floor_coverage(name, launches, floor)}")
             if name in ON_BUSY_CORE and has_alternatives:
                 times = step_times.measure_on_busy_core(always_on, name, rounds)
                 title += ", on one busy core"

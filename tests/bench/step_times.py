@@ -107,18 +107,20 @@ def measure_on_busy_core(workers, name, rounds):
             rival.kill()
 
 
-def host_cost(counter, name, times):
+def count_launches(counter, name):
     """`counter` is a worker that is not timed."""
     counter.ask(f"prepare {name}")
-    launches = int(counter.ask("launches"))
+    return int(counter.ask("launches"))
+
+
+def host_cost(name, launches, times):
     added = statistics.median(times["record"]) - statistics.median(times["unguarded"])
     return f"{WORKLOADS[name][0]}: {added * 1e6 / launches:+.0f} ns for each of {launches} launches"
 
 
-def floor_coverage(counter, floor, name):
+def floor_coverage(name, launches, floor):
     """Copies and sets are launches too, but the floor does not follow them."""
-    counter.ask(f"prepare {name}")
-    marked, launches = floor.ask("marked"), counter.ask("launches")
+    marked = floor.ask("marked")
     return f"{WORKLOADS[name][0]}: {marked} kernels or graphs marked, of {launches} launches"
 
 

@@ -62,5 +62,6 @@ def test_refused_kernel_is_named(programs, title, rule, internals):
             pytest.skip("this is the GPU that it was built for")
         finding = assert_breaks(run, rule)
         # A kernel without code fails as it is looked up, before there is a launch to name it.
-        name = checks.kernel_name(finding["call"]) or finding["message"]
+        is_unlaunched = rule == "launch-no-image"
+        name = finding["message"] if is_unlaunched else checks.kernel_name(finding["call"])
         checks.expect(run, re.search(case.kernel, name), f"{name!r} was blamed")
