@@ -52,6 +52,35 @@ def test_repeats_are_counted_per_site(tmp_path):
     assert len(result.messages) == 2
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        "for _ in batches(): pass",
+        "for _ in range(500): lazy.value",
+        "for i in range(500): lazy[i]",
+    ],
+)
+def test_a_site_stays_one_as_python_specialises_its_callers(tmp_path, use):
+    source = f"""
+        def batches():
+            for _ in range(500):
+                yield error()
+        class Lazy:
+            value = property(lambda self: error())
+            def __getitem__(self, index):
+                return error()
+        def main(lazy):
+            {use}
+        main(Lazy())
+    """
+    assert counts(run(tmp_path, source)) == [("mem-overrun", 500)]
+
+
+def test_two_calls_on_one_line_are_two_sites(tmp_path):
+    source = "for _ in range(50):\n    error(); error()"
+    assert counts(run(tmp_path, source)) == [("mem-overrun", 50)] * 2
+
+
 def test_each_argument_has_its_own_count(tmp_path):
     result = run(tmp_path, 'for _ in range(3):\n    cu("cuMemcpyDtoD_v2", small, small, 65)')
     assert counts(result) == [("mem-overrun", 3)] * 2

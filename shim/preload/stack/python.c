@@ -375,6 +375,51 @@ void cg_python_end_round(void)
     cg_unlock(&kept.lock);
 }
 
+static struct cg_python_position position_in(const struct code_copy *code, uint64_t stored)
+{
+    struct cg_python_line_table table = {
+        .minor = cg_python_readable()->layout.minor,
+        .first_line = code->first_line,
+        .bytes =
+            (const uint8_t *)(code + 1) + code->file_size + code->name_size + code->qualified_size,
+        .size = code->line_table_size,
+    };
+
+    return code->has_lines ? cg_python_position_at(&table, (int32_t)stored)
+                           : (struct cg_python_position){0};
+}
+
+/* A specialised instruction that calls Python code is at its last inline cache, not at its start.
+ */
+static bool is_same_place(uint64_t one, uint64_t other)
+{
+    size_t size;
+    const struct code_copy *code =
+        one >> 32 == other >> 32 ? cg_store_find(&codes, (uint32_t)(one >> 32), &size) : NULL;
+
+    if (!code)
+        return false;
+
+    struct cg_python_position a = position_in(code, one), b = position_in(code, other);
+    return a.line && a.line == b.line && a.column == b.column && a.end_column == b.end_column;
+}
+
+bool cg_stack_same_python(cg_stack_id one, cg_stack_id other)
+{
+    size_t size = 0, other_size = 0;
+
+    if (one == other || !one || !other)
+        return one == other;
+    CG_HOLD(&kept.lock);
+    const uint64_t *a = cg_store_find(&stacks, one, &size);
+    const uint64_t *b = cg_store_find(&stacks, other, &other_size);
+    bool is_same = a && b && size == other_size &&
+                   cg_python_readable()->layout.minor >= FIRST_MINOR_WITH_POINTERS;
+    for (size_t i = 0; is_same && i < size / sizeof *a; i++)
+        is_same = a[i] == b[i] || is_same_place(a[i], b[i]);
+    return is_same;
+}
+
 /* NULL if the copy of its code has expired, or without memory. */
 static struct named_frame *name_frame(uint64_t stored)
 {
@@ -387,19 +432,12 @@ static struct named_frame *name_frame(uint64_t stored)
     const char *file = (const char *)(code + 1);
     const char *name = file + code->file_size;
     const char *qualified = name + code->name_size;
-    struct cg_python_line_table table = {
-        .minor = cg_python_readable()->layout.minor,
-        .first_line = code->first_line,
-        .bytes = (const uint8_t *)qualified + code->qualified_size,
-        .size = code->line_table_size,
-    };
     struct named_frame *frame =
         malloc(sizeof *frame + CG_PYTHON_UTF8_SIZE(code->file_size) +
                CG_PYTHON_UTF8_SIZE(code->name_size) + CG_PYTHON_UTF8_SIZE(code->qualified_size));
     if (!frame)
         return NULL;
-    frame->position = code->has_lines ? cg_python_position_at(&table, (int32_t)stored)
-                                      : (struct cg_python_position){0};
+    frame->position = position_in(code, stored);
     frame->function = frame->file + CG_PYTHON_UTF8_SIZE(code->file_size);
     frame->qualified = frame->function + CG_PYTHON_UTF8_SIZE(code->name_size);
     cg_python_to_utf8(file, code->file_size, code->file_width, frame->file);

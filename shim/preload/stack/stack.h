@@ -53,6 +53,9 @@ unsigned cg_stacks_age(void);
 void cg_stacks_keep(struct cg_stacks held);
 void cg_stacks_end_round(void);
 
+/* Whether two Python stacks are at the same places in the source. Locks may be held. */
+bool cg_stack_same_python(cg_stack_id one, cg_stack_id other);
+
 /* Whether a frame of this native stack lies in a module whose file name starts with `prefix`. */
 bool cg_stack_passes_through(cg_stack_id native, const char *prefix);
 

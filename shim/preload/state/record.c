@@ -189,9 +189,10 @@ bool cg_record_same_site(const struct cg_record *a, const struct cg_record *b)
     struct cg_stacks of_b = b->stacks;
 
     /* Under one Python line the native path varies, as the interpreter specialises its code. */
-    return a->function == b->function && of_a.python == of_b.python &&
-           forward_stack(a) == forward_stack(b) && (of_a.python || of_a.native == of_b.native) &&
-           strcmp(kernel_name(a), kernel_name(b)) == 0;
+    return a->function == b->function && (of_a.python || of_a.native == of_b.native) &&
+           strcmp(kernel_name(a), kernel_name(b)) == 0 &&
+           cg_stack_same_python(of_a.python, of_b.python) &&
+           cg_stack_same_python(forward_stack(a), forward_stack(b));
 }
 
 bool cg_record_is_in_library(const struct cg_record *record)
