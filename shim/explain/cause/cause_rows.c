@@ -182,10 +182,7 @@ static void append_equals(struct cg_page *page, const cJSON *value, const cJSON 
         if (!cg_param_equals_scalar(param, value) || cg_json_get(value, "on_line"))
             continue;
         cg_text_printf(page->text, " or ");
-        if (cg_json_text(param, "name"))
-            cg_page_name(page, cg_json_text(param, "name"));
-        else
-            cg_text_printf(page->text, "argument %lu", cg_json_word(param, "index"));
+        cg_page_parameter(page, param);
     }
 }
 
@@ -402,27 +399,36 @@ static void add_checked(struct cg_page *page, const cJSON *cause, const cJSON *c
     }
 }
 
-static void add_sum(struct cg_page *page, const cJSON *value, const cJSON *call)
+/* As "the repeats in counts". `instead` stands for a sum that the trace may not hold. */
+static void add_sum(struct cg_page *page, const cJSON *value, const cJSON *call,
+                    const char *subject, const char *verb, const char *instead)
 {
     const cJSON *tensor = cg_json_get(cg_argument_buffer(value, call), "tensor");
-    const cJSON *sum = cg_json_get(value, "sum");
-    bool is_mask = cg_json_is(value, "subject", "mask");
 
     cg_page_add(page, CG_KEY, "why");
-    cg_text_printf(page->text, is_mask ? "the mask selects " : "the repeats ");
+    cg_text_printf(page->text, "%s", subject);
     if (cg_json_text(tensor, "name")) {
-        cg_text_printf(page->text, "in ");
+        cg_text_printf(page->text, " in ");
         cg_page_name(page, cg_json_text(tensor, "name"));
-        cg_text_printf(page->text, " ");
     }
-    cg_text_printf(page->text, is_mask ? "" : "add up to ");
-    if (sum)
-        cg_page_element(page, sum);
+    cg_text_printf(page->text, " %s ", verb);
+    if (cg_json_get(value, "sum"))
+        cg_page_element(page, cg_json_get(value, "sum"));
     else
-        cg_text_printf(page->text, is_mask ? "more" : "another number");
-    cg_text_printf(page->text,
-                   is_mask ? " elements, but the source has only %.0f  (%s)"
-                           : ", but output_size is %.0f  (%s)",
+        cg_text_printf(page->text, "%s", instead);
+}
+
+static void add_mask(struct cg_page *page, const cJSON *value, const cJSON *call)
+{
+    add_sum(page, value, call, "the mask", "selects", "more");
+    cg_text_printf(page->text, " elements, but the source has only %.0f  (%s)",
+                   cg_json_number(value, "expected", 0), certainty_of(value));
+}
+
+static void add_repeats(struct cg_page *page, const cJSON *value, const cJSON *call)
+{
+    add_sum(page, value, call, "the repeats", "add up to", "another number");
+    cg_text_printf(page->text, ", but output_size is %.0f  (%s)",
                    cg_json_number(value, "expected", 0), certainty_of(value));
 }
 
@@ -457,8 +463,10 @@ bool cg_cause_rows(struct cg_page *page, const cJSON *event)
         add_address(page, cg_json_get(event, "error"), address, call);
     if (cg_json_get(value, "count"))
         add_checked(page, cg_json_get(culprit, "cause"), call);
-    else if (cg_json_get(value, "expected"))
-        add_sum(page, value, call);
+    else if (cg_json_is(value, "subject", "mask"))
+        add_mask(page, value, call);
+    else if (cg_json_is(value, "subject", "repeats"))
+        add_repeats(page, value, call);
     else if (value)
         add_lead(page, cg_json_get(culprit, "cause"), call);
     if (!add_stale(page, value, call))

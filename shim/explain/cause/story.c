@@ -1,10 +1,12 @@
 #include "explain/cause/story.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/unwritten.h"
 
 /* Without a bound, ids are taken to be below this. */
@@ -35,85 +37,91 @@ static bool is_round(double number)
     return is_ordinary(number) && strtof(digits, NULL) == (float)number;
 }
 
-const char *cg_story_of(struct cg_text *sentence, enum cg_element element, uint64_t bits,
-                        int64_t bound)
+static __attribute__((format(printf, 3, 4))) void tell(cJSON *value, const char *kind,
+                                                       const char *format, ...)
 {
-    int64_t value = cg_element_integer(element, bits);
-    uint32_t low = (uint32_t)bits, high = (uint32_t)(bits >> 32);
-    double first = cg_element_number(CG_FLOAT32, low), second = cg_element_number(CG_FLOAT32, high);
-    int64_t ids = bound ? bound : LARGE_ID;
+    struct cg_text message = {0};
+    va_list arguments;
 
-    if (cg_is_unwritten(bits, cg_element_size(element))) {
-        cg_text_printf(sentence, "it is what cudaguard puts into new buffers, so this memory was "
-                                 "never written: initialise it");
-        return "unwritten";
-    }
-    if (cg_element_is_float(element))
-        return NULL;
-    if (bound && value == bound) {
-        cg_text_printf(
-            sentence,
-            "it is just one too large: do the values count from 1, or is the size one short?");
-        return "off-by-one";
-    }
-    if (is_sentinel(value)) {
-        cg_text_printf(sentence, "it is a usual marker for padding or \"ignore\": mask or replace "
-                                 "it before this operation");
-        return "sentinel";
-    }
+    va_start(arguments, format);
+    cg_text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    cg_json_set(cg_json_member(value, "story"), "kind", cg_json_string(kind));
+    cg_json_set(cg_json_member(value, "story"), "message", cg_json_string(message.data));
+    cg_text_free(&message);
+}
+
+/* The bits of a signed type in which a valid value would have become this one, or 0. */
+static int narrow_width(int64_t value, int64_t bound)
+{
     for (int width = 8; width <= 16; width += 8) {
         int64_t half = INT64_C(1) << (width - 1);
 
-        if (value < 0 && value >= -half && value + 2 * half < bound && bound < 2 * half) {
-            cg_text_printf(sentence,
-                           "it is what %ld becomes as an int%d: keep such values in a wider type",
-                           value + 2 * half, width);
-            return "narrow-type";
-        }
+        if (value < 0 && value >= -half && value + 2 * half < bound && bound < 2 * half)
+            return width;
     }
-    if (high && high < ids && low < ids) {
-        cg_text_printf(sentence,
-                       "it is two 32-bit values side by side: int32 data is being read as int64");
-        return "packed";
-    }
-    if (high ? is_ordinary(cg_element_number(CG_FLOAT64, bits)) ||
-                   (is_ordinary(first) && is_ordinary(second))
-             : is_round(first)) {
-        cg_text_printf(sentence,
-                       "it has the bits of a float: floating-point data is being read as integers");
-        return "float-bits";
-    }
-    return NULL;
+    return 0;
 }
 
-const char *cg_story_of_all(struct cg_text *sentence, const struct cg_bad_value *found)
+static void tell_of_integer(cJSON *json, int64_t value, uint64_t bits, int64_t bound)
+{
+    uint32_t low = (uint32_t)bits, high = (uint32_t)(bits >> 32);
+    double first = cg_element_number(CG_FLOAT32, low), second = cg_element_number(CG_FLOAT32, high);
+    int64_t ids = bound ? bound : LARGE_ID;
+    int width = narrow_width(value, bound);
+
+    if (bound && value == bound)
+        tell(json, "off-by-one",
+             "it is just one too large: do the values count from 1, or is the size one short?");
+    else if (is_sentinel(value))
+        tell(json, "sentinel",
+             "it is a usual marker for padding or \"ignore\": mask or replace it before this "
+             "operation");
+    else if (width)
+        tell(json, "narrow-type",
+             "it is what %ld becomes as an int%d: keep such values in a wider type",
+             value + (INT64_C(1) << width), width);
+    else if (high && high < ids && low < ids)
+        tell(json, "packed",
+             "it is two 32-bit values side by side: int32 data is being read as int64");
+    else if (high ? is_ordinary(cg_element_number(CG_FLOAT64, bits)) ||
+                        (is_ordinary(first) && is_ordinary(second))
+                  : is_round(first))
+        tell(json, "float-bits",
+             "it has the bits of a float: floating-point data is being read as integers");
+}
+
+void cg_story_of(cJSON *value, enum cg_element element, uint64_t bits, int64_t bound)
+{
+    if (cg_is_unwritten(bits, cg_element_size(element)))
+        tell(value, "unwritten",
+             "it is what cudaguard puts into new buffers, so this memory was never written: "
+             "initialise it");
+    else if (!cg_element_is_float(element))
+        tell_of_integer(value, cg_element_integer(element, bits), bits, bound);
+}
+
+void cg_story_of_all(cJSON *value, const struct cg_bad_value *found)
 {
     enum cg_element element = found->check.operand.element;
+    uint64_t bits = found->offenders->bits;
+    int64_t first = cg_element_integer(element, bits);
     int64_t bound = found->check.bound;
     int64_t largest = bound;
 
-    if (found->check.subject == CG_BAG_OFFSET &&
-        cg_element_integer(element, found->offenders->bits) >= 0 &&
-        !cg_is_unwritten(found->offenders->bits, cg_element_size(element))) {
-        cg_text_printf(sentence, "each offset must be where its bag starts among all the ids: not "
-                                 "its length, nor its start within a part of the batch");
-        return "bag-order";
-    }
     for (int i = 0; i < found->listed; i++)
         largest = CG_MAX(largest, cg_element_integer(element, found->offenders[i].bits));
-    if (!bound || largest == bound || cg_element_integer(element, found->offenders->bits) != bound)
-        return cg_story_of(sentence, element, found->offenders->bits, bound);
-    cg_text_printf(sentence,
-                   "the values run on from %ld to %ld%s: the data is too long or too large for "
-                   "that size",
-                   bound, largest, found->listed == CG_MOST_VALUES ? " or beyond" : "");
-    return "run-on";
-}
-
-static void tell(cJSON *value, const char *kind, const char *message)
-{
-    cg_json_set(cg_json_member(value, "story"), "kind", cg_json_string(kind));
-    cg_json_set(cg_json_member(value, "story"), "message", cg_json_string(message));
+    if (found->check.subject == CG_BAG_OFFSET && first >= 0 &&
+        !cg_is_unwritten(bits, cg_element_size(element)))
+        tell(value, "bag-order",
+             "each offset must be where its bag starts among all the ids: not its length, nor its "
+             "start within a part of the batch");
+    else if (bound && first == bound && largest != bound)
+        tell(value, "run-on",
+             "the values run on from %ld to %ld%s: the data is too long or too large for that size",
+             bound, largest, found->listed == CG_MOST_VALUES ? " or beyond" : "");
+    else
+        cg_story_of(value, element, bits, bound);
 }
 
 static bool is_softmax_of_mask(const cJSON *writer)

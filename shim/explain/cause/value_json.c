@@ -13,16 +13,6 @@ static cJSON *number_json(enum cg_element element, uint64_t bits)
     return element == CG_FLOAT64 ? cg_json_double(number) : cg_json_float((float)number);
 }
 
-/* Takes the sentence over. */
-static void set_story(cJSON *json, const char *kind, struct cg_text *sentence)
-{
-    if (kind) {
-        cg_json_set(cg_json_member(json, "story"), "kind", cg_json_string(kind));
-        cg_json_set(cg_json_member(json, "story"), "message", cg_json_string(sentence->data));
-    }
-    cg_text_free(sentence);
-}
-
 static cJSON *add_item(cJSON *json, uint64_t start, enum cg_element element,
                        struct cg_offender offender, bool has_room)
 {
@@ -72,7 +62,6 @@ cJSON *cg_checked_value_json(const struct cg_bad_value *found, const cJSON *call
                                            "bag-offset", "probability", "unit-interval",
                                            "checked",    "repeats",     "mask"};
     const struct cg_check *check = &found->check;
-    struct cg_text sentence = {0};
     cJSON *json = cg_json_object();
 
     cg_json_set(json, "subject", cg_json_string(subjects[check->subject]));
@@ -107,13 +96,12 @@ cJSON *cg_checked_value_json(const struct cg_bad_value *found, const cJSON *call
                      check, found->offenders[i].address);
     /* A story would give values away. */
     if (room >= found->listed)
-        set_story(json, cg_story_of_all(&sentence, found), &sentence);
+        cg_story_of_all(json, found);
     return json;
 }
 
 cJSON *cg_lead_json(const struct cg_lead *lead, int room)
 {
-    struct cg_text sentence = {0};
     cJSON *json = cg_json_object();
 
     cg_json_set(json, "subject",
@@ -140,7 +128,7 @@ cJSON *cg_lead_json(const struct cg_lead *lead, int room)
     /* With the distance, the step would give the value away too. */
     if (lead->base && (room || lead->is_scalar)) {
         cg_json_set(json, "step", cg_json_unsigned(lead->step));
-        set_story(json, cg_story_of(&sentence, lead->element, lead->bits, 0), &sentence);
+        cg_story_of(json, lead->element, lead->bits, 0);
     }
     return json;
 }

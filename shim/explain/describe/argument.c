@@ -48,18 +48,27 @@ const char *cg_argument_name(const cJSON *part, const cJSON *call, const cJSON *
                                                                       : parameter;
 }
 
+static void append_name(struct cg_page *page, const char *name, uint64_t index)
+{
+    if (name)
+        cg_page_name(page, name);
+    else
+        cg_text_printf(page->text, "argument %lu", index);
+}
+
 void cg_page_argument(struct cg_page *page, const cJSON *part, const cJSON *call)
 {
     const char *name =
         cg_argument_name(part, call, cg_json_get(cg_argument_buffer(part, call), "tensor"));
 
-    if (name) {
-        cg_page_name(page, name);
-        return;
-    }
-    cg_text_printf(page->text, "argument %lu", cg_json_word(part, "argument"));
-    if (cg_json_get(part, "field_offset"))
+    append_name(page, name, cg_json_word(part, "argument"));
+    if (!name && cg_json_get(part, "field_offset"))
         cg_text_printf(page->text, "'s pointer at byte %lu", cg_json_word(part, "field_offset"));
+}
+
+void cg_page_parameter(struct cg_page *page, const cJSON *param)
+{
+    append_name(page, cg_json_text(param, "name"), cg_json_word(param, "index"));
 }
 
 bool cg_param_is_buffer(const cJSON *param, const cJSON *call)

@@ -17,8 +17,9 @@ bool cg_param_equals_scalar(const cJSON *param, const cJSON *value);
 /* The name of the parameter or of `tensor`, whichever a person would know; or else NULL. */
 const char *cg_argument_name(const cJSON *part, const cJSON *call, const cJSON *tensor);
 
-/* Appends its name, or else "argument 2". */
+/* These append its name, or else "argument 2". `param` is an entry of `params`. */
 void cg_page_argument(struct cg_page *page, const cJSON *part, const cJSON *call);
+void cg_page_parameter(struct cg_page *page, const cJSON *param);
 
 /* A row with those of a kernel's parameters that are plain numbers, if there are any. */
 void cg_scalars_row(struct cg_page *page, const cJSON *call);
