@@ -2,13 +2,13 @@
 
 #include "base/util.h"
 #include "explain/cause/exception.h"
-#include "explain/cause/line.h"
 #include "explain/code/names.h"
 #include "explain/code/symbols.h"
 #include "explain/code/user_line.h"
 #include "explain/describe/event.h"
 #include "explain/hints/hints.h"
 #include "explain/program/compiled.h"
+#include "explain/program/fields.h"
 #include "explain/program/interpreter.h"
 #include "explain/program/kernel_line.h"
 #include "explain/program/live_tensors.h"
@@ -74,7 +74,7 @@ static void complete(cJSON *trace, struct cg_process *process, const char *symbo
 
         if (process && culprit) {
             cg_parameters_read_source(first);
-            cg_cause_heed_line(event);
+            cg_fields_explain_null(event);
         }
         cg_repeats_compare(culprit, process);
         cg_hints_add(culprit, cg_json_get(event, "error"));

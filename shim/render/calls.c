@@ -137,7 +137,7 @@ static enum relevance relevance_of(const cJSON *buffer)
     if (cg_json_get(buffer, "allocation"))
         return cg_buffer_is_dangling(buffer) ? SUSPECT : ORDINARY;
     /* Structs hold stale words in their padding, and a library's scalars live on the host. */
-    if (cg_json_get(buffer, "field_offset") ||
+    if ((cg_json_get(buffer, "field_offset") && !cg_json_get(buffer, "parameter")) ||
         (cg_json_text(buffer, "argument") && cg_json_is(buffer, "memory", "host")))
         return NOISE;
     return cg_json_is(buffer, "memory", "unmapped") ? SUSPECT : ORDINARY;

@@ -1,78 +1,99 @@
-"""A Triton kernel's faulting line chooses among arguments that the numbers cannot tell apart."""
+"""A Triton kernel's lines choose among arguments that the numbers cannot tell apart."""
 
 import json
+import textwrap
 
 import pytest
 
+from shim.preload.frameworks import kernel_lines
 from support.explain import Process, buffer, explain, facts, launch
 
-SOURCE, OUT, SIZE = 0x7F00_0000_0000, 0x7F00_0020_0000, 16 * 32000 * 4
+SOURCE, OUT, ROWS, SIZE = 0x7F00_0000_0000, 0x7F00_0020_0000, 0x7E00_0000_0000, 16 * 32000 * 4
 BY_A_SCALAR, BY_NOTHING = SOURCE + 32000 * 1024, SOURCE + 0x1EC3000
+POINTERS = {"x": SOURCE, "out": OUT, "rows": ROWS}
 
 
-def fault(tmp_path, line, address, kind="read", **place):
-    (tmp_path / "kernel.py").write_text(f"    {line}\n")
-    buffers = [buffer(0, SOURCE, SIZE, parameter="x"), buffer(1, OUT, SIZE, parameter="out")]
-    values = {"x": hex(SOURCE), "out": hex(OUT), "cols": 32000, "stride": 32000}
-    params = [
-        {"index": i, "size": 8, "name": name, "value": value}
-        for i, (name, value) in enumerate(values.items())
-    ]
-    place |= {"file": str(tmp_path / "kernel.py"), "line": 1, "inferred": True}
-    process = Process(answers={"kernel_lines": lambda _: {"place": place}})
-    access = {"page": hex(address), "kind": kind}
-    return explain(facts(launch("scale", *buffers, params=params), access=access), process)
+@pytest.fixture
+def fault(tmp_path, monkeypatch):
+    """Explains a fault in a kernel with this body. `out` is the buffer nearest to it."""
+
+    def run(body, address, kind="read"):
+        path = tmp_path / "kernel.py"
+        path.write_text(f"def scale(x, out, rows, cols, stride):\n{textwrap.indent(body, '  ')}\n")
+        definition = kernel_lines.Definition(str(path), 1, False)
+        monkeypatch.setattr(kernel_lines, "definitions", lambda _: [definition])
+        buffers = [
+            buffer(i, start, SIZE, parameter=name)
+            for i, (name, start) in enumerate(POINTERS.items())
+        ]
+        values = {name: hex(start) for name, start in POINTERS.items()}
+        params = [
+            {"index": i, "size": 8, "name": name, "value": value}
+            for i, (name, value) in enumerate((values | {"cols": 32000, "stride": 32000}).items())
+        ]
+        process = Process(answers={"kernel_lines": kernel_lines.answer})
+        access = {"page": hex(address), "kind": kind}
+        return explain(facts(launch("scale", *buffers, params=params), access=access), process)
+
+    return run
 
 
 @pytest.mark.parametrize(
-    ("line", "named"),
+    ("body", "named"),
     [
         ("v = tl.load(x + col * stride, mask=inside)", "stride"),
         ("v = tl.load(x + row * cols)", "cols"),
         ("v = tl.load(x + col * stride, mask=col < cols)", "stride"),
         ("v = tl.load(x + (i[:, None] + 1) * stride)  # tl.load(cols)", "stride"),
+        ("pointers = x + col * stride\nv = tl.load(\n  pointers, mask=col < cols)", "stride"),
+        ("v = tl.load(x + col * stride)\nw = tl.load(rows + col * cols)", "stride"),
         ("v = tl.load(pointers, mask=col < cols)", "cols or stride"),
         ("v = tl.load(x + row * cols + col * stride)", "cols or stride"),
+        ("v = tl.load(x + row * cols)\nw = tl.load(x + col * stride)", "cols or stride"),
         ("v = tl.load(x + col * stride_b + shape.cols)", "cols or stride"),
     ],
 )
-def test_equal_scalars_are_named_together_unless_the_line_has_one(tmp_path, line, named):
-    assert fault(tmp_path, line, BY_A_SCALAR)["bad value"].startswith(f"{named} is 32000,")
+def test_equal_scalars_are_named_together_unless_the_address_has_one(fault, body, named):
+    assert fault(body, BY_A_SCALAR)["bad value"].startswith(f"{named} is 32000,")
 
 
 @pytest.mark.parametrize(
-    ("line", "kind"),
+    ("body", "kind"),
     [
         ("v = tl.load(x + offsets)", "read"),
         ("tl.store(out + i, tl.load(x + offsets))", "read"),
         ("tl.store(x + i, tl.load(out + i))", "write"),
         ("v = tl.exp(tl.load(x + i).to(tl.float32))", "read"),
+        ("p = x + i\nfor _ in range(cols):\n  v = tl.load(p) + tl.load(p + 1)", "read"),
+        ("tl.store(out + i, tl.atomic_add(x + j, 1))", "atomic"),
     ],
 )
-def test_the_only_access_on_the_line_names_the_buffer(tmp_path, line, kind):
-    diagnosis = fault(tmp_path, line, BY_NOTHING, kind)
+def test_the_only_buffer_that_is_so_accessed_is_named(fault, body, kind):
+    diagnosis = fault(body, BY_NOTHING, kind)
     assert "past the end of x (" in diagnosis["why"] and "nearest" not in diagnosis["why"]
-    assert line not in json.dumps(diagnosis.trace)
 
 
 @pytest.mark.parametrize(
-    "line",
+    "body",
     [
-        "v = tl.load(pointers + x)",
+        "v = tl.load(rows + i)\nw = tl.load(x + i)\ntl.store(out + i, v + w)",
         "v = tl.load(x + i) + tl.load(rows)",
-        "v = tl.load(x_rows + i)",
-        "v = gather(out, tl.load(x + i))",
+        "p = tl.load(x + i).to(tl.pointer_type(tl.float32))\nv = tl.load(p)",
     ],
 )
-def test_a_line_with_another_way_to_memory_changes_nothing(tmp_path, line):
-    assert "past the end of out (2.0 MiB, the nearest)" in fault(tmp_path, line, BY_NOTHING)["why"]
+def test_of_several_ways_the_nearest_that_is_read_is_named_as_such(fault, body):
+    assert "past the end of x (2.0 MiB, the nearest)" in fault(body, BY_NOTHING)["why"]
 
 
-def test_one_of_several_lines_changes_nothing(tmp_path):
-    others = [{"file": "kernel.py", "line": 2}]
-    assert "nearest" in fault(tmp_path, "tl.load(x)", BY_NOTHING, alternatives=others)["why"]
+@pytest.mark.parametrize("body", ["v = gather(out, tl.load(x + i))", "v = tl.load(x_rows + i)"])
+def test_the_nearest_stays_if_it_may_be_read_or_nothing_is_known(fault, body):
+    assert "past the end of out (2.0 MiB, the nearest)" in fault(body, BY_NOTHING)["why"]
 
 
-def test_an_atomic_is_no_store(tmp_path):
-    line = "tl.store(x + i, tl.atomic_add(out + j, 1))"
-    assert "nearest" in fault(tmp_path, line, BY_NOTHING, "atomic")["why"]
+def test_the_line_is_that_of_the_buffer_that_is_named(fault):
+    diagnosis = fault("v = tl.load(rows + i)\nw = tl.load(x + i)\ntl.store(out, w)", BY_NOTHING)
+    assert "kernel.py:3 in scale (or line 2)" in diagnosis["in kernel"]
+
+
+def test_choosing_puts_no_source_into_the_trace(fault):
+    assert "tl.load" not in json.dumps(fault("v = tl.load(x + i)", BY_NOTHING).trace)

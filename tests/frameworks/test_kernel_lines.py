@@ -44,6 +44,10 @@ print(json.dumps([answer({"kernel": "fake_fault", "parameters": 3} | q) for q in
 """
 
 
+def buffer(parameter=None, argument=0, remote=0, known=True):
+    return {"parameter": parameter, "argument": argument, "remote": remote, "known": known}
+
+
 @pytest.fixture
 def ask(tmp_path):
     """For each question, the markers of the lines that are given."""
@@ -63,23 +67,24 @@ def ask(tmp_path):
 def test_triton_access_is_followed_from_its_parameter(ask):
     assert ask(
         TRITON,
-        {"access": "read", "parameter": "table"},
-        {"access": "read", "parameter": "ids"},
+        {"access": "read", "buffers": [buffer("table")]},
+        {"access": "read", "buffers": [buffer("ids")]},
         {"access": "write"},
         {"access": "read"},
-        {"access": "write", "parameter": "ids"},
+        {"access": "write", "buffers": [buffer("ids")]},
         {},
     ) == [["TABLE"], ["IDS"], ["OUT"], ["IDS", "TABLE"], ["DEFINITION"], ["DEFINITION"]]
 
 
 def test_the_line_of_the_nearest_buffer_comes_first(ask):
-    question = {"access": "read", "parameter": "table", "nearest": True}
-    assert ask(TRITON, question) == [["TABLE", "IDS"]]
+    distances = {"ids": 9, "table": 5, "out": 1}
+    buffers = [buffer(name, remote=remote, known=False) for name, remote in distances.items()]
+    assert ask(TRITON, {"access": "read", "buffers": buffers}) == [["TABLE", "IDS"]]
 
 
 def test_pallas_access_is_followed_from_its_position(ask):
-    questions = {"access": "read", "argument": 1}, {"access": "write", "kernel": "fake_fault_2"}
-    assert ask(PALLAS, *questions) == [["TABLE"], ["OUT"]]
+    read = {"access": "read", "buffers": [buffer(argument=1)]}
+    assert ask(PALLAS, read, {"access": "write", "kernel": "fake_fault_2"}) == [["TABLE"], ["OUT"]]
 
 
 def test_namesakes_give_no_line(ask):

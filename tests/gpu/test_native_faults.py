@@ -12,6 +12,7 @@ from support.guarded import marked_line
 BAD_KERNEL = FAULTS / "bad_kernel.cu"
 KILLED = FAULTS / "killed_after_fault.cu"
 WHOLE_TILES = FAULTS / "whole_tiles.cu"
+STRUCT_FIELDS = FAULTS / "struct_fields.cu"
 
 ERRORS = {
     "bad_write": [checks.ILLEGAL_ADDRESS],
@@ -104,6 +105,22 @@ def test_argument_near_the_end_of_its_mapping_is_hinted_at(programs, mode):
 @pytest.mark.parametrize("mode", MODES)
 def test_repaired_tiles_are_silent(programs, mode):
     checks.assert_healthy(programs.run([*programs.native(WHOLE_TILES), "--repaired"], mode=mode))
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    ("mistake", "target"), [("null", "nothing: it is NULL"), ("freed", "a block that was freed")]
+)
+def test_a_structs_field_is_named(programs, mistake, target, mode):
+    run = programs.run([*programs.native(STRUCT_FIELDS), mistake], mode=mode)
+
+    checks.assert_fault(run, checks.ILLEGAL_ADDRESS)
+    checks.assert_exact(run, "add_up", STRUCT_FIELDS)
+    checks.assert_says(run, f"in table.totals.values, which points to {target}", "table.rows = 2")
+
+
+def test_a_sound_struct_is_silent(programs):
+    checks.assert_healthy(programs.run(programs.native(STRUCT_FIELDS)))
 
 
 def test_breadcrumbs_work_after_many_resets(programs):

@@ -84,20 +84,21 @@ static bool has_rival(uint64_t start, uint64_t span, const cJSON *call, const cJ
     return false;
 }
 
+double cg_address_remoteness(uint64_t start, uint64_t span, const cJSON *buffer)
+{
+    /* Offsets are seldom negative, and the next buffer often lies right behind the gap. */
+    return (double)gap_of(start, span, buffer) + (start < start_of(buffer) ? NEAR : 0);
+}
+
 static const cJSON *nearest(uint64_t start, uint64_t span, const cJSON *call)
 {
     const cJSON *found = NULL;
-    double least = 0;
 
-    CG_JSON_EACH (buffer, cg_telling_buffers(call)) {
-        /* Offsets are seldom negative, and the next buffer often lies right behind the gap. */
-        double gap = (double)gap_of(start, span, buffer) + (start < start_of(buffer) ? NEAR : 0);
-
-        if (cg_json_get(buffer, "allocation") && (!found || gap < least)) {
+    CG_JSON_EACH (buffer, cg_telling_buffers(call))
+        if (cg_json_get(buffer, "allocation") &&
+            (!found || cg_address_remoteness(start, span, buffer) <
+                           cg_address_remoteness(start, span, found)))
             found = buffer;
-            least = gap;
-        }
-    }
     return found;
 }
 
@@ -180,12 +181,12 @@ void cg_address_refine(cJSON *cause, const cJSON *call, const cJSON *buffer, uin
                     outside(exact, 1, base ? base : buffer, cg_json_words(address, "basis")));
 }
 
-void cg_address_rebase(cJSON *cause, const cJSON *error, const cJSON *buffer)
+void cg_address_rebase(cJSON *cause, const cJSON *error, const cJSON *buffer, const char *basis)
 {
     uint64_t start, span;
 
     if (cg_fault_range(error, &start, &span))
-        cg_json_set(cause, "address", outside(start, span, buffer, "line"));
+        cg_json_set(cause, "address", outside(start, span, buffer, basis));
 }
 
 /* What the process has there. A buffer may start in the middle of the page. NULL for nothing. */

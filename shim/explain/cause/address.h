@@ -13,6 +13,9 @@ bool cg_fault_range(const cJSON *error, uint64_t *start, uint64_t *span);
 /* The argument that points to no live memory of the GPU's, if the fault lies just there. */
 const cJSON *cg_address_in_stray(uint64_t start, uint64_t span, const cJSON *call);
 
+/* Less for a live buffer that the fault is likelier to have strayed from. */
+double cg_address_remoteness(uint64_t start, uint64_t span, const cJSON *buffer);
+
 /* The argument that it lies just past or just before, if there is one. */
 const cJSON *cg_address_beside(uint64_t start, uint64_t span, const cJSON *call);
 
@@ -26,8 +29,8 @@ cJSON *cg_address_json(uint64_t start, uint64_t span, const cJSON *call, const s
 /* Corrects `cause.address`, which was measured from `buffer`, once the exact address is known. */
 void cg_address_refine(cJSON *cause, const cJSON *call, const cJSON *buffer, uint64_t exact);
 
-/* Measures `cause.address` from the buffer that the faulting line goes through. */
-void cg_address_rebase(cJSON *cause, const cJSON *error, const cJSON *buffer);
+/* Measures `cause.address` from another buffer. */
+void cg_address_rebase(cJSON *cause, const cJSON *error, const cJSON *buffer, const char *basis);
 
 /* Sets `argument` and `field_offset` as the buffer has them. */
 void cg_argument_set(cJSON *object, const cJSON *buffer);

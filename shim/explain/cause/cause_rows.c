@@ -30,6 +30,8 @@ bool cg_cause_mentions(const cJSON *culprit, const cJSON *buffer)
 
     if (cg_json_get(value, "items") && cg_buffer_is_only_in_pool(buffer))
         return false;
+    if (cg_json_is(cg_json_get(cause, "address"), "place", "null"))
+        return cg_json_is(buffer, "memory", "null");
     return cg_argument_is(cg_json_get(cause, "address"), buffer) || cg_argument_is(value, buffer) ||
            cg_argument_is(cg_json_get(value, "table"), buffer);
 }

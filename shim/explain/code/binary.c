@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "explain/code/demangle.h"
-#include "explain/code/libdw.h"
 #include "trace/stamp.h"
 
 #define DEEPEST_NESTING 200
@@ -68,23 +67,10 @@ static void name_functions(Dwfl_Module *module, struct cg_code_site *sites, size
     }
 }
 
-static const char *text_of(Dwarf_Die *die, unsigned name)
-{
-    return dw->dwarf_formstring(dw->dwarf_attr_integrate(die, name, &(Dwarf_Attribute){0}));
-}
-
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Word number = 0;
-
-    dw->dwarf_formudata(dw->dwarf_attr_integrate(die, name, &(Dwarf_Attribute){0}), &number);
-    return number;
-}
-
 /* The caller frees it. */
 static char *path_of(const struct unit *unit, const char *file)
 {
-    const char *folder = text_of(unit->die, DW_AT_comp_dir);
+    const char *folder = cg_die_text(unit->die, DW_AT_comp_dir);
     struct cg_text path = {0};
 
     if (file[0] != '/' && folder && folder[0] == '/')
@@ -121,13 +107,14 @@ static void set_place(struct cg_code_site *site, const struct unit *unit, const 
 
 static void add_inlined(struct cg_code_site *site, const struct unit *unit, Dwarf_Die *call)
 {
-    const char *name = text_of(call, DW_AT_linkage_name);
+    const char *name = cg_die_text(call, DW_AT_linkage_name);
     Dwarf_Files *files = NULL;
 
     dw->dwarf_getsrcfiles(unit->die, &files, NULL);
-    set_place(site, unit, dw->dwarf_filesrc(files, number_of(call, DW_AT_call_file), NULL, NULL),
-              (int)number_of(call, DW_AT_call_line));
-    name = name ? name : text_of(call, DW_AT_name);
+    set_place(site, unit,
+              dw->dwarf_filesrc(files, cg_die_number(call, DW_AT_call_file, 0), NULL, NULL),
+              (int)cg_die_number(call, DW_AT_call_line, 0));
+    name = name ? name : cg_die_text(call, DW_AT_name);
     site->calls[++site->inlined].function = name ? cg_demangle(name) : NULL;
 }
 
@@ -172,6 +159,8 @@ static void find_lines(Dwfl_Module *module, struct cg_code_site *sites, size_t c
                 set_place(unit.sites[i], &unit, dw->dwarf_linesrc(line, NULL, NULL), number);
             if (unit.sites[i]->visit_file)
                 visit_files(unit.sites[i], &unit);
+            if (unit.sites[i]->visit_unit)
+                unit.sites[i]->visit_unit(unit.die, unit.sites[i]->context);
             left -= left && unit.sites[i]->calls->file;
         }
     }

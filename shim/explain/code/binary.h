@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "explain/code/libdw.h"
+
 #define CG_MOST_INLINED 16
 
 /* The strings are from malloc, and NULL if unknown. */
@@ -19,7 +21,8 @@ struct cg_code_line {
 struct cg_code_site {
     uint64_t address; /* at link time */
     bool wants_lines;
-    /* If it wants lines: called with each source file of the unit that it was compiled in. */
+    /* If it wants lines: called with the unit that it was compiled in, and each of its files. */
+    void (*visit_unit)(Dwarf_Die *unit, void *context);
     void (*visit_file)(const char *path, void *context);
     void *context;
     /* The function that was called, then those inlined there, outermost first. */

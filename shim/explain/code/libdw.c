@@ -3,9 +3,10 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+static struct cg_libdw library;
+
 const struct cg_libdw *cg_libdw(void)
 {
-    static struct cg_libdw library;
     static bool is_complete;
     void *handle = is_complete ? NULL : dlopen("libdw.so.1", RTLD_NOW);
 
@@ -20,4 +21,17 @@ const struct cg_libdw *cg_libdw(void)
         LOAD(dwarf_linefunctionname);
     }
     return is_complete ? &library : NULL;
+}
+
+const char *cg_die_text(Dwarf_Die *die, unsigned name)
+{
+    return library.dwarf_formstring(library.dwarf_attr_integrate(die, name, &(Dwarf_Attribute){0}));
+}
+
+Dwarf_Word cg_die_number(Dwarf_Die *die, unsigned name, Dwarf_Word fallback)
+{
+    Dwarf_Attribute *attribute = library.dwarf_attr_integrate(die, name, &(Dwarf_Attribute){0});
+    Dwarf_Word number;
+
+    return library.dwarf_formudata(attribute, &number) == 0 ? number : fallback;
 }

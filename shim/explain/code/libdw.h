@@ -6,11 +6,13 @@
 #include <elfutils/libdwfl.h>
 
 #define CG_LIBDW_FUNCTIONS(X)                                                                      \
+    X(dwarf_aggregate_size)                                                                        \
     X(dwarf_attr_integrate)                                                                        \
     X(dwarf_begin_elf)                                                                             \
     X(dwarf_child)                                                                                 \
     X(dwarf_end)                                                                                   \
     X(dwarf_filesrc)                                                                               \
+    X(dwarf_formref_die)                                                                           \
     X(dwarf_formstring)                                                                            \
     X(dwarf_formudata)                                                                             \
     X(dwarf_getsrc_die)                                                                            \
@@ -22,6 +24,7 @@
     X(dwarf_linesrc)                                                                               \
     X(dwarf_next_lines)                                                                            \
     X(dwarf_onesrcline)                                                                            \
+    X(dwarf_peel_type)                                                                             \
     X(dwarf_siblingof)                                                                             \
     X(dwarf_tag)                                                                                   \
     X(dwfl_begin)                                                                                  \
@@ -60,5 +63,9 @@ struct cg_libdw {
 
 /* NULL if it cannot be loaded. */
 const struct cg_libdw *cg_libdw(void);
+
+/* An entry's attribute, or else NULL and `fallback`. The library must be loaded. */
+const char *cg_die_text(Dwarf_Die *die, unsigned name);
+Dwarf_Word cg_die_number(Dwarf_Die *die, unsigned name, Dwarf_Word fallback);
 
 #endif

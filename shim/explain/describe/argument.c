@@ -25,15 +25,31 @@ const cJSON *cg_argument_buffer(const cJSON *part, const cJSON *call)
     return NULL;
 }
 
-static const char *parameter_of(const cJSON *part, const cJSON *call)
+static const cJSON *param_of(const cJSON *part, const cJSON *call)
 {
     const cJSON *params = cg_json_get(cg_json_get(call, "kernel"), "params");
 
-    if (cg_json_text(part, "argument") || cg_json_get(part, "field_offset"))
-        return cg_buffer_parameter(part);
-    return cg_json_get(part, "argument")
-               ? cg_json_text(cg_json_at(params, cg_json_word(part, "argument")), "name")
+    return cg_json_get(part, "argument") && !cg_json_text(part, "argument")
+               ? cg_json_at(params, cg_json_word(part, "argument"))
                : NULL;
+}
+
+const cJSON *cg_argument_field(const cJSON *part, const cJSON *call)
+{
+    CG_JSON_EACH (field, cg_json_get(param_of(part, call), "fields"))
+        if (cg_json_is(field, "kind", "pointer") &&
+            cg_json_word(field, "offset") == cg_json_word(part, "field_offset"))
+            return field;
+    return NULL;
+}
+
+static const char *parameter_of(const cJSON *part, const cJSON *call)
+{
+    const cJSON *field = cg_argument_field(part, call);
+
+    if (!field && (cg_json_text(part, "argument") || cg_json_get(part, "field_offset")))
+        return cg_buffer_parameter(part);
+    return cg_json_text(field ? field : param_of(part, call), "name");
 }
 
 const char *cg_argument_name(const cJSON *part, const cJSON *call, const cJSON *tensor)
@@ -91,33 +107,45 @@ static bool is_scalar(const cJSON *param, const cJSON *call)
 {
     /* An empty functor takes one byte, which holds nothing. */
     return !cg_param_is_buffer(param, call) && cg_json_get(param, "value") &&
-           !cg_json_get(param, "hidden") && cg_json_number(param, "size", 0) >= 4;
+           !cg_json_get(param, "hidden") && !cg_json_get(param, "fields") &&
+           cg_json_number(param, "size", 0) >= 4;
+}
+
+/* Of a parameter or a field. `place` counts from 0. */
+static void append_scalar(struct cg_page *page, const cJSON *scalar, int place)
+{
+    const cJSON *value = cg_json_get(scalar, "value");
+
+    if (place >= MOST_SCALARS)
+        return;
+    if (!place)
+        cg_page_row(page, "values");
+    cg_text_printf(page->text, place ? ", " : "");
+    if (cg_json_text(scalar, "name")) {
+        cg_page_name(page, cg_json_text(scalar, "name"));
+        cg_text_printf(page->text, " = ");
+    } else {
+        cg_text_printf(page->text,
+                       place ? "%.0f: " : "argument %.0f: ", cg_json_number(scalar, "index", -1));
+    }
+    if (value->valuestring)
+        cg_text_printable(page->text, value->valuestring, VALUE_LIMIT);
+    else
+        cg_text_printf(page->text, "%.15g", value->valuedouble);
 }
 
 void cg_scalars_row(struct cg_page *page, const cJSON *call)
 {
-    int shown = 0;
+    const cJSON *params = cg_json_get(cg_json_get(call, "kernel"), "params");
+    int count = 0;
 
-    CG_JSON_EACH (param, cg_json_get(cg_json_get(call, "kernel"), "params")) {
-        const cJSON *value = cg_json_get(param, "value");
-
-        if (!is_scalar(param, call) || shown++ >= MOST_SCALARS)
-            continue;
-        if (shown == 1)
-            cg_page_row(page, "values");
-        cg_text_printf(page->text, shown > 1 ? ", " : "");
-        if (cg_json_text(param, "name")) {
-            cg_page_name(page, cg_json_text(param, "name"));
-            cg_text_printf(page->text, " = ");
-        } else {
-            cg_text_printf(page->text, shown > 1 ? "%.0f: " : "argument %.0f: ",
-                           cg_json_number(param, "index", -1));
-        }
-        if (value->valuestring)
-            cg_text_printable(page->text, value->valuestring, VALUE_LIMIT);
-        else
-            cg_text_printf(page->text, "%.15g", value->valuedouble);
-    }
+    CG_JSON_EACH (param, params)
+        if (is_scalar(param, call))
+            append_scalar(page, param, count++);
+    CG_JSON_EACH (param, params)
+        CG_JSON_EACH (field, cg_json_get(param, "fields"))
+            if (cg_json_get(field, "value") && !cg_json_is(field, "kind", "pointer"))
+                append_scalar(page, field, count++);
 }
 
 void cg_module_row(struct cg_page *page, const cJSON *call)

@@ -8,6 +8,9 @@
 bool cg_argument_is(const cJSON *part, const cJSON *buffer);
 const cJSON *cg_argument_buffer(const cJSON *part, const cJSON *call);
 
+/* The pointer among a struct parameter's `fields` that the part means, or NULL. */
+const cJSON *cg_argument_field(const cJSON *part, const cJSON *call);
+
 /* Whether any of the call's `buffers` came from this entry of its kernel's `params`. */
 bool cg_param_is_buffer(const cJSON *param, const cJSON *call);
 
@@ -21,7 +24,7 @@ const char *cg_argument_name(const cJSON *part, const cJSON *call, const cJSON *
 void cg_page_argument(struct cg_page *page, const cJSON *part, const cJSON *call);
 void cg_page_parameter(struct cg_page *page, const cJSON *param);
 
-/* A row with those of a kernel's parameters that are plain numbers, if there are any. */
+/* A row with those of a kernel's parameters and fields that are plain numbers, if there are any. */
 void cg_scalars_row(struct cg_page *page, const cJSON *call);
 
 /* A row with the module that the call was made in, if that is known. */

@@ -5,7 +5,8 @@
 #include "explain/describe/rows.h"
 #include "explain/memory/process.h"
 
-/* Sets `kernel.place` in the first blamed call. */
+/* Sets `kernel.place` in the first blamed call, and lets its lines settle what the cause left open.
+ */
 void cg_kernel_line_explain(cJSON *event, struct cg_process *process);
 
 /* "in kernel" for the line of the access, or else "defined at". */

@@ -6,10 +6,12 @@
 #include "base/clock.h"
 #include "explain/code/binary.h"
 #include "explain/code/kernel_name.h"
+#include "explain/code/layout.h"
 #include "explain/code/names.h"
 #include "explain/code/signature.h"
 #include "explain/code/user_line.h"
 #include "explain/program/declaration.h"
+#include "explain/program/fields.h"
 #include "reader/files.h"
 
 #define MOST_NAMES 256
@@ -124,8 +126,10 @@ static bool was_built_from(const char *module, const char *file)
 
 struct search {
     const char *module;
-    struct cg_text kernel;
+    const cJSON *kernel;
+    struct cg_text name;
     cJSON *variants;
+    cJSON *layout;
     int64_t deadline;
 };
 
@@ -139,9 +143,17 @@ static void search_file(const char *path, void *context)
     if (!CG_CONTAINS_ANY(path, foreign) && cg_now() < search->deadline &&
         was_built_from(search->module, path) && cg_file_read(path, LARGEST_SOURCE, &source, &cause))
         cg_declarations_add(search->variants, cg_text_string(&source),
-                            cg_text_string(&search->kernel));
+                            cg_text_string(&search->name));
     cg_text_free(&source);
     cg_text_free(&cause);
+}
+
+static void search_unit(Dwarf_Die *unit, void *context)
+{
+    struct search *search = context;
+
+    if (!search->layout)
+        search->layout = cg_layout_of_kernel(unit, search->kernel);
 }
 
 /*
@@ -152,19 +164,22 @@ void cg_parameters_read_source(cJSON *call)
 {
     const cJSON *kernel = cg_json_get(call, "kernel");
     const cJSON *frame = cg_json_first(cg_json_get(cg_maker_of(call), "native_stack"));
-    struct search search = {cg_json_words(kernel, "module"), .deadline = cg_now() + LONGEST_SEARCH};
+    struct search search = {cg_json_words(kernel, "module"), kernel,
+                            .deadline = cg_now() + LONGEST_SEARCH};
 
     while (frame && !(cg_json_get(frame, "file") && cg_json_is(frame, "module", search.module)))
         frame = frame->next;
     if (!frame)
         return;
 
-    struct cg_code_site site = {cg_json_word(frame, "offset") - 1, true, search_file,
+    struct cg_code_site site = {cg_json_word(frame, "offset") - 1, true, search_unit, search_file,
                                 .context = &search};
     search.variants = cg_json_array();
-    cg_kernel_name_bare(&search.kernel, cg_json_words(kernel, "name"));
+    cg_kernel_name_bare(&search.name, cg_json_words(kernel, "name"));
     cg_binary_look_up(search.module, NULL, &site, 1, search.deadline);
     name_by(call, search.variants);
+    cg_fields_set(call, search.layout);
+    cg_json_delete(search.layout);
     cg_code_site_clear(&site);
-    cg_text_free(&search.kernel);
+    cg_text_free(&search.name);
 }

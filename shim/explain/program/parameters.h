@@ -10,7 +10,7 @@ cJSON *cg_parameters_ask(const cJSON *calls, struct cg_process *process);
 /* Does nothing unless the call is in full, and just one set of parameters fits it. */
 void cg_parameters_name(cJSON *call, const cJSON *known);
 
-/* The same from the source of its module, which must be the one that is running. */
+/* The same, with the fields of structs, from its module, which must be the one that is running. */
 void cg_parameters_read_source(cJSON *call);
 
 /* Names one of the call's `params`, and the buffer that it points to. */

@@ -7,6 +7,7 @@ lines of a kernel read or write through any one parameter.
 from __future__ import annotations
 
 import ast
+import builtins
 import linecache
 import re
 from collections.abc import Iterator
@@ -21,6 +22,11 @@ class Definition(NamedTuple):
     file: str
     line: int  # of the first decorator
     is_pallas: bool
+
+
+class Access(NamedTuple):
+    line: int
+    parameters: set[str]  # that its address is derived from
 
 
 def definitions(name: str) -> Iterator[Definition]:
@@ -50,7 +56,7 @@ def access_of(node: ast.AST, is_pallas: bool) -> tuple[str, list[ast.expr]] | No
     """The kind of access that the node makes, and the expressions that give its address."""
     if is_pallas and isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name):
         return "read" if isinstance(node.ctx, ast.Load) else "write", [node.value]
-    if not isinstance(node, ast.Call):
+    if not isinstance(node, ast.Call) or getattr(node.func, "id", "") in vars(builtins):
         return None
     operands = [*node.args, *(keyword.value for keyword in node.keywords)]
     if not isinstance(node.func, ast.Attribute):
@@ -82,22 +88,35 @@ def derived_from(function: ast.FunctionDef, names: set[str], is_pallas: bool) ->
     return names
 
 
-def lines_of(
-    function: ast.FunctionDef, kind: str, pointers: set[str], is_pallas: bool
-) -> list[int]:
-    """Those that make such an access, or call a function that might."""
-    pointers = derived_from(function, pointers, is_pallas)
-    lines = set()
+def accesses_of(function: ast.FunctionDef, kind: str, is_pallas: bool) -> list[Access]:
+    """Those of that kind, and the calls of functions that might make one, by line."""
+    reach = {
+        parameter.arg: derived_from(function, {parameter.arg}, is_pallas)
+        for parameter in function.args.args
+    }
+    accesses = []
     for node in (node for statement in function.body for node in ast.walk(statement)):
         made, addresses = access_of(node, is_pallas) or ("", [])
         names = {name for address in addresses for name in names_in(address, is_pallas)}
-        if isinstance(node, ast.expr) and made in (kind, "any") and names & pointers:
-            lines.add(node.lineno)
-    return sorted(lines)
+        if isinstance(node, ast.expr) and made in (kind, "any"):
+            accesses.append(Access(node.lineno, {name for name in reach if reach[name] & names}))
+    return sorted(accesses, key=lambda access: access.line)
+
+
+def place_of(function: ast.FunctionDef, file: str, accesses: list[Access]) -> dict[str, object]:
+    """The line of the first access, with the others as alternatives; or else the definition."""
+    place: dict[str, object] = {"file": file, "function": function.name}
+    lines = [{**place, "line": line} for line in dict.fromkeys(each.line for each in accesses)]
+    if not 0 < len(lines) <= MOST_LINES:
+        return {**place, "line": function.lineno}
+    return {**lines[0], "inferred": True, **({"alternatives": lines[1:]} if lines[1:] else {})}
 
 
 def answer(question: dict[str, Any]) -> dict[str, object] | None:
-    """Of the `kernel` that `callers` launched, which made an `access` through a `parameter`."""
+    """Of the `kernel` that `callers` launched, which made an `access` through one of its `buffers`.
+
+    That is the buffer marked `known`. Without one, it is the least `remote` that is so accessed.
+    """
     thaw(question)
     found = set(definitions(question["kernel"]))
     files = {frame["file"] for frame in question.get("callers", [])}
@@ -109,22 +128,27 @@ def answer(question: dict[str, Any]) -> dict[str, object] | None:
     if not function:
         return None
 
-    parameters = [parameter.arg for parameter in function.args.args]
-    parameter = question.get("parameter")
     # Triton leaves out parameters that are constant. Pallas passes all, in order.
-    if definition.is_pallas and len(parameters) == question["parameters"]:
-        parameter = dict(enumerate(parameters)).get(question.get("argument", -1))
-    else:
-        parameters = []
-    access = question.get("access", "")
-    lines = lines_of(function, access, {parameter} if parameter else set(), definition.is_pallas)
-    # The access may have gone through any pointer, however near another buffer it fell.
-    if not parameter or question.get("nearest"):
-        pointers = {argument.arg for argument in function.args.args}
-        every_line = lines_of(function, access, pointers, definition.is_pallas)
-        lines += [line for line in every_line if line not in lines]
-    place: dict[str, object] = {"file": definition.file, "function": function.name}
-    if access and 0 < len(lines) <= MOST_LINES:
-        others = [{**place, "line": line} for line in lines[1:]]
-        place.update(line=lines[0], inferred=True, **({"alternatives": others} if others else {}))
-    return {"place": {"line": function.lineno, **place}, "parameters": parameters}
+    names = [parameter.arg for parameter in function.args.args]
+    names = names if definition.is_pallas and len(names) == question["parameters"] else []
+    buffers = {
+        buffer.get("parameter") or dict(enumerate(names)).get(buffer["argument"]): buffer
+        for buffer in sorted(question.get("buffers", []), key=lambda buffer: buffer["remote"])
+    }
+    buffers.pop(None, None)
+    kind = question.get("access")
+    accesses = accesses_of(function, kind, definition.is_pallas) if kind else []
+    known = [name for name, buffer in buffers.items() if buffer.get("known")]
+    used = [name for name in buffers if any(name in access.parameters for access in accesses)]
+    pointer = next(iter(known or used), None)
+    through = [access for access in accesses if pointer in access.parameters]
+    others = [access for access in accesses if pointer not in access.parameters]
+    result: dict[str, object] = {
+        "place": place_of(function, definition.file, through if known else through + others),
+        "parameters": names,
+    }
+    if through:
+        result["argument"] = buffers[pointer]["argument"]
+        result["only"] = used == [pointer] and not others
+        result["address"] = sorted(set().union(*(access.parameters for access in through)))
+    return result
