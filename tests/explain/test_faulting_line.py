@@ -17,10 +17,10 @@ POINTERS = {"x": SOURCE, "out": OUT, "rows": ROWS}
 def fault(tmp_path, monkeypatch):
     """Explains a fault in a kernel with this body. `out` is the buffer nearest to it."""
 
-    def run(body, address, kind="read"):
+    def run(body, address, kind="read", is_pallas=False):
         path = tmp_path / "kernel.py"
         path.write_text(f"def scale(x, out, rows, cols, stride):\n{textwrap.indent(body, '  ')}\n")
-        definition = kernel_lines.Definition(str(path), 1, False)
+        definition = kernel_lines.Definition(str(path), 1, is_pallas)
         monkeypatch.setattr(kernel_lines, "definitions", lambda _: [definition])
         buffers = [
             buffer(i, start, SIZE, parameter=name)
@@ -65,6 +65,8 @@ def test_equal_scalars_are_named_together_unless_the_address_has_one(fault, body
         ("tl.store(x + i, tl.load(out + i))", "write"),
         ("v = tl.exp(tl.load(x + i).to(tl.float32))", "read"),
         ("p = x + i\nfor _ in range(cols):\n  v = tl.load(p) + tl.load(p + 1)", "read"),
+        ("v = act(tl.load(x + i), cols)\ntl.store(out + i, v.to(out.dtype.element_ty))", "read"),
+        ("p = tl.make_block_ptr(out, (cols,))\ntl.store(p, tl.load(x + i))", "read"),
         ("tl.store(out + i, tl.atomic_add(x + j, 1))", "atomic"),
     ],
 )
@@ -78,16 +80,45 @@ def test_the_only_buffer_that_is_so_accessed_is_named(fault, body, kind):
     [
         "v = tl.load(rows + i)\nw = tl.load(x + i)\ntl.store(out + i, v + w)",
         "v = tl.load(x + i) + tl.load(rows)",
-        "p = tl.load(x + i).to(tl.pointer_type(tl.float32))\nv = tl.load(p)",
     ],
 )
 def test_of_several_ways_the_nearest_that_is_read_is_named_as_such(fault, body):
     assert "past the end of x (2.0 MiB, the nearest)" in fault(body, BY_NOTHING)["why"]
 
 
-@pytest.mark.parametrize("body", ["v = gather(out, tl.load(x + i))", "v = tl.load(x_rows + i)"])
-def test_the_nearest_stays_if_it_may_be_read_or_nothing_is_known(fault, body):
+@pytest.mark.parametrize(
+    "body",
+    [
+        "v = gather(out, tl.load(x + i))",
+        "v = utils.gather(out, tl.load(rows + i))",
+        "v = tl.load(x_rows + i)",
+        "p = tl.load(rows + i)\nv = tl.load(p)",
+        "rows = tl.load(rows + i).to(tl.pointer_type(tl.float32))\nv = tl.load(rows + j)",
+        "p = load_pointer(rows + i)\nv = tl.load(p + j)",
+        "d = tl.make_tensor_descriptor(out)\nv = d.gather(tl.load(rows + i), 0)",
+        "v = tl.inline_asm_elementwise(args=[out + tl.load(rows)])",
+    ],
+)
+def test_the_nearest_stays_unless_every_access_is_understood(fault, body):
     assert "past the end of out (2.0 MiB, the nearest)" in fault(body, BY_NOTHING)["why"]
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "named"),
+    [
+        ("v = x[i]\nout[...] = v[:, None]", "read", "x (2.0 MiB)"),
+        ("out[i] += rows[0]", "read", "out (2.0 MiB, the nearest)"),
+        ("v = out.at[rows[0]][...]", "read", "out (2.0 MiB, the nearest)"),
+        ("pl.swap(out, (i,), v)\nrows[0] = 1", "write", "out (2.0 MiB, the nearest)"),
+    ],
+)
+def test_pallas_has_its_own_ways_to_memory(fault, body, kind, named):
+    assert f"past the end of {named}" in fault(body, BY_NOTHING, kind, is_pallas=True)["why"]
+
+
+def test_functions_that_get_no_pointer_are_no_candidates(fault):
+    diagnosis = fault("v = tl.load(x + i)" + "\nv = act(v, cols)" * 5, BY_NOTHING)
+    assert "kernel.py:2 in scale (inferred)" in diagnosis["in kernel"]
 
 
 def test_the_line_is_that_of_the_buffer_that_is_named(fault):

@@ -26,7 +26,10 @@ static __global__ void hidden(Pair range) {}
 template <class T> __global__ void boxed(Box<T> box) {}
 extern "C" __global__ void plain(const Box<long> box) {}
 namespace { __global__ void local(Box<long> box) {} }
+#define DEFINE(name) template <class T> __global__ void name(T from, T to) {}
+DEFINE(made)
 int main() {
+    made<<<1, 1>>>(Pair{}, Pair{});
     shop::price<<<1, 1>>>({}, 0), hidden<<<1, 1>>>({});
     boxed<long><<<1, 1>>>({}), boxed<double><<<1, 1>>>({});
     plain<<<1, 1>>>({}), local<<<1, 1>>>({});
@@ -83,21 +86,24 @@ def test_an_overrun_names_the_field_and_gives_the_numbers(fault):
     )
 
 
-def test_the_one_null_field_is_blamed(fault):
-    assert "in book.outs[0], which points to nothing" in fault(PRICE, *book(out=0))["why"]
-
-
 @pytest.mark.parametrize(
     ("nulls", "names"),
     [
+        ({"out": 0}, ["book.outs[0]"]),
         ({"second": 0, "out": 0}, ["book.views[1].data", "book.outs[0]"]),
         ({"bias": 0, "out": 0}, ["bias", "book.outs[0]"]),
     ],
 )
-def test_of_several_null_pointers_none_is_blamed_and_all_come_first(fault, nulls, names):
+def test_null_pointers_are_suspects_and_come_first(fault, nulls, names):
     diagnosis = fault(PRICE, *book(**nulls))
-    assert "near NULL" in diagnosis["why"]
-    assert diagnosis.all("argument")[:2] == [f"{name}: 0x0 is a null pointer" for name in names]
+    assert f"near NULL, perhaps through {' or '.join(names)}, which" in diagnosis["why"]
+    rows = [f"{name}: 0x0 is a null pointer" for name in names]
+    assert diagnosis.all("argument")[: len(names)] == rows
+
+
+def test_without_the_source_a_struct_goes_by_its_number(fault):
+    diagnosis = fault("_Z4madeI4PairEvT_S1_", [{"size": 8, "value": n} for n in (3, 9)])
+    assert diagnosis["values"].startswith("argument 0.low = 3, argument 0.high = 0, argument 1.low")
 
 
 def test_a_null_field_is_not_mentioned_for_a_fault_elsewhere(fault):
@@ -120,7 +126,7 @@ def test_a_struct_of_one_word_in_a_static_kernel(fault):
 )
 def test_each_kind_of_kernel_finds_its_own_types(fault, name, layout, limit):
     diagnosis = fault(name, [by_value(layout, 0, limit)])
-    assert diagnosis["values"] == f"box.limit = {limit}" and "in box.items" in diagnosis["why"]
+    assert diagnosis["values"] == f"box.limit = {limit}" and "through box.items" in diagnosis["why"]
 
 
 @pytest.mark.parametrize(

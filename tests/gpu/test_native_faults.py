@@ -109,14 +109,14 @@ def test_repaired_tiles_are_silent(programs, mode):
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(
-    ("mistake", "target"), [("null", "nothing: it is NULL"), ("freed", "a block that was freed")]
+    ("mistake", "words"), [("null", "is NULL"), ("freed", "points to a block that was freed")]
 )
-def test_a_structs_field_is_named(programs, mistake, target, mode):
+def test_a_structs_field_is_named(programs, mistake, words, mode):
     run = programs.run([*programs.native(STRUCT_FIELDS), mistake], mode=mode)
 
     checks.assert_fault(run, checks.ILLEGAL_ADDRESS)
     checks.assert_exact(run, "add_up", STRUCT_FIELDS)
-    checks.assert_says(run, f"in table.totals.values, which points to {target}", "table.rows = 2")
+    checks.assert_says(run, f"table.totals.values, which {words}", "table.rows = 2")
 
 
 def test_a_sound_struct_is_silent(programs):

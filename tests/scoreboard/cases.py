@@ -256,6 +256,7 @@ EXCLUDED = {
     "planted_value.py": "a survey of operations, with a fault for each",
     "sizes_disagree.py": "the same for values that do not fit together",
     "reachable_state.cu": "a survey of what a bundle must hold",
+    "struct_fields.cu": "a survey of how the fields of a struct are named",
     "compiled_model.py": "a survey of what torch.compile's faults are traced to",
     "labelled_steps.py": "for the Python package's labels",
     "pallas_lookup.py": "needs JAX, which the scoreboard does not",

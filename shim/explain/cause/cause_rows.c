@@ -6,6 +6,7 @@
 #include "explain/cause/address.h"
 #include "explain/code/user_line.h"
 #include "explain/describe/argument.h"
+#include "explain/describe/blamed.h"
 #include "explain/describe/buffer_row.h"
 #include "explain/describe/event.h"
 #include "explain/describe/page.h"
@@ -13,6 +14,7 @@
 #include "explain/writer/writer.h"
 
 #define MOST_MORE_VALUES 3
+#define MOST_NULLS 3
 
 bool cg_cause_is_freed_argument(const cJSON *culprit)
 {
@@ -125,6 +127,23 @@ static void append_freed_tensor(struct cg_page *page, const cJSON *buffer)
     cg_page_where(page, ", allocated at ", block);
 }
 
+/* None of them is known to be the one that was followed. */
+static void append_nulls(struct cg_page *page, const cJSON *call)
+{
+    int count = 0;
+
+    CG_JSON_EACH (buffer, cg_telling_buffers(call)) {
+        if (!cg_json_is(buffer, "memory", "null") || count++ >= MOST_NULLS)
+            continue;
+        cg_text_printf(page->text, count > 1 ? " or " : ", perhaps through ");
+        cg_page_argument(page, buffer, call);
+    }
+    if (count > MOST_NULLS)
+        cg_text_printf(page->text, " or %d more", count - MOST_NULLS);
+    if (count)
+        cg_text_printf(page->text, count > 1 ? ", which are NULL" : ", which is NULL");
+}
+
 static void add_address(struct cg_page *page, const cJSON *error, const cJSON *address,
                         const cJSON *call)
 {
@@ -149,6 +168,7 @@ static void add_address(struct cg_page *page, const cJSON *error, const cJSON *a
                      call);
     } else if (cg_json_is(address, "place", "null")) {
         cg_text_printf(page->text, "near NULL");
+        append_nulls(page, call);
     } else {
         cg_text_printf(page->text, "in ");
         append_owner(page, cg_json_words(address, "place"), cg_json_get(address, "allocation"),

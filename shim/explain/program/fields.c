@@ -1,6 +1,5 @@
 #include "explain/program/fields.h"
 
-#include "explain/cause/address.h"
 #include "explain/describe/argument.h"
 #include "explain/describe/event.h"
 #include "explain/memory/torch_structs.h"
@@ -30,12 +29,13 @@ static cJSON *value_of(const cJSON *param, const cJSON *field)
                      : cg_json_double(cg_element_number(CG_FLOAT64, bits));
 }
 
-static void add_field(cJSON *param, const cJSON *declared, const char *owner)
+static void add_field(cJSON *param, const cJSON *declared)
 {
     cJSON *field = cg_json_push(cg_json_list(param, "fields"), cg_json_copy(declared));
     struct cg_text name = {0};
 
-    cg_text_printf(&name, "%s%s", owner, cg_json_words(declared, "name"));
+    cg_page_parameter(&(struct cg_page){.text = &name}, param);
+    cg_text_printf(&name, "%s", cg_json_words(declared, "name"));
     cg_json_set(field, "name", cg_json_string(name.data));
     cg_json_set(field, "value", value_of(param, field));
     cg_text_free(&name);
@@ -43,13 +43,10 @@ static void add_field(cJSON *param, const cJSON *declared, const char *owner)
 
 void cg_fields_set(cJSON *call, const cJSON *layout)
 {
-    CG_JSON_EACH (param, cg_json_get(cg_json_get(call, "kernel"), "params")) {
-        const char *owner = cg_json_text(param, cg_json_get(param, "name") ? "name" : "type");
-
-        if (owner && (cg_json_get(param, "bytes") || cg_json_get(param, "value")))
+    CG_JSON_EACH (param, cg_json_get(cg_json_get(call, "kernel"), "params"))
+        if (cg_json_get(param, "bytes") || cg_json_get(param, "value"))
             CG_JSON_EACH (declared, cg_json_at(layout, cg_json_word(param, "index")))
-                add_field(param, declared, owner);
-    }
+                add_field(param, declared);
     CG_JSON_EACH (buffer, cg_json_get(call, "buffers"))
         cg_json_set(buffer, "parameter",
                     cg_json_copy(cg_json_get(cg_argument_field(buffer, call), "name")));
@@ -69,9 +66,8 @@ static void add_null(cJSON *call, const cJSON *param, const cJSON *field)
 void cg_fields_explain_null(cJSON *event)
 {
     cJSON *call = cg_first_blamed(event);
-    const cJSON *address = cg_cause_part(event, "address");
+    cJSON *address = cg_cause_part(event, "address");
     int listed = cg_json_length(cg_json_get(call, "buffers"));
-    uint64_t start, span;
 
     if (!cg_json_is(address, "place", "null") &&
         !cg_json_is(cg_argument_buffer(address, call), "memory", "null"))
@@ -80,8 +76,10 @@ void cg_fields_explain_null(cJSON *event)
         CG_JSON_EACH (field, cg_json_get(param, "fields"))
             if (cg_json_is(field, "kind", "pointer") && !cg_json_word(field, "value"))
                 add_null(call, param, field);
-    if (cg_json_length(cg_json_get(call, "buffers")) > listed &&
-        cg_fault_range(cg_json_get(event, "error"), &start, &span))
-        cg_json_set(cg_json_get(cg_json_get(event, "culprit"), "cause"), "address",
-                    cg_address_json(start, span, call, NULL, NULL));
+    if (cg_json_length(cg_json_get(call, "buffers")) == listed)
+        return;
+    /* Structs often have a pointer that is not used, so a null one is no more than a suspect. */
+    cg_json_set(address, "place", cg_json_string("null"));
+    cg_json_remove(address, "argument");
+    cg_json_remove(address, "field_offset");
 }

@@ -7,7 +7,7 @@
 /* Gives the call's `params` their `fields`, and its buffers their names. See code/layout.h. */
 void cg_fields_set(cJSON *call, const cJSON *layout);
 
-/* For a fault near NULL: null fields become buffers too, and the address is placed again. */
+/* For a fault near NULL: null fields become buffers too, and no one argument is blamed. */
 void cg_fields_explain_null(cJSON *event);
 
 #endif

@@ -10,12 +10,13 @@ import ast
 import builtins
 import linecache
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from shim.preload.frameworks.objects import instances, loaded, thaw
 
 MOST_LINES = 4
+KINDS = {"load": "read", "store": "write", "atomic": "atomic"}
 
 
 class Definition(NamedTuple):
@@ -26,6 +27,7 @@ class Definition(NamedTuple):
 
 class Access(NamedTuple):
     line: int
+    kind: str  # "any" for a function of the user's own, and "unknown" for what may be no access
     parameters: set[str]  # that its address is derived from
 
 
@@ -56,51 +58,71 @@ def access_of(node: ast.AST, is_pallas: bool) -> tuple[str, list[ast.expr]] | No
     """The kind of access that the node makes, and the expressions that give its address."""
     if is_pallas and isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name):
         return "read" if isinstance(node.ctx, ast.Load) else "write", [node.value]
+    if is_pallas and isinstance(node, ast.Attribute) and node.attr == "at":
+        return "unknown", [node.value]
     if not isinstance(node, ast.Call) or getattr(node.func, "id", "") in vars(builtins):
         return None
     operands = [*node.args, *(keyword.value for keyword in node.keywords)]
     if not isinstance(node.func, ast.Attribute):
-        return "any", operands  # a function of the user's own
-    kinds = {"load": "read", "store": "write", "atomic": "atomic"}
-    kind = kinds.get(node.func.attr.partition("_")[0])
-    return (kind, [node.func.value, *operands[:1]]) if kind else None
+        return "any", operands
+    if kind := KINDS.get(node.func.attr.partition("_")[0]):
+        return kind, [node.func.value, *operands[:1]]
+    is_arithmetic = getattr(node.func.value, "id", "") == "tl" and "asm" not in node.func.attr
+    return None if is_arithmetic else ("unknown", [node.func.value, *operands])
 
 
 def names_in(node: ast.AST, is_pallas: bool) -> Iterator[str]:
     """Those that an address may be derived from. What is loaded is not its own address."""
-    access = access_of(node, is_pallas)
+    kind, _ = access_of(node, is_pallas) or ("", [])
     if isinstance(node, ast.Name):
         yield node.id
-    elif not access or access[0] == "any":
+    elif kind not in KINDS.values() and getattr(node, "attr", "") not in ("dtype", "type", "shape"):
         for child in ast.iter_child_nodes(node):
             yield from names_in(child, is_pallas)
 
 
-def derived_from(function: ast.FunctionDef, names: set[str], is_pallas: bool) -> set[str]:
+def origins_in(function: ast.FunctionDef, is_pallas: bool) -> Callable[[Iterable[str]], set[str]]:
+    """Gives the parameters from which any of some names is derived, in whatever order of lines."""
+    origins = {parameter.arg: {parameter.arg} for parameter in function.args.args}
+    assignments = [
+        (name.id, set(names_in(node, is_pallas)))
+        for node in ast.walk(function)
+        if isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign))
+        for name in ast.walk(node)
+        if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)
+    ]
+
+    def origins_of(names: Iterable[str]) -> set[str]:
+        return {parameter for name in names for parameter in origins.get(name, ())}
+
     size = 0
-    while size < len(names):
-        size = len(names)
-        for node in ast.walk(function):
-            is_assignment = isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign))
-            if is_assignment and names.intersection(names_in(node, is_pallas)):
-                stored = (name for name in ast.walk(node) if isinstance(name, ast.Name))
-                names = names | {name.id for name in stored if isinstance(name.ctx, ast.Store)}
-    return names
+    while size < (size := sum(map(len, origins.values()))):
+        for target, sources in assignments:
+            origins[target] = origins_of([target, *sources])
+    return origins_of
 
 
-def accesses_of(function: ast.FunctionDef, kind: str, is_pallas: bool) -> list[Access]:
-    """Those of that kind, and the calls of functions that might make one, by line."""
-    reach = {
-        parameter.arg: derived_from(function, {parameter.arg}, is_pallas)
-        for parameter in function.args.args
-    }
+def accesses_of(function: ast.FunctionDef, pointers: set[str], is_pallas: bool) -> list[Access]:
+    """By line. Only a load, store or atomic counts even if it is given none of the pointers."""
+    origins_of = origins_in(function, is_pallas)
     accesses = []
     for node in (node for statement in function.body for node in ast.walk(statement)):
-        made, addresses = access_of(node, is_pallas) or ("", [])
-        names = {name for address in addresses for name in names_in(address, is_pallas)}
-        if isinstance(node, ast.expr) and made in (kind, "any"):
-            accesses.append(Access(node.lineno, {name for name in reach if reach[name] & names}))
+        # `out[i] += 1` reads too, though its subscript says that it stores.
+        is_update = isinstance(node, ast.AugAssign)
+        operation = node.target if isinstance(node, ast.AugAssign) else node
+        kind, addresses = access_of(operation, is_pallas) or ("", [])
+        parameters = origins_of(name for each in addresses for name in names_in(each, is_pallas))
+        is_certain = isinstance(node, ast.Call) and kind in KINDS.values()
+        if isinstance(operation, ast.expr) and (is_certain or parameters & pointers):
+            accesses.append(Access(operation.lineno, "read" if is_update else kind, parameters))
     return sorted(accesses, key=lambda access: access.line)
+
+
+def is_understood(function: ast.FunctionDef, accesses: list[Access], pointers: set[str]) -> bool:
+    """Whether every access is known, with the pointer that it goes through."""
+    return "pointer_type" not in ast.dump(function) and all(
+        access.kind in KINDS.values() and access.parameters & pointers for access in accesses
+    )
 
 
 def place_of(function: ast.FunctionDef, file: str, accesses: list[Access]) -> dict[str, object]:
@@ -115,7 +137,7 @@ def place_of(function: ast.FunctionDef, file: str, accesses: list[Access]) -> di
 def answer(question: dict[str, Any]) -> dict[str, object] | None:
     """Of the `kernel` that `callers` launched, which made an `access` through one of its `buffers`.
 
-    That is the buffer marked `known`. Without one, it is the least `remote` that is so accessed.
+    That is the buffer marked `known`. Without one, it is the least `remote` that may be.
     """
     thaw(question)
     found = set(definitions(question["kernel"]))
@@ -132,23 +154,26 @@ def answer(question: dict[str, Any]) -> dict[str, object] | None:
     names = [parameter.arg for parameter in function.args.args]
     names = names if definition.is_pallas and len(names) == question["parameters"] else []
     buffers = {
-        buffer.get("parameter") or dict(enumerate(names)).get(buffer["argument"]): buffer
+        name: buffer
         for buffer in sorted(question.get("buffers", []), key=lambda buffer: buffer["remote"])
+        if (name := buffer.get("parameter") or dict(enumerate(names)).get(buffer["argument"]))
     }
-    buffers.pop(None, None)
+    pointers = set(buffers) or {parameter.arg for parameter in function.args.args}
+    every_access = accesses_of(function, pointers, definition.is_pallas)
     kind = question.get("access")
-    accesses = accesses_of(function, kind, definition.is_pallas) if kind else []
-    known = [name for name, buffer in buffers.items() if buffer.get("known")]
+    accesses = [access for access in every_access if kind and access.kind in (kind, "any")]
+    is_clear = is_understood(function, every_access, pointers)
     used = [name for name in buffers if any(name in access.parameters for access in accesses)]
-    pointer = next(iter(known or used), None)
+    known = [name for name, buffer in buffers.items() if buffer.get("known")]
+    pointer = next(iter(known or (used if is_clear else buffers)), "")
     through = [access for access in accesses if pointer in access.parameters]
     others = [access for access in accesses if pointer not in access.parameters]
     result: dict[str, object] = {
         "place": place_of(function, definition.file, through if known else through + others),
         "parameters": names,
     }
-    if through:
+    if through and is_clear:
         result["argument"] = buffers[pointer]["argument"]
-        result["only"] = used == [pointer] and not others
+        result["only"] = used == [pointer]
         result["address"] = sorted(set().union(*(access.parameters for access in through)))
     return result
